@@ -1,0 +1,65 @@
+package results
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Folder is a result folder.
+type Folder struct {
+	Dir string
+	Run *Run
+}
+
+// OpenFolder reads the run.json of the result folder dir.
+func OpenFolder(dir string) (*Folder, error) {
+	f := &Folder{Dir: dir, Run: &Run{}}
+	path := filepath.Join(dir, RunFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a result folder: %w; give a folder that `schedbench run` wrote", dir, err)
+	}
+	// The version is read first, since another version's fields may not decode.
+	var head struct {
+		FormatVersion int `json:"formatVersion"`
+	}
+	if err = json.Unmarshal(data, &head); err == nil && head.FormatVersion > FormatVersion {
+		return nil, fmt.Errorf("%s has format version %d, and this schedbench reads up to %d; use a newer schedbench",
+			path, head.FormatVersion, FormatVersion)
+	}
+	if err = json.Unmarshal(data, f.Run); err == nil && f.Run.FormatVersion < 1 {
+		err = fmt.Errorf("no formatVersion")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; restore it, or give %s alone", path, err, filepath.Join(dir, BenchFile))
+	}
+	return f, nil
+}
+
+// Path resolves a file name from run.json. It refuses names that leave the folder.
+func (f *Folder) Path(name string) (string, error) {
+	local, err := filepath.Localize(name)
+	if err != nil {
+		return "", fmt.Errorf("%s names %q, which is not a file inside the folder", filepath.Join(f.Dir, RunFile), name)
+	}
+	return filepath.Join(f.Dir, local), nil
+}
+
+// Sample reads one of the samples that [Run.Finished] lists.
+func (f *Folder) Sample(ref SampleRef) (*Sample, error) {
+	path, err := f.Path(ref.File)
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var s Sample
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return &s, nil
+}

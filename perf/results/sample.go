@@ -1,0 +1,81 @@
+package results
+
+import "time"
+
+// Units of the benchmark lines.
+const (
+	// UnitTime is the time of one pod in the cycle tier and, on a line with
+	// point=, the mean time of one run of that extension point.
+	UnitTime   = "ns/op"
+	UnitBytes  = "B/op"
+	UnitAllocs = "allocs/op"
+	UnitP50    = "p50-ns"
+	UnitP90    = "p90-ns"
+	UnitP99    = "p99-ns"
+
+	UnitThroughput      = "pods/s"
+	UnitCPUPerPod       = "cpu-ns/pod"
+	UnitAlgorithmPerPod = "algorithm-ns/pod"
+	UnitBytesPerPod     = "B/pod"
+	UnitAllocsPerPod    = "allocs/pod"
+)
+
+// PointAttempt stands, among the extension points, for a whole successful
+// scheduling attempt, binding included.
+const PointAttempt = "Attempt"
+
+// Sample is one measurement of one arm.
+type Sample struct {
+	// Pods is how many pods were measured.
+	Pods int `json:"pods"`
+	// Values are those of the benchmark line without point=.
+	Values []Value `json:"values"`
+	// Points are in the framework's order.
+	Points []Latency `json:"points,omitempty"`
+	// BindTimes says, in the cluster tier, when each measured pod was bound,
+	// from the start of the measured phase, in ascending order.
+	BindTimes []time.Duration `json:"bindTimesNs,omitempty"`
+	// Guest is set for arms that run wasm.
+	Guest *GuestUsage `json:"guest,omitempty"`
+	// Settings is set in the cluster tier.
+	Settings *Settings `json:"settings,omitempty"`
+}
+
+// Value is a number with its unit.
+type Value struct {
+	Value float64 `json:"value"`
+	Unit  string  `json:"unit"`
+}
+
+// Latency is the distribution of the durations of one extension point, in
+// nanoseconds. Percentiles are recorded durations, by nearest rank.
+type Latency struct {
+	Point string  `json:"point"`
+	Count int     `json:"count"`
+	Mean  float64 `json:"meanNs"`
+	// Percentiles has 101 entries, from the minimum to the maximum.
+	Percentiles []int64 `json:"percentilesNs"`
+}
+
+// GuestUsage is what the Go heap does not show of an arm's guests, summed over them.
+type GuestUsage struct {
+	Instances         int           `json:"instances"`
+	LinearMemoryBytes uint64        `json:"linearMemoryBytes"`
+	CompileTime       time.Duration `json:"compileTimeNs"`
+	// CompileCached is set if CompileTime is that of a load from wazero's cache.
+	CompileCached     bool          `json:"compileCached"`
+	StartupTime       time.Duration `json:"startupTimeNs"`
+	GuestCallsPerPod  float64       `json:"guestCallsPerPod"`
+	HostCallsPerPod   float64       `json:"hostCallsPerPod"`
+	BytesCopiedPerPod float64       `json:"bytesCopiedPerPod"`
+	// AllocatedBytesPerPod is allocated inside the guest. Only SDK guests tell.
+	AllocatedBytesPerPod *float64 `json:"allocatedBytesPerPod,omitempty"`
+}
+
+// Settings are those of the running scheduler that must be equal in all arms.
+type Settings struct {
+	// FeatureGates lists, as "Name=true", the gates that are not at their default.
+	FeatureGates          []string `json:"featureGates"`
+	Parallelism           int      `json:"parallelism"`
+	OpportunisticBatching bool     `json:"opportunisticBatching"`
+}

@@ -1,0 +1,68 @@
+package human
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Line makes text from a result safe to show on one line: no escape sequence,
+// line break, change of direction or invalid UTF-8 survives.
+func Line(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case !unicode.IsPrint(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Plural writes a count with its noun, as "1 round" or "5,000 nodes".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Int(n) + " " + noun
+}
+
+// listLimit is how many items [List] spells out.
+const listLimit = 4
+
+// List joins the first few items and counts the rest.
+func List(items []string) string {
+	if len(items) <= listLimit {
+		return strings.Join(items, "; ")
+	}
+	return fmt.Sprintf("%s; and %s more", strings.Join(items[:listLimit-1], "; "), Int(len(items)-listLimit+1))
+}
+
+// Wrap breaks text into lines that fit, after a space, slash or plus if it can.
+func Wrap(text string, fits func(line string) bool) []string {
+	var lines []string
+	for rest := []rune(text); len(rest) > 0; {
+		end := 1
+		for end < len(rest) && fits(strings.TrimRight(string(rest[:end+1]), " ")) {
+			end++
+		}
+		if end < len(rest) {
+			end = breakBefore(rest, end)
+		}
+		lines = append(lines, strings.TrimSpace(string(rest[:end])))
+		rest = rest[end:]
+	}
+	return lines
+}
+
+func breakBefore(text []rune, end int) int {
+	for _, separators := range []string{" ", "/+"} {
+		for i := end; i > end/3; i-- {
+			if strings.ContainsRune(separators, text[i-1]) {
+				return i
+			}
+		}
+	}
+	return end
+}

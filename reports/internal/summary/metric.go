@@ -1,0 +1,160 @@
+package summary
+
+import (
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/human"
+)
+
+// Metric is the arms of a comparison in one unit.
+type Metric struct {
+	// Label says in words what was measured.
+	Label string
+	// Point is an extension point, or "" for the whole.
+	Point          string
+	Unit           string
+	Kind           human.Kind
+	HigherIsBetter bool
+	// Cells are in the order of [Comparison.Arms], and never empty.
+	Cells []*Cell
+}
+
+// Cell is one arm's samples of one metric.
+type Cell struct {
+	*results.Series
+	Arm    string
+	Median results.Estimate
+	// IsReference is set for the arm that the others are compared with.
+	IsReference bool
+	// Ratios and Differences compare each round with the reference's. Their
+	// medians are Overhead and Difference, which are nil if they are empty: with
+	// no reference, and for Ratios also with one that costs nothing.
+	Ratios, Differences  []float64
+	Overhead, Difference *results.Estimate
+}
+
+// Verdict is what a cell's interval shows about it and the reference.
+type Verdict string
+
+// The verdicts. A cell with nothing to be compared with has none.
+const (
+	Worse             Verdict = "worse"
+	Better            Verdict = "better"
+	Indistinguishable Verdict = "indistinguishable"
+	TooFewRounds      Verdict = "too few rounds"
+)
+
+// NoisySpan is the ratio of an interval's ends above which it is called noisy.
+// It is the slowdown that the gate, too, must be able to see.
+const NoisySpan = 1.25
+
+var labels = map[string]string{
+	results.UnitTime:            "Plugin time per pod",
+	results.UnitBytes:           "Bytes allocated per pod",
+	results.UnitAllocs:          "Allocations per pod",
+	results.UnitThroughput:      "Throughput",
+	results.UnitCPUPerPod:       "CPU time per pod",
+	results.UnitAlgorithmPerPod: "Algorithm time per pod",
+	results.UnitBytesPerPod:     "Bytes allocated per pod",
+	results.UnitAllocsPerPod:    "Allocations per pod",
+}
+
+func newMetric(c *Comparison, g results.Group) *Metric {
+	m := &Metric{Label: g.Unit, Unit: g.Unit, Kind: human.KindOf(g.Unit), HigherIsBetter: g.Arms[0].HigherIsBetter}
+	if c.Tier != "" {
+		if m.Point = g.Name.Get("point"); m.Point != "" {
+			m.Label = m.Point + " " + g.Unit
+		} else if label, ok := labels[g.Unit]; ok {
+			m.Label = label
+		}
+	}
+	var reference *results.Series
+	if c.Reference != "" {
+		reference = g.Arm(c.Reference)
+	}
+	for _, arm := range c.Arms {
+		if series := g.Arm(arm); series != nil {
+			m.Cells = append(m.Cells, newCell(arm, series, reference))
+		}
+	}
+	return m
+}
+
+func newCell(arm string, series, reference *results.Series) *Cell {
+	cell := &Cell{Series: series, Arm: arm, Median: results.Median(series.Values), IsReference: series == reference}
+	if reference == nil || cell.IsReference {
+		return cell
+	}
+	cell.Ratios = results.Ratios(series, reference)
+	for i := range min(len(series.Values), len(reference.Values)) {
+		cell.Differences = append(cell.Differences, series.Values[i]-reference.Values[i])
+	}
+	cell.Overhead, cell.Difference = median(cell.Ratios), median(cell.Differences)
+	return cell
+}
+
+func median(values []float64) *results.Estimate {
+	if len(values) == 0 {
+		return nil
+	}
+	return new(results.Median(values))
+}
+
+// Cell returns an arm's cell. It returns nil if the arm, or m itself, is missing.
+func (m *Metric) Cell(arm string) *Cell {
+	if m == nil {
+		return nil
+	}
+	for _, cell := range m.Cells {
+		if cell.Arm == arm {
+			return cell
+		}
+	}
+	return nil
+}
+
+// Verdict judges the cell against its reference.
+func (c *Cell) Verdict() Verdict {
+	e, equal := c.Overhead, 1.0
+	above, below := Worse, Better
+	if e == nil {
+		e, equal = c.Difference, 0
+		if c.HigherIsBetter {
+			above, below = Better, Worse
+		}
+	}
+	switch {
+	case e == nil:
+		return ""
+	case !e.Bounded():
+		return TooFewRounds
+	case e.Lo > equal:
+		return above
+	case e.Hi < equal:
+		return below
+	}
+	return Indistinguishable
+}
+
+// Noisy reports whether the interval of the overhead is wider than [NoisySpan].
+// Without an overhead, that of the cell's own median counts.
+func (c *Cell) Noisy() bool {
+	e := c.Median
+	if c.Overhead != nil {
+		e = *c.Overhead
+	}
+	return !c.IsReference && e.Bounded() && e.Lo > 0 && e.Hi > NoisySpan*e.Lo
+}
+
+// Versus writes the overhead with its interval or, if the reference costs
+// nothing, the difference. It returns "" if there is neither.
+func (c *Cell) Versus() string {
+	switch {
+	case c.Overhead != nil:
+		return human.Ratio.Estimate(*c.Overhead)
+	case c.Difference == nil:
+		return ""
+	case c.Difference.Center == 0 && (!c.Difference.Bounded() || c.Difference.Lo == c.Difference.Hi):
+		return "same"
+	}
+	return human.KindOf(c.Unit).Difference(*c.Difference)
+}

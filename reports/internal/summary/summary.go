@@ -1,0 +1,228 @@
+// Package summary turns a result into the figures and sentences that every
+// output format shows, so that no two formats can disagree.
+//
+// [New] arranges the samples as comparisons, each with a [Metric] for every
+// unit and extension point, and in it a [Cell] for every arm.
+package summary
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/human"
+)
+
+// Summary is a result, arranged for reading.
+type Summary struct {
+	Result *results.Result
+	// Comparisons are in the order of the plan, then of the file. They include
+	// planned ones that have no sample.
+	Comparisons []*Comparison
+	Headlines   []Headline
+	// Notices say what limits the trust in the figures, worst first.
+	Notices []Notice
+}
+
+// Comparison is the arms of one benchmark. A benchmark without arm= has one
+// arm, named "".
+type Comparison struct {
+	// ID is the benchmark's name without point= and arm=.
+	ID string
+	// Tier is empty for a benchmark that is not schedbench's, and then so are
+	// the four fields after it.
+	Tier     results.Tier
+	Plugin   string
+	Workload string
+	Nodes    int
+	// Variant is the rest of the name, such as "workers=16".
+	Variant string
+	// Arms are those with samples, the reference first.
+	Arms      []string
+	Reference string
+	Metrics   []*Metric
+	// Folder is nil for a plain benchmark file.
+	Folder *results.Folder
+}
+
+// New summarises r.
+func New(r *results.Result) *Summary {
+	s := &Summary{Result: r}
+	byID := map[string]*Comparison{}
+	find := func(id string) *Comparison {
+		if byID[id] == nil {
+			byID[id] = parseComparison(id)
+			s.Comparisons = append(s.Comparisons, byID[id])
+		}
+		return byID[id]
+	}
+	for _, folder := range r.Folders {
+		for _, planned := range folder.Run.Plan.Comparisons {
+			find(planned.ID()).Folder = folder
+		}
+	}
+	groups := map[*Comparison][]results.Group{}
+	for _, g := range r.Groups() {
+		c := find(comparisonID(g.Name))
+		groups[c] = append(groups[c], g)
+	}
+	for _, c := range s.Comparisons {
+		c.fill(groups[c])
+	}
+	s.Headlines = headlines(s.Comparisons)
+	s.Notices = notices(s)
+	return s
+}
+
+// Find returns the comparison that a benchmark's name belongs to, or nil.
+func (s *Summary) Find(name results.Name) *Comparison {
+	id := comparisonID(name)
+	for _, c := range s.Comparisons {
+		if c.ID == id {
+			return c
+		}
+	}
+	return nil
+}
+
+// Tier returns the comparisons of one tier that have samples.
+func (s *Summary) Tier(tier results.Tier) []*Comparison {
+	return slices.DeleteFunc(slices.Clone(s.Comparisons), func(c *Comparison) bool {
+		return c.Tier != tier || len(c.Metrics) == 0
+	})
+}
+
+func tierOf(name results.Name) results.Tier {
+	nodes, err := strconv.Atoi(name.Get("nodes"))
+	if err != nil || nodes < 1 || name.Get("plugin") == "" || name.Get("workload") == "" {
+		return ""
+	}
+	return map[string]results.Tier{"Cycle": results.Cycle, "Cluster": results.Cluster}[name.Base()]
+}
+
+func comparisonID(name results.Name) string {
+	if tierOf(name) == "" {
+		return string(name.Without("arm"))
+	}
+	return string(name.Without("arm", "point"))
+}
+
+func parseComparison(id string) *Comparison {
+	name := results.Name(id)
+	c := &Comparison{ID: id, Tier: tierOf(name)}
+	if c.Tier != "" {
+		c.Plugin, c.Workload = name.Get("plugin"), name.Get("workload")
+		c.Nodes, _ = strconv.Atoi(name.Get("nodes"))
+		c.Variant = strings.Join(strings.Split(string(name.Without("plugin", "workload", "nodes")), "/")[1:], ", ")
+	}
+	return c
+}
+
+func (c *Comparison) fill(groups []results.Group) {
+	for _, g := range groups {
+		for _, series := range g.Arms {
+			if arm := series.Name.Get("arm"); !slices.Contains(c.Arms, arm) {
+				c.Arms = append(c.Arms, arm)
+			}
+		}
+	}
+	c.Reference = results.ReferenceArm(c.Arms)
+	// The file's order is that of the first round, which differs from run to run.
+	rank := func(arm string) int {
+		if arm == c.Reference {
+			return 0
+		}
+		return cmp.Or(map[string]int{results.ArmWasm: 1, results.ArmExtender: 3, results.ArmNone: 4}[arm], 2)
+	}
+	slices.SortFunc(c.Arms, func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
+	for _, g := range groups {
+		c.Metrics = append(c.Metrics, newMetric(c, g))
+	}
+}
+
+// Title names the comparison within its tier.
+func (c *Comparison) Title() string {
+	if c.Tier == "" {
+		return c.ID
+	}
+	return c.Plugin + ", " + c.Setting()
+}
+
+// FullTitle names the comparison among all others.
+func (c *Comparison) FullTitle() string {
+	if c.Tier == "" {
+		return c.ID
+	}
+	return c.Title() + " (" + string(c.Tier) + ")"
+}
+
+// Setting is the workload, size and variant.
+func (c *Comparison) Setting() string {
+	setting := c.Workload + ", " + human.Plural(c.Nodes, "node")
+	if c.Variant != "" {
+		setting += ", " + c.Variant
+	}
+	return setting
+}
+
+// Rounds is the number of rounds that every arm finished.
+func (c *Comparison) Rounds() int {
+	rounds := 0
+	if m := c.Main(); m != nil {
+		rounds = len(m.Cells[0].Values)
+		for _, cell := range m.Cells {
+			rounds = min(rounds, len(cell.Values))
+		}
+	}
+	return rounds
+}
+
+// Metric returns the metric of an extension point, or of the whole for "". It
+// returns nil if there is none.
+func (c *Comparison) Metric(point, unit string) *Metric {
+	if c == nil {
+		return nil
+	}
+	for _, m := range c.Metrics {
+		if m.Point == point && m.Unit == unit {
+			return m
+		}
+	}
+	return nil
+}
+
+// Main is the metric that stands for the comparison, or nil if it has no sample.
+func (c *Comparison) Main() *Metric {
+	if speeds := c.Speeds(); len(speeds) > 0 {
+		return speeds[0]
+	}
+	if len(c.Metrics) > 0 {
+		return c.Metrics[0]
+	}
+	return nil
+}
+
+// Speeds are the metrics that say how fast the arms are, as a whole.
+func (c *Comparison) Speeds() []*Metric {
+	var speeds []*Metric
+	for _, unit := range []string{results.UnitTime, results.UnitThroughput, results.UnitCPUPerPod, results.UnitAlgorithmPerPod} {
+		if m := c.Metric("", unit); m != nil {
+			speeds = append(speeds, m)
+		}
+	}
+	return speeds
+}
+
+// Subjects are the arms under test: all but the reference and the yardsticks,
+// none and extender. The extender is one only if there is no other.
+func (c *Comparison) Subjects() []string {
+	arms := slices.DeleteFunc(slices.Clone(c.Arms), func(arm string) bool {
+		return arm == c.Reference || arm == results.ArmNone
+	})
+	if len(arms) > 1 {
+		return slices.DeleteFunc(arms, func(arm string) bool { return arm == results.ArmExtender })
+	}
+	return arms
+}

@@ -1,0 +1,55 @@
+package drive
+
+import (
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+// Bind makes the calls that follow the choice of a node, from Reserve to
+// PostBind, or to Unreserve if one of them turns the pod away. No Bind plugin
+// runs, and a pod that is told to wait goes straight on.
+func (c *Cycle) Bind(node string) error {
+	for _, step := range []func(string) ([]*fwk.Status, error){c.reserve, c.permit, c.preBind} {
+		statuses, err := step(node)
+		if err != nil {
+			return err
+		}
+		if rejection(statuses) != nil {
+			_, err := callEach(c, Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
+				p.Unreserve(c.ctx, c.state, c.Pod, node)
+				return nil
+			})
+			return err
+		}
+	}
+	_, err := callEach(c, PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
+		p.PostBind(c.ctx, c.state, c.Pod, node)
+		return nil
+	})
+	return err
+}
+
+func (c *Cycle) reserve(node string) ([]*fwk.Status, error) {
+	return callEach(c, Reserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
+		return p.Reserve(c.ctx, c.state, c.Pod, node)
+	})
+}
+
+func (c *Cycle) permit(node string) ([]*fwk.Status, error) {
+	return callEach(c, Permit, c.d.permit, func(p fwk.PermitPlugin) *fwk.Status {
+		status, _ := p.Permit(c.ctx, c.state, c.Pod, node)
+		return status
+	})
+}
+
+func (c *Cycle) preBind(node string) ([]*fwk.Status, error) {
+	statuses, err := callEach(c, PreBindPreFlight, c.d.preBind, func(p fwk.PreBindPlugin) *fwk.Status {
+		_, status := p.PreBindPreFlight(c.ctx, c.state, c.Pod, node)
+		return status
+	})
+	if err != nil {
+		return nil, err
+	}
+	return callEach(c, PreBind, notSkipped(c.d.preBind, c.d.preBind, statuses), func(p fwk.PreBindPlugin) *fwk.Status {
+		return p.PreBind(c.ctx, c.state, c.Pod, node)
+	})
+}

@@ -1,0 +1,199 @@
+// Package drive makes a plugin's calls for one pod in the framework's order,
+// with nothing of the scheduler between them. The cycle tier times these
+// calls, verify compares their answers, and the extender serves them.
+package drive
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+	extenderv1 "k8s.io/kube-scheduler/extender/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+)
+
+// Point is an extension point that a [Driver] calls.
+type Point int
+
+// The points, in the framework's order. Score includes NormalizeScore, as in
+// the framework's own metrics.
+const (
+	PreEnqueue Point = iota
+	PreFilter
+	Filter
+	PreScore
+	Score
+	Reserve
+	Permit
+	PreBindPreFlight
+	PreBind
+	PostBind
+	Unreserve
+	NumPoints
+)
+
+func (p Point) String() string {
+	return [NumPoints]string{"PreEnqueue", "PreFilter", "Filter", "PreScore", "Score",
+		"Reserve", "Permit", "PreBindPreFlight", "PreBind", "PostBind", "Unreserve"}[p]
+}
+
+// Meter brackets the calls of each extension point. The driver keeps its own
+// bookkeeping outside the brackets.
+type Meter interface {
+	Start()
+	Stop(Point)
+}
+
+// Unmetered is the Meter that measures nothing.
+type Unmetered struct{}
+
+// Start implements Meter.
+func (Unmetered) Start() {}
+
+// Stop implements Meter.
+func (Unmetered) Stop(Point) {}
+
+// Driver calls the plugins and extenders of one arm, for one pod at a time.
+type Driver struct {
+	Meter Meter
+	// Parallelizer, if set, spreads Filter and Score over its workers.
+	Parallelizer fwk.Parallelizer
+	Extenders    []fwk.Extender
+
+	preEnqueue []fwk.PreEnqueuePlugin
+	preFilter  []fwk.PreFilterPlugin
+	filter     []fwk.FilterPlugin
+	preScore   []fwk.PreScorePlugin
+	score      []fwk.ScorePlugin
+	reserve    []fwk.ReservePlugin
+	permit     []fwk.PermitPlugin
+	preBind    []fwk.PreBindPlugin
+	postBind   []fwk.PostBindPlugin
+
+	// Answers go to buffers that are reused, so that no metered call is the
+	// first to touch a page of ours.
+	statuses []*fwk.Status
+	scores   []fwk.NodeScoreList
+}
+
+// New returns a driver with no plugins and no meter.
+func New() *Driver { return &Driver{Meter: Unmetered{}} }
+
+// Add enables a plugin at the named plugin sets of a profile or, for nil, at
+// all that it implements.
+func (d *Driver) Add(p fwk.Plugin, sets []string) {
+	on := func(point Point) bool { return sets == nil || slices.Contains(sets, point.String()) }
+	enable(&d.preEnqueue, p, on(PreEnqueue))
+	enable(&d.preFilter, p, on(PreFilter))
+	enable(&d.filter, p, on(Filter))
+	enable(&d.preScore, p, on(PreScore))
+	enable(&d.score, p, on(Score))
+	enable(&d.reserve, p, on(Reserve))
+	enable(&d.permit, p, on(Permit))
+	enable(&d.preBind, p, on(PreBind))
+	enable(&d.postBind, p, on(PostBind))
+}
+
+func enable[T fwk.Plugin](list *[]T, p fwk.Plugin, on bool) {
+	if typed, ok := p.(T); ok && on {
+		*list = append(*list, typed)
+	}
+}
+
+// Filters reports whether a plugin is enabled at Filter.
+func (d *Driver) Filters() bool { return len(d.filter) > 0 }
+
+// Scores reports whether a plugin is enabled at Score.
+func (d *Driver) Scores() bool { return len(d.score) > 0 }
+
+// Cycle is one pod's way through a driver. Its slices hold until the driver's next cycle.
+type Cycle struct {
+	Pod *v1.Pod
+	// Nodes are those that the cycle looks at.
+	Nodes []fwk.NodeInfo
+	// Statuses has, after [Cycle.Filter], the verdict on each of Nodes.
+	Statuses []*fwk.Status
+	// Feasible are the nodes to score.
+	Feasible []fwk.NodeInfo
+
+	d      *Driver
+	ctx    context.Context
+	cancel context.CancelFunc
+	state  *framework.CycleState
+	// filters and scorers did not skip the pod. The scorers' lists are in d.scores.
+	filters    []fwk.FilterPlugin
+	scorers    []fwk.ScorePlugin
+	priorities []extenderv1.HostPriorityList
+}
+
+// Begin starts a cycle with the context and state that the scheduler would give it.
+func (d *Driver) Begin(ctx context.Context, pod *v1.Pod, nodes []fwk.NodeInfo) *Cycle {
+	c := &Cycle{Pod: pod, Nodes: nodes, Feasible: nodes, d: d, state: framework.NewCycleState()}
+	logger := klog.LoggerWithValues(klog.FromContext(ctx), "pod", klog.KObj(pod))
+	c.ctx, c.cancel = context.WithCancel(klog.NewContext(ctx, logger))
+	c.state.Write(framework.PodsToActivateKey, framework.NewPodsToActivate())
+	return c
+}
+
+// End releases the cycle's context.
+func (c *Cycle) End() { c.cancel() }
+
+// callEach makes one call to each of plugins, under the meter, and returns their statuses.
+func callEach[T fwk.Plugin](c *Cycle, point Point, plugins []T, call func(T) *fwk.Status) ([]*fwk.Status, error) {
+	if len(plugins) == 0 {
+		return nil, nil
+	}
+	statuses := make([]*fwk.Status, len(plugins))
+	c.d.Meter.Start()
+	for i, p := range plugins {
+		statuses[i] = call(p)
+	}
+	c.d.Meter.Stop(point)
+	if i := slices.IndexFunc(statuses, (*fwk.Status).IsError); i >= 0 {
+		return nil, fmt.Errorf("%s of %s failed for pod %s: %w", point, plugins[i].Name(), c.Pod.Name, statuses[i].AsError())
+	}
+	return statuses, nil
+}
+
+func (c *Cycle) failed(point Point, node fwk.NodeInfo, status *fwk.Status) error {
+	return fmt.Errorf("%s failed for pod %s on node %s: %s: %s", point, c.Pod.Name, node.Node().Name, status.Code(), status.Message())
+}
+
+// notSkipped returns the plugins that did not answer Skip at the point before.
+func notSkipped[T, Before fwk.Plugin](plugins []T, before []Before, statuses []*fwk.Status) []T {
+	return slices.DeleteFunc(slices.Clone(plugins), func(p T) bool {
+		i := slices.IndexFunc(before, func(b Before) bool { return b.Name() == p.Name() })
+		return i >= 0 && statuses[i].IsSkip()
+	})
+}
+
+// rejection returns the first status that turns the pod away, or nil.
+func rejection(statuses []*fwk.Status) *fwk.Status {
+	if i := slices.IndexFunc(statuses, (*fwk.Status).IsRejected); i >= 0 {
+		return statuses[i]
+	}
+	return nil
+}
+
+// forNodes calls span so that it covers 0..n, and then finish, under the meter.
+func (c *Cycle) forNodes(point Point, n int, span func(from, to int), finish func()) {
+	one := func(i int) { span(i, i+1) }
+	c.d.Meter.Start()
+	if c.d.Parallelizer == nil {
+		span(0, n)
+	} else {
+		c.d.Parallelizer.Until(c.ctx, n, one, point.String())
+	}
+	finish()
+	c.d.Meter.Stop(point)
+}
+
+// cleared returns buffer with n zero elements.
+func cleared[S ~[]E, E any](buffer S, n int) S {
+	buffer = slices.Grow(buffer[:0], n)[:n]
+	clear(buffer)
+	return buffer
+}

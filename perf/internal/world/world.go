@@ -1,0 +1,100 @@
+// Package world is what a plugin sees of a cluster when there is no API
+// server: the scheduler's own cache, snapshot and framework handle.
+package world
+
+import (
+	"context"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+	"k8s.io/kubernetes/pkg/scheduler/metrics"
+)
+
+// World is a cluster's nodes and pods. Plugins see changes after [World.Update].
+// One goroutine may change it while another updates and reads it.
+type World struct {
+	// Handle is for plugin factories.
+	Handle fwk.Handle
+
+	logger   klog.Logger
+	cache    cache.Cache
+	snapshot *cache.Snapshot
+	nodes    map[string]*v1.Node
+}
+
+// New returns a world with the given namespaces and no nodes. It lasts as long as ctx.
+func New(ctx context.Context, namespaces []*v1.Namespace) (*World, error) {
+	metrics.Register() // The cache and the parallelizer report to them.
+	objects := make([]runtime.Object, len(namespaces))
+	for i, ns := range namespaces {
+		objects[i] = ns
+	}
+	client := fake.NewClientset(objects...)
+	w := &World{
+		logger:   klog.FromContext(ctx),
+		cache:    cache.New(ctx, nil, false, false),
+		snapshot: cache.NewEmptySnapshot(),
+		nodes:    map[string]*v1.Node{},
+	}
+	handle, err := frameworkruntime.NewFramework(ctx, nil, nil,
+		frameworkruntime.WithSnapshotSharedLister(w.snapshot),
+		frameworkruntime.WithClientSet(client),
+		frameworkruntime.WithInformerFactory(informers.NewSharedInformerFactory(client, 0)),
+		frameworkruntime.WithEventRecorder(&events.FakeRecorder{}),
+		frameworkruntime.WithWaitingPods(frameworkruntime.NewWaitingPodsMap()),
+	)
+	w.Handle = handle
+	return w, err
+}
+
+// StartInformers fills the listers that the plugins made so far have asked for.
+func (w *World) StartInformers(ctx context.Context) {
+	w.Handle.SharedInformerFactory().Start(ctx.Done())
+	w.Handle.SharedInformerFactory().WaitForCacheSync(ctx.Done())
+}
+
+// SetNode adds a node, or replaces the one of the same name.
+func (w *World) SetNode(node *v1.Node) {
+	if old, ok := w.nodes[node.Name]; ok {
+		w.cache.UpdateNode(w.logger, old, node)
+	} else {
+		w.cache.AddNode(w.logger, node)
+	}
+	w.nodes[node.Name] = node
+}
+
+// DeleteNode removes the named node, if there is one.
+func (w *World) DeleteNode(name string) error {
+	node, ok := w.nodes[name]
+	if !ok {
+		return nil
+	}
+	delete(w.nodes, name)
+	return w.cache.RemoveNode(w.logger, node)
+}
+
+// Bind puts a copy of pod on the named node and returns it.
+func (w *World) Bind(pod *v1.Pod, node string) (*v1.Pod, error) {
+	bound := *pod
+	bound.Spec.NodeName = node
+	return &bound, w.cache.AddPod(w.logger, &bound)
+}
+
+// Evict removes a pod that [World.Bind] returned.
+func (w *World) Evict(pod *v1.Pod) error { return w.cache.RemovePod(w.logger, pod) }
+
+// Update brings the snapshot up to date, as the scheduler does before each
+// cycle, and returns its nodes.
+func (w *World) Update() ([]fwk.NodeInfo, error) {
+	if err := w.cache.UpdateSnapshot(w.logger, w.snapshot); err != nil {
+		return nil, err
+	}
+	return w.snapshot.List()
+}

@@ -1,0 +1,88 @@
+// Package suite reads suites: YAML lists of comparisons to measure.
+package suite
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/workloads"
+)
+
+// FormatVersion is the newest format of suite files that this package reads.
+const FormatVersion = 1
+
+// Suite is a list of comparisons.
+type Suite struct {
+	// Name is a built-in suite's name, or the file's without its extension.
+	Name        string
+	Description string
+	Entries     []Entry
+}
+
+// Entry is one comparison. A field that the file leaves out is zero.
+type Entry struct {
+	// Plugin is a plugin's name, or several joined by "+".
+	Plugin string
+	// Workload is a built-in workload's name, or FILE[:CASE/WORKLOAD] with an absolute path.
+	Workload string
+	// Tier is never zero: an item without one gives an Entry for each.
+	Tier                            results.Tier
+	Nodes, Rounds, Pods, WarmupPods int
+	// Workers, Scan and SampleTime are zero in the cluster tier.
+	Workers, Scan int
+	SampleTime    time.Duration
+	Arms          []string
+	// Where is the item's "file:line".
+	Where string
+}
+
+// Names lists the built-in suites, smallest first.
+func Names() []string { return []string{"quick", "default", "full"} }
+
+// Load reads and checks a suite: one of [Names], or a file. It loads the
+// workloads to check them too; plugins and arms are for the caller to check.
+func Load(ref string) (*Suite, error) {
+	root, err := read(ref)
+	if err != nil {
+		return nil, err
+	}
+	var doc document
+	if err := doc.decode(root); err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(ref))
+	if err != nil {
+		return nil, err
+	}
+	s := &Suite{Name: strings.TrimSuffix(filepath.Base(ref), filepath.Ext(ref)), Description: doc.Description}
+	e := newExpander(dir)
+	for _, node := range doc.Comparisons {
+		entries, err := e.expand(doc.Defaults, node)
+		if err != nil {
+			return nil, err
+		}
+		s.Entries = append(s.Entries, entries...)
+	}
+	return s, nil
+}
+
+func read(ref string) (yamlfile.Node, error) {
+	if slices.Contains(Names(), ref) {
+		path := "suites/" + ref + ".yaml"
+		text, err := workloads.Files.ReadFile(path)
+		if err != nil {
+			return yamlfile.Node{}, err
+		}
+		return yamlfile.Parse(path, text)
+	}
+	if _, err := os.Stat(ref); err != nil && !strings.ContainsAny(ref, "./") {
+		return yamlfile.Node{}, fmt.Errorf("%w (or give the path of a suite file)", yamlfile.Unknown("suite", ref, Names()))
+	}
+	return yamlfile.Read(ref)
+}

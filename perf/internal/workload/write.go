@@ -1,0 +1,97 @@
+package workload
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"k8s.io/component-base/featuregate"
+
+	"github.com/schedbench/schedbench/internal/yamlfile"
+)
+
+// Overrides are what an arm changes in a case.
+type Overrides struct {
+	// SchedulerConfigPath replaces the case's own, unless it is empty.
+	SchedulerConfigPath string
+	// FeatureGates are set on top of the case's own.
+	FeatureGates map[featuregate.Feature]bool
+}
+
+// WriteConfig writes the workload and its files into dir, and returns the path
+// to give RunBenchmarkPerfScheduling, from any working directory.
+//
+// The configuration has no threshold, and only the label "performance", which
+// scheduler_perf's default filter asks for. Its own profiling is left out,
+// since that would slow a timed sample and clash with a profiled one.
+func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	place := func(f file) string { return filepath.Join(dir, f.digest()[:12]+"-"+filepath.Base(f.path)) }
+	for _, f := range w.files.loaded {
+		if err := os.WriteFile(place(f), []byte(f.text), 0o644); err != nil {
+			return "", err
+		}
+	}
+	c := w.standalone(place)
+	for name, on := range o.FeatureGates {
+		c.FeatureGates[name] = yamlfile.At[bool]{Value: on}
+	}
+	if o.SchedulerConfigPath != "" {
+		if c.SchedulerConfigPath.Value, err = filepath.Abs(o.SchedulerConfigPath); err != nil {
+			return "", err
+		}
+	}
+	path := filepath.Join(dir, "performance-config.yaml")
+	return path, os.WriteFile(path, encode(c), 0o644)
+}
+
+// Digest is the SHA-256, in hex, of what the workload runs: its case at its
+// size, and every file that this uses. It does not depend on where the files
+// are or how they are encoded, nor on other cases in the configuration.
+func (w *Workload) Digest() string {
+	return fmt.Sprintf("%x", sha256.Sum256(encode(w.standalone(file.digest))))
+}
+
+func (f file) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(f.text))) }
+
+// standalone returns the case to run, in which place names each file.
+func (w *Workload) standalone(place func(file) string) testCase {
+	rename := func(path text) text {
+		if f, used := w.files.loaded[path.Value]; used {
+			return text{Value: place(f)}
+		}
+		return text{}
+	}
+	c := w.spec
+	c.Labels = []string{"performance"}
+	c.FeatureGates = w.gates()
+	c.Workloads = []variant{{Name: w.variant().Name, Params: w.variant().Params}}
+	c.SchedulerConfigPath = rename(c.SchedulerConfigPath)
+	c.DefaultPodTemplatePath = rename(c.DefaultPodTemplatePath)
+	c.WorkloadTemplate = nil
+	for _, o := range w.spec.WorkloadTemplate {
+		if o.Opcode == startCollectingProfile || o.Opcode == stopCollectingProfile {
+			// Something has to stay: default namespaces are named by their operation's index.
+			o.opFields = opFields{Opcode: sleep}
+		}
+		c.WorkloadTemplate = append(c.WorkloadTemplate, o.withPaths(rename))
+	}
+	return c
+}
+
+// encode writes a configuration as JSON, which is YAML with no word open to two readings.
+func encode(c testCase) []byte {
+	config, err := json.MarshalIndent([]testCase{c}, "", "  ")
+	if err != nil {
+		panic(err) // The case holds only text, booleans and finite numbers.
+	}
+	return append(config, '\n')
+}

@@ -1,0 +1,33 @@
+# The cluster is full, so each measured pod has to evict another.
+- name: Preemption
+  defaultPodTemplatePath: templates/pod.yaml
+  workloadTemplate:
+  - opcode: createNodes
+    countParam: $initNodes
+    nodeTemplatePath: templates/node-slots.yaml
+    templateParams:
+      initPods: $initPods
+      measurePods: $measurePods
+  - opcode: createPods
+    countParam: $initPods
+    namespace: warmup
+  - opcode: createPods
+    countParam: $measurePods
+    namespace: victims
+    podTemplatePath: templates/pod-slot.yaml
+    templateParams:
+      priority: 0
+  - opcode: createPods
+    countParam: $measurePods
+    namespace: measured
+    podTemplatePath: templates/pod-slot.yaml
+    templateParams:
+      priority: 10
+    collectMetrics: true
+  workloads:
+  - name: Default
+    labels: [performance]
+    params:
+      initNodes: 500
+      initPods: 200
+      measurePods: 1000

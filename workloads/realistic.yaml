@@ -1,0 +1,24 @@
+# Nodes and pods of several kB, with labels, taints, images and five containers.
+- name: Realistic
+  defaultPodTemplatePath: templates/pod-realistic.yaml
+  workloadTemplate:
+  - opcode: createNodes
+    countParam: $initNodes
+    nodeTemplatePath: templates/node-realistic.yaml
+    templateParams:
+      initPods: $initPods
+      measurePods: $measurePods
+  - opcode: createPods
+    countParam: $initPods
+    namespace: warmup
+  - opcode: createPods
+    countParam: $measurePods
+    namespace: measured
+    collectMetrics: true
+  workloads:
+  - name: Default
+    labels: [performance]
+    params:
+      initNodes: 500
+      initPods: 200
+      measurePods: 1000

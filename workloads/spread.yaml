@@ -1,0 +1,24 @@
+# Pods spread over three zones, with node affinity and pod anti-affinity.
+- name: Spread
+  defaultPodTemplatePath: templates/pod-spread.yaml
+  workloadTemplate:
+  - opcode: createNodes
+    countParam: $initNodes
+    nodeTemplatePath: templates/node-zoned.yaml
+    templateParams:
+      initPods: $initPods
+      measurePods: $measurePods
+  - opcode: createPods
+    countParam: $initPods
+    namespace: warmup
+  - opcode: createPods
+    countParam: $measurePods
+    namespace: measured
+    collectMetrics: true
+  workloads:
+  - name: Default
+    labels: [performance]
+    params:
+      initNodes: 500
+      initPods: 200
+      measurePods: 1000

@@ -1,0 +1,12 @@
+formatVersion: 1
+description: The three plugins at 500 nodes, with NodeNumber also as an extender and left out.
+defaults:
+  arms: [native, wasm]
+  nodes: 500
+  rounds: {cycle: 10, cluster: 6}
+  warmupPods: 200
+  pods: 1000
+comparisons:
+- {plugin: NodeNumber, workload: basic, arms: [native, wasm, none, extender]}
+- {plugin: NodeUnschedulable, workload: cordoned}
+- {plugin: ImageLocality, workload: images}

@@ -1,0 +1,16 @@
+{{- /* Room for 110 pods and twice an even share, so that all fit at any node count. */ -}}
+{{- $room := AddInt 110 (DivideInt (MultiplyInt 2 (AddInt .initPods .measurePods)) .Count) -}}
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-{{.Index}}
+status:
+  capacity:
+    pods: "{{$room}}"
+    cpu: {{MultiplyInt $room 100}}m
+    memory: {{MultiplyInt $room 500}}Mi
+    {{- /* The cluster has exactly one slot for each measured pod. */}}
+    example.com/slot: "{{DivideInt (SubtractInt (AddInt .measurePods .Count -1) .Index) .Count}}"
+  conditions:
+  - type: Ready
+    status: "True"

@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: pod-{{.Index}}
+spec:
+  priority: {{.priority}}
+  # No kubelet is there to end an evicted pod.
+  terminationGracePeriodSeconds: 0
+  containers:
+  - name: pause
+    image: images.example/pause:v1
+    resources:
+      limits: {cpu: 100m, memory: 500Mi, example.com/slot: "1"}

@@ -37,12 +37,19 @@ func Median(values []float64) Estimate {
 // reference.
 func Ratios(arm, reference *Series) []float64 {
 	var ratios []float64
-	for i := range min(len(arm.Values), len(reference.Values)) {
-		cost, base := arm.Values[i], reference.Values[i]
+	j := 0
+	for i, cost := range arm.Values {
+		for j < len(reference.Values) && reference.round(j) < arm.round(i) {
+			j++
+		}
+		if j == len(reference.Values) || reference.round(j) != arm.round(i) {
+			continue
+		}
+		base := reference.Values[j]
 		if arm.HigherIsBetter {
 			cost, base = base, cost
 		}
-		if base <= 0 {
+		if base <= 0 || math.IsInf(cost/base, 0) {
 			return nil
 		}
 		ratios = append(ratios, cost/base)

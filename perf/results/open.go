@@ -1,13 +1,18 @@
 package results
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"golang.org/x/perf/benchfmt"
 )
+
+// MaxFileSize is the size in bytes of the largest benchmark file that [Open] reads.
+const MaxFileSize = 64 << 20
 
 // Result is a set of benchmark samples.
 type Result struct {
@@ -16,68 +21,128 @@ type Result struct {
 	// Folders is empty for a plain benchmark file, and has one entry for each
 	// shard of a sharded run.
 	Folders []*Folder
-	// CPU, OS and Arch are from the configuration lines, and may be empty.
+	// CPU, OS and Arch are from the configuration lines, and may be empty. Where
+	// the samples differ in one, it lists the values, separated by "; ".
 	CPU, OS, Arch string
 	// Series are in the order of their first lines.
 	Series []*Series
 	// Warnings name the lines that were mended or could not be read.
 	Warnings []string
+	// Unread names, with file and line, each benchmark that ran and has no series
+	// because none of its lines could be read.
+	Unread []string
+	// Failures say why the run counts as failed: a FAIL or a panic in the text, a
+	// failed or missing sample of a folder, or a missing shard.
+	Failures []string
 }
 
 // Open reads a result folder, a folder whose subfolders are the shards of one
 // run, or a file of Go benchmark output.
+//
+// The file may be UTF-8 or UTF-16, have any line ends, hold logs between and
+// inside its results, or be the output of go test -json. It is an error if there
+// are neither results nor [Result.Failures].
 func Open(path string) (*Result, error) {
 	r := &Result{Path: path}
 	info, err := os.Stat(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("%s: %w; give a result folder or a file of Go benchmark output", path, pathErr.Err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	file := path
 	if info.IsDir() {
-		folder, err := OpenFolder(path)
-		if err != nil {
-			return nil, err
-		}
-		r.Folders = []*Folder{folder}
-		file = filepath.Join(path, BenchFile)
+		err = r.readFolders()
+	} else {
+		r.Series, err = r.readFile(path)
 	}
-	return r, r.read(file)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.Series) == 0 && len(r.Failures) == 0 {
+		if len(r.Warnings) > 0 {
+			return nil, fmt.Errorf("%s has no readable benchmark result: %s", path, r.Warnings[0])
+		}
+		return nil, fmt.Errorf("%s has no benchmark results; give the output of `go test -bench`, or a folder that `schedbench run` wrote", path)
+	}
+	qualify(r.Series)
+	r.CPU = r.listHosts(func(h Host) string { return h.CPU })
+	r.OS = r.listHosts(func(h Host) string { return h.OS })
+	r.Arch = r.listHosts(func(h Host) string { return h.Arch })
+	return r, nil
 }
 
-func (r *Result) read(file string) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	reader := benchfmt.NewReader(strings.NewReader(string(data)), file)
-	index := map[[2]string]*Series{}
-	for reader.Scan() {
-		switch rec := reader.Result().(type) {
-		case *benchfmt.SyntaxError:
-			r.Warnings = append(r.Warnings, rec.Error())
-		case *benchfmt.Result:
-			r.CPU, r.OS, r.Arch = rec.GetConfig("cpu"), rec.GetConfig("goos"), rec.GetConfig("goarch")
-			name := rec.Name.String()
-			if _, parts := rec.Name.Parts(); len(parts) > 0 && parts[len(parts)-1][0] == '-' {
-				name = strings.TrimSuffix(name, string(parts[len(parts)-1]))
-			}
-			for _, v := range rec.Values {
-				if v.OrigUnit != "" {
-					v.Value, v.Unit = v.OrigValue, v.OrigUnit
-				}
-				s := index[[2]string{name, v.Unit}]
-				if s == nil {
-					s = &Series{Name: Name(name), Unit: v.Unit, HigherIsBetter: strings.HasSuffix(v.Unit, "/s")}
-					index[[2]string{name, v.Unit}] = s
-					r.Series = append(r.Series, s)
-				}
-				s.Values = append(s.Values, v.Value)
-				s.Iterations = append(s.Iterations, rec.Iters)
+func (r *Result) listHosts(field func(Host) string) string {
+	var values []string
+	for _, s := range r.Series {
+		for _, h := range s.Hosts {
+			if v := field(h); v != "" && len(values) < maxHosts && !slices.Contains(values, v) {
+				values = append(values, v)
 			}
 		}
 	}
-	if err := reader.Err(); err != nil {
-		return fmt.Errorf("reading %s: %w", file, err)
+	return strings.Join(values, "; ")
+}
+
+func (r *Result) readFolders() error {
+	var err error
+	if r.Folders, r.Failures, err = openFolders(r.Path); err != nil {
+		return err
+	}
+	for _, f := range r.Folders {
+		series, err := r.readFile(filepath.Join(f.Dir, BenchFile))
+		// A run that was killed before its first sample may have no such file.
+		if err != nil && (len(f.Run.Finished) > 0 || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+		for _, s := range series {
+			for i := range s.Hosts {
+				h, m := &s.Hosts[i], f.Run.Machine
+				h.CPU, h.OS, h.Arch = cmp.Or(h.CPU, m.CPU), cmp.Or(h.OS, m.OS), cmp.Or(h.Arch, m.Arch)
+			}
+		}
+		r.Series = append(r.Series, series...)
+		r.Failures = append(r.Failures, folderFailures(f, series)...)
 	}
 	return nil
+}
+
+// folderFailures says what a folder lacks of its plan.
+func folderFailures(f *Folder, series []*Series) []string {
+	var failures []string
+	for _, failure := range f.Run.Failures {
+		text := fmt.Sprintf("%s: %s", f.Dir, failure.Comparison)
+		if failure.Arm != "" {
+			text += "/arm=" + failure.Arm
+		}
+		text += " failed: " + failure.Cause
+		if log, err := f.Path(failure.Log); err == nil {
+			text += "; see " + log
+		}
+		failures = append(failures, text)
+	}
+	if missing := f.Run.Missing(); missing > 0 {
+		failures = append(failures, fmt.Sprintf("%s: %d of %d planned samples are missing; `schedbench run --resume` takes them",
+			f.Dir, missing, missing+len(f.Run.Finished)))
+	}
+
+	lines := map[Name]int{}
+	for _, s := range series {
+		lines[s.Name] = max(lines[s.Name], len(s.Values))
+	}
+	lost := 0
+	for _, ref := range f.Run.Finished {
+		if ref.Arm == ArmNone && Name(ref.Comparison).Base() == "Cycle" {
+			continue // costs nothing in this tier, and has no line
+		}
+		name := Name(ref.Comparison + "/arm=" + ref.Arm)
+		if lines[name]--; lines[name] < 0 {
+			lost++
+		}
+	}
+	if lost > 0 {
+		failures = append(failures, fmt.Sprintf("%s lacks %d of the samples that %s lists; restore it, or measure again",
+			filepath.Join(f.Dir, BenchFile), lost, RunFile))
+	}
+	return failures
 }

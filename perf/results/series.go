@@ -1,17 +1,56 @@
 package results
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Series is every sample of one benchmark in one unit.
 type Series struct {
+	// Name ends in /pkg= or /gomaxprocs= where the file has the same name in
+	// several packages or at several -cpu values.
 	Name Name
 	// Unit is as written, such as "ns/op".
-	Unit           string
+	Unit string
+	// HigherIsBetter comes from a Unit line, or else from a unit that ends in "/s".
 	HigherIsBetter bool
-	// Values are in the order of the file, which is that of the rounds.
+	// Exact is set by a Unit line with assume=exact: one sample is as good as many.
+	Exact bool
+	// Values are finite, and in the order of the file, which is that of the rounds.
 	Values []float64
 	// Iterations holds each line's count.
 	Iterations []int
+	// Hosts has more than one entry only if the file joins runs on several.
+	Hosts []Host
+
+	origin origin
+	// directed is set if a Unit line gave HigherIsBetter.
+	directed bool
+	// rounds holds the round of each value. A line that could not be read leaves a gap.
+	rounds []int
+}
+
+// Package is the Go package of the benchmark, or "" if the file does not say.
+func (s *Series) Package() string { return s.origin.pkg }
+
+func (s *Series) round(i int) int {
+	if len(s.rounds) != len(s.Values) {
+		return i
+	}
+	return s.rounds[i]
+}
+
+// Host is what a benchmark file says of the machine. Its strings may be empty.
+type Host struct {
+	CPU, OS, Arch string
+	GOMAXPROCS    int
+}
+
+// String returns, for example, "Apple M2, darwin/arm64, GOMAXPROCS 8".
+func (h Host) String() string {
+	parts := []string{h.CPU, strings.Trim(h.OS+"/"+h.Arch, "/"), fmt.Sprintf("GOMAXPROCS %d", h.GOMAXPROCS)}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // Group is the arms of one benchmark in one unit. A benchmark without arm= is

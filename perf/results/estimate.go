@@ -39,10 +39,10 @@ func Ratios(arm, reference *Series) []float64 {
 	var ratios []float64
 	j := 0
 	for i, cost := range arm.Values {
-		for j < len(reference.Values) && reference.round(j) < arm.round(i) {
+		for j < len(reference.Values) && reference.Round(j) < arm.Round(i) {
 			j++
 		}
-		if j == len(reference.Values) || reference.round(j) != arm.round(i) {
+		if j == len(reference.Values) || reference.Round(j) != arm.Round(i) {
 			continue
 		}
 		base := reference.Values[j]

@@ -34,11 +34,13 @@ type Series struct {
 // Package is the Go package of the benchmark, or "" if the file does not say.
 func (s *Series) Package() string { return s.origin.pkg }
 
-func (s *Series) round(i int) int {
+// Round returns the round of Values[i], counting from 1. Rounds whose line
+// could not be read are skipped.
+func (s *Series) Round(i int) int {
 	if len(s.rounds) != len(s.Values) {
-		return i
+		return i + 1
 	}
-	return s.rounds[i]
+	return s.rounds[i] + 1
 }
 
 // Host is what a benchmark file says of the machine. Its strings may be empty.

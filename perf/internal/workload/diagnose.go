@@ -169,4 +169,11 @@ func (f file) missingValue(values map[string]any, line int, rendered []byte) err
 	return pos.Errorf("the template prints a value that it is not given; add it to the operation's templateParams")
 }
 
-func sortedKeys[M ~map[string]V, V any](m M) []string { return slices.Sorted(maps.Keys(m)) }
+func sortedKeys[K ~string, V any](m map[K]V) []string {
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, string(key))
+	}
+	slices.Sort(keys)
+	return keys
+}

@@ -23,7 +23,7 @@ func (w *Workload) CycleObstacle() string {
 		case s.Opcode == createNodes && firstMeasured >= 0 && i > firstMeasured:
 			obstacle = "adds nodes after the measured pods"
 		case s.Opcode == createPods && s.count > 0:
-			pod, err := s.pod(0)
+			pod, err := (&maker{step: s}).pod(0)
 			if err != nil {
 				return err.Error()
 			}

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -132,11 +131,7 @@ func (o *op) DecodeYAML(n yamlfile.Node) error {
 	}
 	code := opcode(value.Text())
 	if _, known := opKeys[code]; !known {
-		var codes []string
-		for _, c := range slices.Sorted(maps.Keys(opKeys)) {
-			codes = append(codes, string(c))
-		}
-		return value.Errorf("%w", yamlfile.Unknown("opcode", value.Text(), codes))
+		return value.Errorf("%w", yamlfile.Unknown("opcode", value.Text(), sortedKeys(opKeys)))
 	}
 	return o.decodeAs(code, n)
 }

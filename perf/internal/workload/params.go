@@ -2,7 +2,6 @@ package workload
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -32,12 +31,17 @@ type params map[string]yamlfile.Node
 
 // DecodeYAML implements [yamlfile.Decoder].
 func (p *params) DecodeYAML(n yamlfile.Node) error {
+	if !n.IsMapping() {
+		return n.Errorf("parameters must be a mapping of names to values")
+	}
+	*p = params{}
 	for _, pair := range n.Pairs() {
 		if value, isBool := yamlfile.Bool(pair.Key.Text()); isBool && pair.Key.IsPlain() {
 			return pair.Key.Errorf("scheduler_perf's YAML reads the parameter name %s as the boolean %t; rename it, or put it in quotes", pair.Key.Text(), value)
 		}
+		(*p)[pair.Key.Text()] = pair.Value
 	}
-	return n.Decode((*map[string]yamlfile.Node)(p))
+	return nil
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -89,17 +93,13 @@ func (b binder) lookUp(ref text) (yamlfile.Node, error) {
 	if !ok {
 		return yamlfile.Node{}, ref.Errorf("a parameter is named with a dollar sign, as in $%s", name)
 	}
-	value := b.Params[name]
-	if value.IsNull() {
+	value, given := b.Params[name]
+	if !given {
 		return value, ref.Errorf("the workload %s on line %d gives no value for it: %w",
-			b.Name.Value, b.Name.Line, yamlfile.Unknown("parameter", name, b.given()))
+			b.Name.Value, b.Name.Line, yamlfile.Unknown("parameter", name, sortedKeys(b.Params)))
 	}
 	b.used[name] = true
 	return value, nil
-}
-
-func (b binder) given() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.Params)), func(name string) bool { return b.Params[name].IsNull() })
 }
 
 // scalar decodes the number or boolean that ref stands for into target, if there is a ref.
@@ -110,6 +110,9 @@ func (b binder) scalar(ref text, target any) error {
 	value, err := b.lookUp(ref)
 	if err != nil {
 		return err
+	}
+	if value.IsNull() {
+		return value.Errorf("%s is empty; give it a value", ref.Value[1:])
 	}
 	if err := value.Decode(target); err != nil {
 		return err
@@ -152,7 +155,7 @@ func (b binder) duration(ref, literal text) (time.Duration, error) {
 // is a parameter and "$name|default" one that the workload may leave out.
 func (b binder) templateValues(p params) (map[string]any, error) {
 	values := make(map[string]any, len(p))
-	for _, key := range slices.Sorted(maps.Keys(p)) {
+	for _, key := range sortedKeys(p) {
 		node := p[key]
 		if strings.HasPrefix(node.Text(), "$") {
 			ref, fallback, optional := strings.Cut(node.Text(), "|")
@@ -174,15 +177,12 @@ func (b binder) templateValues(p params) (map[string]any, error) {
 // checkUnused reports a parameter that nothing asked for, which scheduler_perf
 // does only after it has run the whole workload.
 func (b binder) checkUnused() error {
-	for _, name := range slices.Sorted(maps.Keys(b.Params)) {
+	for _, name := range sortedKeys(b.Params) {
 		if b.used[name] {
 			continue
 		}
 		pos := b.Params[name].Pos
-		if !pos.Given() {
-			pos = b.Name.Pos
-		}
-		open := slices.DeleteFunc(slices.Sorted(maps.Keys(b.used)), func(used string) bool { return !b.Params[used].IsNull() })
+		open := slices.DeleteFunc(sortedKeys(b.used), func(used string) bool { return b.Params[used].Given() })
 		if nearest := yamlfile.Nearest(name, open); nearest != "" {
 			return pos.Errorf("no operation uses the parameter %q; did you mean %q?", name, nearest)
 		}

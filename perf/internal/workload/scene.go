@@ -35,17 +35,18 @@ type NodeChange struct {
 // what only the cluster tier can represent; see [Workload.CycleObstacle].
 func (w *Workload) Scene() (*Scene, error) {
 	b := sceneBuilder{identities: newIdentities()}
-	for i, s := range w.untilMeasured() {
+	for i, step := range w.untilMeasured() {
+		s := &maker{step: &step}
 		var err error
 		switch {
 		case s.Opcode == createNodes:
-			err = b.addNodes(&s, i)
+			err = b.addNodes(s, i)
 		case s.Opcode == createNamespaces:
-			err = b.addNamespaces(&s)
+			err = b.addNamespaces(s)
 		case s.Opcode == createPods:
-			err = b.addPods(&s)
+			err = b.addPods(s)
 		case s.Opcode == churn && s.obstacle() == "":
-			err = b.addChurn(&s)
+			err = b.addChurn(s)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", s.pos.Where(), s.Opcode, err)
@@ -59,7 +60,7 @@ type sceneBuilder struct {
 	*identities
 }
 
-func (b *sceneBuilder) addNodes(s *step, stepIndex int) error {
+func (b *sceneBuilder) addNodes(s *maker, stepIndex int) error {
 	nodes, err := inParallel(s.count, func(i int) (*v1.Node, error) { return s.node(0, i) })
 	if err != nil {
 		return err
@@ -89,10 +90,10 @@ func (b *sceneBuilder) addNodes(s *step, stepIndex int) error {
 	return nil
 }
 
-func (b *sceneBuilder) addNamespaces(s *step) error {
+func (b *sceneBuilder) addNamespaces(s *maker) error {
 	for i := range s.count {
-		namespace := &v1.Namespace{}
-		if err := s.decode(0, i, namespace); err != nil {
+		namespace, err := decode(s, 0, i, func() *v1.Namespace { return &v1.Namespace{} })
+		if err != nil {
 			return err
 		}
 		if err := b.addNamespace(fmt.Sprintf("%s-%d", s.Prefix, i), namespace); err != nil {
@@ -113,7 +114,7 @@ func (b *sceneBuilder) addNamespace(name string, namespace *v1.Namespace) error 
 	return b.identify("namespace", &namespace.ObjectMeta)
 }
 
-func (b *sceneBuilder) addPods(s *step) error {
+func (b *sceneBuilder) addPods(s *maker) error {
 	if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
 		return err
 	}
@@ -135,7 +136,7 @@ func (b *sceneBuilder) addPods(s *step) error {
 }
 
 // addChurn adds one turn of the mode recreate: Number nodes from each template come, and go again.
-func (b *sceneBuilder) addChurn(s *step) error {
+func (b *sceneBuilder) addChurn(s *maker) error {
 	taken := maps.Clone(b.taken)
 	defer func() { b.taken = taken }() // The names are free again afterwards.
 	var added []NodeChange

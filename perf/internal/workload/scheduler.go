@@ -46,11 +46,7 @@ func checkGates(gates featureGates) error {
 		gate := gates[name]
 		spec, ok := known[name]
 		if !ok {
-			var names []string
-			for _, k := range slices.Sorted(maps.Keys(known)) {
-				names = append(names, string(k))
-			}
-			return gate.Errorf("%w", yamlfile.Unknown("feature gate", string(name), names))
+			return gate.Errorf("%w", yamlfile.Unknown("feature gate", string(name), sortedKeys(known)))
 		}
 		if spec.LockToDefault && spec.Default != gate.Value && !emulated {
 			return gate.Errorf("the feature gate %s is locked to %t in this version of Kubernetes; remove the line", name, spec.Default)

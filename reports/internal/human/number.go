@@ -19,6 +19,8 @@ const (
 	Nanoseconds
 	Bytes
 	Ratio
+	// Fraction is written as a percentage.
+	Fraction
 )
 
 // KindOf classifies a unit of the Go benchmark format by its numerator.
@@ -43,6 +45,7 @@ var scales = map[Kind][]scale{
 	Nanoseconds: {{1, " ns"}, {1e3, " µs"}, {1e6, " ms"}, {1e9, " s"}},
 	Bytes:       {{1, " B"}, {1e3, " kB"}, {1e6, " MB"}, {1e9, " GB"}},
 	Ratio:       {{1, "×"}},
+	Fraction:    {{0.01, "%"}},
 }
 
 // scale picks the largest unit in which v rounds to 1 or more.
@@ -115,18 +118,15 @@ func (k Kind) Difference(e results.Estimate) string {
 	return fmt.Sprintf("%s (%s to %s)", k.Signed(e.Center), k.Signed(e.Lo), k.Signed(e.Hi))
 }
 
-// Percent writes a fraction, as "12.5%".
-func Percent(fraction float64) string { return decimal(100*fraction, 1) + "%" }
-
-// Change writes a signed fraction, as "+12.5%".
-func Change(fraction float64) string { return plus(fraction) + Percent(fraction) }
-
 // Int writes n with thousands separators.
 func Int(n int) string { return decimal(float64(n), 0) }
 
 func (k Kind) digits(v float64, s scale) string {
 	if k == Ratio {
 		return ratio(v, results.Estimate{})
+	}
+	if k == Fraction {
+		return decimal(v/s.size, 1)
 	}
 	// Half an allocation or byte is a mean, but a whole one needs no decimals.
 	if k != Nanoseconds && s.size == 1 && v == math.Trunc(v) {

@@ -3,6 +3,7 @@ package human
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -11,6 +12,8 @@ import (
 func Line(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case r == '\u00a0':
+			return r
 		case unicode.IsSpace(r):
 			return ' '
 		case !unicode.IsPrint(r):
@@ -65,4 +68,14 @@ func breakBefore(text []rune, end int) int {
 		}
 	}
 	return end
+}
+
+// Time writes a moment in UTC, to the minute.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Commit shortens a commit's hash, and keeps a suffix such as "-dirty".
+func Commit(commit string) string {
+	const digits = 10
+	hash, _, _ := strings.Cut(commit, "-")
+	return hash[:min(len(hash), digits)] + commit[len(hash):]
 }

@@ -23,6 +23,25 @@ type Headline struct {
 	Details []string
 }
 
+// Title heads a report.
+func (s *Summary) Title() string {
+	if len(s.Headlines) == 0 {
+		return "Benchmark results"
+	}
+	return "What WebAssembly costs the scheduler"
+}
+
+// Subtitle says what was measured, and where.
+func (s *Summary) Subtitle() string {
+	r := s.Result
+	parts := []string{r.Path, human.Plural(len(s.Comparisons), "benchmark"), r.CPU}
+	if len(r.Folders) > 0 {
+		run := r.Folders[0].Run
+		parts = []string{"Suite " + run.Plan.Suite, human.Time(run.Started), r.CPU, human.Plural(run.Machine.Cores, "core"), "Kubernetes " + run.Versions.Kubernetes}
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
 // usualNodes is the size that a headline prefers: that of the default suite.
 const usualNodes = 500
 
@@ -118,10 +137,7 @@ func (c *Comparison) sentence(cell *Cell) string {
 	}
 	ratio, sure := human.Ratio.Center(*cell.Overhead), certainty(human.Ratio, *cell.Overhead)
 	costs := amount(m.Kind.Format(cell.Median.Center) + " against " + m.Kind.Format(m.Cell(c.Reference).Median.Center))
-	reference := c.Reference
-	if reference == results.ArmNone {
-		reference = "no plugin"
-	}
+	reference := ReferenceName(c.Reference)
 	if cell.Verdict() == Indistinguishable {
 		return fmt.Sprintf("%s, the data cannot tell %s from %s: %s the %s (%s), %s.", where, cell.Arm, reference, ratio, what, sure, costs)
 	}
@@ -130,6 +146,14 @@ func (c *Comparison) sentence(cell *Cell) string {
 		verb = "seems to take"
 	}
 	return fmt.Sprintf("%s, %s %s %s the %s of %s (%s): %s.", where, cell.Arm, verb, ratio, what, reference, sure, costs)
+}
+
+// ReferenceName is a reference arm as a sentence names it.
+func ReferenceName(arm string) string {
+	if arm == results.ArmNone {
+		return "no plugin"
+	}
+	return arm
 }
 
 func certainty(kind human.Kind, e results.Estimate) string {

@@ -85,8 +85,14 @@ func newCell(arm string, series, reference *results.Series) *Cell {
 		return cell
 	}
 	cell.Ratios = results.Ratios(series, reference)
-	for i := range min(len(series.Values), len(reference.Values)) {
-		cell.Differences = append(cell.Differences, series.Values[i]-reference.Values[i])
+	byRound := map[int]float64{}
+	for i, v := range reference.Values {
+		byRound[reference.Round(i)] = v
+	}
+	for i, v := range series.Values {
+		if base, ok := byRound[series.Round(i)]; ok {
+			cell.Differences = append(cell.Differences, v-base)
+		}
 	}
 	cell.Overhead, cell.Difference = median(cell.Ratios), median(cell.Differences)
 	return cell

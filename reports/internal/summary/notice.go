@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,29 +17,30 @@ type Notice struct {
 	Text   string
 }
 
-// warningLimit is how many of the reader's warnings get a notice each.
-const warningLimit = 10
+// noticeLimit is how many failures or warnings of one kind get a notice each.
+const noticeLimit = 10
 
 func notices(s *Summary) []Notice {
 	var all []Notice
 	add := func(severe bool, title, format string, args ...any) {
 		all = append(all, Notice{severe, title, human.Line(fmt.Sprintf(format, args...))})
 	}
-	var missing int
+	addEach := func(severe bool, title string, texts []string) {
+		for i, text := range texts {
+			if i == noticeLimit {
+				add(severe, title, "And %s more.", human.Int(len(texts)-i))
+				break
+			}
+			add(severe, title, "%s", text)
+		}
+	}
+	addEach(true, "Incomplete", s.Result.Failures)
+	addEach(true, "Unreadable", s.Result.Unread)
 	var skipped bool
 	var unverified []string
 	for _, folder := range s.Result.Folders {
-		for _, f := range folder.Run.Failures {
-			add(true, "Failed", "%s", describeFailure(folder, f))
-		}
-		missing += max(0, folder.Run.Missing())
 		skipped = skipped || folder.Run.Verification.Skipped
 		unverified = append(unverified, folder.Run.Verification.Unverified...)
-	}
-	if missing > 0 {
-		add(true, "Incomplete", "The result lacks %s of its plan. The figures rest on those that finished.", human.Plural(missing, "sample"))
-	} else if len(s.Result.Series) == 0 {
-		add(true, "Empty", "The result has no samples.")
 	}
 	if skipped {
 		add(true, "Verification skipped", "The arms were not shown to give the same answers, so they may be doing different work.")
@@ -54,13 +54,7 @@ func notices(s *Summary) []Notice {
 	if noisy := s.which((*Comparison).Noisy); noisy != "" {
 		add(false, "High noise", "An interval spans more than %.0f%% in %s. More rounds or a quieter machine would narrow it.", 100*(NoisySpan-1), noisy)
 	}
-	for i, warning := range s.Result.Warnings {
-		if i == warningLimit {
-			add(false, "Input", "And %s.", human.Plural(len(s.Result.Warnings)-i, "more warning"))
-			break
-		}
-		add(false, "Input", "%s", warning)
-	}
+	addEach(false, "Input", s.Result.Warnings)
 	return all
 }
 
@@ -93,19 +87,4 @@ func (s *Summary) which(match func(*Comparison) bool) string {
 		return "every comparison"
 	}
 	return human.List(titles)
-}
-
-func describeFailure(folder *results.Folder, f results.Failure) string {
-	text := parseComparison(f.Comparison).FullTitle()
-	if f.Arm != "" {
-		text += ", arm " + f.Arm
-	}
-	if f.Round > 0 {
-		text += fmt.Sprintf(", round %d", f.Round)
-	}
-	text += ": " + strings.TrimRight(f.Cause, ". \n") + "."
-	if f.Log != "" {
-		text += " Log: " + filepath.Join(folder.Dir, f.Log)
-	}
-	return text
 }

@@ -24,6 +24,8 @@ type Summary struct {
 	Headlines   []Headline
 	// Notices say what limits the trust in the figures, worst first.
 	Notices []Notice
+
+	byID map[string]*Comparison
 }
 
 // Comparison is the arms of one benchmark. A benchmark without arm= has one
@@ -49,8 +51,8 @@ type Comparison struct {
 
 // New summarises r.
 func New(r *results.Result) *Summary {
-	s := &Summary{Result: r}
 	byID := map[string]*Comparison{}
+	s := &Summary{Result: r, byID: byID}
 	find := func(id string) *Comparison {
 		if byID[id] == nil {
 			byID[id] = parseComparison(id)
@@ -77,14 +79,11 @@ func New(r *results.Result) *Summary {
 }
 
 // Find returns the comparison that a benchmark's name belongs to, or nil.
-func (s *Summary) Find(name results.Name) *Comparison {
-	id := comparisonID(name)
-	for _, c := range s.Comparisons {
-		if c.ID == id {
-			return c
-		}
-	}
-	return nil
+func (s *Summary) Find(name results.Name) *Comparison { return s.byID[comparisonID(name)] }
+
+// Measured returns the comparisons of schedbench's two tiers that have samples.
+func (s *Summary) Measured() []*Comparison {
+	return slices.DeleteFunc(slices.Clone(s.Comparisons), func(c *Comparison) bool { return c.Tier == "" || len(c.Metrics) == 0 })
 }
 
 // Tier returns the comparisons of one tier that have samples.
@@ -204,10 +203,13 @@ func (c *Comparison) Main() *Metric {
 	return nil
 }
 
-// Speeds are the metrics that say how fast the arms are, as a whole.
+// SpeedUnits are the units that say how fast an arm is, as a whole.
+var SpeedUnits = []string{results.UnitTime, results.UnitThroughput, results.UnitCPUPerPod, results.UnitAlgorithmPerPod}
+
+// Speeds are the metrics in [SpeedUnits].
 func (c *Comparison) Speeds() []*Metric {
 	var speeds []*Metric
-	for _, unit := range []string{results.UnitTime, results.UnitThroughput, results.UnitCPUPerPod, results.UnitAlgorithmPerPod} {
+	for _, unit := range SpeedUnits {
 		if m := c.Metric("", unit); m != nil {
 			speeds = append(speeds, m)
 		}

@@ -1,0 +1,78 @@
+package reports
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/schedbench/schedbench/reports/internal/export"
+	"github.com/schedbench/schedbench/reports/internal/figure"
+	"github.com/schedbench/schedbench/reports/internal/page"
+	"github.com/schedbench/schedbench/reports/internal/terminal"
+)
+
+// Format is a way to write a [Report].
+type Format string
+
+// The formats.
+const (
+	// HTML is the whole report as one self-contained page.
+	HTML Format = "html"
+	// Text is the table of [WriteTable].
+	Text Format = "text"
+	// Markdown is the headline.
+	Markdown Format = "markdown"
+	// SVG is the headline's chart, for light and dark pages.
+	SVG Format = "svg"
+	// CSV has a row for each arm of each metric.
+	CSV Format = "csv"
+	// JSON has the page's figures, unrounded.
+	JSON Format = "json"
+)
+
+// ParseFormat returns the format of the given name.
+func ParseFormat(name string) (Format, error) {
+	if format := Format(name); slices.Contains([]Format{HTML, Text, Markdown, SVG, CSV, JSON}, format) {
+		return format, nil
+	}
+	return "", unknownFormat(name)
+}
+
+func unknownFormat(name string) error {
+	return fmt.Errorf("there is no format %q; use html, text, markdown, svg, csv or json", name)
+}
+
+// FormatOf returns the format that a file's extension stands for, or else [HTML].
+func FormatOf(path string) Format {
+	extensions := map[string]Format{".txt": Text, ".md": Markdown, ".svg": SVG, ".csv": CSV, ".json": JSON}
+	return cmp.Or(extensions[strings.ToLower(filepath.Ext(path))], HTML)
+}
+
+// write takes the folder from which a page's links start.
+func (r *Report) write(w io.Writer, format Format, dir string) error {
+	head := r.content.Head()
+	switch format {
+	case HTML:
+		return page.Write(w, &r.content, dir)
+	case Text:
+		return terminal.Write(w, head, wantsColor(w))
+	case Markdown:
+		return export.Markdown(w, &r.content)
+	case CSV:
+		return export.CSV(w, &r.content)
+	case JSON:
+		return export.JSON(w, &r.content)
+	case SVG:
+		poster := figure.NewMaker(head).Poster(head)
+		if poster == nil {
+			return errors.New(head.Result.Path + " has no sample to draw; the html format says what went wrong")
+		}
+		_, err := io.WriteString(w, poster.Chart.Standalone(poster.Title))
+		return err
+	}
+	return unknownFormat(string(format))
+}

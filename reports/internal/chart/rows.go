@@ -1,0 +1,141 @@
+package chart
+
+import (
+	"cmp"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/schedbench/schedbench/reports/internal/human"
+)
+
+// Rows is a chart of labelled rows along one horizontal axis. An axis of ratios
+// has a line at 1.
+type Rows struct {
+	Axis   Axis
+	Groups []Group
+	// Width is that of a phone if zero.
+	Width vg.Length
+}
+
+// Group is some rows under a heading, which may be empty.
+type Group struct {
+	Title string
+	// Light sets the heading in regular type.
+	Light bool
+	Rows  []Row
+}
+
+// Row is a mark with a label on its left and a value on its right.
+type Row struct {
+	Label, Value string
+	Ink          Ink
+	Mark         Mark
+}
+
+const (
+	// axisHeight is the room for ticks and their labels.
+	axisHeight vg.Length = 20
+	// leastColumn is the room that the outer half of a tick's label needs.
+	leastColumn vg.Length = 24
+)
+
+// rowsLayout is a [Rows] with everything measured. It is a [plot.Plotter].
+type rowsLayout struct {
+	Rows
+	left, right vg.Length
+	ticks       []Tick
+}
+
+// Draw lays the chart out. It is as tall as its rows need.
+func (r Rows) Draw() *Drawing {
+	l := rowsLayout{Rows: r, left: leastColumn, right: leastColumn}
+	l.Width = cmp.Or(r.Width, defaultWidth)
+	var values []float64
+	for _, g := range r.Groups {
+		for _, row := range g.Rows {
+			l.left = max(l.left, min(labelWidth(human.Line(row.Label))+gap+1, 0.36*l.Width))
+			l.right = max(l.right, min(labelWidth(row.Value)+gap+1, 0.36*l.Width))
+			values = append(values, row.Mark.values()...)
+		}
+	}
+	var height vg.Length
+	for _, g := range r.Groups {
+		height += l.heading(g).height() + gap
+		for _, row := range g.Rows {
+			height += l.rowHeight(row)
+		}
+	}
+	s := r.Axis.fit(values)
+	l.ticks = s.ticks(l.Width-l.left-l.right, labelWidth)
+	caption := newParagraph(s.Label, textStyle(regularFont, mutedInk, text.XCenter), l.Width)
+	below := caption.height() + gap/2
+
+	d, c := newDrawing(l.Width, height+axisHeight+below)
+	p := newPlot()
+	p.HideY()
+	p.Y.Padding = 0
+	s.apply(&p.X, l.ticks)
+	p.Add(l)
+	p.Draw(draw.Crop(c, l.left, -l.right, below, 0))
+	caption.draw(c, l.Width/2, caption.height()+1)
+	return d
+}
+
+func (l rowsLayout) heading(g Group) paragraph {
+	font := boldFont
+	if g.Light {
+		font = regularFont
+	}
+	return newParagraph(g.Title, textStyle(font, textInk, text.XLeft), l.Width)
+}
+
+func (l rowsLayout) sides(row Row) (label, value paragraph) {
+	return newParagraph(row.Label, textStyle(regularFont, textInk, text.XLeft), l.left-gap),
+		newParagraph(row.Value, textStyle(regularFont, textInk, text.XRight), l.right-gap)
+}
+
+func (l rowsLayout) rowHeight(row Row) vg.Length {
+	label, value := l.sides(row)
+	return max(row.Mark.height(), label.height(), value.height()) + 2
+}
+
+// Plot draws the groups downwards. The grid stops at each heading, so that no line crosses text.
+func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
+	x, _ := p.Transforms(&c)
+	top := c.Max.Y
+	for _, g := range l.Groups {
+		heading := l.heading(g)
+		heading.draw(c, 0, top-gap/4)
+		top -= heading.height() + gap/2
+		bottom := top
+		for _, row := range g.Rows {
+			bottom -= l.rowHeight(row)
+		}
+		for _, t := range l.ticks {
+			c.StrokeLine2(draw.LineStyle{Color: gridInk, Width: 1}, x(t.Value), top, x(t.Value), bottom)
+		}
+		if even, ok := l.evenAt(p); ok {
+			c.StrokeLine2(draw.LineStyle{Color: mutedInk, Width: 1, Dashes: []vg.Length{3, 2}}, x(even), top, x(even), bottom)
+		}
+		for _, row := range g.Rows {
+			middle := top - l.rowHeight(row)/2
+			row.Mark.draw(track{c, x, middle, row.Ink})
+			label, value := l.sides(row)
+			label.draw(c, 0, middle+label.height()/2)
+			value.draw(c, l.Width, middle+value.height()/2)
+			top -= l.rowHeight(row)
+		}
+		top -= gap / 2
+	}
+}
+
+// evenAt gives the value that means "no difference", if the axis has one.
+func (l rowsLayout) evenAt(p *plot.Plot) (float64, bool) {
+	if l.Axis.Kind == human.Ratio {
+		return 1, true
+	}
+	return 0, p.X.Min < 0
+}

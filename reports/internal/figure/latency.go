@@ -1,0 +1,165 @@
+package figure
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/chart"
+	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/reports/internal/summary"
+)
+
+const ns = human.Nanoseconds
+
+var percentileUnits = []string{results.UnitP50, results.UnitP90, results.UnitP99}
+
+// breakdown shows which extension point pays for an arm's overhead.
+func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
+	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: newTable([]string{"Point"}, b.Arm),
+		Note: "Time per pod. An arm that does not run at a point counts as 0 there. The sum is taken in each round, so it need not equal that of the medians."}
+	axis, format := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}, ns.Format
+	if b.Reference != "" {
+		f.Title += " minus " + b.Reference
+		f.Table.Columns = append(f.Table.Columns, columns(Number, b.Reference, "Difference")...)
+		axis.Label, format = "Time per pod added to that of "+summary.ReferenceName(b.Reference), ns.Signed
+	}
+	if c.Tier == results.Cluster {
+		f.Note += " Bind, which waits for the API server, is left out."
+	}
+	row := func(s summary.Share, tone Tone) chart.Row {
+		cells := []Cell{{Text: s.Point, Tone: tone}, estimate(ns, s.Arm)}
+		if b.Reference != "" {
+			cells = []Cell{cells[0], {Text: ns.Format(s.Arm.Center)}, {Text: ns.Format(s.Reference.Center)}, difference(ns, s.Added)}
+		}
+		cells[len(cells)-1].Tone = tone
+		f.Table.Add(cells...)
+		return chart.Row{Label: s.Point, Value: format(s.Added.Center), Ink: m.palette.Ink(b.Arm), Mark: chart.Bar(s.Added)}
+	}
+	var rows []chart.Row
+	for _, s := range b.Shares {
+		rows = append(rows, row(s, ""))
+	}
+	f.Chart = chart.Rows{Axis: axis, Groups: []chart.Group{{Rows: rows}, {Rows: []chart.Row{row(b.Sum, Strong)}}}}.Draw()
+	return f
+}
+
+// latencies shows the mean and the percentiles of every extension point.
+func (m Maker) latencies(c *summary.Comparison) []Figure {
+	f := Figure{Title: "Latency by extension point", Table: newTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
+		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean."}
+	var groups []chart.Group
+	for _, point := range c.Points() {
+		group := chart.Group{Title: point}
+		for i, mean := range c.Metric(point, results.UnitTime).Cells {
+			row := []Cell{{Text: point}, m.arm(mean.Arm), {Text: ns.Format(mean.Median.Center)}}
+			if i > 0 {
+				row[0].Tone = Repeated
+			}
+			var tail []float64
+			for _, unit := range percentileUnits {
+				if cell := c.Metric(point, unit).Cell(mean.Arm); cell != nil {
+					tail, row = append(tail, cell.Median.Center), append(row, Cell{Text: ns.Format(cell.Median.Center)})
+				} else {
+					row = append(row, blank)
+				}
+			}
+			f.Table.Add(append(row, versus(mean))...)
+			var mark chart.Mark = chart.Spread{Estimate: mean.Median}
+			if len(tail) == len(percentileUnits) {
+				mark = chart.Tail{Mean: mean.Median.Center, P50: tail[0], P90: tail[1], P99: tail[2]}
+			}
+			group.Rows = append(group.Rows, chart.Row{Label: mean.Arm, Value: row[2].Text, Ink: m.palette.Ink(mean.Arm), Mark: mark})
+		}
+		groups = append(groups, group)
+	}
+	if len(groups) == 0 {
+		return nil
+	}
+	f.Chart = chart.Rows{Axis: chart.Axis{Label: "Latency, with the mean on the right", Kind: ns, FromZero: true}, Groups: groups}.Draw()
+	return []Figure{f}
+}
+
+// tellingPoints picks the points whose distribution is drawn: the whole
+// attempt, and the point that pays for each arm under test.
+func tellingPoints(c *summary.Comparison, breakdowns []summary.Breakdown) []string {
+	telling := []string{results.PointAttempt}
+	for _, b := range breakdowns {
+		if slices.Contains(c.Subjects(), b.Arm) {
+			dearestForReference := slices.MaxFunc(b.Shares, func(a, b summary.Share) int { return cmp.Compare(a.Reference.Center, b.Reference.Center) })
+			telling = append(telling, b.Dearest().Point)
+			if c.Tier == results.Cycle && b.Reference != "" {
+				telling = append(telling, dearestForReference.Point)
+			}
+		}
+	}
+	return slices.DeleteFunc(c.Points(), func(point string) bool { return len(breakdowns) > 0 && !slices.Contains(telling, point) })
+}
+
+// distribution shows the latencies of one point as cumulative curves.
+func (m Maker) distribution(point string, details []summary.Detail) []Figure {
+	f := Figure{Title: "Latency distribution: " + point, Table: newTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
+		Note: "Each percentile is the median over the rounds. The curves run from p1 to p99, and one further left is faster."}
+	if point == results.PointAttempt {
+		f.Title = "Latency distribution: the whole attempt, binding included"
+	}
+	lines := chart.Lines{X: chart.Axis{Label: "Latency", Kind: ns, FromZero: true}, Y: chart.Axis{Label: "Percentile", FromZero: true, Linear: true}}
+	for _, d := range details {
+		percentiles := d.Percentiles(point)
+		if percentiles == nil {
+			continue
+		}
+		curve := chart.Curve{Label: d.Arm, Ink: m.palette.Ink(d.Arm)}
+		for p := 1; p <= 99; p++ {
+			curve.Points = append(curve.Points, chart.At(percentiles[p], float64(p)))
+		}
+		lines.Curves = append(lines.Curves, curve)
+		row := []Cell{m.arm(d.Arm)}
+		for _, p := range []int{0, 10, 25, 50, 75, 90, 99, 100} {
+			row = append(row, Cell{Text: ns.Format(percentiles[p])})
+		}
+		f.Table.Add(row...)
+	}
+	if len(lines.Curves) == 0 {
+		return nil
+	}
+	f.Chart = lines.Draw()
+	return []Figure{f}
+}
+
+// progress shows pods bound over time.
+func (m Maker) progress(details []summary.Detail) []Figure {
+	f := Figure{Title: "Pods bound over time", Table: newTable([]string{"Arm"}, "Pods", "A quarter bound", "Half", "Three quarters", "All"),
+		Note: "Thin lines are rounds and thick ones their median. Steeper is faster, and a flat stretch is a stall."}
+	lines := chart.Lines{
+		X: chart.Axis{Label: "Time since the measured phase began", Kind: ns, FromZero: true, Linear: true},
+		Y: chart.Axis{Label: "Pods bound", FromZero: true, Linear: true},
+	}
+	for _, d := range details {
+		p := d.Progress()
+		if p == nil {
+			continue
+		}
+		add := func(label string, times []float64) {
+			curve := chart.Curve{Label: label, Ink: m.palette.Ink(d.Arm)}
+			for i, at := range times {
+				curve.Points = append(curve.Points, chart.At(at, float64(p.Pods[i])))
+			}
+			lines.Curves = append(lines.Curves, curve)
+		}
+		for _, round := range p.Rounds {
+			add("", round)
+		}
+		add(d.Arm, p.Median)
+		row := []Cell{m.arm(d.Arm), {Text: human.Int(p.Pods[summary.ProgressSteps])}}
+		for quarter := 1; quarter <= 4; quarter++ {
+			row = append(row, Cell{Text: ns.Format(p.Median[quarter*summary.ProgressSteps/4])})
+		}
+		f.Table.Add(row...)
+	}
+	if len(lines.Curves) == 0 {
+		return nil
+	}
+	f.Chart = lines.Draw()
+	return []Figure{f}
+}

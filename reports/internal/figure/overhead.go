@@ -1,0 +1,165 @@
+package figure
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/chart"
+	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/reports/internal/summary"
+)
+
+// overheads collects rows of overheads into a chart and its table.
+type overheads struct {
+	Maker
+	groups     []chart.Group
+	table      Table
+	references []string
+	// wide puts the interval beside each row, for a chart that stands alone.
+	wide bool
+}
+
+func (m Maker) newOverheads(what string) *overheads {
+	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Cost", "Reference", "Overhead")}
+	o.table.Columns = append(o.table.Columns, Column{"Verdict", Words})
+	return o
+}
+
+// add shows an arm's overhead, if it has one.
+func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, metric *summary.Metric, arm string) {
+	cell := metric.Cell(arm)
+	if cell == nil || cell.Overhead == nil {
+		return
+	}
+	value := human.Ratio.Center(*cell.Overhead)
+	if o.wide {
+		value = human.Ratio.Estimate(*cell.Overhead)
+	}
+	o.groups = addRow(o.groups, group, chart.Row{Label: label, Value: value, Ink: o.palette.Ink(arm),
+		Mark: chart.Spread{Estimate: *cell.Overhead, Samples: cell.Ratios}})
+	if !slices.Contains(o.references, c.Reference) {
+		o.references = append(o.references, c.Reference)
+	}
+	cost := func(cell *summary.Cell) Cell {
+		if metric.HigherIsBetter {
+			return Cell{Text: metric.Kind.Format(cell.Median.Center) + " " + metric.Unit}
+		}
+		return Cell{Text: metric.Kind.Format(cell.Median.Center)}
+	}
+	o.table.Add(name, o.arm(arm), cost(cell), cost(metric.Cell(c.Reference)), versus(cell), verdict(cell))
+}
+
+func addRow(groups []chart.Group, title string, row chart.Row) []chart.Group {
+	i := slices.IndexFunc(groups, func(g chart.Group) bool { return g.Title == title })
+	if i < 0 {
+		i, groups = len(groups), append(groups, chart.Group{Title: title})
+	}
+	groups[i].Rows = append(groups[i].Rows, row)
+	return groups
+}
+
+// figures returns one figure, or none if there is no row.
+func (o *overheads) figures(title, note string) []Figure {
+	if len(o.groups) == 0 {
+		return nil
+	}
+	reference := "the reference arm"
+	if len(o.references) == 1 {
+		reference = summary.ReferenceName(o.references[0])
+	}
+	rows := chart.Rows{Axis: chart.Axis{Label: "Cost ÷ that of " + reference + ", lower is better", Kind: human.Ratio}, Groups: o.groups}
+	if o.wide {
+		rows.Axis.Label = "Median, 95% interval and each round. " + rows.Axis.Label
+		rows.Width = posterWidth
+	}
+	return []Figure{{Title: title, Note: note, Chart: rows.Draw(), Table: o.table}}
+}
+
+// shortLabels name the speeds where room is scarce. They are all costs.
+var shortLabels = map[string]string{
+	results.UnitTime:            "Time per pod",
+	results.UnitThroughput:      "1 ÷ throughput",
+	results.UnitCPUPerPod:       "CPU time",
+	results.UnitAlgorithmPerPod: "Algorithm time",
+}
+
+var tierTitles = map[results.Tier]string{results.Cycle: "Plugin's own calls", results.Cluster: "Whole scheduler"}
+
+func (o *overheads) addHeadline(h summary.Headline, prefix string) {
+	for _, c := range h.Comparisons() {
+		for _, metric := range c.Speeds() {
+			for _, arm := range c.Subjects() {
+				label := shortLabels[metric.Unit]
+				name := Cell{Text: metric.Label, Link: "#" + Anchor(c)}
+				if !slices.Equal(c.Subjects(), []string{results.ArmWasm}) {
+					label += ", " + arm
+				}
+				o.add(prefix+tierTitles[c.Tier]+": "+c.Setting(), label, name, c, metric, arm)
+			}
+		}
+	}
+}
+
+// Headline shows what a plugin's arms cost against the reference and, where
+// its sentence has no reference, what they cost by themselves.
+func (m Maker) Headline(h summary.Headline) []Figure {
+	var figures []Figure
+	if h.Lead != nil && h.Lead.Overhead == nil {
+		figures = append(figures, m.metric(h.Comparisons()[0].Main()))
+	}
+	o := m.newOverheads("Measure")
+	o.addHeadline(h, "")
+	return append(figures, o.figures("Overhead of "+h.Plugin, "")...)
+}
+
+// posterWidth suits a README.
+const posterWidth = 640
+
+// Poster is every plugin's headline in one chart or, for a result without
+// overheads, the chart of its first metric. It is nil if there are no samples.
+func (m Maker) Poster(s *summary.Summary) *Figure {
+	o := m.newOverheads("Measure")
+	o.wide = true
+	for _, h := range s.Headlines {
+		o.addHeadline(h, h.Plugin+". ")
+	}
+	figures := o.figures("What each plugin costs as WebAssembly", "")
+	for _, h := range s.Headlines {
+		if len(figures) == 0 {
+			figures = m.Headline(h)
+		}
+	}
+	if len(figures) == 0 {
+		figures = m.Others(s)
+	}
+	if len(figures) == 0 {
+		return nil
+	}
+	return &figures[0]
+}
+
+// Overview shows every overhead, with a figure for each tier and speed.
+func (m Maker) Overview(s *summary.Summary) []Figure {
+	var figures []Figure
+	for _, tier := range []results.Tier{results.Cycle, results.Cluster} {
+		for _, unit := range summary.SpeedUnits {
+			o, label := m.newOverheads("Comparison"), ""
+			comparisons := s.Tier(tier)
+			// The table follows the chart, which groups by plugin and arm.
+			slices.SortStableFunc(comparisons, func(a, b *summary.Comparison) int { return cmp.Compare(a.Plugin, b.Plugin) })
+			for _, c := range comparisons {
+				metric := c.Metric("", unit)
+				if metric == nil {
+					continue
+				}
+				label = metric.Label
+				for _, arm := range c.Arms {
+					o.add(c.Plugin+": "+arm, c.Setting(), Cell{Text: c.Title(), Link: "#" + Anchor(c)}, c, metric, arm)
+				}
+			}
+			figures = append(figures, o.figures(label+", "+string(tier)+" tier", metricNotes[unit])...)
+		}
+	}
+	return figures
+}

@@ -1,0 +1,93 @@
+package figure
+
+import (
+	"fmt"
+
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/chart"
+	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/reports/internal/stacks"
+)
+
+// siteRows is how many functions a table of a profile lists.
+const siteRows = 10
+
+// ProfileTitles say what each kind of profile shows.
+var ProfileTitles = map[results.ProfileKind]string{
+	results.CPUProfile:    "CPU time per pod",
+	results.AllocsProfile: "Bytes allocated per pod",
+	results.GuestProfile:  "Share of the guest's time",
+}
+
+func function(name string) Cell {
+	_, short := stacks.SplitName(name)
+	return Cell{Text: short, Hint: name}
+}
+
+func siteTable(kind results.ProfileKind) Table {
+	t := Table{Columns: append(columns(Code, "Function"), columns(Number, "Itself", "With callees")...)}
+	if kind == results.AllocsProfile {
+		t.Columns = append(t.Columns, Column{"Objects", Number})
+	}
+	return t
+}
+
+// Sites lists the functions that cost an arm most, per pod.
+func (m Maker) Sites(file *stacks.File) Figure {
+	p, sum := file.Own, file.Own.Sum()
+	f := Figure{Title: file.Arm, Table: siteTable(file.Kind), Note: "Over " + human.Plural(file.Pods, "pod")}
+	format := p.Kind.Format
+	if file.Kind == results.CPUProfile {
+		f.Note += ", in " + human.Plural(p.Samples, "tick")
+	}
+	if f.Note += "."; file.Process != nil && file.Process.Sum().Self > 0 {
+		f.Note += fmt.Sprintf(" The scheduler's own stacks are %s of the process.", human.Fraction.Format(sum.Self/file.Process.Sum().Self))
+	}
+	if sum.Self == 0 {
+		f.Finding = "The profile recorded nothing."
+		return f
+	}
+	for _, site := range p.Top(siteRows) {
+		f.Table.Add(siteRow(file.Kind, function(site.Function), site, format, human.Count.Format)...)
+	}
+	f.Table.Add(siteRow(file.Kind, Cell{Text: "All functions", Tone: Strong}, sum, format, human.Count.Format)...)
+	return f
+}
+
+func siteRow(kind results.ProfileKind, name Cell, site stacks.Site, cost, count func(float64) string) []Cell {
+	row := []Cell{name, {Text: cost(site.Self), Tone: name.Tone}, {Text: cost(site.Total)}}
+	if kind == results.AllocsProfile {
+		row = append(row, Cell{Text: count(site.Objects)})
+	}
+	return row
+}
+
+// SiteDifference shows the functions whose cost per pod differs most between two profiles of one kind.
+func (m Maker) SiteDifference(title string, file, base *stacks.File) Figure {
+	kind := file.Own.Kind
+	f := Figure{Title: title, Table: siteTable(file.Kind)}
+	if file.Kind == results.CPUProfile {
+		f.Note = "Each side is one untimed sample, so this says where to look, and has no interval."
+		if file.Own.Samples > 0 {
+			f.Note += " One tick of the profiler is " + kind.Format(file.Own.Sum().Self/float64(file.Own.Samples)) + " per pod; a difference of a few is chance."
+		}
+	}
+	var groups []chart.Group
+	for _, site := range stacks.Difference(file.Own, base.Own, siteRows) {
+		ink := m.palette.Ink(file.Arm)
+		if site.Self < 0 {
+			ink = m.palette.Ink(base.Arm)
+		}
+		groups = append(groups, chart.Group{Title: function(site.Function).Text, Light: true, Rows: []chart.Row{
+			{Value: kind.Signed(site.Self), Ink: ink, Mark: chart.Bar(chart.At(0, site.Self).Y)}}})
+		f.Table.Add(siteRow(file.Kind, function(site.Function), site, kind.Signed, human.Count.Signed)...)
+	}
+	if len(groups) == 0 {
+		f.Finding = "No function differs."
+		return f
+	}
+	sum := file.Own.Sum().Minus(base.Own.Sum())
+	f.Table.Add(siteRow(file.Kind, Cell{Text: "All functions", Tone: Strong}, sum, kind.Signed, human.Count.Signed)...)
+	f.Chart = chart.Rows{Axis: chart.Axis{Label: "Difference in the function itself", Kind: kind, Linear: true}, Groups: groups}.Draw()
+	return f
+}

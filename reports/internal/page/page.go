@@ -1,0 +1,163 @@
+// Package page lays a report out as one self-contained HTML file.
+package page
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/chart"
+	"github.com/schedbench/schedbench/reports/internal/export"
+	"github.com/schedbench/schedbench/reports/internal/figure"
+	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/reports/internal/summary"
+)
+
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed guide.html
+	guideHTML string
+	//go:embed page.css
+	pageCSS string
+	//go:embed page.js
+	pageJS string
+)
+
+var layout = template.Must(template.New("page").Funcs(template.FuncMap{
+	"text": human.Line,
+	"svg": func(f figure.Figure) template.HTML {
+		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))
+	},
+}).Parse(pageHTML + guideHTML))
+
+// view is what the template shows. Sections that are empty are left out.
+type view struct {
+	Title, Subtitle string
+	Notices         []summary.Notice
+	Answers         []answer
+	Others          []figure.Figure
+	Changes         *changes
+	Trends          []figure.Figure
+	Overview        []figure.Figure
+	Comparisons     []comparison
+	// Profiled is set if the result has comparisons that could have profiles.
+	Profiled   bool
+	Profiles   []profiles
+	Provenance []figure.Figure
+	Flames     *flames
+	CSV        template.URL
+	CSS        template.CSS
+	Script     template.JS
+	ScriptHash string
+}
+
+type answer struct {
+	summary.Headline
+	Figures []figure.Figure
+}
+
+type changes struct {
+	Sentence    string
+	Passed      bool
+	Problems    []string
+	Warnings    []string
+	Regressions []figure.Regression
+	Moved       []figure.Figure
+	Rest        figure.Table
+}
+
+type comparison struct {
+	ID, Title, Gist, Settings string
+	Open, HasProfiles         bool
+	Problems                  []string
+	Figures                   []figure.Figure
+}
+
+// openLimit is the most comparisons that start unfolded.
+const openLimit = 8
+
+// builder holds what the sections of one page share.
+type builder struct {
+	figure.Maker
+	// dir is the folder of the page, from which links to files start.
+	dir    string
+	flames *flames
+}
+
+// Write writes the page, to be stored in the folder dir.
+func Write(w io.Writer, r *summary.Report, dir string) error {
+	s := r.Head()
+	b := builder{figure.NewMaker(r.All()...), dir, newFlames(s)}
+	var csv strings.Builder
+	if err := export.CSV(&csv, r); err != nil {
+		return err
+	}
+	hash := sha256.Sum256([]byte(pageJS))
+	v := view{
+		Title: s.Title(), Subtitle: s.Subtitle(), Notices: r.Notices(),
+		Others: b.Others(s), Provenance: b.Provenance(s.Result), Flames: b.flames,
+		CSV: template.URL("data:text/csv;base64," + base64.StdEncoding.EncodeToString([]byte(csv.String()))),
+		CSS: template.CSS(chart.CSS + pageCSS), Script: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}
+	for _, h := range s.Headlines {
+		v.Answers = append(v.Answers, answer{h, b.Headline(h)})
+	}
+	if r.Changes != nil {
+		v.Changes = &changes{Sentence: r.ChangeSentence(), Passed: r.Changes.ExitCode() == 0,
+			Problems: r.Changes.Failures, Warnings: r.Changes.Warnings, Regressions: b.Regressions(r)}
+		v.Changes.Moved, v.Changes.Rest = b.Changes(r)
+	}
+	if len(r.History) > 1 {
+		v.Trends = b.Trends(r.History)
+	}
+	measured := s.Measured()
+	if v.Profiled = len(measured) > 0; len(measured) > 1 {
+		v.Overview = append(b.Overview(s), b.Scaling(s)...)
+	}
+	for _, c := range measured {
+		part := b.comparison(c)
+		part.Open = len(measured) <= openLimit
+		if p := b.profiles(c); len(p.Kinds) > 0 {
+			p.Open, part.HasProfiles = len(v.Profiles) == 0, true
+			v.Profiles = append(v.Profiles, p)
+		}
+		v.Comparisons = append(v.Comparisons, part)
+	}
+	return layout.Execute(w, v)
+}
+
+func (b builder) comparison(c *summary.Comparison) comparison {
+	details, problems := c.Details()
+	part := comparison{ID: figure.Anchor(c), Title: c.FullTitle(), Figures: b.Comparison(c, details)}
+	if len(problems) > 0 {
+		part.Problems = []string{fmt.Sprintf("The curves and the guest's figures lack %s: %s.", human.Plural(len(problems), "sample"), human.List(problems))}
+	}
+	var gist []string
+	for _, arm := range c.Subjects() {
+		if cell := c.Main().Cell(arm); cell != nil && cell.Overhead != nil {
+			gist = append(gist, arm+" "+cell.Versus())
+		}
+	}
+	part.Gist = strings.Join(append(gist, human.Plural(c.Rounds(), "round")), " · ")
+	if len(details) > 0 && details[0].Settings() != nil {
+		part.Settings = describe(details[0].Settings())
+	}
+	return part
+}
+
+func describe(s *results.Settings) string {
+	batching, gates := "off", "default feature gates"
+	if s.OpportunisticBatching {
+		batching = "on"
+	}
+	if len(s.FeatureGates) > 0 {
+		gates = "feature gates " + strings.Join(s.FeatureGates, ", ")
+	}
+	return fmt.Sprintf("Scheduler: parallelism %d, opportunistic batching %s, %s.", s.Parallelism, batching, gates)
+}

@@ -1,0 +1,172 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/human"
+)
+
+// Breakdown divides the time that an arm adds to the reference's among the
+// extension points. With no reference, it divides the arm's own time.
+type Breakdown struct {
+	Arm, Reference string
+	Shares         []Share
+	// Sum adds the points up in each round. Being a median too, it is close to
+	// the sum of Shares, but not equal to it.
+	Sum Share
+}
+
+// Share is the nanoseconds per pod spent at one extension point. An arm that
+// does not run at the point spends none.
+type Share struct {
+	Point                 string
+	Arm, Reference, Added results.Estimate
+}
+
+// pointBind waits for the API server, whose noise would bury every other point.
+const pointBind = "Bind"
+
+// framework is the order in which a pod meets the extension points.
+var framework = []string{
+	"PreEnqueue", "Sign", "PreFilter", "Filter", "PostFilter", "PreScore", "Score", "NormalizeScore",
+	"Reserve", "Permit", "PreBindPreFlight", "PreBind", pointBind, "PostBind", "Unreserve",
+}
+
+// Points lists the extension points at which any arm ran: the framework's in
+// its order, then any others, then the whole attempt.
+func (c *Comparison) Points() []string {
+	var points []string
+	for _, m := range c.Metrics {
+		if m.Point != "" && m.Unit == results.UnitTime {
+			points = append(points, m.Point)
+		}
+	}
+	rank := func(point string) int {
+		if i := slices.Index(framework, point); i >= 0 {
+			return i
+		}
+		if point == results.PointAttempt {
+			return len(framework) + 1
+		}
+		return len(framework)
+	}
+	slices.SortStableFunc(points, func(a, b string) int { return rank(a) - rank(b) })
+	return points
+}
+
+// Breakdowns has one entry for each arm with extension points, but for the
+// reference and none.
+func (c *Comparison) Breakdowns() []Breakdown {
+	var all []Breakdown
+	for _, arm := range c.Arms {
+		if arm == c.Reference || arm == results.ArmNone {
+			continue
+		}
+		if b := c.breakdown(arm); len(b.Shares) > 0 {
+			all = append(all, b)
+		}
+	}
+	return all
+}
+
+func (c *Comparison) breakdown(arm string) Breakdown {
+	b := Breakdown{Arm: arm, Reference: c.Reference}
+	pods, referencePods := c.pods(arm), c.pods(c.Reference)
+	rounds := slices.DeleteFunc(slices.Sorted(maps.Keys(pods)), func(round int) bool {
+		return c.Reference != "" && referencePods[round] == 0
+	})
+	if len(rounds) == 0 {
+		return b
+	}
+	sum, referenceSum := make([]float64, len(rounds)), make([]float64, len(rounds))
+	for _, point := range c.Points() {
+		m := c.Metric(point, results.UnitTime)
+		if point == pointBind || point == results.PointAttempt || m.Cell(arm) == nil && m.Cell(c.Reference) == nil {
+			continue
+		}
+		own, reference := perPod(m.Cell(arm), pods, rounds), perPod(m.Cell(c.Reference), referencePods, rounds)
+		for i := range rounds {
+			sum[i] += own[i]
+			referenceSum[i] += reference[i]
+		}
+		b.Shares = append(b.Shares, newShare(point, own, reference))
+	}
+	b.Sum = newShare("Sum", sum, referenceSum)
+	return b
+}
+
+// pods gives the number of pods that an arm measured in each round.
+func (c *Comparison) pods(arm string) map[int]int {
+	pods := map[int]int{}
+	if cell := c.Main().Cell(arm); cell != nil {
+		for i, n := range cell.Iterations {
+			if n > 0 {
+				pods[cell.Round(i)] = n
+			}
+		}
+	}
+	return pods
+}
+
+// perPod weighs a point's mean by how often it ran, since a pod can skip a
+// point or pass it twice.
+func perPod(cell *Cell, pods map[int]int, rounds []int) []float64 {
+	costs := make([]float64, len(rounds))
+	if cell == nil {
+		return costs
+	}
+	for i, mean := range cell.Values {
+		if at, ok := slices.BinarySearch(rounds, cell.Round(i)); ok {
+			costs[at] = mean * float64(cell.Iterations[i]) / float64(pods[rounds[at]])
+		}
+	}
+	return costs
+}
+
+func newShare(point string, own, reference []float64) Share {
+	added := make([]float64, len(own))
+	for i := range own {
+		added[i] = own[i] - reference[i]
+	}
+	return Share{point, results.Median(own), results.Median(reference), results.Median(added)}
+}
+
+// Dearest is the point that adds most.
+func (b Breakdown) Dearest() Share {
+	dearest := b.Shares[0]
+	for _, s := range b.Shares {
+		if s.Added.Center > dearest.Added.Center {
+			dearest = s
+		}
+	}
+	return dearest
+}
+
+// Sentence says which point pays.
+func (b Breakdown) Sentence() string {
+	format, sum, dearest := human.Nanoseconds.Format, b.Sum.Added, b.Dearest()
+	saved := slices.MinFunc(b.Shares, func(a, b Share) int { return cmp.Compare(a.Added.Center, b.Added.Center) })
+	switch {
+	case b.Reference == "":
+		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", format(sum.Center), b.Arm, dearest.Point, format(dearest.Added.Center))
+	case !sum.Bounded():
+		return fmt.Sprintf("Over all points, %s seems to differ from %s by %s per pod, in too few rounds to be sure.",
+			b.Arm, b.Reference, human.Nanoseconds.Signed(sum.Center))
+	case sum.Hi < 0:
+		return fmt.Sprintf("Over all points, %s takes %s less per pod than %s. %s saves most: %s.",
+			b.Arm, format(-sum.Center), b.Reference, saved.Point, format(math.Abs(saved.Added.Center)))
+	case sum.Lo <= 0:
+		return fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
+	}
+	text := fmt.Sprintf("Over all points, %s takes %s more per pod than %s. %s adds most: %s",
+		b.Arm, format(sum.Center), b.Reference, dearest.Point, format(dearest.Added.Center))
+	if saved.Added.Hi < 0 && dearest.Added.Center > sum.Center {
+		text += fmt.Sprintf(", while %s saves %s", saved.Point, format(-saved.Added.Center))
+	}
+	return text + "."
+}

@@ -1,0 +1,153 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Detail is what an arm's sample files hold beyond its benchmark lines.
+type Detail struct {
+	Arm     string
+	samples []*results.Sample
+}
+
+// percentiles is the length of [results.Latency.Percentiles].
+const percentiles = 101
+
+// Details reads the sample files of each arm that has some. A file that cannot
+// be read is left out, and named among the problems.
+func (c *Comparison) Details() (details []Detail, problems []string) {
+	if c.Folder == nil {
+		return nil, nil
+	}
+	for _, arm := range c.Arms {
+		d := Detail{Arm: arm}
+		for _, ref := range c.Folder.Run.Finished {
+			if ref.Comparison != c.ID || ref.Arm != arm {
+				continue
+			}
+			sample, err := c.Folder.Sample(ref)
+			if err == nil && slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return len(l.Percentiles) != percentiles }) {
+				err = fmt.Errorf("%s is damaged: a point does not have %d percentiles", ref.File, percentiles)
+			}
+			if err != nil {
+				problems = append(problems, err.Error())
+				continue
+			}
+			d.samples = append(d.samples, sample)
+		}
+		if len(d.samples) > 0 {
+			details = append(details, d)
+		}
+	}
+	return details, problems
+}
+
+// Progress is when pods were bound.
+type Progress struct {
+	// Pods are ascending counts, from 0 to all.
+	Pods []int
+	// Rounds holds, for each round, the nanoseconds until each count was bound.
+	Rounds [][]float64
+	Median []float64
+}
+
+// ProgressSteps is how many steps a [Progress] takes from no pod to all.
+const ProgressSteps = 40
+
+// Progress returns nil if no sample has bind times.
+func (d Detail) Progress() *Progress {
+	var rounds [][]time.Duration
+	for _, s := range d.samples {
+		if len(s.BindTimes) > 0 {
+			rounds = append(rounds, s.BindTimes)
+		}
+	}
+	if len(rounds) == 0 {
+		return nil
+	}
+	pods := len(slices.MinFunc(rounds, func(a, b []time.Duration) int { return len(a) - len(b) }))
+	p := &Progress{Rounds: make([][]float64, len(rounds))}
+	for step := range ProgressSteps + 1 {
+		bound := (step*pods + ProgressSteps - 1) / ProgressSteps
+		p.Pods = append(p.Pods, bound)
+		for i, times := range rounds {
+			var at time.Duration
+			if bound > 0 {
+				at = times[bound-1]
+			}
+			p.Rounds[i] = append(p.Rounds[i], float64(at))
+		}
+	}
+	p.Median = medians(p.Rounds)
+	return p
+}
+
+// Percentiles gives, from the minimum to the maximum, the median over the rounds
+// of each percentile of a point. It returns nil if the arm did not run there.
+func (d Detail) Percentiles(point string) []float64 {
+	var rounds [][]float64
+	for _, s := range d.samples {
+		if i := slices.IndexFunc(s.Points, func(l results.Latency) bool { return l.Point == point }); i >= 0 {
+			round := make([]float64, percentiles)
+			for p, ns := range s.Points[i].Percentiles {
+				round[p] = float64(ns)
+			}
+			rounds = append(rounds, round)
+		}
+	}
+	return medians(rounds)
+}
+
+// Guest gives the median over the rounds of each figure. It returns nil if the arm runs no guest.
+func (d Detail) Guest() *results.GuestUsage {
+	var usage results.GuestUsage
+	var rounds, allocated [][]float64
+	for _, s := range d.samples {
+		g := s.Guest
+		if g == nil {
+			continue
+		}
+		// A compilation and a load from the cache have no meaningful median.
+		if len(rounds) == 0 || usage.CompileCached && !g.CompileCached {
+			usage.CompileTime, usage.CompileCached = g.CompileTime, g.CompileCached
+		}
+		rounds = append(rounds, []float64{float64(g.Instances), float64(g.LinearMemoryBytes), float64(g.StartupTime),
+			g.GuestCallsPerPod, g.HostCallsPerPod, g.BytesCopiedPerPod})
+		if g.AllocatedBytesPerPod != nil {
+			allocated = append(allocated, []float64{*g.AllocatedBytesPerPod})
+		}
+	}
+	if len(rounds) == 0 {
+		return nil
+	}
+	m := medians(rounds)
+	usage.Instances, usage.LinearMemoryBytes, usage.StartupTime = int(m[0]+0.5), uint64(m[1]), time.Duration(m[2])
+	usage.GuestCallsPerPod, usage.HostCallsPerPod, usage.BytesCopiedPerPod = m[3], m[4], m[5]
+	if len(allocated) > 0 {
+		usage.AllocatedBytesPerPod = &medians(allocated)[0]
+	}
+	return &usage
+}
+
+// Settings returns those of the scheduler, or nil in the cycle tier.
+func (d Detail) Settings() *results.Settings { return d.samples[0].Settings }
+
+// medians gives the median of each column of rows, which are equally long.
+func medians(rows [][]float64) []float64 {
+	if len(rows) == 0 {
+		return nil
+	}
+	centers, column := make([]float64, len(rows[0])), make([]float64, len(rows))
+	for i := range centers {
+		for j, row := range rows {
+			column[j] = row[i]
+		}
+		slices.Sort(column)
+		centers[i] = (column[(len(column)-1)/2] + column[len(column)/2]) / 2
+	}
+	return centers
+}

@@ -1,0 +1,56 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/schedbench/schedbench/ci"
+	"github.com/schedbench/schedbench/reports/internal/human"
+)
+
+// Report is the results that one report shows.
+type Report struct {
+	// History is oldest first, and never empty. The report is about its last.
+	History []*Summary
+	// Base, if set, is what that one is compared with, and Changes is the gate's verdict.
+	Base    *Summary
+	Changes *ci.Verdict
+}
+
+// Head is the result that the report is about.
+func (r *Report) Head() *Summary { return r.History[len(r.History)-1] }
+
+// All lists every result once: the base, then the history.
+func (r *Report) All() []*Summary {
+	if r.Base == nil || slices.Contains(r.History, r.Base) {
+		return r.History
+	}
+	return append([]*Summary{r.Base}, r.History...)
+}
+
+// Notices are those of the head, then what limits the trust in the other results.
+func (r *Report) Notices() []Notice {
+	notices := slices.Clone(r.Head().Notices)
+	for _, s := range r.All() {
+		var titles []string
+		for _, n := range s.Notices {
+			if n.Severe {
+				titles = append(titles, strings.ToLower(n.Title))
+			}
+		}
+		if s != r.Head() && len(titles) > 0 {
+			text := fmt.Sprintf("%s: %s. Its own report has the details.", s.Result.Path, strings.Join(slices.Compact(titles), ", "))
+			notices = append(notices, Notice{Title: "Another result", Text: human.Line(text)})
+		}
+	}
+	return notices
+}
+
+// ChangeSentence gives the gate's verdict, or "" if there is no base.
+func (r *Report) ChangeSentence() string {
+	if r.Changes == nil {
+		return ""
+	}
+	return human.Line(fmt.Sprintf("Against %s, the gate says %s.", r.Base.Result.Path, r.Changes.Summary()))
+}

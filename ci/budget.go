@@ -28,6 +28,7 @@ func (c *comparison) checkBudgets() {
 	if overheads := c.head.overheads(); overheads != nil {
 		c.checkBudget(s.MaxOverhead, 1, results.Median(overheads), times)
 	} else {
+		c.lacksReference = true
 		c.worsenTo(Inconclusive, fmt.Sprintf("the budget at %s needs a reference arm; measure with --arm native too", s.MaxOverhead.Where()))
 	}
 }

@@ -15,7 +15,7 @@ import (
 // figureHeadings name what [Row.figures] returns.
 var figureHeadings = []string{"base", "head", "change", "p", "n", "detects"}
 
-const legend = "Medians; × is overhead over the reference arm in the same round. p is before the correction for the number of rows. " +
+const legend = "Medians; × is overhead over the reference arm in the same round. p is before the correction for the number of rows.\n" +
 	"\"detects\" is the smallest change that would have failed the row. A status in brackets is not judged."
 
 // label is the status as a table shows it.
@@ -24,6 +24,14 @@ func (r Row) label() string {
 		return "(" + string(r.Status) + ")"
 	}
 	return string(r.Status)
+}
+
+// shownNote spares a table the advice on rows that do not count.
+func (r Row) shownNote() string {
+	if !r.Judged {
+		return ""
+	}
+	return r.Note
 }
 
 func (r Row) title() string { return printable(string(r.Name) + " " + r.Unit) }
@@ -64,7 +72,7 @@ func (v *Verdict) tableRows() (rows []Row, omitted string) {
 		}
 	}
 	if n := len(v.Rows) - len(rows); n > 0 {
-		omitted = fmt.Sprintf(" --format json also lists the rows of extension points that show no change (%d).", n)
+		omitted = fmt.Sprintf("Rows of extension points that show no change (%d) are only in --format json.\n", n)
 	}
 	return rows, omitted
 }

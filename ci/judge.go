@@ -42,6 +42,10 @@ type comparison struct {
 	Row
 	base, head side
 	settings   policy.Settings
+	// leansWorse is set if the row would have regressed had it been the only one.
+	leansWorse bool
+	// lacksReference is set if a budget on overhead has no reference arm.
+	lacksReference bool
 }
 
 func (c *comparison) key() rowKey { return rowKey{c.Name, c.Unit} }

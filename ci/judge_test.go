@@ -291,3 +291,17 @@ func BenchmarkJudge(b *testing.B) {
 		})
 	}
 }
+
+// The figures are those that benchstat prints for the same two files.
+func TestFiguresAgreeWithBenchstat(t *testing.T) {
+	v, err := Gate{Base: "testdata/cases/too-noisy.base.txt", Head: "testdata/cases/too-noisy.head.txt"}.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"Filter 1.019µs 1.370µs 0.579", "Score 5.152µs 3.655µs 0.631"} {
+		f := v.Rows[i].figures()
+		if got := strings.Join([]string{string(v.Rows[i].Name), f[0], f[1], f[3]}, " "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

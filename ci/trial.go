@@ -172,15 +172,17 @@ func (t *trial) conclude(significant bool, level float64, rows int) {
 		t.Detectable = max(t.Detectable, g/t.Base.Center)
 	}
 
+	worse := center >= 0 && t.exceeds(t.worsening())
+	t.leansWorse = worse && t.P <= alpha
 	samples := min(t.Base.N, t.Head.N)
 	switch limit := t.resolution(); {
-	case significant && center >= 0 && t.exceeds(t.worsening()):
+	case significant && worse:
 		t.Status, t.Note = Regressed, t.ownChanges()
 	case significant && center <= 0 && t.exceeds(-t.worsening()):
 		t.Status = Improved
 	case math.IsInf(margin, 1):
 		t.Status = Inconclusive
-		t.Note = fmt.Sprintf("too few samples to show any change; take at least %d a side (go test -count, schedbench run --rounds)",
+		t.Note = fmt.Sprintf("too few samples to show any change; take at least %d a side (--rounds, or go test -count)",
 			max(t.shift.Fewest(share), samples+1))
 	case margin > limit || plausible > limit:
 		t.Status = Inconclusive

@@ -1,0 +1,85 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+const mainPackage = "cmd/schedbench"
+
+// Commit is a commit of the schedbench repository around the working directory.
+type Commit struct {
+	Hash string
+	// root is the top of the work tree.
+	root string
+}
+
+// Resolve finds the commit that ref names.
+func Resolve(ctx context.Context, ref string) (Commit, error) {
+	root, err := output(command(ctx, "git", "rev-parse", "--show-toplevel"))
+	if err != nil {
+		return Commit{}, fmt.Errorf("--against needs git and a clone of schedbench as the working directory: %w", err)
+	}
+	hash, err := output(command(ctx, "git", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"))
+	if err != nil {
+		return Commit{}, fmt.Errorf("--against: %s has no commit %q; check the name, or fetch it (a shallow clone lacks older commits)", root, ref)
+	}
+	if err := command(ctx, "git", "cat-file", "-e", hash+":"+mainPackage).Run(); err != nil {
+		return Commit{}, fmt.Errorf("--against: %s has no %s to build; to gate a plugin of your own, give its two builds: schedbench gate old.wasm new.wasm",
+			ref, mainPackage)
+	}
+	return Commit{Hash: hash, root: root}, nil
+}
+
+// Build builds the commit's schedbench into dir and returns its path. It writes
+// neither to the work tree nor to the repository.
+func (c Commit) Build(ctx context.Context, dir string) (program string, err error) {
+	// Go's build cache is keyed by a package's folder, so the same folder lets a
+	// second run reuse the first one's packages. If it is taken, any will do.
+	source := filepath.Join(os.TempDir(), "schedbench-"+c.Hash[:12])
+	if os.Mkdir(source, 0o700) != nil {
+		source = filepath.Join(dir, "source")
+	}
+	if source, err = filepath.Abs(source); err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(source)) }()
+
+	// Unlike git archive, an index of our own gives the files as a checkout would.
+	for _, args := range [][]string{{"read-tree", c.Hash}, {"checkout-index", "--all", "--prefix=" + source + "/"}} {
+		git := command(ctx, "git", append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
+			"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
+		git.Dir, git.Env = c.root, append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
+		if _, err := output(git); err != nil {
+			return "", fmt.Errorf("cannot check out %s: %w", c.Hash, err)
+		}
+	}
+
+	program = filepath.Join(dir, "schedbench")
+	if runtime.GOOS == "windows" {
+		program += ".exe"
+	}
+	// Leaving out the debug information saves linking time and changes no code.
+	build := command(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "./"+mainPackage)
+	// An interrupted go command leaves its work folder behind, so that goes into dir.
+	build.Dir, build.Env = source, append(os.Environ(), "GOWORK=off", "PWD="+source, "GOTMPDIR="+dir)
+	if _, err := output(build); err != nil {
+		return "", fmt.Errorf("cannot build %s: %w", c.Hash, err)
+	}
+	return program, nil
+}
+
+// output runs cmd and returns what it printed, or an error with its complaint.
+func output(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.Output()
+	if exitErr, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", fmt.Errorf("%w\n%s", err, strings.TrimSpace(string(exitErr.Stderr)))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}

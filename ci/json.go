@@ -1,0 +1,85 @@
+package ci
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// jsonFormatVersion changes when a field goes or changes its meaning.
+const jsonFormatVersion = 1
+
+type jsonVerdict struct {
+	FormatVersion int       `json:"formatVersion"`
+	Outcome       string    `json:"outcome"`
+	ExitCode      int       `json:"exitCode"`
+	Summary       string    `json:"summary"`
+	Base          string    `json:"base"`
+	Head          string    `json:"head"`
+	Command       []string  `json:"command,omitempty"`
+	Failures      []string  `json:"failures"`
+	Warnings      []string  `json:"warnings"`
+	Rows          []jsonRow `json:"rows"`
+}
+
+type jsonRow struct {
+	Name           results.Name  `json:"name"`
+	Unit           string        `json:"unit"`
+	Reference      string        `json:"reference,omitempty"`
+	Status         Status        `json:"status"`
+	Judged         bool          `json:"judged"`
+	Base           *jsonEstimate `json:"base"`
+	Head           *jsonEstimate `json:"head"`
+	HigherIsBetter bool          `json:"higherIsBetter"`
+	Change         *float64      `json:"change"`
+	P              *float64      `json:"p"`
+	Threshold      float64       `json:"threshold"`
+	Detectable     *float64      `json:"detectable"`
+	Note           string        `json:"note,omitempty"`
+}
+
+type jsonEstimate struct {
+	Median  *float64 `json:"median"`
+	Lo      *float64 `json:"lo"`
+	Hi      *float64 `json:"hi"`
+	Samples int      `json:"samples"`
+}
+
+func writeJSON(w io.Writer, v *Verdict) error {
+	doc := jsonVerdict{
+		FormatVersion: jsonFormatVersion, Outcome: v.outcome(), ExitCode: v.ExitCode(), Summary: v.Summary(),
+		Base: v.Base, Head: v.Head, Command: v.Command,
+		Failures: append([]string{}, v.Failures...), Warnings: append([]string{}, v.Warnings...), Rows: []jsonRow{},
+	}
+	for _, r := range v.Rows {
+		row := jsonRow{
+			Name: r.Name, Unit: r.Unit, Reference: r.Reference, Status: r.Status, Judged: r.Judged,
+			Base: newJSONEstimate(r.Base), Head: newJSONEstimate(r.Head),
+			HigherIsBetter: r.HigherIsBetter, Threshold: r.Threshold, Note: r.Note,
+		}
+		if r.compared() {
+			row.Change, row.P, row.Detectable = finite(r.Change), finite(r.P), finite(r.Detectable)
+		}
+		doc.Rows = append(doc.Rows, row)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(doc)
+}
+
+func newJSONEstimate(e results.Estimate) *jsonEstimate {
+	if e.N == 0 {
+		return nil
+	}
+	return &jsonEstimate{Median: finite(e.Center), Lo: finite(e.Lo), Hi: finite(e.Hi), Samples: e.N}
+}
+
+// finite returns nil for what JSON has no number for.
+func finite(v float64) *float64 {
+	if math.IsInf(v, 0) || math.IsNaN(v) {
+		return nil
+	}
+	return &v
+}

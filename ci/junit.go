@@ -1,0 +1,80 @@
+package ci
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/schedbench/schedbench/internal/exit"
+)
+
+type junitSuites struct {
+	XMLName xml.Name   `xml:"testsuites"`
+	Suite   junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Cases    []junitCase `xml:"testcase"`
+	Warnings string      `xml:"system-err,omitempty"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Failure *junitMessage `xml:"failure"`
+	Error   *junitMessage `xml:"error"`
+	Skipped *junitMessage `xml:"skipped"`
+	Figures string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// add records a case. What gives exit 1 is a failure, and what gives exit 3 an error.
+func (s *junitSuite) add(c junitCase, code exit.Code, judged bool, message junitMessage) {
+	switch s.Tests++; {
+	case code == exit.Failed:
+		c.Failure, s.Failures = &message, s.Failures+1
+	case code == exit.Inconclusive:
+		c.Error, s.Errors = &message, s.Errors+1
+	case !judged:
+		c.Skipped, s.Skipped = &junitMessage{Message: "not judged: " + message.Message}, s.Skipped+1
+	}
+	s.Cases = append(s.Cases, c)
+}
+
+func writeJUnit(w io.Writer, v *Verdict) error {
+	suite := junitSuite{Name: "schedbench gate", Warnings: printableLines(v.Warnings)}
+	if len(v.Failures) > 0 || v.judgedNothing() {
+		suite.add(junitCase{Class: "gate", Name: "measurement"}, exit.Code(v.ExitCode()), true, junitMessage{v.Summary(), printableLines(v.Failures)})
+	}
+	for _, r := range v.Rows {
+		figures := r.figures()
+		for i, heading := range figureHeadings {
+			figures[i] = heading + " " + figures[i]
+		}
+		c := junitCase{Class: printable(r.Name.Base()), Name: r.title(), Figures: strings.Join(figures, ", ")}
+		suite.add(c, r.code(), r.Judged, junitMessage{string(r.Status) + ": " + c.Figures, printable(r.Note)})
+	}
+	data, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
+	}
+	return err
+}
+
+func printableLines(lines []string) string {
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(printable(line) + "\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,81 @@
+package ci
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/schedbench/schedbench/internal/exit"
+)
+
+// colours are ANSI graphic renditions.
+var colours = map[exit.Code]string{exit.OK: "32", exit.Failed: "1;31", exit.Inconclusive: "33"}
+
+func writeText(w io.Writer, v *Verdict) error {
+	file, isFile := w.(*os.File)
+	coloured := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	paint := func(code exit.Code, text string) string {
+		if !coloured {
+			return text
+		}
+		return "\x1b[" + colours[code] + "m" + text + "\x1b[0m"
+	}
+
+	var b strings.Builder
+	fmt.Fprintf(&b, "base: %s\nhead: %s\n\n", printable(v.Base), printable(v.Head))
+	if rows, omitted := v.tableRows(); len(rows) > 0 {
+		lines := textTable(rows)
+		b.WriteString(lines[0] + "\n")
+		for i, r := range rows {
+			line := lines[i+1]
+			if r.code() != exit.OK || r.Judged && r.Status == Improved {
+				line = paint(r.code(), line)
+			}
+			b.WriteString(line + "\n")
+			// A note that the next row shares is given once, after the last such row.
+			if note := r.shownNote(); note != "" && (i+1 == len(rows) || rows[i+1].shownNote() != note) {
+				b.WriteString("  ^ " + printable(note) + "\n")
+			}
+		}
+		fmt.Fprintf(&b, "\n%s\n%s\n", legend, omitted)
+	}
+	for _, warning := range v.Warnings {
+		b.WriteString(paint(exit.Inconclusive, "warning: ") + printable(warning) + "\n")
+	}
+	for _, failure := range v.Failures {
+		b.WriteString(paint(exit.Failed, "failed: ") + printable(failure) + "\n")
+	}
+	b.WriteString(paint(exit.Code(v.ExitCode()), v.Summary()) + "\n")
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// textTable returns a heading and a line for each row. The name comes last, so
+// that a long one moves no figure.
+func textTable(rows []Row) []string {
+	table := [][]string{slices.Concat([]string{"status"}, figureHeadings, []string{"benchmark"})}
+	for _, r := range rows {
+		table = append(table, slices.Concat([]string{r.label()}, r.figures(), []string{r.title()}))
+	}
+	name := len(table[0]) - 1
+	widths := make([]int, name)
+	for _, cells := range table {
+		for i := range widths {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cells[i]))
+		}
+	}
+	lines := make([]string, len(table))
+	for n, cells := range table {
+		lines[n] = fmt.Sprintf("%-*s", widths[0], cells[0])
+		for i := 1; i < name; i++ {
+			lines[n] += fmt.Sprintf("  %*s", widths[i], cells[i])
+		}
+		lines[n] += "  " + cells[name]
+	}
+	return lines
+}

@@ -31,8 +31,10 @@ func newDrawing(width, height vg.Length) (*Drawing, draw.Canvas) {
 
 // Inline returns an svg element for a page that includes [CSS].
 func (d *Drawing) Inline(description string) string {
-	return fmt.Sprintf(`<svg class="chart" viewBox="0 0 %s %s" role="img" aria-label="%s">%s</svg>`,
-		number(d.width), number(d.height), escape(description), d.elements())
+	// A letter may reach a little beyond the room that it is given.
+	const overhang = 2
+	return fmt.Sprintf(`<svg class="chart" viewBox="%d 0 %s %s" role="img" aria-label="%s">%s</svg>`,
+		-overhang, number(d.width+2*overhang), number(d.height), escape(description), d.elements())
 }
 
 // Standalone returns an SVG file.

@@ -1,9 +1,11 @@
 package export
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 
+	"github.com/schedbench/schedbench/ci"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/stacks"
 	"github.com/schedbench/schedbench/reports/internal/summary"
@@ -20,6 +22,8 @@ type jsonReport struct {
 	jsonResult
 	Earlier []jsonResult `json:"earlier,omitempty"`
 	Base    *jsonResult  `json:"base,omitempty"`
+	// Changes is what the gate writes as JSON.
+	Changes json.RawMessage `json:"changes,omitempty"`
 }
 
 type jsonResult struct {
@@ -122,6 +126,13 @@ func JSON(w io.Writer, r *summary.Report) error {
 	report := jsonReport{FormatVersion: jsonVersion, jsonResult: newJSONResult(r.Head(), true)}
 	for _, s := range r.History[:len(r.History)-1] {
 		report.Earlier = append(report.Earlier, newJSONResult(s, false))
+	}
+	if r.Changes != nil {
+		var verdict bytes.Buffer
+		if err := r.Changes.Write(&verdict, ci.JSON); err != nil {
+			return err
+		}
+		report.Base, report.Changes = new(newJSONResult(r.Base, false)), verdict.Bytes()
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -1,0 +1,43 @@
+package human
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+func TestWriting(t *testing.T) {
+	for _, test := range []struct{ got, want string }{
+		{Nanoseconds.Format(12345), "12.3 µs"},
+		{Nanoseconds.Format(999.6), "1.00 µs"},
+		{Nanoseconds.Format(9996), "10.0 µs"},
+		{Nanoseconds.Signed(-2600), "−2.60 µs"},
+		{Nanoseconds.Tick(2e6), "2 ms"},
+		{Bytes.Format(64), "64 B"},
+		{Bytes.Format(2.8e6), "2.80 MB"},
+		{Count.Format(2014), "2,014"},
+		{Count.Format(0.25), "0.250"},
+		{Fraction.Signed(0.125), "+12.5%"},
+		{Fraction.Tick(0.3), "30%"},
+		{Nanoseconds.Interval(results.Estimate{Lo: 980, Hi: 1020}), "980 ns–1.02 µs"},
+		{Ratio.Estimate(results.Estimate{Center: 1.27, Lo: 1.25, Hi: 1.3}), "1.27× (1.25–1.30)"},
+		{Ratio.Estimate(results.Estimate{Center: 1.01, Lo: 1.002, Hi: 1.02}), "1.010× (1.002–1.020)"},
+		{Ratio.Estimate(results.Estimate{Center: 250, Lo: math.Inf(-1), Hi: math.Inf(1)}), "250×"},
+		{Line("a\nb\x1b\u202e\xff"), "a b���"},
+		{Commit("0123456789abcdef-dirty"), "0123456789-dirty"},
+		{List([]string{"a", "b", "c", "d", "e"}), "a; b; c; and 2 more"},
+	} {
+		if test.got != test.want {
+			t.Errorf("got %q, want %q", test.got, test.want)
+		}
+	}
+}
+
+func TestWrap(t *testing.T) {
+	got := Wrap("ab cd/efghijklmn", func(line string) bool { return len(line) <= 6 })
+	if want := []string{"ab", "cd/", "efghij", "klmn"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,37 @@
+package stacks
+
+import (
+	"slices"
+	"testing"
+)
+
+var recursive = &Profile{stacks: []stack{
+	{frames: []string{"walk", "walk", "main"}, cost: 6},
+	{frames: []string{"leaf", "walk", "main"}, cost: 3},
+	{frames: []string{"rare", "main"}, cost: 1},
+}}
+
+func TestTopCountsARecursiveStackOnce(t *testing.T) {
+	if got, want := recursive.Top(2), []Site{{"walk", 6, 9, 0}, {"leaf", 3, 3, 0}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestTreeKeepsTheCostOfWhatItDrops(t *testing.T) {
+	want := []Frame{{"", 0, 10}, {"main", 1, 10}, {"walk", 2, 9}, {"walk", 3, 6}, {"leaf", 3, 3}}
+	if got := recursive.Tree(5); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestSplitName(t *testing.T) {
+	for function, want := range map[string]string{
+		"k8s.io/api/core/v1.(*Pod).DeepCopy": "v1.(*Pod).DeepCopy",
+		"a/b.Map[k8s.io/api/core/v1.Pod]":    "b.Map[k8s.io/api/core/v1.Pod]",
+		"runtime.mallocgc":                   "runtime.mallocgc",
+	} {
+		if folders, short := SplitName(function); short != want || folders+short != function {
+			t.Errorf("%s splits into %q and %q, want %q last", function, folders, short, want)
+		}
+	}
+}

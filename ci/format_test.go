@@ -6,8 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -86,19 +84,6 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	}
 	if out := written(t, v, Markdown); len(out) > 65_536 || strings.Count(out, "more are left out") != 4 {
 		t.Errorf("got %d bytes and %d notes of what is left out, want 4", len(out), strings.Count(out, "more are left out"))
-	}
-}
-
-func TestTheCommandSurvivesAShell(t *testing.T) {
-	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("bash is not on PATH")
-	}
-	words := []string{"plain.txt", "two words", "it's", "$HOME", "*", `{"a": true}`, "two\nlines, it's a \\", "HEAD^"}
-	line := shellLine(append([]string{"printf", `%s\0`}, words...))
-	out, err := exec.CommandContext(t.Context(), bash, "-c", line).Output()
-	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, words) || strings.Contains(line, "\n") {
-		t.Errorf("%s: got %q, error %v", line, got, err)
 	}
 }
 

@@ -3,11 +3,11 @@ package ci
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/shell"
 )
 
 // GitHub refuses a comment of more than 65,536 characters. These limits keep the
@@ -39,7 +39,7 @@ func writeMarkdown(w io.Writer, v *Verdict) error {
 	markdownList(&b, "Warnings", v.Warnings)
 	if len(v.Command) > 0 {
 		// The command is on one line that starts with its name, so it cannot end the fence.
-		fmt.Fprintf(&b, "To reproduce:\n\n```sh\n%s\n```\n", shellLine(v.Command))
+		fmt.Fprintf(&b, "To reproduce:\n\n```sh\n%s\n```\n", shell.Line(v.Command))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -100,20 +100,4 @@ func codeSpan(text string) string {
 		text = " " + text + " "
 	}
 	return fence + text + fence
-}
-
-var shellWord = regexp.MustCompile(`^[\w./:=,+@%-]+$`)
-
-// shellLine quotes a command for a POSIX shell, on one line.
-func shellLine(command []string) string {
-	words := slices.Clone(command)
-	for i, word := range words {
-		switch {
-		case printable(word) != word:
-			words[i] = "$'" + printable(strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(word)) + "'"
-		case !shellWord.MatchString(word):
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -28,7 +28,10 @@ func Markdown(w io.Writer, r *summary.Report) error {
 	}
 	if r.Changes != nil {
 		fmt.Fprintf(&out, "\n### Changes\n\n%s\n", markdownText(r.ChangeSentence()))
-		markdownTable(&out, figure.ChangeTable(r, figure.Rows(r.Changes, true)))
+		moved, _ := maker.Changes(r)
+		for _, f := range moved {
+			markdownTable(&out, f.Table)
+		}
 	}
 	for _, f := range maker.Others(s) {
 		fmt.Fprintf(&out, "\n### %s\n", markdownText(f.Title))

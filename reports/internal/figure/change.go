@@ -28,8 +28,7 @@ func rowName(r *summary.Report, row ci.Row) (comparison, measure string) {
 	return c.FullTitle(), strings.Join(strings.Fields(row.Name.Get("arm")+" "+row.Name.Get("point")+" "+row.Unit), " ")
 }
 
-// ChangeTable lists rows of the gate's verdict.
-func ChangeTable(r *summary.Report, rows []ci.Row) Table {
+func changeTable(r *summary.Report, rows []ci.Row) Table {
 	t := newTable([]string{"Benchmark", "Status"}, "Base", "Head", "Change", "p", "Could detect")
 	for _, row := range rows {
 		comparison, measure := rowName(r, row)
@@ -38,6 +37,9 @@ func ChangeTable(r *summary.Report, rows []ci.Row) Table {
 			kind, measure = human.Ratio, measure+" ÷ "+row.Reference
 		}
 		cells := []Cell{{Text: comparison, Aside: measure}, {Text: string(row.Status), Aside: row.Note, Tone: statusTones[row.Status]}, blank, blank, blank, blank, blank}
+		if !row.Judged {
+			cells[1].Text += ", not judged"
+		}
 		for i, side := range []results.Estimate{row.Base, row.Head} {
 			if side.N > 0 {
 				cells[2+i] = estimate(kind, side)
@@ -60,31 +62,29 @@ func ChangeTable(r *summary.Report, rows []ci.Row) Table {
 	return t
 }
 
-// Rows returns the verdict's rows that are judged, or those that only inform.
-func Rows(v *ci.Verdict, judged bool) []ci.Row {
-	return slices.DeleteFunc(slices.Clone(v.Rows), func(row ci.Row) bool { return row.Judged != judged })
-}
-
 // Changes shows what the gate judged, worst first, and the rows that only
-// inform but moved. The rest is the other rows.
+// inform but moved. The rest is the other rows, and those that are exactly equal.
 func (m Maker) Changes(r *summary.Report) (moved []Figure, rest Table) {
-	for rows := range slices.Chunk(Rows(r.Changes, true), chartRows) {
-		moved = append(moved, Figure{Title: "Judged by the gate, worst first", Chart: m.changeChart(r, rows), Table: ChangeTable(r, rows),
-			Note: "A regression is significant after correcting for the number of rows, and larger than the policy's threshold. " +
-				"Where there is a reference arm the overhead is judged, which cancels the machine's drift."})
-	}
-	var notable, others []ci.Row
-	for _, row := range Rows(r.Changes, false) {
-		if !isPercentile(row) && (row.Status == ci.Regressed || row.Status == ci.Improved || row.Status == ci.OverBudget) {
+	var judged, notable, others []ci.Row
+	for _, row := range r.Changes.Rows {
+		switch {
+		case row.Judged && (row.Status != ci.Unchanged || row.Change != 0):
+			judged = append(judged, row)
+		case !isPercentile(row) && (row.Status == ci.Regressed || row.Status == ci.Improved || row.Status == ci.OverBudget):
 			notable = append(notable, row)
-		} else {
+		default:
 			others = append(others, row)
 		}
 	}
-	if len(notable) > 0 {
-		moved = append(moved, Figure{Title: "Changed, but not judged", Note: "These rows only inform, and do not fail the gate.", Table: ChangeTable(r, notable)})
+	for rows := range slices.Chunk(judged, chartRows) {
+		moved = append(moved, Figure{Title: "Judged by the gate, worst first", Chart: m.changeChart(r, rows), Table: changeTable(r, rows),
+			Note: "A regression is significant after correcting for the number of rows, and larger than the policy's threshold. " +
+				"Where there is a reference arm the overhead is judged, which cancels the machine's drift."})
 	}
-	return moved, ChangeTable(r, others)
+	if len(notable) > 0 {
+		moved = append(moved, Figure{Title: "Changed, but not judged", Note: "These rows only inform, and do not fail the gate.", Table: changeTable(r, notable)})
+	}
+	return moved, changeTable(r, others)
 }
 
 // isPercentile marks the rows that mostly repeat their point's mean.
@@ -142,7 +142,7 @@ func (m Maker) Regressions(r *summary.Report) []Regression {
 
 func (m Maker) regression(r *summary.Report, name results.Name, rows []ci.Row) Regression {
 	c, arm := r.Head().Find(name), name.Get("arm")
-	out := Regression{Title: "Regression of " + arm + ": " + c.FullTitle(), Table: ChangeTable(r, rows)}
+	out := Regression{Title: "Regression of " + arm + ": " + c.FullTitle(), Table: changeTable(r, rows)}
 	head, base := stacks.Load(c), stacks.Load(r.Base.Find(name))
 	for _, kind := range stacks.Kinds {
 		explains := slices.ContainsFunc(rows, func(row ci.Row) bool {

@@ -13,15 +13,15 @@ import (
 // overheads collects rows of overheads into a chart and its table.
 type overheads struct {
 	Maker
-	groups     []chart.Group
-	table      Table
-	references []string
+	groups           []chart.Group
+	table            Table
+	arms, references []string
 	// wide puts the interval beside each row, for a chart that stands alone.
 	wide bool
 }
 
 func (m Maker) newOverheads(what string) *overheads {
-	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Cost", "Reference", "Overhead")}
+	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Median", "Reference", "Overhead")}
 	o.table.Columns = append(o.table.Columns, Column{"Verdict", Words})
 	return o
 }
@@ -38,9 +38,7 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 	}
 	o.groups = addRow(o.groups, group, chart.Row{Label: label, Value: value, Ink: o.palette.Ink(arm),
 		Mark: chart.Spread{Estimate: *cell.Overhead, Samples: cell.Ratios}})
-	if !slices.Contains(o.references, c.Reference) {
-		o.references = append(o.references, c.Reference)
-	}
+	o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
 	cost := func(cell *summary.Cell) Cell {
 		if metric.HigherIsBetter {
 			return Cell{Text: metric.Kind.Format(cell.Median.Center) + " " + metric.Unit}
@@ -64,16 +62,21 @@ func (o *overheads) figures(title, note string) []Figure {
 	if len(o.groups) == 0 {
 		return nil
 	}
-	reference := "the reference arm"
-	if len(o.references) == 1 {
-		reference = summary.ReferenceName(o.references[0])
-	}
-	rows := chart.Rows{Axis: chart.Axis{Label: "Cost ÷ that of " + reference + ", lower is better", Kind: human.Ratio}, Groups: o.groups}
+	label := "Cost of " + sole(o.arms, "the arm") + " ÷ that of " + sole(o.references, "the reference") + ", lower is better"
+	rows := chart.Rows{Axis: chart.Axis{Label: label, Kind: human.Ratio}, Groups: o.groups}
 	if o.wide {
-		rows.Axis.Label = "Median, 95% interval and each round. " + rows.Axis.Label
+		rows.Axis.Label += ". Line: median. Band: 95% interval. Dots: rounds."
 		rows.Width = posterWidth
 	}
 	return []Figure{{Title: title, Note: note, Chart: rows.Draw(), Table: o.table}}
+}
+
+// sole returns the name that all of names are, or else otherwise.
+func sole(names []string, otherwise string) string {
+	if slices.Min(names) == slices.Max(names) {
+		return names[0]
+	}
+	return otherwise
 }
 
 // shortLabels name the speeds where room is scarce. They are all costs.
@@ -86,16 +89,19 @@ var shortLabels = map[string]string{
 
 var tierTitles = map[results.Tier]string{results.Cycle: "Plugin's own calls", results.Cluster: "Whole scheduler"}
 
-func (o *overheads) addHeadline(h summary.Headline, prefix string) {
+// addHeadline groups the rows by comparison or, in a wide chart of several plugins, by measure.
+func (o *overheads) addHeadline(h summary.Headline) {
 	for _, c := range h.Comparisons() {
 		for _, metric := range c.Speeds() {
 			for _, arm := range c.Subjects() {
-				label := shortLabels[metric.Unit]
-				name := Cell{Text: metric.Label, Link: "#" + Anchor(c)}
+				group, label := c.Setting(), shortLabels[metric.Unit]
+				if o.wide {
+					group, label = label, c.Title()
+				}
 				if !slices.Equal(c.Subjects(), []string{results.ArmWasm}) {
 					label += ", " + arm
 				}
-				o.add(prefix+tierTitles[c.Tier]+": "+c.Setting(), label, name, c, metric, arm)
+				o.add(tierTitles[c.Tier]+": "+group, label, Cell{Text: metric.Label, Link: "#" + Anchor(c)}, c, metric, arm)
 			}
 		}
 	}
@@ -109,12 +115,12 @@ func (m Maker) Headline(h summary.Headline) []Figure {
 		figures = append(figures, m.metric(h.Comparisons()[0].Main()))
 	}
 	o := m.newOverheads("Measure")
-	o.addHeadline(h, "")
+	o.addHeadline(h)
 	return append(figures, o.figures("Overhead of "+h.Plugin, "")...)
 }
 
 // posterWidth suits a README.
-const posterWidth = 640
+const posterWidth = 680
 
 // Poster is every plugin's headline in one chart or, for a result without
 // overheads, the chart of its first metric. It is nil if there are no samples.
@@ -122,7 +128,7 @@ func (m Maker) Poster(s *summary.Summary) *Figure {
 	o := m.newOverheads("Measure")
 	o.wide = true
 	for _, h := range s.Headlines {
-		o.addHeadline(h, h.Plugin+". ")
+		o.addHeadline(h)
 	}
 	figures := o.figures("What each plugin costs as WebAssembly", "")
 	for _, h := range s.Headlines {
@@ -144,22 +150,39 @@ func (m Maker) Overview(s *summary.Summary) []Figure {
 	var figures []Figure
 	for _, tier := range []results.Tier{results.Cycle, results.Cluster} {
 		for _, unit := range summary.SpeedUnits {
-			o, label := m.newOverheads("Comparison"), ""
-			comparisons := s.Tier(tier)
-			// The table follows the chart, which groups by plugin and arm.
-			slices.SortStableFunc(comparisons, func(a, b *summary.Comparison) int { return cmp.Compare(a.Plugin, b.Plugin) })
-			for _, c := range comparisons {
-				metric := c.Metric("", unit)
-				if metric == nil {
-					continue
-				}
-				label = metric.Label
-				for _, arm := range c.Arms {
-					o.add(c.Plugin+": "+arm, c.Setting(), Cell{Text: c.Title(), Link: "#" + Anchor(c)}, c, metric, arm)
-				}
-			}
-			figures = append(figures, o.figures(label+", "+string(tier)+" tier", metricNotes[unit])...)
+			figures = append(figures, m.overview(s.Tier(tier), unit)...)
 		}
 	}
 	return figures
+}
+
+func (m Maker) overview(comparisons []*summary.Comparison, unit string) []Figure {
+	type entry struct {
+		c   *summary.Comparison
+		arm string
+	}
+	var entries []entry
+	var plugins, arms, workloads []string
+	for _, c := range comparisons {
+		plugins, arms, workloads = append(plugins, c.Plugin), append(arms, c.Arms...), append(workloads, c.Workload)
+		for _, arm := range c.Arms {
+			if c.Metric("", unit) != nil {
+				entries = append(entries, entry{c, arm})
+			}
+		}
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	// Names keep the order of the plan, and sizes ascend.
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(slices.Index(arms, a.arm)-slices.Index(arms, b.arm), slices.Index(plugins, a.c.Plugin)-slices.Index(plugins, b.c.Plugin),
+			slices.Index(workloads, a.c.Workload)-slices.Index(workloads, b.c.Workload), a.c.Nodes-b.c.Nodes)
+	})
+	o := m.newOverheads("Comparison")
+	for _, e := range entries {
+		o.add(e.c.Plugin+": "+e.arm, e.c.Setting(), Cell{Text: e.c.Title(), Link: "#" + Anchor(e.c)}, e.c, e.c.Metric("", unit), e.arm)
+	}
+	first := entries[0].c
+	return o.figures(first.Metric("", unit).Label+", "+string(first.Tier)+" tier", metricNotes[unit])
 }

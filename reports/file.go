@@ -11,7 +11,11 @@ import (
 // replaceFile puts data in place by a rename, so that a failure leaves the old
 // content. It follows a link, and writes straight to a device or pipe.
 func replaceFile(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if _, name := filepath.Split(path); name == "" || err == nil && info.IsDir() {
+		return errors.New("that is a folder; give a file's name")
+	}
+	if err == nil && !info.Mode().IsRegular() {
 		return cause(os.WriteFile(path, data, 0o666))
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -21,7 +25,7 @@ func replaceFile(path string, data []byte) error {
 		return err
 	}
 	temporary := filepath.Join(filepath.Dir(path), ".report-"+rand.Text())
-	err := os.WriteFile(temporary, data, 0o666)
+	err = os.WriteFile(temporary, data, 0o666)
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schedbench/schedbench/ci"
 	"github.com/schedbench/schedbench/reports/internal/export"
 	"github.com/schedbench/schedbench/reports/internal/figure"
 	"github.com/schedbench/schedbench/reports/internal/page"
@@ -22,7 +22,7 @@ type Format string
 const (
 	// HTML is the whole report as one self-contained page.
 	HTML Format = "html"
-	// Text is the table of [WriteTable].
+	// Text is the table of [WriteTable] and, with a base, that of the gate.
 	Text Format = "text"
 	// Markdown is the headline.
 	Markdown Format = "markdown"
@@ -46,10 +46,14 @@ func unknownFormat(name string) error {
 	return fmt.Errorf("there is no format %q; use html, text, markdown, svg, csv or json", name)
 }
 
-// FormatOf returns the format that a file's extension stands for, or else [HTML].
-func FormatOf(path string) Format {
-	extensions := map[string]Format{".txt": Text, ".md": Markdown, ".svg": SVG, ".csv": CSV, ".json": JSON}
-	return cmp.Or(extensions[strings.ToLower(filepath.Ext(path))], HTML)
+// FormatOf returns the format that a file's extension stands for. No extension is [HTML].
+func FormatOf(path string) (Format, error) {
+	extensions := map[string]Format{"": HTML, ".html": HTML, ".htm": HTML, ".txt": Text, ".md": Markdown, ".svg": SVG, ".csv": CSV, ".json": JSON}
+	format, ok := extensions[strings.ToLower(filepath.Ext(path))]
+	if !ok {
+		return "", fmt.Errorf("the extension of %s names no format; use .html, .txt, .md, .svg, .csv or .json", path)
+	}
+	return format, nil
 }
 
 // write takes the folder from which a page's links start.
@@ -59,7 +63,13 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case HTML:
 		return page.Write(w, &r.content, dir)
 	case Text:
-		return terminal.Write(w, head, wantsColor(w))
+		if err := terminal.Write(w, head, wantsColor(w)); err != nil || r.content.Changes == nil {
+			return err
+		}
+		if _, err := io.WriteString(w, "\n"); err != nil {
+			return err
+		}
+		return r.content.Changes.Write(w, ci.Text)
 	case Markdown:
 		return export.Markdown(w, &r.content)
 	case CSV:

@@ -196,8 +196,8 @@ func TestDefaultPathAndFormat(t *testing.T) {
 			t.Errorf("the page of %s goes to %s, want %s", result, got, want)
 		}
 	}
-	for path, want := range map[string]reports.Format{"": reports.HTML, "-": reports.HTML, "a.CSV": reports.CSV, "a.b.md": reports.Markdown} {
-		if got := reports.FormatOf(path); got != want {
+	for path, want := range map[string]reports.Format{"": reports.HTML, "-": reports.HTML, "a.CSV": reports.CSV, "a.b.md": reports.Markdown, "a.pdf": ""} {
+		if got, _ := reports.FormatOf(path); got != want {
 			t.Errorf("%q is %s, want %s", path, got, want)
 		}
 	}

@@ -47,12 +47,13 @@ printed. The other formats go to standard output.`,
 }
 
 func (f reportFlags) run(cmd *cobra.Command, paths []string) error {
-	format := reports.FormatOf(f.out)
-	if f.format != "" {
-		var err error
-		if format, err = reports.ParseFormat(f.format); err != nil {
-			return fmt.Errorf("--format: %w", err)
-		}
+	format, err := f.chosenFormat()
+	if err != nil {
+		return err
+	}
+	// An unset variable in a CI script must not drop the comparison in silence.
+	if cmd.Flags().Changed("base") && f.base == "" {
+		return errors.New("--base is empty; give a result, or leave the flag out")
 	}
 	report, err := f.open(paths)
 	if err != nil {
@@ -61,7 +62,7 @@ func (f reportFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.out == "" && format == reports.HTML {
 		f.out = report.DefaultPath()
 	}
-	if f.out == "" || f.out == "-" {
+	if f.out == "" || f.out == "-" || f.out == "/dev/stdout" {
 		return report.Write(cmd.OutOrStdout(), format)
 	}
 	if err := report.WriteFile(f.out, format); err != nil {
@@ -69,6 +70,17 @@ func (f reportFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), f.out)
 	return err
+}
+
+func (f reportFlags) chosenFormat() (reports.Format, error) {
+	if f.format != "" {
+		return reports.ParseFormat(f.format)
+	}
+	format, err := reports.FormatOf(f.out)
+	if err != nil {
+		return "", fmt.Errorf("%w, or give --format", err)
+	}
+	return format, nil
 }
 
 func (f reportFlags) open(paths []string) (*reports.Report, error) {

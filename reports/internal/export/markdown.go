@@ -40,7 +40,7 @@ func Markdown(w io.Writer, r *summary.Report) error {
 	out.WriteString("\nMedians over the rounds, with 95% intervals in brackets. An overhead above 1× is worse.\n")
 	for _, folder := range s.Result.Folders {
 		// An indented block cannot be ended by anything in the command.
-		fmt.Fprintf(&out, "\n    %s\n", human.Line(figure.Reproduce(folder.Run)))
+		fmt.Fprintf(&out, "\n    %s\n", figure.Reproduce(folder.Run))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -78,7 +78,7 @@ func markdownTable(out *strings.Builder, t figure.Table) {
 }
 
 var (
-	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$#]|^[-+=]")
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$#]")
 	// GitHub makes links and mentions of these even when they are escaped.
 	autolinks = strings.NewReplacer("@", "@\u200b", "://", ":\u200b//", "www.", "www\u200b.")
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/schedbench/schedbench/internal/shell"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
 )
@@ -88,15 +88,9 @@ func Reproduce(run *results.Run) string {
 		case i == 0:
 			words = append(words, "schedbench")
 		case flag == "--out" || flag == "--resume" || run.Command[i-1] == "--out":
-		case word == "" || strings.ContainsFunc(word, needsQuotes):
-			words = append(words, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
 		default:
 			words = append(words, word)
 		}
 	}
-	return strings.Join(words, " ")
-}
-
-func needsQuotes(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+,-./:=@_", r)
+	return shell.Line(words)
 }

@@ -205,7 +205,7 @@ type Failure struct {
 	Comparison string `json:"comparison"`
 	// Arm is empty if no single arm is to blame.
 	Arm string `json:"arm,omitempty"`
-	// Round is 0 for a profiling sample.
+	// Round is 0 for a verification or a profiling sample.
 	Round int    `json:"round"`
 	Cause string `json:"cause"`
 	// Log is the worker's log, relative to the folder.

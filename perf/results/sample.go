@@ -24,6 +24,10 @@ const (
 // scheduling attempt, binding included.
 const PointAttempt = "Attempt"
 
+// PointExtender stands, in the cluster tier, for a request to an extender,
+// which falls within none of the framework's points.
+const PointExtender = "Extender"
+
 // Sample is one measurement of one arm.
 type Sample struct {
 	// Pods is how many pods were measured.
@@ -47,13 +51,16 @@ type Value struct {
 	Unit  string  `json:"unit"`
 }
 
+// NumPercentiles is the length of [Latency.Percentiles].
+const NumPercentiles = 101
+
 // Latency is the distribution of the durations of one extension point, in
 // nanoseconds. Percentiles are recorded durations, by nearest rank.
 type Latency struct {
 	Point string  `json:"point"`
 	Count int     `json:"count"`
 	Mean  float64 `json:"meanNs"`
-	// Percentiles has 101 entries, from the minimum to the maximum.
+	// Percentiles go from the minimum to the maximum.
 	Percentiles []int64 `json:"percentilesNs"`
 }
 

@@ -6,26 +6,27 @@ import (
 
 // Bind makes the calls that follow the choice of a node, from Reserve to
 // PostBind, or to Unreserve if one of them turns the pod away. No Bind plugin
-// runs, and a pod that is told to wait goes straight on.
-func (c *Cycle) Bind(node string) error {
+// runs, and a pod that is told to wait goes straight on. It returns the status
+// that turned the pod away, if any.
+func (c *Cycle) Bind(node string) (*fwk.Status, error) {
 	for _, step := range []func(string) ([]*fwk.Status, error){c.reserve, c.permit, c.preBind} {
 		statuses, err := step(node)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if rejection(statuses) != nil {
+		if refusal := rejection(statuses); refusal != nil {
 			_, err := callEach(c, Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
 				p.Unreserve(c.ctx, c.state, c.Pod, node)
 				return nil
 			})
-			return err
+			return refusal, err
 		}
 	}
 	_, err := callEach(c, PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
 		p.PostBind(c.ctx, c.state, c.Pod, node)
 		return nil
 	})
-	return err
+	return nil, err
 }
 
 func (c *Cycle) reserve(node string) ([]*fwk.Status, error) {

@@ -12,7 +12,7 @@ import (
 func Summarize(point string, durations []time.Duration) results.Latency {
 	slices.Sort(durations)
 	n := len(durations)
-	percentiles := make([]int64, 101)
+	percentiles := make([]int64, results.NumPercentiles)
 	for p := range percentiles {
 		rank := max((p*n+99)/100, 1)
 		percentiles[p] = int64(durations[rank-1])

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"runtime"
 	"runtime/pprof"
+	"strings"
 
 	"github.com/google/pprof/profile"
 )
@@ -46,8 +47,22 @@ func StartAllocs() (Stop, error) {
 	}, nil
 }
 
-// self is the function under which profiling itself allocates.
-const self = "github.com/schedbench/schedbench/perf/internal/profiling.allocsSoFar"
+// self starts the names of the functions under which profiling itself allocates.
+const self = "github.com/schedbench/schedbench/perf/internal/profiling."
+
+var decoy *[64]byte
+
+// PauseAllocs stops the recording of allocations until runtime.MemProfileRate is set again.
+func PauseAllocs() {
+	runtime.MemProfileRate = 0
+	// The runtime records the first allocation after any change of the rate.
+	decoy = new([64]byte)
+	runtime.KeepAlive(decoy)
+}
+
+// IsCollector reports whether a CPU sample is of the garbage collector's
+// background work. Its goroutines inherit the labels of whoever first needs them.
+func IsCollector(s *profile.Sample) bool { return passesThrough(s, "runtime.gcBgMarkWorker") }
 
 func allocsSoFar() (*profile.Profile, error) {
 	// The runtime publishes allocations only when a collection has ended.
@@ -69,10 +84,10 @@ func allocsSoFar() (*profile.Profile, error) {
 	return p, nil
 }
 
-func passesThrough(s *profile.Sample, function string) bool {
+func passesThrough(s *profile.Sample, prefix string) bool {
 	for _, location := range s.Location {
 		for _, line := range location.Line {
-			if line.Function.Name == function {
+			if strings.HasPrefix(line.Function.Name, prefix) {
 				return true
 			}
 		}

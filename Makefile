@@ -1,0 +1,55 @@
+# `make help` lists the targets.
+
+GO ?= go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+COMMIT := $(shell git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null)
+GOOS ?= $(shell $(GO) env GOOS)
+GOARCH ?= $(shell $(GO) env GOARCH)
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+RESULT ?= results/latest
+
+# Only linker flags are used: any other flag would compile Kubernetes once more.
+STAMP := github.com/schedbench/schedbench/internal/build
+LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
+GUEST_PACKAGES := ./guests/sdk/... ./guests/nodenumber/... ./guests/nodeunschedulable/... ./guests/imagelocality/... ./guests/examples/...
+ARCHIVE := schedbench_$(VERSION)_$(GOOS)_$(GOARCH)
+
+.DEFAULT_GOAL := help
+.PHONY: bench build dist gate help lint report test bin/schedbench bin/wasm-scheduler
+
+bench: bin/schedbench ## measure the default suite, or what ARGS='--suite quick' says
+	bin/schedbench run $(ARGS)
+
+test: ## run all tests, and the plugin's again under the race detector
+	$(GO) test -vet=off -timeout 20m ./...
+	$(GO) test -vet=off -timeout 20m -race ./plugin/...
+
+lint: ## check formatting, run go vet for the host and for wasip1, and golangci-lint
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }
+	$(GO) vet ./...
+	GOOS=wasip1 GOARCH=wasm $(GO) vet $(GUEST_PACKAGES)
+	$(GOLANGCI_LINT) run
+
+build: bin/schedbench bin/wasm-scheduler ## build schedbench and wasm-scheduler into bin/
+
+bin/schedbench bin/wasm-scheduler:
+	$(GO) build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$(@F)
+
+gate: bin/schedbench ## fail if the work tree is slower than the commit BASE=ref
+	@test -n '$(BASE)' || { echo 'name the commit to compare with, as in: make gate BASE=main' >&2; exit 2; }
+	bin/schedbench gate --against '$(BASE)' $(ARGS)
+
+report: bin/schedbench ## write the report of results/latest, or of RESULT=folder, again
+	bin/schedbench report '$(RESULT)' $(ARGS)
+
+dist: ## write an archive that needs no Go into dist/; GOOS and GOARCH choose the platform
+	rm -rf 'dist/$(ARCHIVE)'
+	GOOS=$(GOOS) GOARCH=$(GOARCH) $(GO) build -ldflags '$(LDFLAGS)' -o 'dist/$(ARCHIVE)/' ./cmd/schedbench
+	GOOS= GOARCH= $(GO) run ./guests/internal/prebuild 'dist/$(ARCHIVE)/guests'
+	cp -R LICENSE README.md docs 'dist/$(ARCHIVE)/'
+	tar -C dist -czf 'dist/$(ARCHIVE).tar.gz' '$(ARCHIVE)'
+	rm -rf 'dist/$(ARCHIVE)'
+
+help: ## show this list
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "make %-7s %s\n", $$1, $$2 }'

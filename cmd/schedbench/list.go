@@ -1,0 +1,17 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/perf"
+)
+
+func newListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "Show the suites, plugins and workloads, with estimated times",
+		Example: "  schedbench list",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return perf.List(cmd.OutOrStdout()) },
+	}
+}

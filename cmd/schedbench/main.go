@@ -1,0 +1,73 @@
+// Schedbench measures what it costs to run a Kubernetes scheduler plugin as
+// WebAssembly, and whether a change made that worse.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/perf"
+)
+
+func main() {
+	perf.Init()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(int(execute(ctx, os.Args[1:], os.Stdout, os.Stderr)))
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err != nil {
+		fmt.Fprintln(stderr, "schedbench:", err)
+	}
+	if errors.Is(err, perf.ErrFailed) {
+		return exit.Failed
+	}
+	return exit.CodeOf(err)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "schedbench",
+		Short: "Measure what a Kubernetes scheduler plugin costs as WebAssembly",
+		Long: `schedbench measures what a Kubernetes scheduler plugin costs as WebAssembly,
+against the same plugin compiled in, and tells whether a change made that worse.
+
+Exit codes:
+  0  done; for gate, nothing regressed
+  1  a regression, a benchmark that vanished, arms that disagree, or a failed measurement
+  2  wrong usage or unreadable input; nothing was measured or judged
+  3  gate only: the data could not have shown a regression`,
+		Example: `  schedbench run --suite quick
+  schedbench run --plugin Mine --guest wasm=mine.wasm`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	for _, c := range root.Commands() {
+		switch c.Name() {
+		case "completion":
+			c.Example = "  source <(schedbench completion bash)"
+		case "help":
+			c.Example = "  schedbench help run"
+		}
+	}
+	return root
+}

@@ -1,0 +1,82 @@
+// Package arm describes the ways in which a plugin's logic can run, and sets
+// them up: as a scheduler configuration for the cluster tier, or as a [Rig]
+// for everything that needs no API server.
+package arm
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/schedbench/schedbench/plugin"
+)
+
+// Kind is how a plugin's logic runs.
+type Kind string
+
+// The kinds.
+const (
+	Compiled Kind = "compiled"
+	Wasm     Kind = "wasm"
+	Extender Kind = "extender"
+	Absent   Kind = "absent"
+)
+
+// Spec is one arm of a comparison.
+type Spec struct {
+	Name string
+	// Parts has an entry for each plugin that is on in the comparison.
+	Parts []Part
+}
+
+// Part is how an arm runs one plugin.
+type Part struct {
+	// Plugin is the name under which the logic is compared. A plugin of that
+	// name in the scheduler's profile is the twin that the part replaces.
+	Plugin string
+	Kind   Kind
+	// Native names the compiled plugin behind a Compiled or Extender part.
+	Native string
+	// Config is the text of --guest-config.
+	Config string
+	// Guest is set for a Wasm part.
+	Guest *Guest
+}
+
+// Guest is a wasm module and what inspecting it showed.
+type Guest struct {
+	File    string
+	BuiltIn bool
+	// Limit lists the extension points at which the guest may run.
+	Limit []string
+	Info  *plugin.Info
+}
+
+// ProfileName is the part's name in a scheduler profile. A guest cannot take
+// its twin's, since the in-tree registry already has that.
+func (p Part) ProfileName() string {
+	if p.Kind == Wasm {
+		return "Wasm" + p.Plugin
+	}
+	return p.Native
+}
+
+// Args returns the plugin arguments of a Wasm part. cacheDir is for compiled
+// code, and may be empty.
+func (p Part) Args(cacheDir string) plugin.Args {
+	args := plugin.Args{
+		GuestURL:            (&url.URL{Scheme: "file", Path: p.Guest.File}).String(),
+		GuestConfig:         p.Config,
+		ExtensionPoints:     p.Guest.Limit,
+		CompilationCacheDir: cacheDir,
+	}
+	if p.Guest.Info != nil {
+		// A guest that is rebuilt during a run must not be measured as the old one.
+		args.GuestSHA256 = p.Guest.Info.SHA256
+	}
+	return args
+}
+
+// Has reports whether one of the arm's parts is of the given kind.
+func (s Spec) Has(kind Kind) bool {
+	return slices.ContainsFunc(s.Parts, func(p Part) bool { return p.Kind == kind })
+}

@@ -1,0 +1,80 @@
+package arm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+
+	"github.com/schedbench/schedbench/perf/internal/nodenumber"
+)
+
+// Native is a compiled plugin that a program added to the harness.
+type Native struct {
+	Name string
+	Twin string
+	New  frameworkruntime.PluginFactory
+}
+
+// Catalog is the compiled plugins of this binary: the in-tree ones,
+// NodeNumber, and those that a program added.
+type Catalog struct {
+	Added []Native
+}
+
+// Plugins lists the plugins that have a native arm.
+func (c Catalog) Plugins() []string {
+	names := append(slices.Collect(maps.Keys(plugins.NewInTreeRegistry())), nodenumber.Name)
+	for _, n := range c.Added {
+		if n.Twin == "" {
+			names = append(names, n.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Rivals lists the added plugins that are arms of the named plugin.
+func (c Catalog) Rivals(plugin string) []string {
+	var names []string
+	for _, n := range c.Added {
+		if n.Twin == plugin {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
+// IsAdded reports whether a program added a plugin of that name.
+func (c Catalog) IsAdded(name string) bool {
+	return slices.ContainsFunc(c.Added, func(n Native) bool { return n.Name == name })
+}
+
+// OutOfTree returns the factory of a part's compiled plugin, or nil if that is
+// in the scheduler's own registry. The plugin's arguments are the part's
+// configuration, where it has one.
+func (c Catalog) OutOfTree(p Part) frameworkruntime.PluginFactory {
+	var factory frameworkruntime.PluginFactory
+	if i := slices.IndexFunc(c.Added, func(n Native) bool { return n.Name == p.Native }); i >= 0 {
+		factory = c.Added[i].New
+	} else if p.Native == nodenumber.Name {
+		factory = nodenumber.New
+	} else {
+		return nil
+	}
+	return func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		if p.Config != "" {
+			args = &runtime.Unknown{Raw: []byte(p.Config), ContentType: runtime.ContentTypeYAML}
+		}
+		made, err := factory(ctx, args, handle)
+		if err == nil && made.Name() != p.Native {
+			err = fmt.Errorf("the plugin added as %s calls itself %s; add it under the name that its Name method returns", p.Native, made.Name())
+		}
+		return made, err
+	}
+}

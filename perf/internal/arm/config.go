@@ -1,0 +1,131 @@
+package arm
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	configv1 "k8s.io/kube-scheduler/config/v1"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+)
+
+// DecodeConfig reads a scheduler configuration, or the default one for nil.
+// Its defaults depend on the feature gates, which must be set by now.
+func DecodeConfig(data []byte) (*config.KubeSchedulerConfiguration, error) {
+	kind := configv1.SchemeGroupVersion.WithKind("KubeSchedulerConfiguration")
+	cfg := &config.KubeSchedulerConfiguration{}
+	decoded, found, err := scheme.Codecs.UniversalDecoder().Decode(data, &kind, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("the workload's scheduler configuration: %w", err)
+	}
+	if decoded != runtime.Object(cfg) {
+		return nil, fmt.Errorf("the workload's scheduler configuration is a %s, not a %s", found.Kind, kind.Kind)
+	}
+	return cfg, nil
+}
+
+// EncodeConfig writes cfg so that reading it gives exactly its plugins, with
+// no default plugin merged in again.
+func EncodeConfig(cfg *config.KubeSchedulerConfiguration) ([]byte, error) {
+	cfg = cfg.DeepCopy()
+	for _, profile := range cfg.Profiles {
+		profile.Plugins.MultiPoint.Disabled = []config.Plugin{{Name: "*"}}
+	}
+	info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeYAML)
+	return runtime.Encode(scheme.Codecs.EncoderForVersion(info.Serializer, configv1.SchemeGroupVersion), cfg)
+}
+
+// PluginSet is one extension point's list in a profile.
+type PluginSet struct {
+	Point string
+	*config.PluginSet
+}
+
+// Enables reports whether the set names the plugin.
+func (s PluginSet) Enables(name string) bool { return slices.ContainsFunc(s.Enabled, named(name)) }
+
+// PluginSets lists the sets of a profile, other than multiPoint.
+func PluginSets(p *config.Plugins) []PluginSet {
+	return []PluginSet{
+		{"PreEnqueue", &p.PreEnqueue}, {"QueueSort", &p.QueueSort}, {"PreFilter", &p.PreFilter},
+		{"Filter", &p.Filter}, {"PostFilter", &p.PostFilter}, {"PreScore", &p.PreScore},
+		{"Score", &p.Score}, {"Reserve", &p.Reserve}, {"Permit", &p.Permit},
+		{"PreBind", &p.PreBind}, {"Bind", &p.Bind}, {"PostBind", &p.PostBind},
+		{"PlacementGenerate", &p.PlacementGenerate}, {"PlacementScore", &p.PlacementScore},
+		{"PodGroupPostFilter", &p.PodGroupPostFilter},
+	}
+}
+
+func named(name string) func(config.Plugin) bool {
+	return func(p config.Plugin) bool { return p.Name == name }
+}
+
+// Merge puts the arm's plugins into every profile of cfg, each in the place
+// and with the weight of its twin, which it removes. The caller adds extenders.
+func (s Spec) Merge(cfg *config.KubeSchedulerConfiguration) {
+	for _, profile := range cfg.Profiles {
+		for _, part := range s.Parts {
+			part.merge(profile.Plugins)
+		}
+	}
+}
+
+func (p Part) merge(plugins *config.Plugins) {
+	multi := &plugins.MultiPoint
+	at := slices.IndexFunc(multi.Enabled, named(p.Plugin))
+	if at < 0 {
+		at = len(multi.Enabled)
+		multi.Enabled = append(multi.Enabled, config.Plugin{Name: p.Plugin})
+	}
+	inScheduler := p.Kind == Compiled || p.Kind == Wasm
+	if inScheduler {
+		multi.Enabled[at].Name = p.ProfileName()
+	} else {
+		multi.Enabled = slices.Delete(multi.Enabled, at, at+1)
+	}
+	for _, set := range PluginSets(plugins) {
+		runsHere := inScheduler && (p.Kind != Wasm || slices.Contains(p.Guest.Info.ProfilePoints, set.Point))
+		if runsHere {
+			rename(set.Enabled, p.Plugin, p.ProfileName())
+			rename(set.Disabled, p.Plugin, p.ProfileName())
+			continue
+		}
+		set.Enabled = slices.DeleteFunc(set.Enabled, named(p.Plugin))
+		if inScheduler {
+			set.Disabled = append(set.Disabled, config.Plugin{Name: p.ProfileName()})
+		}
+	}
+}
+
+func rename(plugins []config.Plugin, from, to string) {
+	if i := slices.IndexFunc(plugins, named(from)); i >= 0 {
+		plugins[i].Name = to
+	}
+}
+
+// Weight is the weight of the part's twin in cfg's first profile, before [Spec.Merge].
+func (p Part) Weight(cfg *config.KubeSchedulerConfiguration) int64 {
+	plugins := cfg.Profiles[0].Plugins
+	enabled := slices.Concat(plugins.Score.Enabled, plugins.MultiPoint.Enabled)
+	if i := slices.IndexFunc(enabled, named(p.Plugin)); i >= 0 {
+		return int64(max(enabled[i].Weight, 1))
+	}
+	return 1
+}
+
+// inTreeArgs returns the arguments that cfg's first profile gives an in-tree
+// plugin, or the defaults if the profile does not enable it.
+func inTreeArgs(cfg *config.KubeSchedulerConfiguration, name string) (runtime.Object, error) {
+	for _, pc := range cfg.Profiles[0].PluginConfig {
+		if pc.Name == name {
+			return pc.Args, nil
+		}
+	}
+	kind := configv1.SchemeGroupVersion.WithKind(name + "Args")
+	if !scheme.Scheme.Recognizes(kind) {
+		return nil, nil
+	}
+	args, _, err := scheme.Codecs.UniversalDecoder().Decode(nil, &kind, nil)
+	return args, err
+}

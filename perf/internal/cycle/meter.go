@@ -1,0 +1,41 @@
+package cycle
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/schedbench/schedbench/perf/internal/drive"
+)
+
+// timeMeter records how long each run of each extension point took.
+type timeMeter struct {
+	epoch     time.Time
+	started   time.Duration
+	durations [drive.NumPoints][]time.Duration
+	cycles    int
+}
+
+func newTimeMeter() *timeMeter { return &timeMeter{epoch: time.Now()} }
+
+// Start uses time.Since, which reads one clock where time.Now reads two.
+func (m *timeMeter) Start() { m.started = time.Since(m.epoch) }
+
+func (m *timeMeter) Stop(point drive.Point) {
+	took := time.Since(m.epoch) - m.started
+	m.durations[point] = append(m.durations[point], took)
+}
+
+// allocationMeter counts the process's allocations exactly. That stops the
+// world, so it never runs together with a timeMeter.
+type allocationMeter struct {
+	before, after  runtime.MemStats
+	bytes, objects uint64
+}
+
+func (m *allocationMeter) Start() { runtime.ReadMemStats(&m.before) }
+
+func (m *allocationMeter) Stop(drive.Point) {
+	runtime.ReadMemStats(&m.after)
+	m.bytes += m.after.TotalAlloc - m.before.TotalAlloc
+	m.objects += m.after.Mallocs - m.before.Mallocs
+}

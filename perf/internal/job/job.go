@@ -1,0 +1,109 @@
+// Package job is what a supervisor and its workers say to each other. A worker
+// reads one [Job] from standard input and writes [Event]s to a pipe, as JSON.
+// Both ends are the same binary, so nothing here is a stored format.
+package job
+
+import (
+	"errors"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/plugin"
+)
+
+// Kind is the work that a job asks for.
+type Kind string
+
+// The kinds of job.
+const (
+	// Inspect loads the guest of each part of each arm.
+	Inspect Kind = "inspect"
+	// Verify compares the answers of the arms on each comparison's workload.
+	Verify Kind = "verify"
+	// Measure takes a timed sample of each arm.
+	Measure Kind = "measure"
+	// Profile takes the profiles of each arm.
+	Profile Kind = "profile"
+)
+
+// Job is one worker's task.
+type Job struct {
+	Kind Kind
+	// Comparisons has one entry, except for Verify and Inspect.
+	Comparisons []results.Comparison
+	// Arms has one entry in the cluster tier.
+	Arms []arm.Spec
+	// NoBatching turns the scheduler's opportunistic batching off.
+	NoBatching bool
+	// CacheDir holds compiled guests, and may be empty.
+	CacheDir string
+}
+
+// Event is a sign of life from a worker or, last, its result.
+type Event struct {
+	// Note says what the worker is doing.
+	Note string
+	// Arm is the arm that runs until the next event, if only one does.
+	Arm string
+	// Moved is set if the work has advanced since the last event.
+	Moved  bool
+	Result *Result
+}
+
+// Result is the outcome of a job.
+type Result struct {
+	// Failure, if set, voids the rest.
+	Failure  *Failure
+	Samples  []Sample
+	Profiles []ProfileData
+	// PerfDash is scheduler_perf's own JSON.
+	PerfDash []byte
+	// Guests has an entry for each inspected part.
+	Guests []*plugin.Info
+	// Answers is how many answers Verify found equal.
+	Answers int
+}
+
+// Sample is an arm's sample.
+type Sample struct {
+	Arm string
+	results.Sample
+}
+
+// ProfileData is the content of a pprof file.
+type ProfileData struct {
+	Arm  string
+	Kind results.ProfileKind
+	Pods int
+	Data []byte
+}
+
+// Failure is why a job gave no result.
+type Failure struct {
+	// Arm is empty if no single arm is to blame.
+	Arm   string
+	Cause string
+}
+
+func (f *Failure) Error() string {
+	if f.Arm == "" {
+		return f.Cause
+	}
+	return "arm " + f.Arm + ": " + f.Cause
+}
+
+// Blame ties err to an arm. It returns nil for a nil err.
+func Blame(arm string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Failure{Arm: arm, Cause: err.Error()}
+}
+
+// AsFailure returns the failure in err, or one without an arm.
+func AsFailure(err error) *Failure {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return f
+	}
+	return &Failure{Cause: err.Error()}
+}

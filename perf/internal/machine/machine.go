@@ -1,0 +1,28 @@
+// Package machine describes the hardware, and a process's use of it.
+package machine
+
+import (
+	"cmp"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Describe returns this machine.
+func Describe() results.Machine {
+	return results.Machine{
+		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cmp.Or(cpuName(), "unknown "+runtime.GOARCH),
+		Cores: runtime.NumCPU(), GOMAXPROCS: runtime.GOMAXPROCS(0), MemoryBytes: memory(),
+	}
+}
+
+// CPUTime is the user and system time that this process has used.
+func CPUTime() time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		panic(err) // It fails only for bad arguments.
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Check is the verification of one plugin.
+type Check struct {
+	Plugin string
+	// Specs have one part each. The first is the reference: the native arm if
+	// the plugin has one, even when that is not measured.
+	Specs []arm.Spec
+	// Workloads has the largest comparison on each of the plugin's workloads.
+	Workloads []results.Comparison
+}
+
+// Checks lists a verification for each plugin. One with a single spec has nothing to compare.
+func (p *Plan) Checks() []Check {
+	var checks []Check
+	for _, c := range p.Comparisons {
+		for _, plugin := range c.Plugins() {
+			i := slices.IndexFunc(checks, func(check Check) bool { return check.Plugin == plugin })
+			if i < 0 {
+				i, checks = len(checks), append(checks, Check{Plugin: plugin})
+				if slices.Contains(p.arms.natives, plugin) {
+					checks[i].Specs = []arm.Spec{p.arms.spec(results.ArmNative, plugin)}
+				}
+			}
+			p.cover(&checks[i], c)
+		}
+	}
+	return checks
+}
+
+func (p *Plan) cover(check *Check, c Comparison) {
+	for _, name := range c.Arms {
+		if name != results.ArmNone && !slices.ContainsFunc(check.Specs, func(s arm.Spec) bool { return s.Name == name }) {
+			check.Specs = append(check.Specs, p.arms.spec(name, check.Plugin))
+		}
+	}
+	switch i := slices.IndexFunc(check.Workloads, func(w results.Comparison) bool { return w.WorkloadRef == c.WorkloadRef }); {
+	case i < 0:
+		check.Workloads = append(check.Workloads, c.Comparison)
+	case c.Nodes > check.Workloads[i].Nodes:
+		check.Workloads[i] = c.Comparison
+	}
+}
+
+// Guests returns an arm of one part for each guest in the plan. Filling in that
+// part's Guest fills it in for the whole plan.
+func (p *Plan) Guests() []arm.Spec {
+	var specs []arm.Spec
+	for _, check := range p.Checks() {
+		specs = append(specs, slices.DeleteFunc(check.Specs, func(s arm.Spec) bool { return !s.Has(arm.Wasm) })...)
+	}
+	return specs
+}
+
+// NoBatching reports whether an arm of c may be unable to sign pods. The
+// scheduler would then give up opportunistic batching for that arm alone, so it
+// must be off in all. The guests must have been inspected.
+func (p *Plan) NoBatching(c Comparison) bool {
+	for _, spec := range c.Specs {
+		for _, part := range spec.Parts {
+			if part.Kind == arm.Extender || p.arms.catalog.IsAdded(part.Native) || (part.Kind == arm.Wasm && !part.Guest.Info.Signs) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,53 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// What things take on two cores. They only feed estimates of the time left, and the dealing of shards.
+const (
+	workerStart   = 250 * time.Millisecond
+	cycleNodeTime = 60 * time.Microsecond
+	// A cycle-tier arm runs a quarter of its sample time as warm-up, and six times it for the CPU profile.
+	cycleShare        = 1.25
+	cycleProfileShare = 7.5
+
+	clusterStart    = 4500 * time.Millisecond
+	clusterNodeTime = 1200 * time.Microsecond
+	clusterPodTime  = 2500 * time.Microsecond
+	// At this many nodes, a pod takes twice clusterPodTime.
+	clusterDoubling = 5000
+)
+
+// JobEstimate is how long one worker takes to measure or profile that many of c's arms.
+func (c Comparison) JobEstimate(arms int, profile bool) time.Duration {
+	if c.Tier == results.Cluster {
+		pods := time.Duration(c.WarmupPods+c.Pods) * clusterPodTime * time.Duration(clusterDoubling+c.Nodes) / clusterDoubling
+		return time.Duration(arms) * (clusterStart + time.Duration(c.Nodes)*clusterNodeTime + pods)
+	}
+	share := cycleShare
+	if profile {
+		share = cycleProfileShare
+	}
+	return workerStart + time.Duration(arms)*(time.Duration(share*float64(c.SampleTime))+time.Duration(c.Nodes)*cycleNodeTime)
+}
+
+// Estimate is how long all of c takes.
+func (c Comparison) Estimate(profiles bool) time.Duration {
+	total := time.Duration(c.Rounds) * c.JobEstimate(len(c.Arms), false)
+	if profiles {
+		total += c.JobEstimate(len(c.Arms), true)
+	}
+	return total
+}
+
+// Estimate is how long the whole plan takes.
+func (p *Plan) Estimate() time.Duration {
+	var total time.Duration
+	for _, c := range p.Comparisons {
+		total += c.Estimate(!p.Request.NoProfiles)
+	}
+	return total
+}

@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/internal/suite"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// HomeWorkload is the workload that makes a plugin work.
+func HomeWorkload(plugin string) string {
+	switch plugin {
+	case "NodeUnschedulable":
+		return "cordoned"
+	case "ImageLocality":
+		return "images"
+	}
+	return "basic"
+}
+
+// selectEntries narrows a suite to the request. A tier, plugin, workload or
+// size that the suite does not list is modelled on the nearest entry that it does.
+func selectEntries(entries []suite.Entry, r Request) []suite.Entry {
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		entries[i].Workload = cmp.Or(e.Workload, HomeWorkload(e.Plugin))
+	}
+	entries = choose(entries, r.Tiers,
+		func(e suite.Entry) results.Tier { return e.Tier },
+		func(suite.Entry) family { return family{} },
+		func(models []suite.Entry, tier results.Tier) []suite.Entry {
+			for i := range models {
+				models[i].Tier, models[i].Rounds = tier, 0
+			}
+			return models
+		})
+	entries = choose(entries, r.Plugins,
+		func(e suite.Entry) string { return e.Plugin },
+		func(e suite.Entry) family { return family{tier: e.Tier} },
+		func(models []suite.Entry, plugin string) []suite.Entry {
+			e := typical(models)
+			if !isBuiltIn(e.Workload) {
+				e.Nodes, e.Pods, e.WarmupPods = 0, 0, 0
+			}
+			e.Plugin, e.Workload, e.Arms, e.Workers, e.Scan = plugin, HomeWorkload(plugin), nil, 0, 0
+			return []suite.Entry{e}
+		})
+	entries = choose(entries, r.Workloads,
+		func(e suite.Entry) string { return e.Workload },
+		func(e suite.Entry) family { return family{tier: e.Tier, plugin: e.Plugin} },
+		func(models []suite.Entry, ref string) []suite.Entry {
+			e := typical(models)
+			// A user's case runs at its own size.
+			if !isBuiltIn(ref) || !isBuiltIn(e.Workload) {
+				e.Nodes, e.Pods, e.WarmupPods = 0, 0, 0
+			}
+			e.Workload = ref
+			return []suite.Entry{e}
+		})
+	return choose(entries, r.Nodes,
+		func(e suite.Entry) int { return e.Nodes },
+		func(e suite.Entry) family { return family{e.Tier, e.Plugin, e.Workload, e.Workers, e.Scan} },
+		func(models []suite.Entry, nodes int) []suite.Entry {
+			e := typical(models)
+			e.Nodes = nodes
+			return []suite.Entry{e}
+		})
+}
+
+func isBuiltIn(ref string) bool { return slices.Contains(workload.Names(), ref) }
+
+// typical picks the entry to copy: the first of the size that most of them have.
+func typical(models []suite.Entry) suite.Entry {
+	count := map[int]int{}
+	for _, e := range models {
+		count[e.Nodes]++
+	}
+	return slices.MaxFunc(models, func(a, b suite.Entry) int { return cmp.Compare(count[a.Nodes], count[b.Nodes]) })
+}
+
+// family is what a group of entries has in common.
+type family struct {
+	tier             results.Tier
+	plugin, workload string
+	workers, scan    int
+}
+
+// choose keeps the entries whose value is among the wanted ones, if any are
+// wanted. For each value that a family lacks, model makes entries from copies
+// of the family's.
+func choose[V comparable](entries []suite.Entry, wanted []V, value func(suite.Entry) V,
+	familyOf func(suite.Entry) family, model func([]suite.Entry, V) []suite.Entry,
+) []suite.Entry {
+	if len(wanted) == 0 {
+		return entries
+	}
+	var order []family
+	members := map[family][]suite.Entry{}
+	for _, e := range entries {
+		f := familyOf(e)
+		if members[f] == nil {
+			order = append(order, f)
+		}
+		members[f] = append(members[f], e)
+	}
+	var chosen []suite.Entry
+	for _, f := range order {
+		for i, v := range wanted {
+			if slices.Contains(wanted[:i], v) {
+				continue
+			}
+			matches := slices.DeleteFunc(slices.Clone(members[f]), func(e suite.Entry) bool { return value(e) != v })
+			if len(matches) == 0 {
+				matches = model(slices.Clone(members[f]), v)
+				for j := range matches {
+					matches[j].Where = ""
+				}
+			}
+			chosen = append(chosen, matches...)
+		}
+	}
+	return chosen
+}

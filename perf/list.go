@@ -1,0 +1,55 @@
+package perf
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/perf/internal/plan"
+	"github.com/schedbench/schedbench/perf/internal/progress"
+	"github.com/schedbench/schedbench/perf/internal/suite"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+// List writes, for people to read, the suites, plugins and workloads that [Run] knows, with the time that each takes.
+func List(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var failure error
+	row := func(name string, request plan.Request, about string) {
+		p, err := newPlan(request)
+		if err != nil {
+			failure = err
+			return
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", name, progress.Roughly(p.Estimate()), about)
+	}
+	fmt.Fprintln(table, "Suites (--suite)")
+	for _, name := range suite.Names() {
+		s, err := suite.Load(name)
+		if err != nil {
+			return err
+		}
+		row(name, plan.Request{Suite: name}, s.Description)
+	}
+	fmt.Fprintln(table, "\nPlugins (--plugin), timed in the default suite")
+	for _, name := range guests.Names() {
+		row(name, plan.Request{Plugins: []string{name}}, "On "+plan.HomeWorkload(name)+". Arms: native, wasm, extender, none.")
+	}
+	fmt.Fprintln(table, "\nWorkloads (--workload), timed for one plugin's native and wasm arms at 500 nodes")
+	for _, name := range workload.Names() {
+		row(name, plan.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{name}}, workload.Summary(name))
+	}
+	if failure != nil {
+		return failure
+	}
+	twins := slices.DeleteFunc(catalog.Plugins(), func(name string) bool { return slices.Contains(guests.Names(), name) })
+	fmt.Fprintln(table, "\nCompiled plugins that a --guest can be compared with (--plugin)")
+	for line := range slices.Chunk(twins, 4) {
+		fmt.Fprintf(table, "  %s\n", strings.Join(line, "\t"))
+	}
+	fmt.Fprintln(table, "\nTimes are estimates for 2 cores.")
+	return table.Flush()
+}

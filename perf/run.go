@@ -1,0 +1,133 @@
+package perf
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"time"
+
+	"github.com/schedbench/schedbench/internal/build"
+	"github.com/schedbench/schedbench/perf/internal/machine"
+	"github.com/schedbench/schedbench/perf/internal/plan"
+	"github.com/schedbench/schedbench/perf/internal/runner"
+	"github.com/schedbench/schedbench/perf/internal/store"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Run verifies the arms, measures them, and returns the result folder.
+//
+// A sample that fails ends its comparison while the others go on; the error is
+// then [ErrFailed], as it is when ctx ends. The folder is returned whenever
+// there is one, and holds all that was finished.
+func Run(ctx context.Context, o Options) (dir string, err error) {
+	request := o.request()
+	if o.Resume {
+		o.Out = cmp.Or(o.Out, store.Latest)
+		if reflect.ValueOf(request).IsZero() {
+			request, err = store.Request(o.Out)
+		}
+	} else if o.Out != "" {
+		err = store.CheckFree(o.Out)
+	}
+	if err != nil {
+		return "", err
+	}
+	p, err := newPlan(request)
+	if err != nil {
+		return "", err
+	}
+	err = withRunner(p, o, func(r *runner.Runner) error {
+		for _, note := range p.Notes {
+			r.Progress.Note("note: %s", note)
+		}
+		s, err := open(ctx, r, o)
+		if err != nil {
+			return err
+		}
+		dir = s.Dir
+		return errors.Join(measure(ctx, r, s), s.Close())
+	})
+	return dir, err
+}
+
+func open(ctx context.Context, r *runner.Runner, o Options) (*store.Store, error) {
+	guests, err := r.LoadGuests(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run, err := newRun(r.Plan, guests)
+	if err != nil {
+		return nil, err
+	}
+	if o.Resume {
+		return store.Resume(o.Out, run)
+	}
+	return store.Create(o.Out, run, r.Plan.Request)
+}
+
+func newRun(p *plan.Plan, guests []results.Guest) (*results.Run, error) {
+	run := &results.Run{
+		FormatVersion: results.FormatVersion,
+		Command:       append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...),
+		Started:       time.Now().UTC().Truncate(time.Second),
+		Plan:          p.Record(),
+		Machine:       machine.Describe(),
+		Versions:      build.Versions(),
+		Guests:        guests,
+		Verification:  results.Verification{Skipped: p.Request.NoVerify},
+		Finished:      []results.SampleRef{},
+	}
+	var err error
+	run.Versions.BinarySHA256, err = hashOfSelf()
+	return run, err
+}
+
+func hashOfSelf() (string, error) {
+	path, err := machine.Executable()
+	if err != nil {
+		return "", err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return hex.EncodeToString(hash.Sum(nil)), errors.Join(err, f.Close())
+}
+
+func measure(ctx context.Context, r *runner.Runner, s *store.Store) error {
+	var err error
+	if !r.Plan.Request.NoVerify {
+		err = r.Verify(ctx, s)
+	}
+	if err == nil {
+		err = r.Measure(ctx, s)
+	}
+	if finishErr := s.Finish(); err == nil {
+		err = finishErr
+	}
+	if err != nil {
+		return failed{fmt.Errorf("the run stopped: %w; what was finished is in %s, and --resume --out %[2]q does the rest", err, s.Dir)}
+	}
+	if failures := s.Run.Failures; len(failures) > 0 {
+		return failed{fmt.Errorf("%d of %d comparisons failed; %s has the causes, and --resume tries them again",
+			countComparisons(failures), len(r.Plan.Comparisons), filepath.Join(s.Dir, results.RunFile))}
+	}
+	return nil
+}
+
+func countComparisons(failures []results.Failure) int {
+	seen := map[string]bool{}
+	for _, f := range failures {
+		seen[f.Comparison] = true
+	}
+	return len(seen)
+}

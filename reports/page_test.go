@@ -84,7 +84,7 @@ func TestBreakdownCountsMissingAndSkippedPoints(t *testing.T) {
 func TestSampleFilesAreShown(t *testing.T) {
 	cluster := exactPage(t, newFixture(results.Cluster)).id(clusterID)
 	bound := cluster.first("figure", "Pods bound over time")
-	shows(t, "half", bound.cell("Half", "wasm"), 200e6)
+	shows(t, "half", bound.cell("50%", "wasm"), 200e6)
 	shows(t, "all", bound.cell("All", "wasm"), 400e6)
 	shows(t, "p90", cluster.first("figure", "Latency distribution: PreScore").cell("p90", "wasm"), 1.4*12000)
 	shows(t, "p10", cluster.first("figure", "Latency distribution: the whole attempt").cell("p10", "native"), 0.6*6e6)

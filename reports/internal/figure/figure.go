@@ -154,7 +154,7 @@ const sampleLimit = 40
 func samples(kind human.Kind, values []float64) Cell {
 	var texts []string
 	for _, v := range values[:min(len(values), sampleLimit)] {
-		texts = append(texts, strings.ReplaceAll(kind.Format(v), " ", "\u00a0"))
+		texts = append(texts, kind.Format(v))
 	}
 	cell := Cell{Text: strings.Join(texts, "; ")}
 	if more := len(values) - sampleLimit; more > 0 {

@@ -129,7 +129,7 @@ func (m Maker) distribution(point string, details []summary.Detail) []Figure {
 
 // progress shows pods bound over time.
 func (m Maker) progress(details []summary.Detail) []Figure {
-	f := Figure{Title: "Pods bound over time", Table: newTable([]string{"Arm"}, "Pods", "A quarter bound", "Half", "Three quarters", "All"),
+	f := Figure{Title: "Pods bound over time", Table: newTable([]string{"Arm"}, "Pods", "25% bound", "50%", "75%", "All"),
 		Note: "Thin lines are rounds and thick ones their median. Steeper is faster, and a flat stretch is a stall."}
 	lines := chart.Lines{
 		X: chart.Axis{Label: "Time since the measured phase began", Kind: ns, FromZero: true, Linear: true},

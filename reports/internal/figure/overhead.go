@@ -21,8 +21,8 @@ type overheads struct {
 }
 
 func (m Maker) newOverheads(what string) *overheads {
-	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Median", "Reference", "Overhead")}
-	o.table.Columns = append(o.table.Columns, Column{"Verdict", Words})
+	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Overhead")}
+	o.table.Columns = append(o.table.Columns, Column{"Verdict", Words}, Column{"Median", Number}, Column{"Reference", Number})
 	return o
 }
 
@@ -45,7 +45,7 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 		}
 		return Cell{Text: metric.Kind.Format(cell.Median.Center)}
 	}
-	o.table.Add(name, o.arm(arm), cost(cell), cost(metric.Cell(c.Reference)), versus(cell), verdict(cell))
+	o.table.Add(name, o.arm(arm), versus(cell), verdict(cell), cost(cell), cost(metric.Cell(c.Reference)))
 }
 
 func addRow(groups []chart.Group, title string, row chart.Row) []chart.Group {

@@ -12,8 +12,6 @@ import (
 func Line(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r == '\u00a0':
-			return r
 		case unicode.IsSpace(r):
 			return ' '
 		case !unicode.IsPrint(r):

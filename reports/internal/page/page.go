@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -29,8 +30,12 @@ var (
 	pageJS string
 )
 
+// beforeUnit finds the spaces at which a line must not break.
+var beforeUnit = regexp.MustCompile(`(\d) ((?:[nµm]?s|[kMG]?B|pods/s)\b)`)
+
 var layout = template.Must(template.New("page").Funcs(template.FuncMap{
-	"text": human.Line,
+	"text":  human.Line,
+	"prose": func(text string) string { return beforeUnit.ReplaceAllString(human.Line(text), "$1\u00a0$2") },
 	"svg": func(f figure.Figure) template.HTML {
 		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))
 	},

@@ -140,7 +140,7 @@ func writeLines(bench *strings.Builder, c results.Comparison, arm string, s *res
 }
 
 // profile gives each point a function of its cost. In the cluster tier the
-// API server adds 1 ms a pod, and a guest's code 2 µs.
+// API server adds 1 ms a pod, scheduler_perf 0.1 ms, and a guest's code 2 µs.
 func (f *fixture) profile(t testing.TB, tier results.Tier, ref results.Profile) []byte {
 	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, {Type: "cpu", Unit: "nanoseconds"}}}
 	if ref.Kind == results.AllocsProfile {
@@ -160,6 +160,7 @@ func (f *fixture) profile(t testing.TB, tier results.Tier, ref results.Profile) 
 	}
 	if tier == results.Cluster && ref.Kind != results.GuestProfile {
 		add(1e6, apiFunction)
+		add(1e5, "k8s.io/kubernetes/test/integration/scheduler_perf.CreatePod", "k8s.io/client-go/util/workqueue.ParallelizeUntil.func1")
 		if ref.Arm == "wasm" && ref.Kind == results.CPUProfile {
 			add(2000, "runtime._ExternalCode", "runtime._System")
 		}

@@ -40,13 +40,15 @@ const (
 	axisHeight vg.Length = 20
 	// leastColumn is the room that the outer half of a tick's label needs.
 	leastColumn vg.Length = 24
+	// tall is the height from which the ticks are labelled at the top too.
+	tall vg.Length = 400
 )
 
 // rowsLayout is a [Rows] with everything measured. It is a [plot.Plotter].
 type rowsLayout struct {
 	Rows
-	left, right vg.Length
-	ticks       []Tick
+	left, right, above vg.Length
+	ticks              []Tick
 }
 
 // Draw lays the chart out. It is as tall as its rows need.
@@ -68,12 +70,15 @@ func (r Rows) Draw() *Drawing {
 			height += l.rowHeight(row)
 		}
 	}
+	if height > tall {
+		l.above = lineHeight
+	}
 	s := r.Axis.fit(values)
 	l.ticks = s.ticks(l.Width-l.left-l.right, labelWidth)
 	caption := newParagraph(s.Label, textStyle(regularFont, mutedInk, text.XCenter), l.Width)
 	below := caption.height() + gap/2
 
-	d, c := newDrawing(l.Width, height+axisHeight+below)
+	d, c := newDrawing(l.Width, l.above+height+axisHeight+below)
 	p := newPlot()
 	p.HideY()
 	p.Y.Padding = 0
@@ -105,7 +110,12 @@ func (l rowsLayout) rowHeight(row Row) vg.Length {
 // Plot draws the groups downwards. The grid stops at each heading, so that no line crosses text.
 func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
-	top := c.Max.Y
+	top := c.Max.Y - l.above
+	if l.above > 0 {
+		for _, t := range l.ticks {
+			newParagraph(t.Label, textStyle(regularFont, mutedInk, text.XCenter), l.Width).draw(c, x(t.Value), c.Max.Y-1)
+		}
+	}
 	for _, g := range l.Groups {
 		heading := l.heading(g)
 		heading.draw(c, 0, top-gap/4)

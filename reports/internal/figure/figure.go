@@ -136,7 +136,9 @@ func versus(c *summary.Cell) Cell {
 	default:
 		return blank
 	}
-	cell.Tone = Strong
+	if v := c.Verdict(); v == summary.Worse || v == summary.Better {
+		cell.Tone = Strong
+	}
 	return cell
 }
 

@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -80,17 +79,21 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 	return []Figure{f}
 }
 
-// tellingPoints picks the points whose distribution is drawn: the whole
-// attempt, and the point that pays for each arm under test.
+// tellingPoints picks the points whose distribution is drawn: the whole attempt
+// and, for each arm under test, where it and the reference spend most, and the
+// point that pays if one clearly does.
 func tellingPoints(c *summary.Comparison, breakdowns []summary.Breakdown) []string {
 	telling := []string{results.PointAttempt}
 	for _, b := range breakdowns {
-		if slices.Contains(c.Subjects(), b.Arm) {
-			dearestForReference := slices.MaxFunc(b.Shares, func(a, b summary.Share) int { return cmp.Compare(a.Reference.Center, b.Reference.Center) })
-			telling = append(telling, b.Dearest().Point)
-			if c.Tier == results.Cycle && b.Reference != "" {
-				telling = append(telling, dearestForReference.Point)
-			}
+		if !slices.Contains(c.Subjects(), b.Arm) {
+			continue
+		}
+		telling = append(telling, b.Most(func(s summary.Share) float64 { return s.Arm.Center }).Point)
+		if b.Reference != "" {
+			telling = append(telling, b.Most(func(s summary.Share) float64 { return s.Reference.Center }).Point)
+		}
+		if dearest := b.Dearest(); dearest.Added.Lo > 0 {
+			telling = append(telling, dearest.Point)
 		}
 	}
 	return slices.DeleteFunc(c.Points(), func(point string) bool { return len(breakdowns) > 0 && !slices.Contains(telling, point) })

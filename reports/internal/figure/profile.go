@@ -12,6 +12,9 @@ import (
 // siteRows is how many functions a table of a profile lists.
 const siteRows = 10
 
+// leastTicks gives a function with a twentieth of the time 10 ticks, and so an error of a third.
+const leastTicks = 200
+
 // ProfileTitles say what each kind of profile shows.
 var ProfileTitles = map[results.ProfileKind]string{
 	results.CPUProfile:    "CPU time per pod",
@@ -46,6 +49,9 @@ func (m Maker) Sites(file *stacks.File) Figure {
 	if sum.Self == 0 {
 		f.Finding = "The profile recorded nothing."
 		return f
+	}
+	if file.Kind == results.CPUProfile && p.Samples < leastTicks {
+		f.Note += " With so few ticks, the order is largely chance."
 	}
 	for _, site := range p.Top(siteRows) {
 		f.Table.Add(siteRow(file.Kind, function(site.Function), site, format, human.Count.Format)...)

@@ -132,11 +132,11 @@ const guestFrame = "runtime._ExternalCode"
 
 // schedulerFrames are the starts of the function names that mark a stack as the
 // scheduler's. Guest code has no Go stack above it, and without it wasm would
-// look cheaper than it is.
+// look cheaper than it is. workqueue.ParallelizeUntil is no mark, since
+// scheduler_perf creates its pods through it.
 var schedulerFrames = []string{
 	"k8s.io/kubernetes/pkg/scheduler.",
 	"k8s.io/kubernetes/pkg/scheduler/",
-	"k8s.io/client-go/util/workqueue.ParallelizeUntil",
 	"github.com/schedbench/schedbench/plugin",
 	"github.com/schedbench/schedbench/perf/internal/extender",
 	"github.com/tetratelabs/wazero",
@@ -159,7 +159,7 @@ func isSchedulers(function string) bool {
 }
 
 // SplitName parts a Go function's name into its package's folders and the
-// rest, which is what a reader needs.
+// rest, which is what a reader needs. The shapes of type arguments are dropped.
 func SplitName(function string) (folders, short string) {
 	if function == guestFrame {
 		return "", function + " (guest code)"
@@ -169,5 +169,9 @@ func SplitName(function string) (folders, short string) {
 		path = function[:i]
 	}
 	end := strings.LastIndex(path, "/") + 1
-	return function[:end], function[end:]
+	short = function[end:]
+	if from, to := strings.Index(short, "[go.shape."), strings.LastIndex(short, "]"); from >= 0 && to > from {
+		short = short[:from] + "[…]" + short[to+1:]
+	}
+	return function[:end], short
 }

@@ -2,6 +2,7 @@ package stacks
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -28,9 +29,10 @@ func TestSplitName(t *testing.T) {
 	for function, want := range map[string]string{
 		"k8s.io/api/core/v1.(*Pod).DeepCopy": "v1.(*Pod).DeepCopy",
 		"a/b.Map[k8s.io/api/core/v1.Pod]":    "b.Map[k8s.io/api/core/v1.Pod]",
+		"a/b.(*Set[go.shape.[]int]).Add":     "b.(*Set[…]).Add",
 		"runtime.mallocgc":                   "runtime.mallocgc",
 	} {
-		if folders, short := SplitName(function); short != want || folders+short != function {
+		if folders, short := SplitName(function); short != want || !strings.HasPrefix(function, folders+short[:2]) {
 			t.Errorf("%s splits into %q and %q, want %q last", function, folders, short, want)
 		}
 	}

@@ -33,7 +33,7 @@ const pointBind = "Bind"
 
 // framework is the order in which a pod meets the extension points.
 var framework = []string{
-	"PreEnqueue", "Sign", "PreFilter", "Filter", "PostFilter", "PreScore", "Score", "NormalizeScore",
+	"PreEnqueue", "Sign", "PreFilter", "Filter", "PostFilter", "PreScore", "Score", "NormalizeScore", results.PointExtender,
 	"Reserve", "Permit", "PreBindPreFlight", "PreBind", pointBind, "PostBind", "Unreserve",
 }
 
@@ -136,21 +136,18 @@ func newShare(point string, own, reference []float64) Share {
 	return Share{point, results.Median(own), results.Median(reference), results.Median(added)}
 }
 
-// Dearest is the point that adds most.
-func (b Breakdown) Dearest() Share {
-	dearest := b.Shares[0]
-	for _, s := range b.Shares {
-		if s.Added.Center > dearest.Added.Center {
-			dearest = s
-		}
-	}
-	return dearest
+// Most returns the share with the greatest measure.
+func (b Breakdown) Most(measure func(Share) float64) Share {
+	return slices.MaxFunc(b.Shares, func(x, y Share) int { return cmp.Compare(measure(x), measure(y)) })
 }
+
+// Dearest is the point that adds most.
+func (b Breakdown) Dearest() Share { return b.Most(func(s Share) float64 { return s.Added.Center }) }
 
 // Sentence says which point pays.
 func (b Breakdown) Sentence() string {
 	format, sum, dearest := human.Nanoseconds.Format, b.Sum.Added, b.Dearest()
-	saved := slices.MinFunc(b.Shares, func(a, b Share) int { return cmp.Compare(a.Added.Center, b.Added.Center) })
+	saved := b.Most(func(s Share) float64 { return -s.Added.Center })
 	switch {
 	case b.Reference == "":
 		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", format(sum.Center), b.Arm, dearest.Point, format(dearest.Added.Center))
@@ -161,7 +158,11 @@ func (b Breakdown) Sentence() string {
 		return fmt.Sprintf("Over all points, %s takes %s less per pod than %s. %s saves most: %s.",
 			b.Arm, format(-sum.Center), b.Reference, saved.Point, format(math.Abs(saved.Added.Center)))
 	case sum.Lo <= 0:
-		return fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
+		text := fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
+		if dearest.Added.Lo > 0 {
+			text += fmt.Sprintf(" %s alone adds %s.", dearest.Point, format(dearest.Added.Center))
+		}
+		return text
 	}
 	text := fmt.Sprintf("Over all points, %s takes %s more per pod than %s. %s adds most: %s",
 		b.Arm, format(sum.Center), b.Reference, dearest.Point, format(dearest.Added.Center))

@@ -1,0 +1,43 @@
+// Command prebuild writes the built-in guests to a folder. As guests/ beside the
+// schedbench executable, that folder spares its user the Go toolchain.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/schedbench/schedbench/guests"
+)
+
+func main() {
+	if len(os.Args) != 2 {
+		fmt.Fprintln(os.Stderr, "usage: go run ./guests/internal/prebuild DIR")
+		os.Exit(2)
+	}
+	if err := prebuild(os.Args[1]); err != nil {
+		fmt.Fprintln(os.Stderr, "prebuild:", err)
+		os.Exit(1)
+	}
+}
+
+func prebuild(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for _, name := range guests.Names() {
+		path, err := guests.Path(context.Background(), name)
+		if err != nil {
+			return err
+		}
+		code, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, filepath.Base(path)), code, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+// Command nodeunschedulable is a guest that decides as Kubernetes' in-tree
+// NodeUnschedulable does: it keeps pods off cordoned nodes unless they tolerate that.
+package main
+
+import "github.com/schedbench/schedbench/guests/sdk"
+
+func init() { sdk.Register(New) }
+func main() {}
+
+// NodeUnschedulable is the plugin, with the feature gates that it follows.
+type NodeUnschedulable struct {
+	resizePreemption, comparisons bool
+}
+
+var (
+	_ sdk.PreFilterPlugin   = (*NodeUnschedulable)(nil)
+	_ sdk.FilterPlugin      = (*NodeUnschedulable)(nil)
+	_ sdk.EnqueueExtensions = (*NodeUnschedulable)(nil)
+	_ sdk.SignPlugin        = (*NodeUnschedulable)(nil)
+
+	cordon   = &sdk.Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"}
+	cordoned = sdk.NewStatus(sdk.UnschedulableAndUnresolvable, "node(s) were unschedulable")
+)
+
+// New returns the plugin.
+func New(_ []byte, handle sdk.Handle) (*NodeUnschedulable, error) {
+	return &NodeUnschedulable{
+		resizePreemption: handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption"),
+		comparisons:      handle.FeatureEnabled("TaintTolerationComparisonOperators"),
+	}, nil
+}
+
+// EventsToRegister implements sdk.EnqueueExtensions.
+func (p *NodeUnschedulable) EventsToRegister() []sdk.ClusterEvent {
+	return []sdk.ClusterEvent{
+		{Resource: sdk.ResourceNode, Actions: sdk.Add | sdk.UpdateNodeTaint, Hint: func(_ *sdk.Pod, c sdk.Change) (bool, error) {
+			return (c.OldNode == nil || c.OldNode.Unschedulable()) && !c.NewNode.Unschedulable(), nil
+		}},
+		{Resource: sdk.ResourceTargetPod, Actions: sdk.UpdatePodToleration, Hint: func(_ *sdk.Pod, c sdk.Change) (bool, error) {
+			return sdk.Tolerates(c.NewPod.Tolerations(), cordon, p.comparisons), nil
+		}},
+	}
+}
+
+// SignPod implements sdk.SignPlugin.
+func (*NodeUnschedulable) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
+	return []sdk.SignFragment{sdk.SignTolerations(pod)}, nil
+}
+
+// PreFilter implements sdk.PreFilterPlugin.
+func (p *NodeUnschedulable) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {
+	if p.resizePreemption && resizeDeferred(pod) {
+		return nil, sdk.NewStatus(sdk.Skip)
+	}
+	return nil, nil
+}
+
+// Filter implements sdk.FilterPlugin.
+func (p *NodeUnschedulable) Filter(_ *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
+	if !node.Node().Unschedulable() || p.resizePreemption && resizeDeferred(pod) || sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons) {
+		return nil
+	}
+	return cordoned
+}
+
+// resizeDeferred reports whether the pod already runs, and only waits for room to grow.
+func resizeDeferred(pod *sdk.Pod) bool {
+	for _, condition := range pod.Conditions() {
+		if condition.Type == "PodResizePending" {
+			return condition.Reason == "Deferred"
+		}
+	}
+	return false
+}

@@ -1,0 +1,58 @@
+package sdk
+
+// ClusterEvent is a change after which a rejected pod may fit.
+type ClusterEvent struct {
+	Resource EventResource
+	Actions  Action
+	// Hint, if set, tells whether one such change is worth another try of pod.
+	// An error is logged and counts as yes.
+	Hint func(pod *Pod, change Change) (queue bool, err error)
+}
+
+// Change is an object before and after an event. Old is nil when it was added
+// and New when it was deleted, and both for a custom resource. The typed fields
+// are set for pods and nodes; read other kinds with [Decode].
+type Change struct {
+	Old, New         *Object
+	OldPod, NewPod   *Pod
+	OldNode, NewNode *Node
+}
+
+// EventResource is a kind of object, as the scheduling framework spells it:
+// one of these, or a name such as "storage.k8s.io/CSINode".
+type EventResource string
+
+// The commonest resources. TargetPod is the rejected pod itself.
+const (
+	ResourcePod            EventResource = "Pod"
+	ResourceAssignedPod    EventResource = "AssignedPod"
+	ResourceUnscheduledPod EventResource = "UnscheduledPod"
+	ResourceTargetPod      EventResource = "TargetPod"
+	ResourceNode           EventResource = "Node"
+	ResourceAny            EventResource = "*"
+)
+
+// Action is a set of kinds of change.
+type Action uint32
+
+// The actions, with the scheduling framework's meaning.
+const (
+	Add Action = 1 << iota
+	Delete
+	UpdateNodeAllocatable
+	UpdateNodeLabel
+	UpdateNodeTaint
+	UpdateNodeCondition
+	UpdateNodeAnnotation
+	UpdateNodeDeclaredFeature
+	UpdateNodePreemptionPolicy
+	UpdatePodLabel
+	UpdatePodScaleDown
+	UpdatePodScaleUp
+	UpdatePodToleration
+	UpdatePodSchedulingGatesEliminated
+	UpdatePodGeneratedResourceClaim
+
+	All    Action = 1<<iota - 1
+	Update        = All &^ (Add | Delete)
+)

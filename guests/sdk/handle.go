@@ -1,0 +1,66 @@
+package sdk
+
+// Handle is the plugin's way to the scheduler. A test can embed it in a struct
+// of its own and write only the methods that the plugin calls.
+type Handle interface {
+	// FeatureEnabled reports whether one of the scheduler's feature gates is on.
+	FeatureEnabled(name string) bool
+	// Log writes to the scheduler's log, unless severity is below the logSeverity argument.
+	Log(severity Severity, message string, keysAndValues ...string)
+	// Event records an event about a pod. eventType is "Normal" or "Warning".
+	Event(pod *Pod, eventType, reason, action, note string)
+
+	// Nodes returns all the nodes of the scheduler's snapshot. The snapshot, and
+	// any NodeInfo, can be read from PreFilter to Permit, but not in Unreserve.
+	Nodes() Nodes
+	// Node returns one node of the snapshot, or nil.
+	Node(name string) *NodeInfo
+
+	// WaitingPods returns the pods that a Permit plugin has told to wait.
+	WaitingPods() []*Pod
+	// AllowWaitingPod ends this plugin's hold on a pod, and reports whether it was waiting.
+	AllowWaitingPod(uid string) bool
+	// RejectWaitingPod turns a pod away, and reports whether it was waiting.
+	RejectWaitingPod(uid, message string) bool
+
+	// RunFilterPlugins asks all the profile's filters, this plugin's too, about
+	// the pod on a candidate. It works on a clone of the cycle's state. Like the
+	// next two, it can be called only from PostFilter; while it runs, so can the
+	// plugin's other methods.
+	RunFilterPlugins(candidate Candidate) *Status
+	// RunPreScorePlugins prepares for RunScorePlugins.
+	RunPreScorePlugins(candidates []Candidate) *Status
+	// RunScorePlugins returns each candidate's weighted total from all the profile's scorers.
+	RunScorePlugins(candidates []Candidate) ([]NodeScore, *Status)
+}
+
+// Candidate is a node as it would be without some of its pods.
+type Candidate struct {
+	Node    *NodeInfo
+	Without []*Pod
+}
+
+// Severity is the importance of a log line.
+type Severity uint32
+
+// The severities.
+const (
+	SeverityInfo Severity = iota
+	SeverityWarning
+	SeverityError
+)
+
+// Nodes is a list of nodes that costs nothing until it is read.
+type Nodes interface {
+	Len() int
+	List() []*NodeInfo
+}
+
+// NodeList is the [Nodes] for tests.
+type NodeList []*NodeInfo
+
+// Len implements Nodes.
+func (l NodeList) Len() int { return len(l) }
+
+// List implements Nodes.
+func (l NodeList) List() []*NodeInfo { return l }

@@ -1,0 +1,105 @@
+package sdk
+
+import "github.com/schedbench/schedbench/guests/abi"
+
+// host is the [Handle] of a running guest.
+type host struct{ lowest Severity }
+
+func (host) FeatureEnabled(name string) bool { return askWhether(abi.FeatureEnabled, name) }
+
+func (h host) Log(severity Severity, message string, keysAndValues ...string) {
+	if severity < h.lowest {
+		return
+	}
+	query.Uint(uint64(severity))
+	query.Text(message)
+	query.Texts(keysAndValues)
+	send(abi.Log)
+}
+
+func (host) Event(pod *Pod, eventType, reason, action, note string) {
+	query.Uint(pod.id)
+	query.Text(eventType, reason, action, note)
+	send(abi.Event)
+}
+
+func (host) Nodes() Nodes { return snapshotNodes{} }
+
+func (host) Node(name string) *NodeInfo {
+	query.Text(name)
+	if nodes := askForNodes(abi.SnapshotNode); len(nodes) > 0 {
+		return nodes[0]
+	}
+	return nil
+}
+
+func (host) WaitingPods() []*Pod {
+	d := ask(abi.WaitingPods)
+	return readPods(&d, nil)
+}
+
+func (host) AllowWaitingPod(uid string) bool { return askWhether(abi.AllowWaitingPod, uid) }
+
+func (host) RejectWaitingPod(uid, message string) bool {
+	return askWhether(abi.RejectWaitingPod, uid, message)
+}
+
+func (host) RunFilterPlugins(candidate Candidate) *Status {
+	d := askToRun(abi.RunFilterPlugins, candidate)
+	return readStatus(&d)
+}
+
+func (host) RunPreScorePlugins(candidates []Candidate) *Status {
+	d := askToRun(abi.RunPreScorePlugins, candidates...)
+	return readStatus(&d)
+}
+
+func (host) RunScorePlugins(candidates []Candidate) ([]NodeScore, *Status) {
+	d := askToRun(abi.RunScorePlugins, candidates...)
+	status := readStatus(&d)
+	return readScores(&d), status
+}
+
+func askWhether(request abi.Request, arguments ...string) bool {
+	query.Text(arguments...)
+	d := ask(request)
+	return d.Bool()
+}
+
+func askToRun(request abi.Request, candidates ...Candidate) abi.Decoder {
+	query.Len(len(candidates))
+	for _, c := range candidates {
+		query.Uint(uint64(c.Node.slot))
+		query.Len(len(c.Without))
+		for _, pod := range c.Without {
+			query.Uint(pod.id)
+		}
+	}
+	return ask(request)
+}
+
+func askForNodes(request abi.Request) []*NodeInfo {
+	d := ask(request)
+	applyUpdates(&d)
+	nodes := make([]*NodeInfo, d.Len())
+	for i := range nodes {
+		nodes[i] = residents[d.Uint()]
+	}
+	return nodes
+}
+
+// snapshotNodes are all the scheduler's nodes.
+type snapshotNodes struct{}
+
+func (snapshotNodes) Len() int {
+	d := ask(abi.SnapshotSize)
+	return int(d.Uint())
+}
+
+func (snapshotNodes) List() []*NodeInfo { return askForNodes(abi.SnapshotNodes) }
+
+// callNodes are the nodes, this many, that PreFilter or PreScore was given.
+type callNodes int
+
+func (n callNodes) Len() int        { return int(n) }
+func (callNodes) List() []*NodeInfo { return askForNodes(abi.CallNodes) }

@@ -1,0 +1,44 @@
+// Package k8s gives a guest the real Kubernetes types, so that in-tree code
+// ports with few changes. It makes a guest about ten times as large. A node is
+// decoded once and kept until it changes; a pod is decoded once in its cycle.
+package k8s
+
+import (
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedbench/schedbench/guests/sdk"
+)
+
+// Pod returns the whole pod, which must not be changed, or nil for nil.
+func Pod(pod *sdk.Pod) *v1.Pod {
+	if pod == nil {
+		return nil
+	}
+	return must(sdk.Decode[v1.Pod](&pod.Object))
+}
+
+// Node returns the whole node, which must not be changed, or nil for nil.
+func Node(node *sdk.Node) *v1.Node {
+	if node == nil {
+		return nil
+	}
+	return must(sdk.Decode[v1.Node](&node.Object))
+}
+
+// NewPod returns a pod for a test. Of its methods, only Name, Namespace and UID give values.
+func NewPod(pod *v1.Pod) *sdk.Pod {
+	return sdk.NewPod(sdk.PodData{Name: pod.Name, Namespace: pod.Namespace, UID: string(pod.UID)}, must(pod.Marshal()))
+}
+
+// NewNode returns a node for a test. Of its methods, only Name and UID give values.
+func NewNode(node *v1.Node) *sdk.Node {
+	return sdk.NewNode(sdk.NodeData{Name: node.Name, UID: string(node.UID)}, must(node.Marshal()))
+}
+
+// must is for protobuf that Kubernetes' own code has written.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -1,0 +1,56 @@
+package sdk
+
+import (
+	"unsafe"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
+
+// This file is the boundary with the host, and the only one that uses unsafe.
+// Every buffer whose address the host gets is on the heap, which does not move.
+
+var (
+	// inbox is made of words so that the slots at its start can be read in place.
+	inbox []uint32
+	// query and answer are a request to the host and its reply.
+	query  abi.Encoder
+	answer = make([]byte, 4096)
+)
+
+//go:wasmimport schedbench/v1 request
+func hostRequest(request uint32, message unsafe.Pointer, length uint32, buffer unsafe.Pointer, limit uint32) uint32
+
+//go:wasmimport schedbench/v1 reread
+func hostReread(buffer unsafe.Pointer)
+
+//go:wasmexport schedbench_v1_inbox
+func growInbox(size uint32) unsafe.Pointer {
+	inbox = make([]uint32, size/4+1)
+	return unsafe.Pointer(&inbox[0])
+}
+
+//go:wasmexport schedbench_v1_call
+func call(op, length uint32) uint64 {
+	slotsEnd := 1 + inbox[0]
+	serve(abi.Op(op), inbox[1:slotsEnd], bytesOf(inbox)[4*slotsEnd:length])
+	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(reply.Buf))))<<32 | uint64(len(reply.Buf))
+}
+
+// send makes a request of what is in query. The reply lasts until the next one.
+func send(request abi.Request) []byte {
+	message := query.Buf
+	query.Reset()
+	buffer := answer // A call made meanwhile may replace answer.
+	n := hostRequest(uint32(request), unsafe.Pointer(unsafe.SliceData(message)), uint32(len(message)), unsafe.Pointer(&buffer[0]), uint32(len(buffer)))
+	if int(n) > len(buffer) {
+		buffer = make([]byte, 2*int(n))
+		answer = buffer
+		hostReread(unsafe.Pointer(&buffer[0]))
+	}
+	return buffer[:n]
+}
+
+// bytesOf returns numbers as they lie in memory, which in wasm is little-endian.
+func bytesOf[T uint32 | int64](numbers []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
+}

@@ -1,0 +1,68 @@
+package sdk
+
+import "github.com/schedbench/schedbench/guests/abi"
+
+// Node is the commonly needed fields of a node. Package k8s gives all of them.
+type Node struct {
+	Object
+	data NodeData
+}
+
+// NodeData is what a test makes a [Node] of.
+type NodeData struct {
+	Unschedulable       bool
+	Name, UID           string
+	Labels, Annotations map[string]string
+	Taints              []Taint
+}
+
+// NewNode returns a node for a test. proto, which may be nil, is for [Decode].
+func NewNode(data NodeData, proto []byte) *Node { return &Node{Object{proto: proto}, data} }
+
+// Name returns metadata.name.
+func (n *Node) Name() string {
+	if n.missing&abi.Meta != 0 {
+		n.fetch(abi.Meta)
+	}
+	return n.data.Name
+}
+
+// UID returns metadata.uid.
+func (n *Node) UID() string {
+	if n.missing&abi.Meta != 0 {
+		n.fetch(abi.Meta)
+	}
+	return n.data.UID
+}
+
+// Unschedulable returns spec.unschedulable.
+func (n *Node) Unschedulable() bool {
+	if n.missing&abi.Meta != 0 {
+		n.fetch(abi.Meta)
+	}
+	return n.data.Unschedulable
+}
+
+// Labels returns metadata.labels.
+func (n *Node) Labels() map[string]string {
+	if n.missing&abi.Labels != 0 {
+		n.fetch(abi.Labels)
+	}
+	return n.data.Labels
+}
+
+// Annotations returns metadata.annotations.
+func (n *Node) Annotations() map[string]string {
+	if n.missing&abi.Annotations != 0 {
+		n.fetch(abi.Annotations)
+	}
+	return n.data.Annotations
+}
+
+// Taints returns spec.taints.
+func (n *Node) Taints() []Taint {
+	if n.missing&abi.Taints != 0 {
+		n.fetch(abi.Taints)
+	}
+	return n.data.Taints
+}

@@ -1,0 +1,179 @@
+package sdk
+
+import (
+	"runtime"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
+
+// cycle is one CycleState of the scheduler's.
+type cycle struct {
+	state CycleState
+	pod   *Pod
+}
+
+var (
+	// cycles are numbered by the host, which uses a number again once its cycle has ended.
+	cycles []*cycle
+	// reply is written only after the plugin's method has returned, because
+	// other calls are served while PostFilter waits for the host.
+	reply abi.Encoder
+)
+
+func setCycle(id uint64, c *cycle) {
+	for id >= uint64(len(cycles)) {
+		cycles = append(cycles, nil)
+	}
+	cycles[id] = c
+}
+
+// serve answers one call of the host's. It reads all of the message before the plugin runs.
+func serve(op abi.Op, slots []uint32, message []byte) {
+	d := abi.NewDecoder(message)
+	reply.Reset()
+	for range d.Len() {
+		setCycle(d.Uint(), nil)
+	}
+	applyUpdates(&d)
+	cycleID, podID := d.Uint(), d.Uint()
+	if cycleID == 0 {
+		serveQueue(op, podID, &d)
+		return
+	}
+	if cycleID >= uint64(len(cycles)) || cycles[cycleID] == nil {
+		setCycle(cycleID, &cycle{})
+	}
+	c := cycles[cycleID]
+	if c.pod == nil || c.pod.id != podID {
+		c.pod = podOf(podID)
+	}
+	if abi.Binding.Has(op) {
+		serveBinding(op, &c.state, c.pod, d.Text())
+	} else {
+		serveChoice(op, c, slots, &d)
+	}
+}
+
+// serveQueue answers the calls that belong to no cycle.
+func serveQueue(op abi.Op, podID uint64, d *abi.Decoder) {
+	switch op {
+	case abi.Init:
+		start(d)
+	case abi.Allocated:
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		reply.Uint(stats.TotalAlloc)
+	case abi.PreEnqueue:
+		writeStatus(plugin.(PreEnqueuePlugin).PreEnqueue(podOf(podID)))
+	case abi.SignPod:
+		fragments, status := plugin.(SignPlugin).SignPod(podOf(podID))
+		writeStatus(status)
+		reply.Len(len(fragments))
+		for _, f := range fragments {
+			reply.Text(f.Key)
+			reply.Bytes(f.JSON)
+		}
+	case abi.Hint:
+		var change Change
+		hint := events[d.Uint()].Hint
+		change.Old, change.OldPod, change.OldNode = readObject(d)
+		change.New, change.NewPod, change.NewNode = readObject(d)
+		queue, err := hint(podOf(podID), change)
+		writeStatus(AsStatus(err))
+		reply.Bool(queue)
+	}
+}
+
+func readObject(d *abi.Decoder) (*Object, *Pod, *Node) {
+	switch kind, id := abi.Kind(d.Uint()), d.Uint(); kind {
+	case abi.KindPod:
+		pod := podOf(id)
+		return &pod.Object, pod, nil
+	case abi.KindNode:
+		node := nodeOf(id)
+		return &node.Object, nil, node
+	case abi.KindOther:
+		return &Object{id: id, missing: everyPart}, nil, nil
+	}
+	return nil, nil, nil
+}
+
+func serveChoice(op abi.Op, c *cycle, slots []uint32, d *abi.Decoder) {
+	state, pod := &c.state, c.pod
+	switch op {
+	case abi.Clone:
+		clone := &cycle{pod: pod}
+		setCycle(d.Uint(), clone)
+		if state.Data != nil {
+			clone.state.Data = state.Data.Clone()
+		}
+	case abi.PreFilter:
+		names, status := plugin.(PreFilterPlugin).PreFilter(state, pod, callNodes(d.Uint()))
+		writeStatus(status)
+		reply.Bool(names != nil)
+		reply.Texts(names)
+	case abi.AddPod:
+		writeStatus(plugin.(PreFilterExtensions).AddPod(state, pod, podOf(d.Uint()), residents[slots[0]]))
+	case abi.RemovePod:
+		writeStatus(plugin.(PreFilterExtensions).RemovePod(state, pod, podOf(d.Uint()), residents[slots[0]]))
+	case abi.Filter:
+		filterNodes(state, pod, slots)
+	case abi.PostFilter:
+		postFilter(state, pod, slots, d)
+	case abi.PreScore:
+		writeStatus(plugin.(PreScorePlugin).PreScore(state, pod, callNodes(d.Uint())))
+	case abi.Score:
+		scoreNodes(state, pod, slots)
+	case abi.NormalizeScore:
+		normalize(state, pod, readScores(d))
+	}
+}
+
+func postFilter(state *CycleState, pod *Pod, slots []uint32, d *abi.Decoder) {
+	nodes := make([]NodeStatus, len(slots))
+	var status *Status
+	for i, slot := range slots {
+		if d.Bool() {
+			status = readStatus(d)
+		}
+		nodes[i] = NodeStatus{residents[slot], status}
+	}
+	nomination, status := plugin.(PostFilterPlugin).PostFilter(state, pod, nodes)
+	reply.Reset()
+	writeStatus(status)
+	reply.Bool(nomination != nil)
+	if nomination == nil {
+		nomination = &Nomination{}
+	}
+	reply.Text(nomination.NodeName)
+}
+
+func serveBinding(op abi.Op, state *CycleState, pod *Pod, node string) {
+	switch op {
+	case abi.Reserve:
+		writeStatus(plugin.(ReservePlugin).Reserve(state, pod, node))
+	case abi.Unreserve:
+		plugin.(ReservePlugin).Unreserve(state, pod, node)
+		writeStatus(nil)
+	case abi.Permit:
+		status, timeout := plugin.(PermitPlugin).Permit(state, pod, node)
+		writeStatus(status)
+		reply.Int(int64(timeout))
+	case abi.PreBindPreFlight:
+		parallel, status := plugin.(PreBindPreFlightPlugin).PreBindPreFlight(state, pod, node)
+		writeStatus(status)
+		reply.Bool(parallel)
+	case abi.PreBind:
+		writeStatus(plugin.(PreBindPlugin).PreBind(state, pod, node))
+	case abi.Bind:
+		writeStatus(plugin.(BindPlugin).Bind(state, pod, node))
+	case abi.PostBind:
+		plugin.(PostBindPlugin).PostBind(state, pod, node)
+		writeStatus(nil)
+	}
+}
+
+func writeStatus(status *Status) {
+	reply.Uint(uint64(status.Code()))
+	reply.Texts(status.Reasons())
+}

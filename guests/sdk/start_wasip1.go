@@ -1,0 +1,86 @@
+package sdk
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
+
+var (
+	constructor func([]byte, Handle) (any, error)
+	plugin      any
+	events      []ClusterEvent
+)
+
+func register(c func([]byte, Handle) (any, error)) {
+	if constructor != nil {
+		panic("sdk.Register was called twice; a guest holds one plugin")
+	}
+	constructor = c
+}
+
+// start makes the plugin, and tells the host what it implements.
+func start(d *abi.Decoder) {
+	ops, err := construct(slices.Clone(d.Bytes()), host{Severity(d.Uint())})
+	writeStatus(AsStatus(err))
+	reply.Uint(uint64(ops))
+	reply.Len(len(events))
+	for _, event := range events {
+		reply.Text(string(event.Resource))
+		reply.Uint(uint64(event.Actions))
+		reply.Bool(event.Hint != nil)
+	}
+}
+
+func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
+	if constructor == nil {
+		return 0, errors.New("no plugin is registered; call sdk.Register from an init function, as main does not run")
+	}
+	if plugin, err = constructor(config, handle); err != nil {
+		return 0, err
+	}
+	ops = opsIf[EnqueueExtensions](1<<abi.Hint) |
+		opsIf[SignPlugin](1<<abi.SignPod) |
+		opsIf[PreEnqueuePlugin](1<<abi.PreEnqueue) |
+		opsIf[PreFilterPlugin](1<<abi.PreFilter) |
+		opsIf[PreFilterExtensions](1<<abi.AddPod|1<<abi.RemovePod) |
+		opsIf[FilterPlugin](1<<abi.Filter) |
+		opsIf[PostFilterPlugin](1<<abi.PostFilter) |
+		opsIf[PreScorePlugin](1<<abi.PreScore) |
+		opsIf[ScorePlugin](1<<abi.Score) |
+		opsIf[ScoreExtensions](1<<abi.NormalizeScore) |
+		opsIf[ReservePlugin](1<<abi.Reserve|1<<abi.Unreserve) |
+		opsIf[PermitPlugin](1<<abi.Permit) |
+		opsIf[PreBindPreFlightPlugin](1<<abi.PreBindPreFlight) |
+		opsIf[PreBindPlugin](1<<abi.PreBind) |
+		opsIf[BindPlugin](1<<abi.Bind) |
+		opsIf[PostBindPlugin](1<<abi.PostBind)
+	if halves()&^ops != 0 {
+		return 0, errors.New("the plugin has half an interface: Reserve goes with Unreserve, and AddPod with RemovePod")
+	}
+	if p, ok := plugin.(EnqueueExtensions); ok {
+		events = p.EventsToRegister()
+	}
+	return ops, nil
+}
+
+// halves are the methods that the plugin has of the interfaces that have two.
+func halves() abi.Ops {
+	return opsIf[interface {
+		Reserve(*CycleState, *Pod, string) *Status
+	}](1<<abi.Reserve) | opsIf[interface {
+		Unreserve(*CycleState, *Pod, string)
+	}](1<<abi.Unreserve) | opsIf[interface {
+		AddPod(*CycleState, *Pod, *Pod, *NodeInfo) *Status
+	}](1<<abi.AddPod) | opsIf[interface {
+		RemovePod(*CycleState, *Pod, *Pod, *NodeInfo) *Status
+	}](1<<abi.RemovePod)
+}
+
+func opsIf[Interface any](ops abi.Ops) abi.Ops {
+	if _, ok := plugin.(Interface); ok {
+		return ops
+	}
+	return 0
+}

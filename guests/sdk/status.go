@@ -1,0 +1,52 @@
+package sdk
+
+// Code is the kind of a [Status], with the scheduling framework's meaning.
+type Code uint32
+
+// The codes.
+const (
+	Success Code = iota
+	Error
+	Unschedulable
+	UnschedulableAndUnresolvable
+	Wait
+	Skip
+	Pending
+)
+
+// Status is a plugin's answer; nil is success. It never changes, so one kept in
+// a variable can be returned for every node.
+type Status struct {
+	code    Code
+	reasons []string
+}
+
+// NewStatus returns a status.
+func NewStatus(code Code, reasons ...string) *Status { return &Status{code, reasons} }
+
+// AsStatus returns an [Error] status with err's text, or nil for nil.
+func AsStatus(err error) *Status {
+	if err == nil {
+		return nil
+	}
+	return NewStatus(Error, err.Error())
+}
+
+// Code returns the status's code.
+func (s *Status) Code() Code {
+	if s == nil {
+		return Success
+	}
+	return s.code
+}
+
+// IsSuccess reports whether the code is [Success].
+func (s *Status) IsSuccess() bool { return s.Code() == Success }
+
+// Reasons returns the status's reasons.
+func (s *Status) Reasons() []string {
+	if s == nil {
+		return nil
+	}
+	return s.reasons
+}

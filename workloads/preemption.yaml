@@ -1,5 +1,9 @@
 # The cluster is full, so each measured pod has to evict another.
 - name: Preemption
+  featureGates:
+    # With it, a pod whose victims another pod evicts first can miss their
+    # deletion, and wait five minutes for its next attempt.
+    SchedulerAsyncPreemption: false
   defaultPodTemplatePath: templates/pod.yaml
   workloadTemplate:
   - opcode: createNodes

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/pkg/apis/core"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
 	podregistry "k8s.io/kubernetes/pkg/registry/core/pod"
@@ -100,7 +101,9 @@ func admitPod(pod *v1.Pod) (*v1.Pod, error) {
 	ctx := context.Background()
 	request := admission.NewAttributesRecord(&internal, nil, schema.GroupVersionKind{}, pod.Namespace, pod.Name,
 		v1.SchemeGroupVersion.WithResource("pods"), "", admission.Create, nil, false, nil)
-	if err := defaulttolerationseconds.NewDefaultTolerationSeconds().Admit(ctx, request, nil); err != nil {
+	tolerations := defaulttolerationseconds.NewDefaultTolerationSeconds()
+	tolerations.InspectFeatureGates(utilfeature.DefaultFeatureGate) // This is where it makes its tolerations.
+	if err := tolerations.Admit(ctx, request, nil); err != nil {
 		return nil, err
 	}
 	podregistry.Strategy.PrepareForCreate(ctx, &internal)

@@ -1,0 +1,134 @@
+package suite
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+func mustLoad(t *testing.T, ref string) *Suite {
+	t.Helper()
+	s, err := Load(ref)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "suite.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func ownWorkload(t *testing.T) string {
+	t.Helper()
+	path, err := filepath.Abs("testdata/own/config.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path + ":Own/Small"
+}
+
+func TestFormat1(t *testing.T) {
+	const file, sample = "testdata/format1.yaml", 200 * time.Millisecond
+	both, wasm := []string{"native", "wasm"}, []string{"wasm"}
+	want := &Suite{Name: "format1", Description: "Before a release.", Entries: []Entry{
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cycle, Nodes: 100, Rounds: 10, WarmupPods: 50, SampleTime: sample, Arms: both, Where: file + ":9"},
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cycle, Nodes: 1000, Rounds: 10, WarmupPods: 50, SampleTime: sample, Arms: both, Where: file + ":9"},
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cluster, Nodes: 100, Rounds: 2, Pods: 300, WarmupPods: 50, Arms: both, Where: file + ":9"},
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cluster, Nodes: 1000, Rounds: 2, Pods: 300, WarmupPods: 50, Arms: both, Where: file + ":9"},
+		{Plugin: "ImageLocality", Workload: "images", Tier: results.Cycle, Rounds: 10, Workers: 16, Scan: 100, SampleTime: sample, Arms: wasm, Where: file + ":15"},
+		{Plugin: "NodeNumber+ImageLocality", Workload: "images", Tier: results.Cycle, Rounds: 10, Workers: 16, Scan: 100, SampleTime: sample, Arms: wasm, Where: file + ":15"},
+		{Plugin: "Mine", Workload: "preemption", Tier: results.Cluster, Rounds: 4, Arms: both, Where: file + ":20"},
+		{Plugin: "Mine", Workload: ownWorkload(t), Tier: results.Cluster, Rounds: 4, Arms: both, Where: file + ":22"},
+	}}
+	if diff := cmp.Diff(want, mustLoad(t, file)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBareListFromWindows(t *testing.T) {
+	path := write(t, "\uFEFF# Mine\r\n- &a {plugin: Mine, tier: cycle}\r\n- {<<: *a, nodes: 7}\r\n")
+	want := []Entry{
+		{Plugin: "Mine", Tier: results.Cycle, Where: path + ":2"},
+		{Plugin: "Mine", Tier: results.Cycle, Nodes: 7, Where: path + ":3"},
+	}
+	if diff := cmp.Diff(want, mustLoad(t, path).Entries); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBuiltIns(t *testing.T) {
+	for _, name := range Names() {
+		s := mustLoad(t, name)
+		if s.Name != name || s.Description == "" {
+			t.Errorf("%s: name %q, description %q", name, s.Name, s.Description)
+		}
+		for plugin, own := range map[string]string{"NodeNumber": "basic", "NodeUnschedulable": "cordoned", "ImageLocality": "images"} {
+			for _, tier := range []results.Tier{results.Cycle, results.Cluster} {
+				if !slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.Plugin == plugin && e.Workload == own && e.Tier == tier }) {
+					t.Errorf("%s lacks %s on %s in the %s tier", name, plugin, own, tier)
+				}
+			}
+		}
+	}
+	full := mustLoad(t, "full")
+	for _, name := range workload.Names() {
+		if !slices.ContainsFunc(full.Entries, func(e Entry) bool { return e.Workload == name }) {
+			t.Errorf("full lacks the workload %s", name)
+		}
+	}
+}
+
+func TestFaults(t *testing.T) {
+	const head = "- plugin: A\n  "
+	for text, want := range map[string]string{
+		"":                                 ": the suite has no comparisons",
+		"comparisons: [{plugin: A}]":       ":1: the suite has no formatVersion",
+		"future: true\nformatVersion: 2":   ":2: this schedbench reads suites of formatVersion 1, not 2",
+		"formatVersion: 1\ncomparison: []": `:2: unknown key "comparison"; did you mean "comparisons"?`,
+		"- workload: basic":                ":1: the comparison has no plugin",
+		"- NodeNumber":                     ":1: an item of the file must be a mapping",
+		head + "node: 5":                   `:2: unknown key "node"; did you mean "nodes"?`,
+		head + "nodes: [5, -1]":            ":2: nodes must be from 1 to 100000, but is -1",
+		head + "nodes: 5000000":            ":2: nodes must be from 1 to 100000",
+		head + "nodes: [5,000]":            ":2: an item of nodes must be a whole number without a leading zero",
+		head + "rounds: 0":                 ":2: rounds must be from 1 to 1000, but is 0",
+		head + "rounds: {cycles: 3}":       `:2: unknown key "cycles"; did you mean "cycle"?`,
+		head + "sampleTime: 5":             ":2: sampleTime must be a duration with its unit",
+		head + "sampleTime: 1h":            ":2: sampleTime must be from 1ms to 10s",
+		head + "tier: cluser":              `:2: unknown tier "cluser"; did you mean "cluster"?`,
+		head + "arms: [wasm, wasm]":        ":2: the arm wasm is listed twice",
+		head + "workload: imags":           `:2: unknown workload "imags"; did you mean "images"?`,
+		head + "workload: gone.yaml":       ":2: DIR/gone.yaml: no such file",
+
+		head + "nodes: 5\n  scan: 6":                       ":1: scan is 6, but there are only 5 nodes",
+		head + "tier: cluster\n  workers: 4":               ":1: workers and scan are for the cycle tier only",
+		head + "tier: cycle\n  workload: preemption":       ":1: the cycle tier cannot represent preemption: createPods at",
+		head + "nodes: 9\n  workload: " + ownWorkload(t):   ":1: " + strings.TrimSuffix(ownWorkload(t), "Own/Small") + "7: cannot give Own/Small 9 nodes",
+		head + "rounds: 3\n- {plugin: A, tier: cluster}":   ":3: line 1 already has A in the cluster tier",
+		head + "workload: basic\n  nodes: [500, 100, 500]": ":1: line 1 already has A in the cycle tier",
+	} {
+		path := write(t, text)
+		_, err := Load(path)
+		if got := strings.ReplaceAll(fmt.Sprint(err), filepath.Dir(path), "DIR"); !strings.HasPrefix(got, "DIR/suite.yaml"+want) {
+			t.Errorf("%q\n got %s\nwant %s", text, got, want)
+		}
+	}
+	if _, err := Load("quik"); err == nil || !strings.Contains(err.Error(), `unknown suite "quik"; did you mean "quick"?`) {
+		t.Errorf("got the error %v", err)
+	}
+}

@@ -1,0 +1,189 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/yaml"
+)
+
+func sceneOf(t *testing.T, ref string, size Size) *Scene {
+	t.Helper()
+	scene, err := load(t, ref, size).Scene()
+	check(t, err)
+	return scene
+}
+
+func count[T any](list []T, matches func(T) bool) int {
+	return len(slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !matches(item) }))
+}
+
+func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
+	for _, name := range Names() {
+		for _, nodes := range []int{1, 2, 5, 8, 101} {
+			scene := sceneOf(t, name, Size{Nodes: nodes, WarmupPods: 20, Pods: 400})
+			if len(scene.Nodes) != nodes || len(scene.Pods) != 400 {
+				t.Fatalf("%s: %d nodes and %d pods, want %d and 400", name, len(scene.Nodes), len(scene.Pods), nodes)
+			}
+			free := map[v1.ResourceName]int64{}
+			for _, node := range scene.Nodes {
+				if node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Effect == v1.TaintEffectNoSchedule }) {
+					continue
+				}
+				for kind, amount := range node.Status.Allocatable {
+					free[kind] += amount.MilliValue()
+				}
+			}
+			for _, pod := range slices.Concat(scene.WarmupPods, scene.Pods) {
+				if pod.Namespace == "victims" {
+					continue
+				}
+				requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+				requests[v1.ResourcePods] = resource.MustParse("1")
+				for kind, amount := range requests {
+					if free[kind] -= amount.MilliValue(); free[kind] < 0 {
+						t.Fatalf("%s at %d nodes runs out of %s", name, nodes, kind)
+					}
+				}
+			}
+			if slots := free["example.com/slot"]; slots != 0 {
+				t.Errorf("%s at %d nodes has %d slots to spare, so that not every pod preempts", name, nodes, slots/1000)
+			}
+		}
+	}
+}
+
+func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
+	for _, name := range Names() {
+		scene := sceneOf(t, name, Size{Nodes: 10, WarmupPods: 1, Pods: 10})
+		for i := range 10 {
+			node, pod := scene.Nodes[i].Name, scene.Pods[i].Name
+			if digit := byte('0' + i); node[len(node)-1] != digit || pod[len(pod)-1] != digit {
+				t.Errorf("%s: %s and %s should end in %d", name, node, pod, i)
+			}
+		}
+	}
+}
+
+func TestCordoned(t *testing.T) {
+	scene := sceneOf(t, "cordoned", Size{Nodes: 100, Pods: 100})
+	cordoned := count(scene.Nodes, func(n *v1.Node) bool { return n.Spec.Unschedulable })
+	tolerating := count(scene.Pods, func(p *v1.Pod) bool {
+		taint := &v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}
+		return corev1helpers.TolerationsTolerateTaint(klog.Background(), p.Spec.Tolerations, taint, false)
+	})
+	if cordoned != 20 || tolerating != 25 {
+		t.Errorf("%d nodes cordoned and %d pods tolerating, want 20 and 25", cordoned, tolerating)
+	}
+}
+
+func TestPodsAskForImagesThatAThirdOfNodesHave(t *testing.T) {
+	for _, name := range []string{"images", "realistic"} {
+		scene := sceneOf(t, name, Size{Nodes: 60, Pods: 120})
+		holders := map[string]int{}
+		for _, node := range scene.Nodes {
+			for _, image := range node.Status.Images {
+				holders[image.Names[len(image.Names)-1]]++
+			}
+		}
+		if len(holders) != 60 || len(scene.Nodes[0].Status.Images) != 20 {
+			t.Errorf("%s: %d images in all and %d on a node, want 60 and 20", name, len(holders), len(scene.Nodes[0].Status.Images))
+		}
+		for _, pod := range scene.Pods {
+			for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+				if holders[c.Image] != 20 {
+					t.Fatalf("%s: %d nodes have %s, want 20", name, holders[c.Image], c.Image)
+				}
+			}
+		}
+	}
+}
+
+func TestRealisticObjectsTakeSeveralKilobytes(t *testing.T) {
+	scene := sceneOf(t, "realistic", Size{Nodes: 1, WarmupPods: 1, Pods: 1})
+	node, pod := scene.Nodes[0].Size(), scene.Pods[0].Size()
+	if node < 4000 || pod < 2500 {
+		t.Errorf("in protobuf a node takes %d bytes and a pod %d", node, pod)
+	}
+}
+
+func TestChurnCanBePlayedInALoop(t *testing.T) {
+	var got []string
+	for _, change := range sceneOf(t, "churn", Size{Nodes: 3, Pods: 1}).NodeChanges {
+		got = append(got, fmt.Sprint(change.Node.Name, " ", change.Delete))
+	}
+	if want := []string{"churn-1 false", "churn-2 false", "churn-1 true", "churn-2 true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestGeneratedNamesRepeatAndAreUnique(t *testing.T) {
+	size := Size{Nodes: 300, Pods: 300}
+	first := sceneOf(t, shop+":Plain", size)
+	if diff := cmp.Diff(first, sceneOf(t, shop+":Plain", size)); diff != "" {
+		t.Error(diff)
+	}
+	seen := map[string]bool{}
+	for i := range 300 {
+		for _, meta := range []metav1.ObjectMeta{first.Nodes[i].ObjectMeta, first.Pods[i].ObjectMeta} {
+			seen[meta.Name], seen[string(meta.UID)] = true, true
+		}
+	}
+	if len(seen) != 1200 {
+		t.Errorf("%d names and UIDs, want 1200", len(seen))
+	}
+}
+
+func TestDecodingByPartsIsDecodingTheWhole(t *testing.T) {
+	documents := map[string]bool{
+		"metadata:\n  name: a\n# a comment\n\n  labels:\n    b: c\nspec:\n  hostname: d": true,
+		"metadata:\n  name: |\n    a\n\n    b: c\n  namespace: >+\n    d\n\nspec: {}\n":  true,
+		"spec:\n  containers:\n  - name: a\n    image: b\n  - name: c\n  hostname: d\n":  true,
+		"metadata:\n  \"name\": a\n  namespace: b\n":                                     true,
+		"metadata:\n  name: a\n  Namespace: b\n  uid: c\n":                               true,
+		"---\nmetadata:\n  name: a\n":                                                    true,
+		"metadata:\n  name: &a b\n  namespace: *a\n":                                     false,
+		"metadata:\n  name: \"a\n  namespace: b\"\n":                                     false,
+		"metadata:\n  labels: {a: b,\n  c: d}\n":                                         false,
+		"metadata:\n  labels: {a: 1}\n":                                                  false,
+	}
+	for _, name := range Names() {
+		for _, s := range load(t, name, Size{}).steps {
+			if s.Opcode == createPods {
+				rendered, err := s.templates[0].render(&s, 15)
+				check(t, err)
+				documents[string(rendered)] = true
+			}
+		}
+	}
+	var decoder partDecoder
+	for document, inParts := range documents {
+		var got, want v1.Pod
+		check(t, yaml.UnmarshalStrict([]byte(document), &want))
+		if ok := decoder.decode([]byte(document), &got); ok != inParts {
+			t.Errorf("%q: decoded in parts: %t, want %t", document, ok, inParts)
+		} else if diff := cmp.Diff(want, got); ok && diff != "" {
+			t.Errorf("%q: %s", document, diff)
+		}
+	}
+}
+
+func BenchmarkScene(b *testing.B) {
+	for _, name := range Names() {
+		w := load(b, name, Size{Nodes: 5000})
+		b.Run(fmt.Sprintf("workload=%s/nodes=5000", name), func(b *testing.B) {
+			for b.Loop() {
+				_, err := w.Scene()
+				check(b, err)
+			}
+		})
+	}
+}

@@ -1,0 +1,103 @@
+package plugin
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+)
+
+// The limits that apply where [Args] has 0.
+const (
+	defaultMaxModuleMiB    = 128
+	defaultMaxMemoryMiB    = 512
+	defaultMaxInstances    = 256
+	defaultDownloadTimeout = time.Minute
+)
+
+const (
+	// maxMiB is the most that a 32-bit length can count.
+	maxMiB        = 4095
+	severityFatal = 3
+)
+
+// Args are the plugin's arguments in a scheduler profile's pluginConfig.
+type Args struct {
+	// GuestURL is a file://, http:// or https:// URL, or a path. A file can be relative.
+	GuestURL string `json:"guestURL"`
+	// GuestSHA256, if set, is the hash in hex that the guest must have.
+	GuestSHA256 string `json:"guestSHA256,omitempty"`
+	// GuestConfig is handed to the guest as it is.
+	GuestConfig string `json:"guestConfig,omitempty"`
+	// LogSeverity is the lowest that is logged: 0 info, 1 warning, 2 error, 3 fatal.
+	LogSeverity int32 `json:"logSeverity,omitempty"`
+	// Args is the guest's whole argv.
+	Args []string `json:"args,omitempty"`
+	// ExtensionPoints, if set, limits the guest to these of [ExtensionPoints].
+	ExtensionPoints []string `json:"extensionPoints,omitempty"`
+	// CompilationCacheDir, if set, keeps the guest's machine code for the next start.
+	CompilationCacheDir string `json:"compilationCacheDir,omitempty"`
+
+	// CallTimeout, if set, ends a call into the guest that takes longer. It slows every call.
+	CallTimeout metav1.Duration `json:"callTimeout,omitzero"`
+	// DownloadTimeout limits the download of the guest. The default is a minute.
+	DownloadTimeout metav1.Duration `json:"downloadTimeout,omitzero"`
+	// MaxModuleMiB limits the guest's file. The default is 128.
+	MaxModuleMiB int32 `json:"maxModuleMiB,omitempty"`
+	// MaxMemoryMiB limits the memory of each instance. The default is 512.
+	MaxMemoryMiB int32 `json:"maxMemoryMiB,omitempty"`
+	// MaxInstances limits the instances of a guest on the upstream interface. The default is 256.
+	MaxInstances int32 `json:"maxInstances,omitempty"`
+}
+
+// decodeArgs refuses unknown keys, since a misspelt limit would otherwise be no limit.
+func decodeArgs(object runtime.Object) (Args, error) {
+	var decoded struct {
+		metav1.TypeMeta `json:",inline"`
+		Args            `json:",inline"`
+	}
+	if object == nil {
+		return Args{}, nil
+	}
+	unknown, ok := object.(*runtime.Unknown)
+	if !ok {
+		return Args{}, fmt.Errorf("the args are a %T; leave out their kind, or give the plugin a name of its own", object)
+	}
+	err := yaml.UnmarshalStrict(unknown.Raw, &decoded)
+	return decoded.Args, err
+}
+
+// withDefaults checks the arguments and fills in the limits.
+func (a Args) withDefaults() (Args, error) {
+	var problems []error
+	check := func(ok bool, format string, values ...any) {
+		if !ok {
+			problems = append(problems, fmt.Errorf(format, values...))
+		}
+	}
+	hash, err := hex.DecodeString(a.GuestSHA256)
+	check(a.GuestURL != "", "guestURL is missing; set it to a URL such as file://mine.wasm")
+	check(err == nil && (len(hash) == 0 || len(hash) == sha256.Size), "guestSHA256 is %q; it must be 64 hex digits", a.GuestSHA256)
+	check(0 <= a.LogSeverity && a.LogSeverity <= severityFatal, "logSeverity is %d; it must be from 0 (info) to 3 (fatal)", a.LogSeverity)
+	check(a.CallTimeout.Duration >= 0, "callTimeout is %s; it must not be negative", a.CallTimeout.Duration)
+	check(a.DownloadTimeout.Duration >= 0, "downloadTimeout is %s; it must not be negative", a.DownloadTimeout.Duration)
+	check(0 <= a.MaxModuleMiB && a.MaxModuleMiB <= maxMiB, "maxModuleMiB is %d; it must be from 1 to %d", a.MaxModuleMiB, maxMiB)
+	check(0 <= a.MaxMemoryMiB && a.MaxMemoryMiB <= maxMiB, "maxMemoryMiB is %d; it must be from 1 to %d", a.MaxMemoryMiB, maxMiB)
+	check(a.MaxInstances >= 0, "maxInstances is %d; it must be at least 1", a.MaxInstances)
+	for _, name := range a.ExtensionPoints {
+		check(slices.Contains(ExtensionPoints(), name), "%q is not an extension point; there are %s", name, strings.Join(ExtensionPoints(), ", "))
+	}
+	a.DownloadTimeout.Duration = cmp.Or(a.DownloadTimeout.Duration, defaultDownloadTimeout)
+	a.MaxModuleMiB = cmp.Or(a.MaxModuleMiB, defaultMaxModuleMiB)
+	a.MaxMemoryMiB = cmp.Or(a.MaxMemoryMiB, defaultMaxMemoryMiB)
+	a.MaxInstances = cmp.Or(a.MaxInstances, defaultMaxInstances)
+	return a, errors.Join(problems...)
+}

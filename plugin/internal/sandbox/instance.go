@@ -1,0 +1,224 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/sys"
+	"k8s.io/klog/v2"
+)
+
+const (
+	// maxQuoted caps both the guest's output and wazero's stack trace in a fault.
+	maxQuoted = 1024
+	// minStartTimeout lets a guest with a tight callTimeout start its runtime.
+	minStartTimeout = 5 * time.Second
+)
+
+// startFunctions are tried in order: a library's, then a command's.
+var startFunctions = []string{"_initialize", "_start"}
+
+// ErrClosed is the error of a call after Close.
+var ErrClosed = errors.New("the wasm plugin is closed")
+
+type instanceKey struct{}
+
+// Instance is one copy of a guest, with its own memory. It is for one goroutine at a time.
+type Instance struct {
+	module *Module
+	owner  any
+	ctx    context.Context
+	guest  api.Module
+	memory api.Memory
+	output output
+	// expired is closed when the running call's time is up.
+	expired <-chan struct{}
+	dead    bool
+
+	// These reach the module's counters at the end of each call.
+	hostCalls, bytesCopied uint64
+	memorySize             int64
+}
+
+// output keeps the start of what a guest prints during one call.
+type output []byte
+
+func (o *output) Write(p []byte) (int, error) {
+	*o = append(*o, p[:min(len(p), maxQuoted-len(*o))]...)
+	return len(p), nil
+}
+
+// NewInstance returns an instance that is not yet started. Host functions will get owner.
+func (m *Module) NewInstance(owner any) *Instance {
+	i := &Instance{module: m, owner: owner}
+	i.ctx = context.WithValue(m.ctx, instanceKey{}, i)
+	return i
+}
+
+// Start runs the guest's start-up code. The guest gets clocks, random bytes and
+// its arguments, but no files, network or environment.
+func (i *Instance) Start() error {
+	config := i.module.config
+	args := config.Args
+	if len(args) == 0 {
+		args = []string{config.Name} // Guests that link klog need an argv[0].
+	}
+	// With wazero's fake clocks, a Go guest's collector never runs.
+	settings := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(args...).
+		WithSysWalltime().WithSysNanotime().WithNanosleep(i.sleep).WithRandSource(rand.Reader).
+		WithStdout(&i.output).WithStderr(&i.output)
+	i.module.Instances.Add(1)
+	ctx := i.ctx
+	if config.CallTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(config.CallTimeout, minStartTimeout))
+		defer cancel()
+	}
+	i.expired = ctx.Done()
+	guest, err := i.module.runtime.InstantiateModule(ctx, i.module.compiled, settings)
+	if err != nil {
+		return err
+	}
+	i.guest, i.memory = guest, guest.ExportedMemory("memory")
+	defer i.count()
+	for _, name := range startFunctions {
+		if f := guest.ExportedFunction(name); f != nil {
+			_, err := f.Call(ctx)
+			if exit := (*sys.ExitError)(nil); errors.As(err, &exit) && exit.ExitCode() == 0 {
+				return errors.New("it ran as a command and exited; build a Go guest with -buildmode=c-shared")
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (i *Instance) sleep(ns int64) {
+	timer := time.NewTimer(time.Duration(ns))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-i.expired:
+	}
+}
+
+// Function returns an export, or nil. A call made during another needs its own.
+func (i *Instance) Function(name string) api.Function { return i.guest.ExportedFunction(name) }
+
+// Call calls f with stack, which holds its arguments and then its result. After
+// an error the instance must be given to [Instance.Fail].
+func (i *Instance) Call(f api.Function, stack []uint64) error {
+	ctx := i.ctx
+	if timeout := i.module.config.CallTimeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+		defer func(outer <-chan struct{}) { i.expired = outer }(i.expired)
+		i.expired = ctx.Done()
+	}
+	i.output = i.output[:0]
+	err := f.CallWithStack(ctx, stack)
+	i.module.GuestCalls.Add(1)
+	i.count()
+	if err == nil && len(i.output) > 0 {
+		klog.FromContext(ctx).V(4).Info("Guest printed", "plugin", i.module.Name(), "output", string(i.output))
+	}
+	if err == nil && i.guest.IsClosed() {
+		return context.DeadlineExceeded // The time ran out just as it returned.
+	}
+	return err
+}
+
+func (i *Instance) count() {
+	if i.hostCalls > 0 {
+		i.module.HostCalls.Add(i.hostCalls)
+	}
+	i.module.BytesCopied.Add(i.bytesCopied)
+	i.hostCalls, i.bytesCopied = 0, 0
+	if size := int64(i.memory.Size()); size != i.memorySize && !i.dead {
+		i.module.LinearMemory.Add(size - i.memorySize)
+		i.memorySize = size
+	}
+}
+
+// Read returns a view of the guest's memory, which lasts until the guest next runs.
+func (i *Instance) Read(address, length uint32) ([]byte, error) {
+	// The memory is not known yet to a host function called by the module's start section.
+	if i.memory != nil {
+		if view, ok := i.memory.Read(address, length); ok {
+			i.bytesCopied += uint64(length)
+			return view, nil
+		}
+	}
+	return nil, fmt.Errorf("%d bytes at address %d are outside its memory", length, address)
+}
+
+// Write copies data into the guest's memory.
+func (i *Instance) Write(address uint32, data []byte) error {
+	view, err := i.Read(address, uint32(len(data)))
+	copy(view, data)
+	return err
+}
+
+// MustRead is Read for a host function's arguments. A bad address ends the guest's call.
+func (i *Instance) MustRead(address, length uint64) []byte {
+	view, err := i.Read(uint32(address), uint32(length))
+	if err != nil {
+		panic(err)
+	}
+	return view
+}
+
+// Offer writes data to a host function's buffer if it fits, and returns its length.
+func (i *Instance) Offer(buffer, limit uint64, data []byte) uint64 {
+	if len(data) <= int(uint32(limit)) {
+		copy(i.MustRead(buffer, uint64(len(data))), data)
+	}
+	return uint64(len(data))
+}
+
+// Dead reports whether the instance has been discarded.
+func (i *Instance) Dead() bool { return i.dead }
+
+// Discard frees the instance.
+func (i *Instance) Discard() {
+	if i.dead {
+		return
+	}
+	i.dead = true
+	i.module.Instances.Add(-1)
+	i.module.LinearMemory.Add(-i.memorySize)
+	if i.guest != nil {
+		_ = i.guest.Close(i.ctx) // It has no files to fail on.
+	}
+}
+
+// Fail discards the instance, counts a fault, and returns the error to report.
+func (i *Instance) Fail(during fmt.Stringer, cause error) error {
+	what := cause.Error()
+	if exit := (*sys.ExitError)(nil); errors.Is(cause, context.DeadlineExceeded) {
+		what = fmt.Sprintf("it ran for longer than callTimeout, %s", i.module.config.CallTimeout)
+	} else if errors.As(cause, &exit) {
+		what = fmt.Sprintf("it exited with code %d", exit.ExitCode())
+	}
+	what = strings.Replace(what, " (recovered by wazero)", "", 1)
+	message := fmt.Sprintf("guest %q failed in %s: %s", i.module.Name(), during, strings.ToValidUTF8(what[:min(len(what), maxQuoted)], "?"))
+	if len(i.output) > 0 {
+		message += fmt.Sprintf("; it printed %q", []byte(i.output))
+	}
+	if strings.Contains(string(i.output), "out of memory") {
+		message += fmt.Sprintf("; maxMemoryMiB is %d", i.module.config.MaxMemoryMiB)
+	}
+	if !i.dead {
+		i.module.LastFault.Store(&message)
+		i.module.Faults.Add(1)
+	}
+	i.Discard()
+	return errors.New(message)
+}

@@ -1,0 +1,157 @@
+package sdkhost
+
+import (
+	"context"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
+
+const (
+	// singleFilters is how many nodes of a cycle are filtered one by one. A pod with
+	// a nominated node, or a hint from opportunistic batching, asks about no more.
+	singleFilters = 2
+	// A window is at least minWindow blocks, and grows to 1/windowGrowth of the
+	// nodes asked about so far. That share bounds the work done for nothing.
+	minWindow    = 2
+	windowGrowth = 4
+)
+
+// answer is the guest's verdict on a node, or its score, for one cycle.
+type answer struct {
+	generation int64
+	pods       int32
+	stamp      uint32
+	score      int64
+	verdict    *verdict
+}
+
+// isAbout reports whether info is as it was when the guest answered.
+func (a *answer) isAbout(info *framework.NodeInfo) bool {
+	return a.generation == info.Generation && int(a.pods) == len(info.Pods)
+}
+
+// locate returns the current cycle and the node's row, if the call is about those.
+func (g *Guest) locate(state fwk.CycleState, pod *v1.Pod, info *framework.NodeInfo) (*cycle, int) {
+	c := g.current.Load()
+	if s, ok := state.(*framework.CycleState); ok && c != nil && c.state == s && c.pod == pod {
+		return c, c.table.find(info)
+	}
+	return nil, -1
+}
+
+// Filter looks the node up among the cycle's answers, and asks the guest if it is not there.
+func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+	info, _ := node.(*framework.NodeInfo)
+	if c, position := g.locate(state, pod, info); position >= 0 {
+		t := c.table
+		if t.blocks[uint(position)/blockSize].Load() == c.stamp || g.filterWindow(ctx, c, position/blockSize) {
+			if a := &t.filtered[position]; a.isAbout(info) {
+				return a.verdict.status()
+			}
+		}
+	}
+	_, status := g.askAboutOne(&call{ctx: ctx, op: abi.Filter, state: state, pod: pod}, node)
+	return status
+}
+
+// filterWindow has the guest filter a block and some that follow it, as the
+// scheduler goes through the snapshot in order. It reports whether the block is answered.
+func (g *Guest) filterWindow(ctx context.Context, c *cycle, first int) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	t := c.table
+	if g.current.Load() != c || c.asked < singleFilters {
+		return false
+	}
+	end, limit := first, min(first+max(minWindow, c.asked/windowGrowth/blockSize), len(t.blocks))
+	for end < limit && t.blocks[end].Load() != c.stamp {
+		end++
+	}
+	if end == first {
+		return true // Another worker was first.
+	}
+	window := t.list[first*blockSize : min(end*blockSize, len(t.list))]
+	if g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Filter, state: c.state, pod: c.pod, nodes: window}, t.filtered) != nil {
+		return false // The cycle keeps the error.
+	}
+	for block := first; block < end; block++ {
+		t.blocks[block].Store(c.stamp)
+	}
+	return true
+}
+
+// PreScore calls the guest's PreScore, and then has it score all the nodes.
+func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *fwk.Status {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c := g.cycleOf(state)
+	if c.scored {
+		g.dropAnswers(c)
+	}
+	c.scored = true
+	if g.ops.Has(abi.PreScore) {
+		status := g.askForStatus(&call{ctx: ctx, cycle: c, op: abi.PreScore, state: state, pod: pod, list: nodes}, func(e *abi.Encoder) { e.Len(len(nodes)) }, nil)
+		if !status.IsSuccess() {
+			return status
+		}
+	}
+	// A clone is not scored ahead: opportunistic batching asks one about a single node.
+	if !g.ops.Has(abi.Score) || g.current.Load() != c || c.pod != pod {
+		return nil
+	}
+	return fwk.AsStatus(g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Score, state: state, pod: pod, nodes: nodes}, c.table.scored))
+}
+
+// Score looks the node up among the cycle's answers, and asks the guest if it is not there.
+func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
+	info, _ := node.(*framework.NodeInfo)
+	if c, position := g.locate(state, pod, info); position >= 0 {
+		if a := &c.table.scored[position]; a.stamp == c.stamp && a.isAbout(info) {
+			return a.score, a.verdict.status()
+		}
+	}
+	return g.askAboutOne(&call{ctx: ctx, op: abi.Score, state: state, pod: pod}, node)
+}
+
+// askAboutMany makes a Filter or Score call, and files the answers by row.
+func (g *Guest) askAboutMany(call *call, answers []answer) error {
+	c := call.cycle
+	c.asked += len(call.nodes)
+	return g.invoke(call, nil, func(d *abi.Decoder) {
+		b, ok := readBatch(d, call.op, len(call.nodes))
+		if !ok {
+			return
+		}
+		rows := c.table.rows
+		for i, position := range c.lease.instance.nodes.positions[:len(call.nodes)] {
+			if position < 0 {
+				continue
+			}
+			a, seen := &answers[position], rows[position].seen
+			a.generation, a.pods, a.stamp = seen.generation, int32(seen.pods), c.stamp
+			a.score, a.verdict = b.at(d, i)
+		}
+	})
+}
+
+// askAboutOne makes a Filter or Score call for one node, and keeps nothing.
+func (g *Guest) askAboutOne(call *call, node fwk.NodeInfo) (score int64, status *fwk.Status) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	call.cycle, call.nodes = g.cycleOf(call.state), []fwk.NodeInfo{node}
+	call.cycle.asked++
+	var v *verdict
+	err := g.invoke(call, nil, func(d *abi.Decoder) {
+		if b, ok := readBatch(d, call.op, 1); ok {
+			score, v = b.at(d, 0)
+		}
+	})
+	if err != nil {
+		return 0, fwk.AsStatus(err)
+	}
+	return score, v.status()
+}

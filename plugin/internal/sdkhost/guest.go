@@ -1,0 +1,153 @@
+// Package sdkhost serves guests built on the SDK; package abi has the wire format.
+//
+// One instance serves all pods, as one value of a native plugin does, and calls
+// into it take turns. What makes that fast is that there are few:
+//
+//   - Nodes stay in the guest. The host only tells it which parts have changed (nodes.go).
+//   - The guest filters and scores many nodes in one call. The scheduler's
+//     workers then read their answers from a table, without a lock (answers.go).
+//
+// Whatever the table cannot answer, such as preemption's copies of a state and
+// a node, is an ordinary call for one node.
+package sdkhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tetratelabs/wazero/api"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/sandbox"
+)
+
+// Guest is a running guest.
+type Guest struct {
+	module *sandbox.Module
+	handle fwk.Handle
+	key    fwk.StateKey
+	ops    abi.Ops
+	events []fwk.ClusterEventWithHint
+
+	// current is the cycle whose answers are in its table, or nil.
+	current atomic.Pointer[cycle]
+
+	mu       sync.Mutex
+	instance *instance
+	closed   bool
+	// passing are the cycles to end when the next one begins.
+	passing []*lease
+	// seesReserve is set once the profile is known to call Reserve.
+	seesReserve bool
+	// allocatedBefore is what discarded instances had allocated when last asked.
+	allocatedBefore uint64
+}
+
+// Speaks reports whether the module is built on the SDK.
+func Speaks(module *sandbox.Module) bool { return module.HasExport(abi.ExportCall) }
+
+// Start links and starts the guest. Only the calls in allowed will be made.
+func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, error) {
+	err := sandbox.Link(module, imports, map[string]sandbox.Signature{
+		abi.ExportInbox: {Params: 1, Result: api.ValueTypeI32},
+		abi.ExportCall:  {Params: 2, Result: api.ValueTypeI64},
+	})
+	if !module.HasExport(abi.ExportInbox) {
+		err = errors.Join(err, fmt.Errorf("it does not export %q", abi.ExportInbox))
+	}
+	if err != nil {
+		return nil, err
+	}
+	g := &Guest{module: module, handle: handle, key: fwk.StateKey("wasm/" + module.Name())}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	hello, err := g.startInstance()
+	if err != nil {
+		return nil, err
+	}
+	g.ops = hello.ops & allowed
+	for i, event := range hello.events {
+		g.events = append(g.events, fwk.ClusterEventWithHint{Event: event.ClusterEvent})
+		if event.hasHint {
+			g.events[i].QueueingHintFn = g.hint(i)
+		}
+	}
+	return g, nil
+}
+
+// live returns the instance, and starts a fresh one after a fault. The caller holds g.mu.
+func (g *Guest) live() (*instance, error) {
+	if g.closed {
+		return nil, sandbox.ErrClosed
+	}
+	if g.instance.Dead() {
+		g.allocatedBefore += g.instance.allocated
+		if _, err := g.startInstance(); err != nil {
+			return nil, err
+		}
+	}
+	return g.instance, nil
+}
+
+func (g *Guest) startInstance() (hello, error) {
+	in := &instance{guest: g, objects: objects{held: map[objectID]heldObject{}}}
+	in.Instance, g.instance = g.module.NewInstance(in), in
+	in.calls[0].ctx = g.module.Context()
+	if err := in.Start(); err != nil {
+		return hello{}, in.Fail(abi.Init, err)
+	}
+	var h hello
+	err := in.invoke(&call{ctx: g.module.Context(), op: abi.Init}, func(e *abi.Encoder) {
+		e.Text(g.module.GuestConfig())
+		e.Uint(uint64(g.module.LogSeverity()))
+	}, func(d *abi.Decoder) { h = readHello(d) })
+	if err == nil && h.refusal != nil {
+		err = in.Fail(abi.Init, errors.New(h.refusal.status().Message()))
+	}
+	return h, err
+}
+
+// Implements returns the calls that the guest takes.
+func (g *Guest) Implements() abi.Ops { return g.ops }
+
+// Needs returns the calls that the scheduler must make for the guest to work at full speed.
+func (g *Guest) Needs() abi.Ops {
+	ops := g.ops
+	if ops&abi.Choosing != 0 {
+		ops |= 1 << abi.PreFilter
+	}
+	if ops.Has(abi.Score) {
+		ops |= 1 << abi.PreScore
+	}
+	return ops
+}
+
+// Events returns the guest's events, and whether it names any.
+func (g *Guest) Events() ([]fwk.ClusterEventWithHint, bool) { return g.events, g.ops.Has(abi.Hint) }
+
+// Allocated returns the bytes that the guest has allocated on its heap.
+func (g *Guest) Allocated() (bytes uint64, known bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	in := g.instance
+	if !in.Dead() {
+		// A failure is counted as a fault, and leaves the last figure.
+		_ = in.invoke(&call{ctx: context.Background(), op: abi.Allocated}, nil, func(d *abi.Decoder) {
+			in.allocated = max(in.allocated, d.Uint())
+		})
+	}
+	return g.allocatedBefore + in.allocated, true
+}
+
+// Close waits for the running call and refuses all later ones.
+func (g *Guest) Close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed, g.passing = true, nil
+	g.current.Store(nil)
+	g.instance.Discard()
+}

@@ -1,0 +1,182 @@
+package sdkhost
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/tetratelabs/wazero/api"
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/sandbox"
+)
+
+// instance is a guest instance and the host's record of what it holds.
+type instance struct {
+	*sandbox.Instance
+	guest *Guest
+
+	objects objects
+	nodes   nodes
+	cycles  numbers
+	// ended are the cycles whose end the guest has yet to hear of.
+	ended     []uint32
+	allocated uint64
+
+	// calls[1] is made while calls[0], a PostFilter, waits for the framework.
+	calls     [2]call
+	functions [2]api.Function
+	stacks    [2][2]uint64
+	depth     int
+
+	inbox, inboxSize uint32
+	// request is the message to the guest, and answer the reply to one of the guest's.
+	request, answer abi.Encoder
+	// decoder is a field so that it is not allocated for each call.
+	decoder abi.Decoder
+}
+
+// call is one call into the guest, with what the guest may ask about during it.
+type call struct {
+	ctx context.Context
+	op  abi.Op
+	pod *v1.Pod
+	// state and cycle are nil for the calls of the scheduling queue.
+	state fwk.CycleState
+	cycle *cycle
+	// nodes get slots before the call; list only if the guest asks for it.
+	nodes, list []fwk.NodeInfo
+
+	// lent are the objects that the guest can read until the call ends.
+	lent []objectID
+	// scoring is the clone of state that PostFilter scores on.
+	scoring fwk.CycleState
+}
+
+// numbers hands out small numbers, from 1, and uses returned ones again.
+type numbers struct {
+	last uint32
+	free []uint32
+}
+
+func (n *numbers) take() uint32 {
+	if last := len(n.free) - 1; last >= 0 {
+		number := n.free[last]
+		n.free = n.free[:last]
+		return number
+	}
+	n.last++
+	return n.last
+}
+
+func (n *numbers) give(number uint32) { n.free = append(n.free, number) }
+
+// running returns the innermost call.
+func (in *instance) running() *call { return &in.calls[in.depth] }
+
+// lend makes an object readable for the rest of the running call.
+func (in *instance) lend(object message) objectID {
+	id := in.objects.hold(object)
+	c := in.running()
+	c.lent = append(c.lent, id)
+	return id
+}
+
+// invoke makes a call; arguments and results may be nil. An error has discarded the instance.
+func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*abi.Decoder)) error {
+	running := in.running()
+	lent := running.lent[:0]
+	*running = *c
+	running.lent = lent
+
+	in.writeHeader(running)
+	if arguments != nil {
+		arguments(&in.request)
+	}
+	reply, err := in.exchange(c.op)
+	if err == nil {
+		in.decoder = abi.NewDecoder(reply)
+		if results != nil {
+			results(&in.decoder)
+		}
+		if err = in.decoder.End(); err != nil {
+			err = fmt.Errorf("its reply is wrong: %w", err)
+		}
+	}
+
+	for _, id := range running.lent {
+		in.objects.release(id)
+	}
+	*running = call{ctx: in.guest.module.Context(), lent: running.lent[:0]}
+	if err != nil {
+		in.guest.current.Store(nil)
+		return in.Fail(c.op, err)
+	}
+	return nil
+}
+
+func (in *instance) writeHeader(c *call) {
+	e := &in.request
+	in.nodes.spares = 0
+	e.Buf = binary.LittleEndian.AppendUint32(e.Buf[:0], uint32(len(c.nodes)))
+	e.Buf = in.appendSlots(e.Buf, c.nodes)
+	e.Len(len(in.ended))
+	for _, id := range in.ended {
+		e.Uint(uint64(id))
+	}
+	in.ended = in.ended[:0]
+	in.nodes.writeUpdates(e)
+	switch {
+	case c.cycle != nil:
+		e.Uint(uint64(c.cycle.lease.id))
+		e.Uint(uint64(c.cycle.lease.podID(c.pod)))
+	case c.pod != nil:
+		e.Uint(0)
+		e.Uint(uint64(in.lend(c.pod)))
+	default:
+		e.Uint(0)
+		e.Uint(0)
+	}
+}
+
+// exchange hands in.request to the guest and returns a view of its reply.
+func (in *instance) exchange(op abi.Op) ([]byte, error) {
+	stack, size := in.stacks[in.depth][:], uint32(len(in.request.Buf))
+	if size > in.inboxSize {
+		stack[0] = 2 * uint64(size)
+		if err := in.Call(in.Function(abi.ExportInbox), stack); err != nil {
+			return nil, err
+		}
+		in.inbox, in.inboxSize = uint32(stack[0]), 2*size
+	}
+	if err := in.Write(in.inbox, in.request.Buf); err != nil {
+		return nil, err
+	}
+	if in.functions[in.depth] == nil {
+		in.functions[in.depth] = in.Function(abi.ExportCall)
+	}
+	stack[0], stack[1] = uint64(op), uint64(size)
+	if err := in.Call(in.functions[in.depth], stack); err != nil {
+		return nil, err
+	}
+	return in.Read(uint32(stack[0]>>32), uint32(stack[0]))
+}
+
+// suspended runs work without the lock, so that the framework can call this
+// guest from it. Those calls nest inside the running one, and have all returned
+// by the time the lock is held again.
+func (in *instance) suspended(work func()) {
+	in.depth++
+	in.guest.mu.Unlock()
+	defer func() {
+		in.guest.mu.Lock()
+		in.depth--
+		if in.Dead() {
+			panic(errors.New("it failed in another call, made while it waited for the framework"))
+		}
+	}()
+	work()
+}

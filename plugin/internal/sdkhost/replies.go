@@ -1,0 +1,149 @@
+package sdkhost
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
+
+// This file reads the guest's replies, and trusts nothing in them.
+
+// verdict is a status as the guest gave it; nil is success.
+type verdict struct {
+	code    fwk.Code
+	reasons []string
+}
+
+// status returns a new Status each time, because the framework writes to it.
+func (v *verdict) status() *fwk.Status {
+	if v == nil {
+		return nil
+	}
+	return fwk.NewStatus(v.code, v.reasons...)
+}
+
+func readVerdict(d *abi.Decoder) *verdict {
+	code, reasons := d.Uint(), d.Texts()
+	if code > uint64(fwk.Pending) {
+		d.Fail(fmt.Errorf("%d is not a status code", code))
+		return nil
+	}
+	if fwk.Code(code) == fwk.Success {
+		return nil
+	}
+	return &verdict{fwk.Code(code), reasons}
+}
+
+func writeStatus(e *abi.Encoder, status *fwk.Status) {
+	e.Uint(uint64(status.Code()))
+	if status == nil {
+		e.Len(0)
+	} else {
+		e.Texts(status.Reasons())
+	}
+}
+
+// batch is the reply to Filter or Score. It is a view of the guest's memory.
+type batch struct {
+	scores, verdicts []byte
+	// distinct[0] is success.
+	distinct []*verdict
+}
+
+// onlySuccess is the distinct verdicts of a batch in which no node failed.
+var onlySuccess = []*verdict{nil}
+
+var errNoSuchStatus = errors.New("a verdict names a status that is not there")
+
+func readBatch(d *abi.Decoder, op abi.Op, nodes int) (b batch, ok bool) {
+	if op == abi.Score {
+		b.scores = readScores(d, nodes)
+	}
+	b.verdicts, b.distinct = d.Bytes(), slices.Clip(onlySuccess)
+	if len(b.verdicts) != 4*nodes {
+		d.Fail(fmt.Errorf("it has %d verdicts for %d nodes", len(b.verdicts)/4, nodes))
+	}
+	for range d.Len() {
+		b.distinct = append(b.distinct, readVerdict(d))
+	}
+	return b, d.End() == nil
+}
+
+// at returns the i-th node's score, if there are scores, and verdict.
+func (b *batch) at(d *abi.Decoder, i int) (score int64, v *verdict) {
+	if b.scores != nil {
+		score = int64(binary.LittleEndian.Uint64(b.scores[8*i:]))
+	}
+	if place := binary.LittleEndian.Uint32(b.verdicts[4*i:]); uint64(place) < uint64(len(b.distinct)) {
+		return score, b.distinct[place]
+	}
+	d.Fail(errNoSuchStatus)
+	return 0, nil
+}
+
+func readScores(d *abi.Decoder, nodes int) []byte {
+	scores := d.Bytes()
+	if len(scores) != 8*nodes {
+		d.Fail(fmt.Errorf("it has %d scores for %d nodes", len(scores)/8, nodes))
+		return nil
+	}
+	return scores
+}
+
+// hello is the reply to Init.
+type hello struct {
+	refusal *verdict
+	ops     abi.Ops
+	events  []event
+}
+
+type event struct {
+	fwk.ClusterEvent
+	hasHint bool
+}
+
+func readHello(d *abi.Decoder) hello {
+	h := hello{refusal: readVerdict(d), ops: abi.Ops(d.Uint())}
+	for range d.Len() {
+		resource, actions := d.Text(), d.Uint()
+		if resource == "" || actions == 0 || actions&^uint64(fwk.All) != 0 {
+			d.Fail(fmt.Errorf("EventsToRegister gave the resource %q with the actions %#x", resource, actions))
+			break
+		}
+		h.events = append(h.events, event{fwk.ClusterEvent{Resource: fwk.EventResource(resource), ActionType: fwk.ActionType(actions)}, d.Bool()})
+	}
+	return h
+}
+
+func readFragments(d *abi.Decoder) (fragments []fwk.SignFragment) {
+	for range d.Len() {
+		key, value := d.Text(), d.Bytes()
+		if !json.Valid(value) {
+			d.Fail(fmt.Errorf("the value of the signature's fragment %q is not JSON", key))
+			return nil
+		}
+		fragments = append(fragments, fwk.SignFragment{Key: key, Value: json.RawMessage(slices.Clone(value))})
+	}
+	return fragments
+}
+
+func readNarrowing(d *abi.Decoder) *fwk.PreFilterResult {
+	if narrows, names := d.Bool(), d.Texts(); narrows {
+		return &fwk.PreFilterResult{NodeNames: sets.New(names...)}
+	}
+	return nil
+}
+
+func readNomination(d *abi.Decoder) *fwk.PostFilterResult {
+	if nominates, name := d.Bool(), d.Text(); nominates {
+		return &fwk.PostFilterResult{NominatingInfo: &fwk.NominatingInfo{NominatedNodeName: name, NominatingMode: fwk.ModeOverride}}
+	}
+	return nil
+}

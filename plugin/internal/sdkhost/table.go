@@ -1,0 +1,99 @@
+package sdkhost
+
+import (
+	"math/bits"
+	"sync/atomic"
+	"unsafe"
+
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+)
+
+// blockSize is the number of neighbouring nodes whose Filter answers are published together.
+const blockSize = 32
+
+// table is the snapshot's list of nodes, with the current cycle's answers for them.
+//
+// The snapshot keeps one *NodeInfo for each node and overwrites it in place, so
+// that pointer is the key. A new table is made when nodes come or go.
+type table struct {
+	list []fwk.NodeInfo
+	rows []row
+	// places is an open-addressed hash table of positions in rows, from 1. A Go
+	// map would cost as much for each node as a small native plugin does.
+	places []uint32
+	shift  uint
+
+	// stamp is the last one given to a cycle.
+	stamp uint32
+	// filtered[i] holds once blocks[i/blockSize] has the cycle's stamp.
+	filtered []answer
+	blocks   []atomic.Uint32
+	// scored[i] holds if it has the cycle's stamp. PreScore writes it before any Score runs.
+	scored []answer
+}
+
+// row is one node of the snapshot. Workers read info; the rest is under Guest.mu.
+type row struct {
+	info *framework.NodeInfo
+	// seen is the version last compared with what the guest holds.
+	seen version
+	slot uint32
+}
+
+// version changes whenever a NodeInfo does. The generation alone would not: a
+// pod group's trial assignments add pods and then put it back.
+type version struct {
+	generation int64
+	pods       int
+}
+
+func versionOf(info *framework.NodeInfo) version { return version{info.Generation, len(info.Pods)} }
+
+func newTable(list []fwk.NodeInfo) *table {
+	order := bits.Len(uint(len(list))) + 2 // At most a quarter full.
+	t := &table{list: list, rows: make([]row, len(list)), places: make([]uint32, 1<<order), shift: uint(64 - order)}
+	for position, node := range list {
+		info, ok := node.(*framework.NodeInfo)
+		if !ok || t.find(info) >= 0 {
+			continue
+		}
+		t.rows[position].info = info
+		i := t.home(info)
+		for t.places[i] != 0 {
+			i = (i + 1) & uint64(len(t.places)-1)
+		}
+		t.places[i] = uint32(position + 1)
+	}
+	return t
+}
+
+// home is where the search for info starts: Fibonacci hashing of its address.
+func (t *table) home(info *framework.NodeInfo) uint64 {
+	return uint64(uintptr(unsafe.Pointer(info))) * 0x9E3779B97F4A7C15 >> (t.shift & 63)
+}
+
+// find returns the position of info, or -1.
+func (t *table) find(info *framework.NodeInfo) int {
+	for i := t.home(info); ; i = (i + 1) & uint64(len(t.places)-1) {
+		if position := int(t.places[i]) - 1; position < 0 || t.rows[position].info == info {
+			return position
+		}
+	}
+}
+
+// isOf reports whether the table was made of this very list. A wrong yes would
+// cost only speed, since a node that is not in the table is asked about singly.
+func (t *table) isOf(list []fwk.NodeInfo) bool {
+	return len(list) == len(t.list) && (len(list) == 0 || &list[0] == &t.list[0])
+}
+
+// nextStamp makes all answers out of date.
+func (t *table) nextStamp() uint32 {
+	if t.stamp++; t.stamp == 0 {
+		clear(t.blocks)
+		clear(t.scored)
+		t.stamp++
+	}
+	return t.stamp
+}

@@ -1,0 +1,133 @@
+package plugin
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/sandbox"
+	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
+	"github.com/schedbench/schedbench/plugin/internal/upstream"
+)
+
+// Info describes a guest. What a problem kept from being found out is left empty.
+type Info struct {
+	// Interface is "sdk" or "upstream".
+	Interface string
+	Size      int64
+	SHA256    string
+	// ExtensionPoints are those that the guest implements, within [Args.ExtensionPoints].
+	ExtensionPoints []string
+	// ProfilePoints are where a scheduler profile must enable the plugin. It can
+	// be disabled at all others, and then costs nothing there.
+	ProfilePoints []string
+	// Signs tells whether the guest signs pods, as opportunistic batching needs.
+	Signs bool
+	// Imports are functions as "module name", and Exports are functions' names.
+	Imports, Exports []string
+	// HasNames tells whether its functions have names, as a guest profile needs.
+	HasNames                 bool
+	CompileTime, StartupTime time.Duration
+	// LinearMemory is the size of an instance that has just started, in bytes.
+	LinearMemory uint64
+	// Problems are the reasons why it does not load.
+	Problems []string
+}
+
+// Inspect loads a guest without a scheduler, describes it, and unloads it. The
+// error is for wrong arguments and a guest that cannot be read; anything else
+// that would stop it loading is in [Info.Problems].
+func Inspect(ctx context.Context, args Args) (*Info, error) {
+	p := &Plugin{name: "guest"}
+	err := p.load(ctx, args, nil)
+	switch {
+	case err == nil:
+		return &p.info, p.Close()
+	case p.info.SHA256 == "" || ctx.Err() != nil:
+		return nil, err
+	}
+	return &p.info, nil
+}
+
+// load fills in p, or as much of p.info as it can.
+func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
+	args, err := args.withDefaults()
+	if err != nil {
+		return err
+	}
+	code, err := readGuest(ctx, args)
+	if err != nil {
+		return fmt.Errorf("reading the guest %s: %w", redacted(args.GuestURL), err)
+	}
+	p.info.Size, p.info.SHA256 = int64(len(code)), fmt.Sprintf("%x", sha256.Sum256(code))
+	if args.GuestSHA256 != "" && !strings.EqualFold(args.GuestSHA256, p.info.SHA256) {
+		err = fmt.Errorf("its SHA-256 is %s, but guestSHA256 is %s", p.info.SHA256, args.GuestSHA256)
+	} else if err = p.compile(ctx, code, args); err == nil {
+		if err = p.start(args, handle); err != nil {
+			_ = p.module.Close() // The first error is the one to report.
+		}
+	}
+	if err != nil {
+		p.info.Problems = leaves(err)
+		return fmt.Errorf("loading the guest %s: %s", redacted(args.GuestURL), strings.Join(p.info.Problems, "; "))
+	}
+	return nil
+}
+
+func (p *Plugin) compile(ctx context.Context, code []byte, args Args) (err error) {
+	began := time.Now()
+	p.module, err = sandbox.Compile(ctx, code, sandbox.Config{
+		Name: p.name, Args: args.Args, GuestConfig: args.GuestConfig, LogSeverity: args.LogSeverity,
+		MaxMemoryMiB: uint32(args.MaxMemoryMiB), CallTimeout: args.CallTimeout.Duration, CacheDir: args.CompilationCacheDir,
+	})
+	if err != nil {
+		return err
+	}
+	p.info.CompileTime = time.Since(began)
+	p.info.Imports, p.info.Exports, p.info.HasNames = p.module.Imports(), p.module.Exports(), p.module.HasNames()
+	return nil
+}
+
+func (p *Plugin) start(args Args, handle fwk.Handle) (err error) {
+	began, allowed := time.Now(), allowedOps(args.ExtensionPoints)
+	if sdkhost.Speaks(p.module) {
+		p.info.Interface = "sdk"
+		p.sdk, err = sdkhost.Start(p.module, handle, allowed)
+		p.guest = p.sdk
+	} else {
+		p.info.Interface = "upstream"
+		p.guest, err = upstream.Start(p.module, handle, allowed, int(args.MaxInstances))
+	}
+	if err != nil {
+		return err
+	}
+	p.ops = p.guest.Implements()
+	p.info.StartupTime, p.info.LinearMemory = time.Since(began), uint64(p.module.LinearMemory.Load())
+	p.info.ExtensionPoints, p.info.ProfilePoints = pointNames(p.ops), profilePoints(p.guest.Needs())
+	p.info.Signs = p.ops.Has(abi.SignPod)
+	switch {
+	case len(p.info.ExtensionPoints) > 0:
+		return nil
+	case len(args.ExtensionPoints) > 0:
+		return fmt.Errorf("it implements none of the extension points that it is limited to, %s", strings.Join(args.ExtensionPoints, ", "))
+	}
+	return errors.New("it implements no extension point; check its methods' signatures against the SDK's interfaces")
+}
+
+// leaves returns the texts of the errors that were joined into err.
+func leaves(err error) (texts []string) {
+	var joined interface{ Unwrap() []error }
+	if !errors.As(err, &joined) {
+		return []string{err.Error()}
+	}
+	for _, part := range joined.Unwrap() {
+		texts = append(texts, leaves(part)...)
+	}
+	return texts
+}

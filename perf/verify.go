@@ -3,9 +3,7 @@ package perf
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/perf/internal/runner"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
@@ -27,15 +25,11 @@ type Agreement struct {
 func Verify(ctx context.Context, o Options) ([]Agreement, error) {
 	request := o.request()
 	// The cluster tier can represent every workload, and a small suite keeps this quick.
-	request.Tiers = []results.Tier{results.Cluster}
+	request.Tiers, request.AllArms = []results.Tier{results.Cluster}, true
 	if request.Suite == "" {
 		request.Suite = "quick"
 		if len(request.Workloads) == 0 {
 			request.Workloads = workload.Names()
-		}
-		notBuiltIn := func(name string) bool { return !slices.Contains(guests.Names(), name) }
-		if len(request.Arms) == 0 && len(request.Guests) == 0 && !slices.ContainsFunc(request.Plugins, notBuiltIn) && catalog != nil && len(catalog.Added) == 0 {
-			request.Arms = []string{results.ArmNative, results.ArmWasm, results.ArmExtender}
 		}
 	}
 	p, err := newPlan(request)

@@ -4,7 +4,6 @@
 package arm
 
 import (
-	"net/url"
 	"slices"
 
 	"github.com/schedbench/schedbench/plugin"
@@ -64,7 +63,7 @@ func (p Part) ProfileName() string {
 // code, and may be empty.
 func (p Part) Args(cacheDir string) plugin.Args {
 	args := plugin.Args{
-		GuestURL:            (&url.URL{Scheme: "file", Path: p.Guest.File}).String(),
+		GuestURL:            p.Guest.File,
 		GuestConfig:         p.Config,
 		ExtensionPoints:     p.Guest.Limit,
 		CompilationCacheDir: cacheDir,

@@ -113,6 +113,8 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier) ([]arm.Spec, e
 		for _, g := range a.request.Guests {
 			wanted = append(wanted, g.Arm)
 		}
+	case a.request.AllArms:
+		wanted = available
 	case len(listed) == 0 && len(available) > 1:
 		wanted = append(wanted, available[:2]...)
 	}

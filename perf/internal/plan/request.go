@@ -36,6 +36,8 @@ type Request struct {
 	NoProfiles      bool           `json:"noProfiles,omitempty"`
 	NoVerify        bool           `json:"noVerify,omitempty"`
 	Shard           string         `json:"shard,omitempty"`
+	// AllArms asks for every arm that a plugin has, unless Arms names some.
+	AllArms bool `json:"-"`
 }
 
 // GuestFile is the value of a --guest flag.

@@ -1,0 +1,206 @@
+package perf_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	fwk "k8s.io/kube-scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+
+	"github.com/schedbench/schedbench/perf"
+)
+
+// The plugins in this file behave in known ways, so that tests can hold the harness's numbers against the truth.
+
+func TestMain(m *testing.M) {
+	perf.Init(
+		scriptedNative("Delay", func(s script) fwk.Plugin { return &delay{script: s} }),
+		scriptedNative("Allocate", func(s script) fwk.Plugin { return &filter{s, allocate} }),
+		scriptedNative("Hang", func(s script) fwk.Plugin { return &filter{s, hang} }),
+		scriptedNative("Crash", func(s script) fwk.Plugin { return &filter{s, crash} }),
+		scriptedNative("Hog", func(s script) fwk.Plugin { return &filter{s, hog} }),
+		scriptedNative("Reject", func(s script) fwk.Plugin { return &filter{s, reject} }),
+		scriptedNative("Idle", func(s script) fwk.Plugin { return &idle{s} }),
+	)
+	m.Run()
+}
+
+// script is a scripted plugin's name and configuration.
+type script struct {
+	name string
+	// Evidence is a folder for what the plugin saw, if the test wants that.
+	Evidence string `json:"evidence"`
+}
+
+func (s script) Name() string { return s.name }
+
+// evidenceConfig returns a new folder, and the configuration that has a scripted plugin write to it.
+func evidenceConfig(t *testing.T) (dir, config string) {
+	dir = t.TempDir()
+	return dir, fmt.Sprintf(`{"evidence": %q}`, dir)
+}
+
+// whereabouts is where a worker ran.
+type whereabouts struct {
+	Group   int
+	TempDir string
+}
+
+func scriptedNative(name string, build func(script) fwk.Plugin) perf.Native {
+	return perf.Native{Name: name, New: func(_ context.Context, args runtime.Object, _ fwk.Handle) (fwk.Plugin, error) {
+		s := script{name: name}
+		if err := frameworkruntime.DecodeInto(args, &s); err != nil {
+			return nil, err
+		}
+		return build(s), s.testify("whereabouts", whereabouts{os.Getpid(), os.TempDir()})
+	}}
+}
+
+func (s script) testify(file string, what any) error {
+	if s.Evidence == "" {
+		return nil
+	}
+	data, err := json.Marshal(what)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(s.Evidence, file), data, 0o600)
+}
+
+func readEvidence[T any](t *testing.T, dir, file string) (what T) {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, file))
+	if err == nil {
+		err = json.Unmarshal(data, &what)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return what
+}
+
+type filter struct {
+	script
+	act func() *fwk.Status
+}
+
+func (f *filter) Filter(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) *fwk.Status {
+	return f.act()
+}
+
+const allocationSize = 1024
+
+var (
+	hoardMutex sync.Mutex
+	hoard      [][]byte
+	garbage    *[allocationSize]byte
+)
+
+func allocate() *fwk.Status {
+	garbage = new([allocationSize]byte)
+	garbage[0]++
+	return nil
+}
+
+func hang() *fwk.Status {
+	time.Sleep(time.Hour)
+	return nil
+}
+
+func crash() *fwk.Status {
+	go panic("scripted crash")
+	return hang()
+}
+
+// hog takes 1 GiB and keeps it.
+func hog() *fwk.Status {
+	hoardMutex.Lock()
+	defer hoardMutex.Unlock()
+	for len(hoard) < 64 {
+		hoard = append(hoard, []byte(strings.Repeat("x", 16<<20)))
+	}
+	return hang()
+}
+
+func reject() *fwk.Status { return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "scripted refusal") }
+
+// idle runs only at PostFilter, which a pod that fits never reaches.
+type idle struct{ script }
+
+func (*idle) PostFilter(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+	return nil, fwk.NewStatus(fwk.Unschedulable)
+}
+
+// Delays at Permit, where no in-tree plugin runs.
+const (
+	warmupDelay = 500 * time.Millisecond
+	shortDelay  = 4 * time.Millisecond  // 80% of the measured pods
+	middleDelay = 20 * time.Millisecond // 15%
+	longDelay   = 50 * time.Millisecond // 5%
+)
+
+// delay sleeps at Permit, and keeps its own record of what happened when.
+type delay struct {
+	script
+	mu     sync.Mutex
+	record delayRecord
+}
+
+type delayRecord struct {
+	WarmupEnd, FirstStart time.Time
+	Took                  []time.Duration
+	Bound                 []time.Time
+}
+
+func (d *delay) Permit(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ string) (*fwk.Status, time.Duration) {
+	start := time.Now()
+	if pod.Namespace == "warmup" {
+		time.Sleep(warmupDelay)
+		d.update(func(r *delayRecord) { r.WarmupEnd = time.Now() })
+		return nil, 0
+	}
+	index, _ := strconv.Atoi(pod.Name[strings.LastIndex(pod.Name, "-")+1:])
+	switch {
+	case index%20 == 0:
+		time.Sleep(longDelay)
+	case index%20 <= 3:
+		time.Sleep(middleDelay)
+	default:
+		time.Sleep(shortDelay)
+	}
+	d.update(func(r *delayRecord) {
+		if r.FirstStart.IsZero() {
+			r.FirstStart = start
+		}
+		r.Took = append(r.Took, time.Since(start))
+	})
+	return nil, 0
+}
+
+func (d *delay) PostBind(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ string) {
+	if pod.Namespace != "warmup" {
+		d.update(func(r *delayRecord) { r.Bound = append(r.Bound, time.Now()) })
+	}
+}
+
+func (d *delay) update(change func(*delayRecord)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	change(&d.record)
+}
+
+func (d *delay) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.testify("delays", d.record)
+}

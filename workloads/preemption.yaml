@@ -1,4 +1,4 @@
-# The cluster is full, so each measured pod has to evict another.
+# One measured pod in four has to evict another.
 - name: Preemption
   featureGates:
     # With it, a pod whose victims another pod evicts first can miss their
@@ -17,7 +17,7 @@
     namespace: warmup
   - opcode: createPods
     countParam: $measurePods
-    namespace: victims
+    namespace: low-priority
     podTemplatePath: templates/pod-slot.yaml
     templateParams:
       priority: 0

@@ -10,4 +10,10 @@ spec:
   - name: pause
     image: images.example/pause:v1
     resources:
-      limits: {cpu: 100m, memory: 500Mi, example.com/slot: "1"}
+      limits:
+        cpu: 100m
+        memory: 500Mi
+        {{- /* A pod that preempts goes to its nominated node unscored, so most do not. */}}
+        {{- if eq (Mod .Index 4) 0}}
+        example.com/slot: "1"
+        {{- end}}

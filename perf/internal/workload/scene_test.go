@@ -27,6 +27,7 @@ func count[T any](list []T, matches func(T) bool) int {
 }
 
 func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
+	const slot = "example.com/slot"
 	for _, name := range Names() {
 		for _, nodes := range []int{1, 2, 5, 8, 101} {
 			scene := sceneOf(t, name, Size{Nodes: nodes, WarmupPods: 20, Pods: 400})
@@ -43,19 +44,19 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 				}
 			}
 			for _, pod := range slices.Concat(scene.WarmupPods, scene.Pods) {
-				if pod.Namespace == "victims" {
-					continue
-				}
 				requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 				requests[v1.ResourcePods] = resource.MustParse("1")
+				if pod.Namespace == "low-priority" {
+					delete(requests, slot) // It is evicted.
+				}
 				for kind, amount := range requests {
 					if free[kind] -= amount.MilliValue(); free[kind] < 0 {
 						t.Fatalf("%s at %d nodes runs out of %s", name, nodes, kind)
 					}
 				}
 			}
-			if slots := free["example.com/slot"]; slots != 0 {
-				t.Errorf("%s at %d nodes has %d slots to spare, so that not every pod preempts", name, nodes, slots/1000)
+			if slots := free[slot]; slots != 0 {
+				t.Errorf("%s at %d nodes has %d slots to spare, so that fewer pods preempt", name, nodes, slots/1000)
 			}
 		}
 	}

@@ -124,7 +124,7 @@ func TestSceneIsWhatSchedulerPerfCreates(t *testing.T) {
 	perf.TestSchedulingLabelFilter = "performance"
 	for ref, size := range map[string]workload.Size{
 		"realistic":          {Nodes: 8, WarmupPods: 2, Pods: 24},
-		"preemption":         {Nodes: 3, WarmupPods: 2, Pods: 7},
+		"preemption":         {Nodes: 3, WarmupPods: 2, Pods: 26},
 		shop + ":Shop/Small": {},
 		shop + ":Plain":      {},
 	} {
@@ -161,7 +161,10 @@ func compare(t *testing.T, tCtx ktesting.TContext, scene *workload.Scene) {
 		return n.Name == "default" || strings.HasPrefix(n.Name, "kube-")
 	})
 	// Every victim of preemption has to be gone.
-	survivors := slices.DeleteFunc(slices.Concat(scene.WarmupPods, scene.Pods), func(p *v1.Pod) bool { return p.Namespace == "victims" })
+	survivors := slices.DeleteFunc(slices.Concat(scene.WarmupPods, scene.Pods), func(p *v1.Pod) bool {
+		_, hasSlot := p.Spec.Containers[0].Resources.Limits["example.com/slot"]
+		return hasSlot && p.Namespace == "low-priority"
+	})
 	expectSame(t, scene.Nodes, must(core.Nodes().List(ctx, all))(t).Items)
 	expectSame(t, scene.Namespaces, namespaces)
 	expectSame(t, survivors, pods)

@@ -30,6 +30,9 @@ could not have shown a regression.`,
   schedbench gate --against origin/main --format markdown --out results/gate`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := refuseZero(cmd, "rounds", "sample-time", "time-limit"); err != nil {
+				return err
+			}
 			args = append(args, "", "")
 			gate.Base, gate.Head, gate.Progress = args[0], args[1], cmd.ErrOrStderr()
 			if gate.Schedbench, err = os.Executable(); err != nil {
@@ -50,21 +53,22 @@ could not have shown a regression.`,
 	}
 	f, m := cmd.Flags(), &gate.Measure
 	f.SortFlags = false
-	f.StringVar(&gate.Against, "against", "", "build this git `commit` and measure it as the base")
-	f.StringVar(&gate.Policy, "policy", "", "policy `file` (default ci/gate.yaml if there is one, else built in)")
-	f.TextVar(&format, "format", ci.Text, "output `format`: text, markdown, json or junit")
-	f.StringVar(&m.Out, "out", "", "keep the measurements and the verdict in this new `folder`")
-	f.StringVar(&m.Suite, "suite", "", "measure the cycle tier of this suite `name` or file")
-	f.StringArrayVar(&m.Plugins, "plugin", nil, "measure only this `plugin`, or name that of two .wasm files (repeatable)")
-	f.StringArrayVar(&m.Workloads, "workload", nil, "measure on this `workload`, as in run (repeatable)")
-	f.IntSliceVar(&m.Nodes, "nodes", nil, "measure at this `number` of nodes (repeatable)")
-	f.StringArrayVar(&m.Arms, "arm", nil, "also measure this `arm` (repeatable)")
-	f.StringVar(&m.GuestConfig, "guest-config", "", "configuration `text` for the guests")
-	f.IntVar(&m.Rounds, "rounds", 0, "rounds of the first measurement (default 10, or 20 for .wasm files)")
-	f.DurationVar(&m.SampleTime, "sample-time", 0, "length of one sample (default 100ms)")
-	f.DurationVar(&m.TimeLimit, "time-limit", 0, "time for all measuring (default 4m)")
+	f.StringVar(&gate.Against, "against", "", "build this git `REF` and measure it as the base")
+	f.StringVar(&gate.Policy, "policy", "", "policy `FILE` (default ci/gate.yaml if there is one, else built in)")
+	f.TextVar(&format, "format", ci.Text, "output `FORMAT`: text, markdown, json or junit")
+	f.StringVar(&m.Out, "out", "", "keep the measurements and the verdict in this new folder `DIR`")
+	f.StringVar(&m.Suite, "suite", "", "measure the cycle tier of this suite: a `NAME` or a file")
+	f.StringSliceVar(&m.Plugins, "plugin", nil, "measure only the plugin of this `NAME`; also names that of two .wasm files (repeatable)")
+	f.StringArrayVar(&m.Workloads, "workload", nil, "measure on the workload of this `NAME`, or a file, as in run (repeatable)")
+	f.IntSliceVar(&m.Nodes, "nodes", nil, "measure at `N` nodes (repeatable)")
+	f.StringSliceVar(&m.Arms, "arm", nil, "also measure the arm of this `NAME` (repeatable)")
+	f.StringVar(&m.GuestConfig, "guest-config", "", "configuration `TEXT` for the guests")
+	f.IntVar(&m.Rounds, "rounds", 0, "number `N` of rounds in the first measurement (default 10, or 20 for .wasm files)")
+	f.DurationVar(&m.SampleTime, "sample-time", 0, "`TIME` that each arm runs in a round (default 100ms)")
+	f.DurationVar(&m.TimeLimit, "time-limit", 0, "`TIME` for all measuring (default 4m)")
 	f.BoolVar(&m.NoVerify, "no-verify", false, "do not check that the arms give the same answers")
-	formats := []string{string(ci.Text), string(ci.Markdown), string(ci.JSON), string(ci.JUnit)}
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	complete(cmd, "format", cobra.ShellCompDirectiveNoFileComp, string(ci.Text), string(ci.Markdown), string(ci.JSON), string(ci.JUnit))
+	complete(cmd, "suite", cobra.ShellCompDirectiveDefault, builtInNames("suites")...)
+	complete(cmd, "workload", cobra.ShellCompDirectiveDefault, builtInNames(".")...)
 	return cmd
 }

@@ -12,7 +12,8 @@ RESULT ?= results/latest
 # Only linker flags are used: any other flag would compile Kubernetes once more.
 STAMP := github.com/schedbench/schedbench/internal/build
 LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
-GUEST_PACKAGES := ./guests/sdk/... ./guests/nodenumber/... ./guests/nodeunschedulable/... ./guests/imagelocality/... ./guests/examples/...
+GUEST_PACKAGES := ./guests/abi ./guests/sdk/... ./guests/nodenumber ./guests/nodeunschedulable ./guests/imagelocality \
+	./guests/examples/... $(wildcard ./plugin/testdata/*/)
 ARCHIVE := schedbench_$(VERSION)_$(GOOS)_$(GOARCH)
 
 .DEFAULT_GOAL := help

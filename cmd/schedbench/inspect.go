@@ -81,7 +81,15 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 	return table.Flush()
 }
 
-// byModule puts the imports, which are "module.name", of each module on one line.
-func byModule(imports []string) []string {
-	return slices.Sorted(slices.Values(imports))
+// byModule puts the imports, which are "module name", of each module on one line.
+func byModule(imports []string) (lines []string) {
+	var last string
+	for _, full := range slices.Sorted(slices.Values(imports)) {
+		module, name, _ := strings.Cut(full, " ")
+		if len(lines) == 0 || module != last {
+			lines, last = append(lines, module+":"), module
+		}
+		lines[len(lines)-1] += " " + name
+	}
+	return lines
 }

@@ -56,7 +56,7 @@ func (s *subject) registry(catalog arm.Catalog) frameworkruntime.Registry {
 				s.mu.Lock()
 				defer s.mu.Unlock()
 				s.guests = append(s.guests, guest)
-				return guest, nil
+				return guest.ForFramework(), nil
 			}
 		}
 	}

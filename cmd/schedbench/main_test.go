@@ -1,0 +1,171 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/perf"
+)
+
+// asCommand has the test binary act as schedbench, for tests that send it signals.
+const asCommand = "SCHEDBENCH_TEST_AS_COMMAND"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
+	perf.Init()
+	m.Run()
+}
+
+// schedbench runs a command line, checks its exit code, and returns its output.
+func schedbench(t *testing.T, want exit.Code, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	if got := execute(t.Context(), args, &out, &errs); got != want {
+		t.Fatalf("schedbench %s: exit %d, want %d\n%s%s", strings.Join(args, " "), got, want, &out, &errs)
+	}
+	if all := out.String() + errs.String(); strings.Contains(all, "\x1b") {
+		t.Errorf("schedbench %s: escape codes off a terminal: %q", strings.Join(args, " "), all)
+	}
+	return out.String(), errs.String()
+}
+
+func contains(t *testing.T, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
+	}
+}
+
+// quickRun is a run of the cycle tier that takes about a second for each round.
+func quickRun(out string, more ...string) []string {
+	return append([]string{"run", "--tier", "cycle", "--nodes", "20", "--pods", "40", "--sample-time", "20ms", "--no-profiles", "--out", out}, more...)
+}
+
+func TestWrongUsageIsExit2AndWritesNothing(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "result")
+	for want, args := range map[string][]string{
+		"did you mean --rounds?":       {"--round", "3"},
+		"--rounds is 0":                {"--rounds", "0"},
+		"as in wasm=mine.wasm":         {"--guest", "mine.wasm"},
+		`did you mean "quick"?`:        {"--suite", "quik"},
+		`did you mean "cordoned"?`:     {"--workload", "cordonned"},
+		"is not a WebAssembly module":  {"--plugin", "Mine", "--guest", "wasm=main.go"},
+		"takes a configuration like":   {"--plugin", "NodeNumber", "--guest-config", "reverse"},
+		"runs at no extension point":   {"--plugin", "NodeNumber", "--extension-points", "Permit"},
+		"cannot resume":                {"--resume"},
+		`unknown command "extra" for `: {"extra"},
+	} {
+		stdout, stderr := schedbench(t, exit.Usage, append([]string{"run", "--out", out}, args...)...)
+		contains(t, stderr, want)
+		if _, err := os.Stat(out); err == nil || stdout != "" {
+			t.Fatalf("%v left a folder, or the output %q", args, stdout)
+		}
+	}
+}
+
+func TestRunPrintsTableAndReport(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "a result")
+	stdout, stderr := schedbench(t, exit.OK, quickRun(out, "--plugin", "NodeNumber", "--guest-config", `{"reverse": true}`, "--rounds", "2")...)
+	contains(t, stdout, "NodeNumber, basic, 20 nodes", "extender", "Report: "+filepath.Join(out, "report.html"))
+	contains(t, stderr, "verifying", "sample 3 of 6", "left")
+	_, stderr = schedbench(t, exit.Usage, quickRun(out)...)
+	contains(t, stderr, "never overwritten")
+}
+
+func TestShardsOpenAsOne(t *testing.T) {
+	out := t.TempDir()
+	for _, shard := range []string{"1", "2"} {
+		schedbench(t, exit.OK, quickRun(filepath.Join(out, shard), "--shard", shard+"/2", "--arm", "native", "--rounds", "1")...)
+	}
+	stdout, _ := schedbench(t, exit.OK, "report", out, "--format", "text")
+	contains(t, stdout, guests.Names()...)
+}
+
+// mistakenGuest builds the NodeNumber guest with one line changed.
+func mistakenGuest(t *testing.T) string {
+	t.Helper()
+	const right, wrong = "name[n-1]-'0' <= 9", "name[n-1]-'0' < 9"
+	original, err := filepath.Abs("../../guests/nodenumber/main.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, err := os.ReadFile(original)
+	if err != nil || !strings.Contains(string(source), right) {
+		t.Fatalf("%s has no line to spoil: %v", original, err)
+	}
+	dir := t.TempDir()
+	spoiled, guest := filepath.Join(dir, "main.go"), filepath.Join(dir, "mistaken.wasm")
+	if err := os.WriteFile(spoiled, []byte(strings.Replace(string(source), right, wrong, 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", guest, spoiled)
+	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return guest
+}
+
+func TestVerifyCatchesAOneLineMistake(t *testing.T) {
+	stdout, _ := schedbench(t, exit.OK, "verify", "--workload", "churn")
+	contains(t, stdout, "ImageLocality: all ", "answers of wasm and extender equal those of native")
+
+	mistaken := []string{"--plugin", "NodeNumber", "--arm", "native", "--guest", "wasm=" + mistakenGuest(t)}
+	_, stderr := schedbench(t, exit.Failed, append([]string{"verify"}, mistaken...)...)
+	contains(t, stderr, "arm wasm: disagrees with native on Score", "9 and node node-", "native: 10\n", "wasm:   0\n", "\npod:\n", "\nnode:\n")
+
+	out := filepath.Join(t.TempDir(), "verified")
+	stdout, _ = schedbench(t, exit.Failed, quickRun(out, mistaken...)...)
+	contains(t, stdout, "verification failed")
+	if bench, err := os.ReadFile(filepath.Join(out, "bench.txt")); err != nil || strings.Contains(string(bench), "Benchmark") {
+		t.Errorf("arms that disagree were timed: %v\n%s", err, bench)
+	}
+
+	out = filepath.Join(t.TempDir(), "unverified")
+	schedbench(t, exit.OK, quickRun(out, append(mistaken, "--no-verify", "--rounds", "1")...)...)
+	report, err := os.ReadFile(filepath.Join(out, "report.html"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(string(report), "Verification skipped") {
+		t.Error("the report does not say that verification was skipped")
+	}
+}
+
+func TestInspect(t *testing.T) {
+	guest, err := guests.Path(t.Context(), "NodeNumber")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdout, _ := schedbench(t, exit.OK, "inspect", guest)
+	contains(t, stdout, "sdk", "PreScore, Score", "wasi_snapshot_preview1:", "SHA-256", "Start-up")
+	stdout, _ = schedbench(t, exit.Usage, "inspect", "main.go")
+	contains(t, stdout, "is not a WebAssembly module")
+}
+
+func TestListAndVersion(t *testing.T) {
+	stdout, _ := schedbench(t, exit.OK, "list")
+	contains(t, stdout, "quick", " min ", "ImageLocality", "preemption", "TaintToleration")
+	stdout, _ = schedbench(t, exit.OK, "version")
+	contains(t, stdout, "result format 1")
+}
+
+func TestCompletion(t *testing.T) {
+	stdout, _ := schedbench(t, exit.OK, "completion", "bash")
+	contains(t, stdout, "__start_schedbench")
+	for flag, want := range map[string]string{"--suite": "quick\n", "--workload": "cordoned\n", "--plugin": "ImageLocality\n", "--tier": "cluster\n"} {
+		stdout, _ := schedbench(t, exit.OK, cobra.ShellCompRequestCmd, "run", flag, "")
+		contains(t, stdout, want)
+	}
+}

@@ -48,8 +48,8 @@ type GuestFile struct {
 
 const (
 	maxRounds     = 1000
-	minSampleTime = 10 * time.Millisecond
-	maxSampleTime = time.Minute
+	minSampleTime = time.Millisecond
+	maxSampleTime = 10 * time.Second
 )
 
 // validName matches what is safe both in a benchmark's name and in a file's.

@@ -77,17 +77,20 @@ func TestBreakdownCountsMissingAndSkippedPoints(t *testing.T) {
 			shows(t, point, figure.cell("Difference", point), want)
 		}
 		shows(t, "the sum of wasm", figure.cell("wasm", "Sum"), 15000)
-		figure.has("wasm takes 4.00 µs more per pod than native. PreScore adds most: 12.0 µs, while Score saves 9.00 µs.")
+		figure.has("wasm takes 4.00 µs more per pod than native. PreScore adds most: 12.0 µs. Score saves most: 9.00 µs.")
 	}
 }
 
 func TestSampleFilesAreShown(t *testing.T) {
-	cluster := exactPage(t, newFixture(results.Cluster)).id(clusterID)
+	page := exactPage(t, newFixture(results.Cycle, results.Cluster))
+	cluster, slowest := page.id(clusterID), page.id(cycleID).first("figure", "Latency distribution")
+	shows(t, "native's slowest point", slowest.cell("p50", "native Score"), 9000)
+	shows(t, "wasm's slowest point", slowest.cell("p50", "wasm PreScore"), 12000)
 	bound := cluster.first("figure", "Pods bound over time")
 	shows(t, "half", bound.cell("50%", "wasm"), 200e6)
 	shows(t, "all", bound.cell("All", "wasm"), 400e6)
-	shows(t, "p90", cluster.first("figure", "Latency distribution: PreScore").cell("p90", "wasm"), 1.4*12000)
-	shows(t, "p10", cluster.first("figure", "Latency distribution: the whole attempt").cell("p10", "native"), 0.6*6e6)
+	shows(t, "p90", cluster.first("figure", "Latency distribution: PreScore").cell("p90", "wasm PreScore"), 1.4*12000)
+	shows(t, "p10", cluster.first("figure", "Latency distribution: the whole attempt").cell("p10", "native Attempt"), 0.6*6e6)
 	shows(t, "linear memory", cluster.first("figure", "Guest memory").cell("Linear memory", "wasm"), 8.4e6)
 }
 

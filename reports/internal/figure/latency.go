@@ -46,7 +46,8 @@ func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 // latencies shows the mean and the percentiles of every extension point.
 func (m Maker) latencies(c *summary.Comparison) []Figure {
 	f := Figure{Title: "Latency by extension point", Table: newTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
-		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean."}
+		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. " +
+			"Arms may do the same work at different points, so judge them by the sum above."}
 	var groups []chart.Group
 	for _, point := range c.Points() {
 		group := chart.Group{Title: point}
@@ -79,45 +80,44 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 	return []Figure{f}
 }
 
-// tellingPoints picks the points whose distribution is drawn: the whole attempt
-// and, for each arm under test, where it and the reference spend most, and the
-// point that pays if one clearly does.
-func tellingPoints(c *summary.Comparison, breakdowns []summary.Breakdown) []string {
-	telling := []string{results.PointAttempt}
+// distributions shows, in the cycle tier, the point at which each arm does its
+// work. In the cluster tier it shows the whole attempt and, for each arm under
+// test, the point that clearly pays, or else its dearest.
+func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdown, details []summary.Detail) []Figure {
+	if c.Tier == results.Cycle {
+		return m.distribution("each arm's slowest point", details, c.SlowestPoint)
+	}
+	figures := m.distribution("the whole attempt, binding included", details, func(string) string { return results.PointAttempt })
+	var shown []string
 	for _, b := range breakdowns {
-		if !slices.Contains(c.Subjects(), b.Arm) {
-			continue
+		share := b.Dearest()
+		if share.Added.Lo <= 0 {
+			share = b.Most(func(s summary.Share) float64 { return s.Arm.Center })
 		}
-		telling = append(telling, b.Most(func(s summary.Share) float64 { return s.Arm.Center }).Point)
-		if b.Reference != "" {
-			telling = append(telling, b.Most(func(s summary.Share) float64 { return s.Reference.Center }).Point)
-		}
-		if dearest := b.Dearest(); dearest.Added.Lo > 0 {
-			telling = append(telling, dearest.Point)
+		if slices.Contains(c.Subjects(), b.Arm) && !slices.Contains(shown, share.Point) {
+			shown = append(shown, share.Point)
+			figures = append(figures, m.distribution(share.Point, details, func(string) string { return share.Point })...)
 		}
 	}
-	return slices.DeleteFunc(c.Points(), func(point string) bool { return len(breakdowns) > 0 && !slices.Contains(telling, point) })
+	return figures
 }
 
-// distribution shows the latencies of one point as cumulative curves.
-func (m Maker) distribution(point string, details []summary.Detail) []Figure {
-	f := Figure{Title: "Latency distribution: " + point, Table: newTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
+// distribution shows the latencies of one point of each arm as cumulative curves.
+func (m Maker) distribution(title string, details []summary.Detail, pointOf func(arm string) string) []Figure {
+	f := Figure{Title: "Latency distribution: " + title, Table: newTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
 		Note: "Each percentile is the median over the rounds. The curves run from p1 to p99, and one further left is faster."}
-	if point == results.PointAttempt {
-		f.Title = "Latency distribution: the whole attempt, binding included"
-	}
 	lines := chart.Lines{X: chart.Axis{Label: "Latency", Kind: ns, FromZero: true}, Y: chart.Axis{Label: "Percentile", FromZero: true, Linear: true}}
 	for _, d := range details {
-		percentiles := d.Percentiles(point)
+		percentiles := d.Percentiles(pointOf(d.Arm))
 		if percentiles == nil {
 			continue
 		}
-		curve := chart.Curve{Label: d.Arm, Ink: m.palette.Ink(d.Arm)}
+		curve := chart.Curve{Label: d.Arm + " " + pointOf(d.Arm), Ink: m.palette.Ink(d.Arm)}
 		for p := 1; p <= 99; p++ {
 			curve.Points = append(curve.Points, chart.At(percentiles[p], float64(p)))
 		}
 		lines.Curves = append(lines.Curves, curve)
-		row := []Cell{m.arm(d.Arm)}
+		row := []Cell{{Text: d.Arm, Aside: pointOf(d.Arm), Ink: curve.Ink}}
 		for _, p := range []int{0, 10, 25, 50, 75, 90, 99, 100} {
 			row = append(row, Cell{Text: ns.Format(percentiles[p])})
 		}

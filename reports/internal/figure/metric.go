@@ -92,9 +92,7 @@ func (m Maker) Comparison(c *summary.Comparison, details []summary.Detail) []Fig
 		figures = append(figures, m.breakdown(c, b))
 	}
 	figures = append(figures, m.latencies(c)...)
-	for _, point := range tellingPoints(c, breakdowns) {
-		figures = append(figures, m.distribution(point, details)...)
-	}
+	figures = append(figures, m.distributions(c, breakdowns, details)...)
 	for _, metric := range c.Metrics {
 		if metric.Point == "" && !slices.Contains(speeds, metric) {
 			figures = append(figures, m.metric(metric))

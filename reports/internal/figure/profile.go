@@ -48,6 +48,9 @@ func (m Maker) Sites(file *stacks.File) Figure {
 	}
 	if sum.Self == 0 {
 		f.Finding = "The profile recorded nothing."
+		if file.Kind == results.AllocsProfile {
+			f.Finding = "No allocation was recorded."
+		}
 		return f
 	}
 	if file.Kind == results.CPUProfile && p.Samples < leastTicks {

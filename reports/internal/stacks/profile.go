@@ -124,7 +124,22 @@ func frames(sample *profile.Sample) []string {
 	if len(names) == 0 {
 		return []string{unknownFrame}
 	}
-	return names
+	return withoutHarness(names)
+}
+
+// cycleFrame makes an arm's calls for one pod in the cycle tier.
+const cycleFrame = "github.com/schedbench/schedbench/perf/internal/cycle.(*track).cycle"
+
+// withoutHarness drops the callers that say nothing: the cycle tier's own, which
+// are the same on every stack, and the one that the runtime invents for guest code.
+func withoutHarness(frames []string) []string {
+	if frames[0] == guestFrame {
+		return frames[:1]
+	}
+	if i := slices.Index(frames, cycleFrame); i > 0 {
+		return frames[:i]
+	}
+	return frames
 }
 
 // guestFrame is where Go's profiler puts the time of compiled guest code.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -57,6 +56,17 @@ func (c *Comparison) Points() []string {
 	}
 	slices.SortStableFunc(points, func(a, b string) int { return rank(a) - rank(b) })
 	return points
+}
+
+// SlowestPoint is where an arm's mean latency is greatest, or "" if it has no point.
+func (c *Comparison) SlowestPoint(arm string) string {
+	slowest, latency := "", 0.0
+	for _, point := range c.Points() {
+		if cell := c.Metric(point, results.UnitTime).Cell(arm); cell != nil && cell.Median.Center > latency {
+			slowest, latency = point, cell.Median.Center
+		}
+	}
+	return slowest
 }
 
 // Breakdowns has one entry for each arm with extension points, but for the
@@ -148,6 +158,7 @@ func (b Breakdown) Dearest() Share { return b.Most(func(s Share) float64 { retur
 func (b Breakdown) Sentence() string {
 	format, sum, dearest := human.Nanoseconds.Format, b.Sum.Added, b.Dearest()
 	saved := b.Most(func(s Share) float64 { return -s.Added.Center })
+	text := fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
 	switch {
 	case b.Reference == "":
 		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", format(sum.Center), b.Arm, dearest.Point, format(dearest.Added.Center))
@@ -155,19 +166,16 @@ func (b Breakdown) Sentence() string {
 		return fmt.Sprintf("Over all points, %s seems to differ from %s by %s per pod, in too few rounds to be sure.",
 			b.Arm, b.Reference, human.Nanoseconds.Signed(sum.Center))
 	case sum.Hi < 0:
-		return fmt.Sprintf("Over all points, %s takes %s less per pod than %s. %s saves most: %s.",
-			b.Arm, format(-sum.Center), b.Reference, saved.Point, format(math.Abs(saved.Added.Center)))
-	case sum.Lo <= 0:
-		text := fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
-		if dearest.Added.Lo > 0 {
-			text += fmt.Sprintf(" %s alone adds %s.", dearest.Point, format(dearest.Added.Center))
-		}
-		return text
+		text = fmt.Sprintf("Over all points, %s takes %s less per pod than %s.", b.Arm, format(-sum.Center), b.Reference)
+	case sum.Lo > 0:
+		text = fmt.Sprintf("Over all points, %s takes %s more per pod than %s.", b.Arm, format(sum.Center), b.Reference)
 	}
-	text := fmt.Sprintf("Over all points, %s takes %s more per pod than %s. %s adds most: %s",
-		b.Arm, format(sum.Center), b.Reference, dearest.Point, format(dearest.Added.Center))
-	if saved.Added.Hi < 0 && dearest.Added.Center > sum.Center {
-		text += fmt.Sprintf(", while %s saves %s", saved.Point, format(-saved.Added.Center))
+	// A small sure difference must not be named while a larger one is merely noisy.
+	if dearest.Added.Lo > 0 {
+		text += fmt.Sprintf(" %s adds most: %s.", dearest.Point, format(dearest.Added.Center))
 	}
-	return text + "."
+	if saved.Added.Hi < 0 {
+		text += fmt.Sprintf(" %s saves most: %s.", saved.Point, format(-saved.Added.Center))
+	}
+	return text
 }

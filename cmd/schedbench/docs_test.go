@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -54,7 +55,7 @@ func checkLine(t *testing.T, where, line string, complete bool) bool {
 	case words[0] == "make":
 		checkMake(t, where, words[1:])
 	default:
-		cmd, args, err := newRootCommand().Find(words[1:])
+		cmd, args, err := newRootCommand(io.Discard, io.Discard).Find(words[1:])
 		if err == nil {
 			cmd.InitDefaultHelpFlag()
 			if !complete && len(args) > 0 && strings.HasPrefix(args[len(args)-1], "--") {
@@ -124,7 +125,7 @@ func TestEveryCommandHasAWorkingExampleAndDocumentedFlags(t *testing.T) {
 	for _, page := range manual(t) {
 		text += read(t, page)
 	}
-	root := newRootCommand()
+	root := newRootCommand(io.Discard, io.Discard)
 	for _, cmd := range append(root.Commands(), root) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s has no example", cmd.CommandPath())

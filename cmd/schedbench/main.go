@@ -26,10 +26,8 @@ func main() {
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
-	root := newRootCommand()
+	root := newRootCommand(stdout, stderr)
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
 	if err != nil {
 		fmt.Fprintln(stderr, "schedbench:", err)
@@ -40,7 +38,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.
 	return exit.CodeOf(err)
 }
 
-func newRootCommand() *cobra.Command {
+func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "schedbench",
 		Short: "Measure what a Kubernetes scheduler plugin costs as WebAssembly",
@@ -57,6 +55,8 @@ Exit codes:
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
 	root.InitDefaultCompletionCmd()

@@ -62,7 +62,7 @@ func TestWrongUsageIsExit2AndWritesNothing(t *testing.T) {
 		`did you mean "cordoned"?`:     {"--workload", "cordonned"},
 		"is not a WebAssembly module":  {"--plugin", "Mine", "--guest", "wasm=main.go"},
 		"takes a configuration like":   {"--plugin", "NodeNumber", "--guest-config", "reverse"},
-		"runs at no extension point":   {"--plugin", "NodeNumber", "--extension-points", "Permit"},
+		"none of the extension points": {"--plugin", "NodeNumber", "--extension-points", "Permit"},
 		"cannot resume":                {"--resume"},
 		`unknown command "extra" for `: {"extra"},
 	} {

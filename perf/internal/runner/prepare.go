@@ -51,9 +51,6 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		if len(info.Problems) > 0 {
 			return nil, fmt.Errorf("%s cannot be loaded:\n  %s", part.Guest.File, strings.Join(info.Problems, "\n  "))
 		}
-		if len(info.ProfilePoints) == 0 {
-			return nil, fmt.Errorf("%s runs at no extension point that is on here; `schedbench inspect` shows its points, and --extension-points chooses among them", part.Guest.File)
-		}
 		part.Guest.Info = info
 		described[i] = results.Guest{
 			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size,

@@ -16,7 +16,7 @@ import (
 var figureHeadings = []string{"base", "head", "change", "p", "n", "detects"}
 
 const legend = "Medians; × is overhead over the reference arm in the same round. p is before the correction for the number of rows.\n" +
-	"\"detects\" is the smallest change that would have failed the row. A status in brackets is not judged."
+	"\"detects\" is the smallest change that would have failed the row. A status in brackets is not judged.\n"
 
 // label is the status as a table shows it.
 func (r Row) label() string {
@@ -64,17 +64,21 @@ func (r Row) figures() []string {
 }
 
 // tableRows leaves out the extension points that neither count nor changed,
-// which would outnumber all other rows, and says so in a sentence.
-func (v *Verdict) tableRows() (rows []Row, omitted string) {
+// which would outnumber all other rows. The caption says how to read the rest.
+func (v *Verdict) tableRows() (rows []Row, caption string) {
 	for _, r := range v.Rows {
 		if r.Judged || r.Name.Get("point") == "" || r.Status != Unchanged && r.Status != Inconclusive {
 			rows = append(rows, r)
 		}
 	}
-	if n := len(v.Rows) - len(rows); n > 0 {
-		omitted = fmt.Sprintf("Rows of extension points that show no change (%d) are only in --format json.\n", n)
+	caption = legend
+	if v.paired {
+		caption += "Both sides ran in every round, so the change is the median of the rounds' changes.\n"
 	}
-	return rows, omitted
+	if n := len(v.Rows) - len(rows); n > 0 {
+		caption += fmt.Sprintf("Rows of extension points that show no change (%d) are only in --format json.\n", n)
+	}
+	return rows, caption
 }
 
 // scaled writes a value as benchstat does, but with the "s" of a time: "1.013µs", "4.000Ki".

@@ -19,7 +19,7 @@ import (
 
 // The test binary stands in for `schedbench run`. These variables steer it.
 const (
-	// fakeCost is the time of the wasm arm, or else "refuse", "fail" or "hang".
+	// fakeCost is the time of the wasm arm, or else "refuse", "fail", "disagree" or "hang".
 	// A guest's file holds the same.
 	fakeCost = "FAKE_SCHEDBENCH_COST"
 	// fakeLog is a file that gets a line for each run.
@@ -79,7 +79,9 @@ func writeFakeResult(dir string, c results.Comparison, costs map[string]string, 
 				time.Sleep(time.Minute)
 			}
 			cost, err := strconv.ParseFloat(costs[arm], 64)
-			if err != nil {
+			if costs[arm] == "disagree" {
+				run.Failures = []results.Failure{{Comparison: c.ID(), Cause: "verification failed: 9, not 10" + strings.Repeat("\nthe pod", 50)}}
+			} else if err != nil {
 				return errors.New("told to " + costs[arm])
 			}
 			ref := results.SampleRef{Comparison: c.ID(), Arm: arm, Round: round, File: fmt.Sprint(arm, round, ".json")}
@@ -88,6 +90,9 @@ func writeFakeResult(dir string, c results.Comparison, costs map[string]string, 
 		}
 	}
 	data, err := json.Marshal(run)
+	if len(run.Failures) > 0 {
+		err = errors.New(run.Failures[0].Cause)
+	}
 	files[results.RunFile] = string(data)
 	for name, text := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))

@@ -190,6 +190,11 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 		t.Errorf("a refusal: got error %v", err)
 	}
 
+	g.Head = writeFile(t, "new.wasm", "disagree")
+	if v, err := g.Run(t.Context()); err != nil || !strings.HasSuffix(v.Failures[1], "9, not 10") || !strings.Contains(v.Failures[len(v.Failures)-1], "--no-verify") {
+		t.Errorf("a disagreement: got %+v, error %v; want its first line and the way around it", v, err)
+	}
+
 	g.Head, g.Measure.TimeLimit = g.Base, time.Nanosecond
 	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 4 {
 		t.Errorf("no time: got %+v, error %v; want exit 3 after one turn", v, err)

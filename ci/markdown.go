@@ -22,7 +22,7 @@ func writeMarkdown(w io.Writer, v *Verdict) error {
 	fmt.Fprintf(&b, "### schedbench gate\n\n**%s**\n\nBase %s, head %s.\n\n", v.Summary(), codeSpan(v.Base), codeSpan(v.Head))
 	markdownList(&b, "Failed", v.Failures)
 
-	rows, omitted := v.tableRows()
+	rows, caption := v.tableRows()
 	notable := slices.IndexFunc(rows, func(r Row) bool { return r.code() == exit.OK && (!r.Judged || r.Status != Improved) })
 	if notable < 0 {
 		notable = len(rows)
@@ -34,7 +34,7 @@ func writeMarkdown(w io.Writer, v *Verdict) error {
 		b.WriteString("</details>\n\n")
 	}
 	if len(rows) > 0 {
-		fmt.Fprintf(&b, "%s\n%s\n", legend, omitted)
+		b.WriteString(caption + "\n")
 	}
 	markdownList(&b, "Warnings", v.Warnings)
 	if len(v.Command) > 0 {

@@ -72,6 +72,7 @@ func (s schedule) judge(ctx context.Context, from sampler, p *Policy) (*Verdict,
 			*before = *c
 		}
 	}
+	v.paired = from.Paired()
 	v.setRows(all)
 	return v, nil
 }

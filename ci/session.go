@@ -92,8 +92,9 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 		return nil, exit.With(exit.Failed, errors.New("interrupted; nothing was judged"))
 	case exit.CodeOf(err) == exit.Failed:
 		v = &Verdict{Failures: strings.Split(strings.TrimSpace(err.Error()), "\n")}
-		if m.Out == "" {
-			v.Warnings = []string{"the logs of a failed measurement are kept only with --out"}
+		v.Warnings = []string{"the logs of a failed measurement are kept only with --out"}
+		if m.Out != "" {
+			v.Warnings = []string{"the failed measurement and its logs are in " + session.Dir}
 		}
 	case err != nil:
 		return nil, err

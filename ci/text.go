@@ -28,7 +28,7 @@ func writeText(w io.Writer, v *Verdict) error {
 
 	var b strings.Builder
 	fmt.Fprintf(&b, "base: %s\nhead: %s\n\n", printable(v.Base), printable(v.Head))
-	if rows, omitted := v.tableRows(); len(rows) > 0 {
+	if rows, caption := v.tableRows(); len(rows) > 0 {
 		lines := textTable(rows)
 		b.WriteString(lines[0] + "\n")
 		for i, r := range rows {
@@ -42,7 +42,7 @@ func writeText(w io.Writer, v *Verdict) error {
 				b.WriteString("  ^ " + printable(note) + "\n")
 			}
 		}
-		fmt.Fprintf(&b, "\n%s\n%s\n", legend, omitted)
+		fmt.Fprintf(&b, "\n%s\n", caption)
 	}
 	for _, warning := range v.Warnings {
 		b.WriteString(paint(exit.Inconclusive, "warning: ") + printable(warning) + "\n")

@@ -47,7 +47,8 @@ type Row struct {
 	// Base and Head have N = 0 on a side that lacks the row. Change, P and
 	// Detectable then mean nothing.
 	Base, Head results.Estimate
-	// Change is Head / Base - 1, and infinite for a change from 0.
+	// Change is Head / Base - 1, and infinite for a change from 0. For two guests
+	// that [Gate.Run] measured, it is the median of that over the rounds.
 	Change float64
 	// HigherIsBetter says whether a positive Change is an improvement.
 	HigherIsBetter bool
@@ -110,6 +111,9 @@ type Verdict struct {
 	Failures []string
 	// Warnings do not change the outcome.
 	Warnings []string
+
+	// paired is set if the two sides were measured in the same rounds.
+	paired bool
 }
 
 // ExitCode is 1 for a regression, a broken budget, a vanished benchmark or a

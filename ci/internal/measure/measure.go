@@ -37,7 +37,7 @@ const (
 	guestTurn   = 4
 	// gracePeriod is how long an interrupted program has to end its workers.
 	gracePeriod = 10 * time.Second
-	// complaintLines is how much of a failed program's standard error is shown.
+	// complaintLines is how much of a failure is shown.
 	complaintLines = 12
 )
 
@@ -149,9 +149,29 @@ func (s *Session) run(ctx context.Context, program, what string, verify bool, ar
 	if ctx.Err() != nil {
 		code, err = exit.Failed, context.Cause(ctx)
 	}
-	lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
-	complaint := strings.Join(lines[max(0, len(lines)-complaintLines):], "\n")
-	return "", exit.With(code, fmt.Errorf("measuring the %s: %w\n%s", what, err, complaint))
+	return "", exit.With(code, fmt.Errorf("measuring the %s: %w\n%s", what, err, complaint(out, stderr.String())))
+}
+
+// complaint gives the start of each failure that a run recorded, or else the end
+// of what it printed.
+func complaint(dir, stderr string) string {
+	split := func(text string) []string {
+		return strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\t", "  "), "\n")
+	}
+	f, err := results.OpenFolder(dir)
+	if err != nil || len(f.Run.Failures) == 0 {
+		lines := split(stderr)
+		return strings.Join(lines[max(0, len(lines)-complaintLines):], "\n")
+	}
+	var all []string
+	for _, failure := range f.Run.Failures {
+		lines := split(failure.Comparison + ": " + failure.Cause)
+		all = append(all, lines[:min(len(lines), complaintLines)]...)
+		if strings.HasPrefix(failure.Cause, "verification failed") {
+			all = append(all, "if the arms are meant to answer differently, give --no-verify")
+		}
+	}
+	return strings.Join(all, "\n")
 }
 
 // isRefusal tells wrong usage from a Go panic, which has the same exit code.

@@ -1,7 +1,9 @@
 package guestprof
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -25,72 +27,84 @@ const (
 	probeCalls = 40
 )
 
-// calibrator runs the probe. A nil one does nothing.
+// calibrator measures what events cost, by tracing the probe. It is safe for concurrent use.
 type calibrator struct {
-	mu      sync.Mutex
+	tracer *tracer
+
+	mu sync.Mutex
+	// runtime and probe are nil unless it is open.
 	runtime wazero.Runtime
 	probe   api.Function
+	costs   []eventCost
 }
 
-func newCalibrator(t *tracer) (*calibrator, error) {
-	ctx := experimental.WithFunctionListenerFactory(context.Background(), t)
-	c := &calibrator{runtime: wazero.NewRuntime(ctx)}
-	module, err := c.runtime.Instantiate(ctx, []byte(probeModule))
-	if err != nil {
-		c.close()
-		return nil, err
-	}
-	c.probe = module.ExportedFunction("f")
-	return c, nil
-}
-
-func (c *calibrator) run() {
-	if c == nil {
-		return
-	}
+func (c *calibrator) open() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for i := 0; i < probeCalls && c.probe != nil; i++ {
-		_ = c.probe.CallWithStack(context.Background(), []uint64{probeDepth}) // It has no way to trap.
+	c.tracer.on.Store(true)
+	ctx := experimental.WithFunctionListenerFactory(context.Background(), c.tracer)
+	c.runtime = wazero.NewRuntime(ctx)
+	module, err := c.runtime.Instantiate(ctx, []byte(probeModule))
+	if err == nil {
+		c.probe = module.ExportedFunction("f")
 	}
+	return err
 }
 
 func (c *calibrator) close() {
-	if c == nil {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.probe = nil
 	_ = c.runtime.Close(context.Background()) // It holds only memory.
+	c.runtime, c.probe = nil, nil
+	c.tracer.forgetInstances()
+}
+
+// measure takes one more measurement, if the calibrator is open.
+func (c *calibrator) measure() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.probe == nil {
+		return
+	}
+	c.tracer.root = node{}
+	for range probeCalls {
+		_ = c.probe.CallWithStack(context.Background(), []uint64{probeDepth}) // It has no way to trap.
+	}
+	c.costs = append(c.costs, measuredCost(&c.tracer.root))
+}
+
+// cost returns the median measurement, since an interruption spoils any that it hits.
+func (c *calibrator) cost() eventCost {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.costs) == 0 {
+		return eventCost{}
+	}
+	typical := &node{endedByCall: 1, endedByReturn: 1, height: probeDepth / 2}
+	slices.SortFunc(c.costs, func(a, b eventCost) int { return cmp.Compare(a.of(typical), b.of(typical)) })
+	return c.costs[(len(c.costs)-1)/2]
 }
 
 // eventCost is what tracing adds to a stretch, in nanoseconds. wazero walks the
 // stack before it reports a call, so a call costs more the deeper it is.
 type eventCost struct{ ofCall, perFrame, ofReturn float64 }
 
-// measuredCost works the cost out from the probe's call tree. Its deepest node
-// only returns, and each other one makes a call at its own depth and returns.
+// measuredCost works the cost out from the probe's call tree, which is a chain. Its last
+// node only returns, and each other one makes a call at its own depth and returns.
 func measuredCost(root *node) eventCost {
-	var traced, calls [probeDepth + 1]float64
-	var sum func(n *node)
-	sum = func(n *node) {
-		for _, c := range n.children {
-			traced[c.depth-1] += float64(c.traced)
-			calls[c.depth-1] += float64(c.calls)
-			sum(c)
+	var mean []float64
+	for n := root; len(n.children) > 0; {
+		for _, only := range n.children {
+			n = only
 		}
+		mean = append(mean, float64(n.traced)/probeCalls)
 	}
-	sum(root)
-	if calls[probeDepth] == 0 {
-		return eventCost{}
-	}
-	cost := eventCost{ofReturn: traced[probeDepth] / calls[probeDepth]}
+	cost := eventCost{ofReturn: mean[probeDepth]}
 	var shallow, deep float64
 	const half = probeDepth / 2
 	for i := range half {
-		shallow += traced[i] / calls[i] / half
-		deep += traced[half+i] / calls[half+i] / half
+		shallow += mean[i] / half
+		deep += mean[half+i] / half
 	}
 	cost.perFrame = max(0, (deep-shallow)/half)
 	cost.ofCall = (shallow+deep)/2 - cost.ofReturn - cost.perFrame*(probeDepth+1)/2

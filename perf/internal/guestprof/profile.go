@@ -15,10 +15,7 @@ import (
 func (p *Profiler) Profile() *profile.Profile {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.probe.mu.Lock()
-	cost := measuredCost(&p.probe.root)
-	p.probe.mu.Unlock()
-
+	cost := p.calibrator.cost()
 	note := fmt.Sprintf("time is traced less the measured cost of tracing: %.0f ns for a call, %.1f ns for each frame under it, %.0f ns for a return",
 		cost.ofCall, cost.perFrame, cost.ofReturn)
 	if p.failure != nil {

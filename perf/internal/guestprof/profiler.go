@@ -16,9 +16,10 @@
 // An event costs many times what a small function does, so traced mostly counts
 // calls. That cost is measured while the profile is taken, by tracing a module
 // whose functions do nothing, and is subtracted. What remains is good for a
-// function that works for 100 ns or more between calls. Smaller ones keep an
-// error of some nanoseconds for each call, because tracing also evicts caches
-// and defeats branch prediction: judge those by their calls.
+// function that works for a microsecond or more between calls. Tracing also
+// evicts caches and stops the processor from overlapping one call with the next,
+// so each call can keep an error of up to about 100 ns. Judge smaller functions
+// by their order and their calls, and take totals from an untraced benchmark.
 //
 // A function that the guest's compiler inlined is part of its caller. Host
 // functions appear under their module's name if they were compiled with the
@@ -37,7 +38,6 @@ package guestprof
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tetratelabs/wazero/experimental"
@@ -46,15 +46,12 @@ import (
 // Profiler profiles the guests that were compiled with its context. It is safe
 // for concurrent use, but makes the guests take turns at each event.
 type Profiler struct {
-	guests *tracer
-	// probe traces the module that measures what an event costs.
-	probe *tracer
+	guests     *tracer
+	calibrator *calibrator
 
 	mu       sync.Mutex
 	started  time.Time
 	duration time.Duration
-	// calibrator is nil while the profiler is stopped.
-	calibrator atomic.Pointer[calibrator]
 	// failure is why the cost of an event could not be measured.
 	failure error
 }
@@ -66,10 +63,9 @@ func New() *Profiler {
 }
 
 func withClock(now func() time.Duration) *Profiler {
-	p := &Profiler{guests: newTracer(now), probe: newTracer(now)}
-	p.probe.on.Store(true)
+	p := &Profiler{guests: newTracer(now), calibrator: &calibrator{tracer: newTracer(now)}}
 	// The machine's speed drifts, so the cost is measured all along.
-	p.guests.atIntervals = func() { p.calibrator.Load().run() }
+	p.guests.atIntervals = p.calibrator.measure
 	return p
 }
 
@@ -89,10 +85,10 @@ func (p *Profiler) Start() {
 	if p.guests.on.Load() {
 		return
 	}
-	var c *calibrator
-	c, p.failure = newCalibrator(p.probe)
-	c.run()
-	p.calibrator.Store(c)
+	p.failure = p.calibrator.open()
+	for range 3 { // So that even a short profile has a median.
+		p.calibrator.measure()
+	}
 	p.started = time.Now()
 	p.guests.on.Store(true)
 }
@@ -106,6 +102,5 @@ func (p *Profiler) Stop() {
 	}
 	p.duration += time.Since(p.started)
 	p.guests.forgetInstances()
-	p.calibrator.Swap(nil).close()
-	p.probe.forgetInstances()
+	p.calibrator.close()
 }

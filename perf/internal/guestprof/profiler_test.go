@@ -189,6 +189,22 @@ func TestGoGuest(t *testing.T) {
 	})
 }
 
+func TestInterruptedCalibration(t *testing.T) {
+	var c clock
+	reads := 0
+	p := withClock(func() time.Duration {
+		if reads++; reads == 7 {
+			c.Add(int64(10 * time.Millisecond))
+		}
+		return c.now()
+	})
+	p.Start()
+	p.Stop()
+	if got, want := p.calibrator.cost(), (eventCost{ofCall: eventTime, ofReturn: eventTime}); got != want {
+		t.Errorf("an event costs %+v, want %+v", got, want)
+	}
+}
+
 func TestGuestOfAnotherToolchain(t *testing.T) {
 	const nameSection = "\x00\x13\x04name\x01\x0c\x01\x00\x09(*T).Name"
 	for name, binary := range map[string]string{"(*T).Name": probeModule + nameSection, "f": probeModule} {

@@ -22,6 +22,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,8 +97,9 @@ func Parse(name string, text []byte) (Node, error) {
 }
 
 var (
-	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	parserMessage   = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	unknownAnchor   = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	noBreakAfterKey = regexp.MustCompile(`^[ -]*\w+:\x{a0}`)
 )
 
 // syntaxError restates the parser's error with the line at fault.
@@ -116,6 +118,13 @@ func syntaxError(name string, text []byte, err error) error {
 		cause = fmt.Sprintf("no anchor &%s comes before this alias; put a value that starts with * in quotes", anchor[1])
 	case strings.ContainsAny(indent, "\t\u00a0"):
 		cause = "the line is indented with a tab or a no-break space; use spaces"
+	case strings.HasPrefix(line, "```"):
+		cause = "the line is a Markdown code fence; remove it, and the one that closes it"
+	default:
+		// The parser reads on after such a colon, so it fails a line or more later.
+		if i := slices.IndexFunc(lines[:pos.Line], noBreakAfterKey.MatchString); i >= 0 {
+			pos.Line, cause = i+1, "a no-break space follows the colon; use an ordinary space"
+		}
 	}
 	return pos.Errorf("invalid YAML: %s", cause)
 }

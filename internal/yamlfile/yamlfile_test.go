@@ -146,3 +146,14 @@ func TestNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestPastedText(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\na: 1\n```\n":       "f:1: invalid YAML: the line is a Markdown code fence",
+		"# c\n- a:\u00a0b\n  c: d\n": "f:2: invalid YAML: a no-break space follows the colon",
+	} {
+		if _, err := Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got the error %v, want %q", text, err, want)
+		}
+	}
+}

@@ -30,7 +30,7 @@ type Workload struct {
 	phases []Phase
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN_.+-]+`)
+var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN_.+-]+`)
 
 // Name is the workload's name in benchmark names: a built-in one's own, or "CASE_WORKLOAD".
 func (w *Workload) Name() string {

@@ -52,7 +52,7 @@ func (b *builder) addCallees(n *node, stack []*profile.Location) {
 	byName := func(x, y *node) int { return cmp.Compare(x.function.name, y.function.name) }
 	for _, callee := range slices.SortedFunc(maps.Values(n.children), byName) {
 		locations := append([]*profile.Location{b.location(callee.function.name)}, stack...)
-		own := max(0, math.Round(float64(callee.traced)-b.cost.of(callee)))
+		own := max(0, math.Round(float64(callee.uninterrupted())-b.cost.of(callee)))
 		b.Sample = append(b.Sample, &profile.Sample{Location: locations, Value: []int64{callee.calls, int64(callee.traced), int64(own)}})
 		b.addCallees(callee, locations)
 	}

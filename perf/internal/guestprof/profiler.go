@@ -23,9 +23,9 @@
 //
 // A function that the guest's compiler inlined is part of its caller. Host
 // functions appear under their module's name if they were compiled with the
-// profiler's context, and are otherwise part of their caller too. A pause that is
-// far longer than a function otherwise runs is taken for the operating system's,
-// and left out.
+// profiler's context, and are otherwise part of their caller too. A rare pause that
+// is far longer than a function otherwise runs is taken for the operating
+// system's, and left out of time.
 //
 // # Guests
 //

@@ -144,10 +144,17 @@ func TestGoGuest(t *testing.T) {
 	})
 	t.Run("an interruption is left out", func(t *testing.T) {
 		got := record(t, func(m api.Module) {
-			call(t, m, 200, "pausing", 1000)
 			call(t, m, 1, "pausing", uint64(10*time.Millisecond))
+			call(t, m, 60, "pausing", 1000)
 		})
-		expect(t, got, "main.pausing", 201, 201_000)
+		expect(t, got, "main.pausing", 61, 61_000)
+	})
+	t.Run("a function that is slow now and then is not", func(t *testing.T) {
+		got := record(t, func(m api.Module) {
+			call(t, m, 5, "pausing", uint64(time.Millisecond))
+			call(t, m, 200, "pausing", 1000)
+		})
+		expect(t, got, "main.pausing", 205, 5_200_000)
 	})
 	t.Run("a function that is always slow is not", func(t *testing.T) {
 		got := record(t, func(m api.Module) { call(t, m, 200, "pausing", uint64(time.Millisecond)) })

@@ -14,11 +14,10 @@ import (
 const (
 	// maxDepth bounds the call tree. Deeper calls stand side by side at that depth.
 	maxDepth = 256
-	// A stretch is an interruption if it is longer than minInterruption, which
-	// is below any scheduler's time slice, and interruptionFactor times the mean
-	// of a function that has run that many times.
-	minInterruption    = 200 * time.Microsecond
-	interruptionFactor = 100
+	// timeSlice is below that of any operating system's scheduler. A stretch is
+	// long, and may be an interruption, from a fifth of it.
+	timeSlice   = time.Millisecond
+	longStretch = timeSlice / 5
 	// intervalEvents is how many events pass between calls of atIntervals.
 	intervalEvents = 5000
 )
@@ -35,6 +34,9 @@ type node struct {
 	// a call or a return; height sums the height of the wasm stack at those calls.
 	traced                             time.Duration
 	endedByCall, endedByReturn, height int64
+	// long counts the long stretches, and inLong is their part of traced.
+	long   int64
+	inLong time.Duration
 }
 
 func (n *node) child(f *function) *node {
@@ -53,12 +55,26 @@ func (n *node) child(f *function) *node {
 }
 
 func (n *node) bill(stretch time.Duration) {
-	if stretches := n.endedByCall + n.endedByReturn; stretch > minInterruption && stretches >= interruptionFactor {
-		if mean := n.traced / time.Duration(stretches); stretch > interruptionFactor*mean {
-			stretch = mean
-		}
-	}
 	n.traced += stretch
+	if stretch >= longStretch {
+		n.long++
+		n.inLong += stretch
+	}
+}
+
+// uninterrupted is traced with the long stretches cut to the usual length, if
+// they look like interruptions: few among many, a hundred times as long, and no
+// more of them than the function has run time slices.
+func (n *node) uninterrupted() time.Duration {
+	short, inShort := n.endedByCall+n.endedByReturn-n.long, n.traced-n.inLong
+	if n.long == 0 || short < 10*n.long || n.long > 1+int64(inShort/timeSlice) {
+		return n.traced
+	}
+	usual := inShort / time.Duration(short) * time.Duration(n.long)
+	if n.inLong < 100*usual {
+		return n.traced
+	}
+	return inShort + usual
 }
 
 // instance is the state of one instance of a module, which one goroutine runs at a time.

@@ -14,7 +14,6 @@ import (
 
 // BenchmarkCycle is for tuning the host; the project's figures come from the cycle
 // tier. Each pod goes through the native plugin and the guest in turn, and is then bound.
-// NodeNumber's rule keeps no cycle state, so it is faster than the native twin.
 func BenchmarkCycle(b *testing.B) {
 	for _, twin := range twins {
 		if twin.config != "" {

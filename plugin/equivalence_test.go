@@ -26,8 +26,17 @@ type nodeNumberRule struct{ reverse bool }
 func (nodeNumberRule) Name() string                         { return "NodeNumber" }
 func (nodeNumberRule) ScoreExtensions() fwk.ScoreExtensions { return nil }
 
-func (r nodeNumberRule) Score(_ context.Context, _ fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
-	a, b := pod.Name[len(pod.Name)-1], node.Node().Name[len(node.Node().Name)-1]
+type lastByte byte
+
+func (b lastByte) Clone() fwk.StateData { return b }
+
+func (nodeNumberRule) PreScore(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) *fwk.Status {
+	state.Write("PreScoreNodeNumber", lastByte(pod.Name[len(pod.Name)-1]))
+	return nil
+}
+
+func (r nodeNumberRule) Score(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
+	a, b := byte(must(state.Read("PreScoreNodeNumber")).(lastByte)), node.Node().Name[len(node.Node().Name)-1]
 	if (a == b && '0' <= a && a <= '9') != r.reverse {
 		return 10, nil
 	}

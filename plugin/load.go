@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ type Info struct {
 // error is for wrong arguments and a guest that cannot be read; anything else
 // that would stop it loading is in [Info.Problems].
 func Inspect(ctx context.Context, args Args) (*Info, error) {
-	p := &Plugin{name: "guest"}
+	p := &Plugin{name: path.Base(redacted(args.GuestURL))}
 	err := p.load(ctx, args, nil)
 	switch {
 	case err == nil:

@@ -139,7 +139,7 @@ type Stats struct {
 	LastFault string
 }
 
-// Stats returns the plugin's costs. It makes one call into an SDK guest.
+// Stats returns the plugin's costs. It makes one call into an SDK guest, which it does not count.
 func (p *Plugin) Stats() Stats {
 	m := p.module
 	s := Stats{CompileTime: p.info.CompileTime, StartupTime: p.info.StartupTime}

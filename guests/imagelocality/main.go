@@ -22,20 +22,12 @@ const (
 type ImageLocality struct{ handle sdk.Handle }
 
 var (
-	_ sdk.ScorePlugin = (*ImageLocality)(nil)
-	_ sdk.SignPlugin  = (*ImageLocality)(nil)
+	_ sdk.BatchScorePlugin = (*ImageLocality)(nil)
+	_ sdk.SignPlugin       = (*ImageLocality)(nil)
 )
 
 // New returns the plugin.
 func New(_ []byte, handle sdk.Handle) (*ImageLocality, error) { return &ImageLocality{handle}, nil }
-
-// wanted is what Score needs of a pod's cycle.
-type wanted struct {
-	images     []sdk.ImageName
-	totalNodes float64
-}
-
-func (w *wanted) Clone() sdk.StateData { return w }
 
 // SignPod implements sdk.SignPlugin.
 func (*ImageLocality) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
@@ -44,37 +36,35 @@ func (*ImageLocality) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
 	return []sdk.SignFragment{sdk.SignStrings("v1.Pod.Spec.CanonicalImageNames()", slices.Compact(names))}, nil
 }
 
-// Score implements sdk.ScorePlugin.
-func (p *ImageLocality) Score(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
-	w, ok := state.Data.(*wanted)
-	if !ok {
-		w = p.wantedBy(pod)
-		state.Data = w
-	}
-	var sum int64
-	for _, name := range w.images {
-		if image := node.Image(name); image != nil {
-			// A rare image counts for less, or its few nodes would draw every pod.
-			sum += int64(float64(image.Size) * (float64(image.NumNodes) / w.totalNodes))
+// ScoreBatch implements sdk.BatchScorePlugin.
+func (p *ImageLocality) ScoreBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *sdk.Batch) *sdk.Status {
+	wanted, totalNodes := wantedImages(pod), float64(p.handle.Nodes().Len())
+	maxThreshold := maxContainerThreshold * int64(len(wanted))
+	for i := range batch.Len() {
+		var sum int64
+		for _, name := range wanted {
+			if image := batch.Node(i).Image(name); image != nil {
+				// A rare image counts for less, or its few nodes would draw every pod.
+				sum += int64(float64(image.Size) * (float64(image.NumNodes) / totalNodes))
+			}
+		}
+		if sum > minThreshold {
+			batch.SetScore(i, sdk.MaxScore*(min(sum, maxThreshold)-minThreshold)/(maxThreshold-minThreshold))
 		}
 	}
-	if sum < minThreshold {
-		return 0, nil
-	}
-	maxThreshold := maxContainerThreshold * int64(len(w.images))
-	return sdk.MaxScore * (min(sum, maxThreshold) - minThreshold) / (maxThreshold - minThreshold), nil
+	return nil
 }
 
-func (p *ImageLocality) wantedBy(pod *sdk.Pod) *wanted {
+func wantedImages(pod *sdk.Pod) []sdk.ImageName {
 	names := containerImages(pod)
 	for _, reference := range pod.ImageVolumes() {
 		names = append(names, normalized(reference))
 	}
-	w := &wanted{make([]sdk.ImageName, len(names)), float64(p.handle.Nodes().Len())}
+	wanted := make([]sdk.ImageName, len(names))
 	for i, name := range names {
-		w.images[i] = sdk.NewImageName(name)
+		wanted[i] = sdk.NewImageName(name)
 	}
-	return w
+	return wanted
 }
 
 func containerImages(pod *sdk.Pod) []string {

@@ -21,9 +21,9 @@ type NodeNumber struct {
 }
 
 var (
-	_ sdk.PreScorePlugin = (*NodeNumber)(nil)
-	_ sdk.ScorePlugin    = (*NodeNumber)(nil)
-	_ sdk.SignPlugin     = (*NodeNumber)(nil)
+	_ sdk.PreScorePlugin   = (*NodeNumber)(nil)
+	_ sdk.BatchScorePlugin = (*NodeNumber)(nil)
+	_ sdk.SignPlugin       = (*NodeNumber)(nil)
 
 	noPreScore = sdk.NewStatus(sdk.Error, "NodeNumber must be enabled at PreScore too")
 )
@@ -64,14 +64,16 @@ func (*NodeNumber) PreScore(state *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *s
 	return nil
 }
 
-// Score implements sdk.ScorePlugin.
-func (p *NodeNumber) Score(state *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
+// ScoreBatch implements sdk.BatchScorePlugin.
+func (p *NodeNumber) ScoreBatch(state *sdk.CycleState, _ *sdk.Pod, batch *sdk.Batch) *sdk.Status {
 	want, ok := state.Data.(digit)
 	if !ok {
-		return 0, noPreScore
+		return noPreScore
 	}
-	if match := want != noDigit && want == lastDigit(node.Node().Name()); match != p.Reverse {
-		return matchScore, nil
+	for i := range batch.Len() {
+		if match := want != noDigit && want == lastDigit(batch.Node(i).Node().Name()); match != p.Reverse {
+			batch.SetScore(i, matchScore)
+		}
 	}
-	return 0, nil
+	return nil
 }

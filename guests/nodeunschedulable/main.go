@@ -14,7 +14,7 @@ type NodeUnschedulable struct {
 
 var (
 	_ sdk.PreFilterPlugin   = (*NodeUnschedulable)(nil)
-	_ sdk.FilterPlugin      = (*NodeUnschedulable)(nil)
+	_ sdk.BatchFilterPlugin = (*NodeUnschedulable)(nil)
 	_ sdk.EnqueueExtensions = (*NodeUnschedulable)(nil)
 	_ sdk.SignPlugin        = (*NodeUnschedulable)(nil)
 
@@ -55,12 +55,16 @@ func (p *NodeUnschedulable) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nod
 	return nil, nil
 }
 
-// Filter implements sdk.FilterPlugin.
-func (p *NodeUnschedulable) Filter(_ *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
-	if !node.Node().Unschedulable() || p.resizePreemption && resizeDeferred(pod) || sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons) {
-		return nil
+// FilterBatch implements sdk.BatchFilterPlugin.
+func (p *NodeUnschedulable) FilterBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *sdk.Batch) {
+	if p.resizePreemption && resizeDeferred(pod) {
+		return
 	}
-	return cordoned
+	for i := range batch.Len() {
+		if batch.Node(i).Node().Unschedulable() && !sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons) {
+			batch.SetStatus(i, cordoned)
+		}
+	}
 }
 
 // resizeDeferred reports whether the pod already runs, and only waits for room to grow.

@@ -1,67 +1,89 @@
 package sdk
 
-import "slices"
+import (
+	"slices"
 
-// The answers for the nodes of one call. The buffers are used again.
-var (
-	scoreBuffer   []int64
-	verdictBuffer []uint32
-	// statuses are the distinct ones that the verdicts refer to.
-	statuses []*Status
+	"github.com/schedbench/schedbench/guests/abi"
 )
 
-// recentStatuses is how far back a status is compared with earlier ones, so that
-// a plugin with other reasons for every node does not cost the square of their number.
-const recentStatuses = 8
+// batch is used again for each call, and filter and scorer are the plugin in its batch form.
+var (
+	batch  Batch
+	filter BatchFilterPlugin
+	scorer BatchScorePlugin
+)
 
-func filterNodes(state *CycleState, pod *Pod, slots []uint32) {
-	p, nodes, verdicts := plugin.(FilterPlugin), residents, zeroed(&verdictBuffer, len(slots))
-	for i, slot := range slots {
-		if status := p.Filter(state, pod, nodes[slot]); status != nil {
-			verdicts[i] = verdictOf(status)
+// chooseForms returns which of Filter and Score the plugin has, in either form.
+func chooseForms() (ops abi.Ops) {
+	filter, _ = plugin.(BatchFilterPlugin)
+	if p, ok := plugin.(FilterPlugin); ok && filter == nil {
+		filter = filterEach{p}
+	}
+	if filter != nil {
+		ops |= 1 << abi.Filter
+	}
+	scorer, _ = plugin.(BatchScorePlugin)
+	if p, ok := plugin.(ScorePlugin); ok && scorer == nil {
+		scorer = scoreEach{p}
+	}
+	if scorer != nil {
+		ops |= 1 << abi.Score
+	}
+	return ops
+}
+
+type filterEach struct{ FilterPlugin }
+
+func (p filterEach) FilterBatch(state *CycleState, pod *Pod, b *Batch) {
+	for i := range b.Len() {
+		if status := p.Filter(state, pod, b.Node(i)); status != nil {
+			b.SetStatus(i, status)
 		}
 	}
-	writeVerdicts(verdicts)
 }
 
-func scoreNodes(state *CycleState, pod *Pod, slots []uint32) {
-	p, nodes := plugin.(ScorePlugin), residents
-	scores, verdicts := zeroed(&scoreBuffer, len(slots)), zeroed(&verdictBuffer, len(slots))
-	for i, slot := range slots {
-		score, status := p.Score(state, pod, nodes[slot])
-		scores[i] = score
-		if status != nil {
-			verdicts[i] = verdictOf(status)
+type scoreEach struct{ ScorePlugin }
+
+func (p scoreEach) ScoreBatch(state *CycleState, pod *Pod, b *Batch) *Status {
+	for i := range b.Len() {
+		score, status := p.Score(state, pod, b.Node(i))
+		if b.SetScore(i, score); status != nil {
+			b.SetStatus(i, status)
 		}
 	}
-	reply.Bytes(bytesOf(scores))
-	writeVerdicts(verdicts)
+	return nil
 }
 
-func zeroed[T uint32 | int64](buffer *[]T, n int) []T {
-	*buffer = slices.Grow((*buffer)[:0], n)[:n]
-	clear(*buffer)
-	return *buffer
-}
-
-func verdictOf(status *Status) uint32 {
-	for i := len(statuses); i > max(0, len(statuses)-recentStatuses); i-- {
-		if s := statuses[i-1]; s == status || s.code == status.code && slices.Equal(s.reasons, status.reasons) {
-			return uint32(i)
+// serveBatch answers Filter or Score.
+func serveBatch(op abi.Op, state *CycleState, pod *Pod, slots []uint32) {
+	b := &batch
+	b.slots, b.nodes, b.statuses = slots, residents, b.statuses[:0]
+	b.verdicts = zeroed(b.verdicts, len(slots))
+	if op == abi.Filter {
+		b.scores = b.scores[:0]
+		filter.FilterBatch(state, pod, b)
+	} else {
+		b.scores = zeroed(b.scores, len(slots))
+		if status := scorer.ScoreBatch(state, pod, b); !status.IsSuccess() {
+			for i := range slots {
+				b.SetStatus(i, status)
+			}
 		}
+		reply.Bytes(bytesOf(b.scores))
 	}
-	statuses = append(statuses, status)
-	return uint32(len(statuses))
-}
-
-func writeVerdicts(verdicts []uint32) {
-	reply.Bytes(bytesOf(verdicts))
-	reply.Len(len(statuses))
-	for _, status := range statuses {
+	reply.Bytes(bytesOf(b.verdicts))
+	reply.Len(len(b.statuses))
+	for _, status := range b.statuses {
 		writeStatus(status)
 	}
-	clear(statuses)
-	statuses = statuses[:0]
+}
+
+func zeroed[T uint32 | int64](buffer []T, n int) []T {
+	if n > cap(buffer) {
+		return make([]T, n, 2*n)
+	}
+	clear(buffer[:n])
+	return buffer[:n]
 }
 
 // nameBuffer has the names given to NormalizeScore, in the host's order.
@@ -74,7 +96,8 @@ func normalize(state *CycleState, pod *Pod, list []NodeScore) {
 		names[i] = list[i].Name
 	}
 	status := plugin.(ScoreExtensions).NormalizeScore(state, pod, list)
-	scores := zeroed(&scoreBuffer, len(list))
+	scores := zeroed(batch.scores, len(list))
+	batch.scores = scores
 	if status.IsSuccess() {
 		status = inOrder(scores, names, list)
 	}

@@ -116,14 +116,12 @@ func serveChoice(op abi.Op, c *cycle, slots []uint32, d *abi.Decoder) {
 		writeStatus(plugin.(PreFilterExtensions).AddPod(state, pod, podOf(d.Uint()), residents[slots[0]]))
 	case abi.RemovePod:
 		writeStatus(plugin.(PreFilterExtensions).RemovePod(state, pod, podOf(d.Uint()), residents[slots[0]]))
-	case abi.Filter:
-		filterNodes(state, pod, slots)
+	case abi.Filter, abi.Score:
+		serveBatch(op, state, pod, slots)
 	case abi.PostFilter:
 		postFilter(state, pod, slots, d)
 	case abi.PreScore:
 		writeStatus(plugin.(PreScorePlugin).PreScore(state, pod, callNodes(d.Uint())))
-	case abi.Score:
-		scoreNodes(state, pod, slots)
 	case abi.NormalizeScore:
 		normalize(state, pod, readScores(d))
 	}

@@ -40,15 +40,14 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	if plugin, err = constructor(config, handle); err != nil {
 		return 0, err
 	}
-	ops = opsIf[EnqueueExtensions](1<<abi.Hint) |
+	ops = chooseForms() |
+		opsIf[EnqueueExtensions](1<<abi.Hint) |
 		opsIf[SignPlugin](1<<abi.SignPod) |
 		opsIf[PreEnqueuePlugin](1<<abi.PreEnqueue) |
 		opsIf[PreFilterPlugin](1<<abi.PreFilter) |
 		opsIf[PreFilterExtensions](1<<abi.AddPod|1<<abi.RemovePod) |
-		opsIf[FilterPlugin](1<<abi.Filter) |
 		opsIf[PostFilterPlugin](1<<abi.PostFilter) |
 		opsIf[PreScorePlugin](1<<abi.PreScore) |
-		opsIf[ScorePlugin](1<<abi.Score) |
 		opsIf[ScoreExtensions](1<<abi.NormalizeScore) |
 		opsIf[ReservePlugin](1<<abi.Reserve|1<<abi.Unreserve) |
 		opsIf[PermitPlugin](1<<abi.Permit) |

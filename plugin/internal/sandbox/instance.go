@@ -38,8 +38,8 @@ type Instance struct {
 	memory api.Memory
 	output output
 	// expired is closed when the running call's time is up.
-	expired <-chan struct{}
-	dead    bool
+	expired         <-chan struct{}
+	dead, uncounted bool
 
 	// These reach the module's counters at the end of each call.
 	hostCalls, bytesCopied uint64
@@ -91,7 +91,7 @@ func (i *Instance) Start() error {
 		if f := guest.ExportedFunction(name); f != nil {
 			_, err := f.Call(ctx)
 			if exit := (*sys.ExitError)(nil); errors.As(err, &exit) && exit.ExitCode() == 0 {
-				return errors.New("it ran as a command and exited; build a Go guest with -buildmode=c-shared")
+				return nil // Newer TinyGo guests exit when main returns, and can still be called.
 			}
 			return err
 		}
@@ -124,8 +124,10 @@ func (i *Instance) Call(f api.Function, stack []uint64) error {
 	}
 	i.output = i.output[:0]
 	err := f.CallWithStack(ctx, stack)
-	i.module.GuestCalls.Add(1)
-	i.count()
+	if !i.uncounted {
+		i.module.GuestCalls.Add(1)
+		i.count()
+	}
 	if err == nil && len(i.output) > 0 {
 		klog.FromContext(ctx).V(4).Info("Guest printed", "plugin", i.module.Name(), "output", string(i.output))
 	}
@@ -181,6 +183,14 @@ func (i *Instance) Offer(buffer, limit uint64, data []byte) uint64 {
 		copy(i.MustRead(buffer, uint64(len(data))), data)
 	}
 	return uint64(len(data))
+}
+
+// Uncounted runs calls that are the host's own business, and keeps them out of the counters.
+func (i *Instance) Uncounted(calls func()) {
+	i.count()
+	i.uncounted = true
+	calls()
+	i.hostCalls, i.bytesCopied, i.uncounted = 0, 0, false
 }
 
 // Dead reports whether the instance has been discarded.

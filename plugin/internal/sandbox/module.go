@@ -20,6 +20,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+	"github.com/tetratelabs/wazero/sys"
 )
 
 const pagesPerMiB = 16
@@ -167,6 +168,10 @@ type Import[Owner any] struct {
 func Link[Owner any](m *Module, imports []Import[Owner], exports map[string]Signature) error {
 	builders := map[string]wazero.HostModuleBuilder{wasi_snapshot_preview1.ModuleName: m.runtime.NewHostModuleBuilder(wasi_snapshot_preview1.ModuleName)}
 	wasi_snapshot_preview1.NewFunctionExporter().ExportFunctions(builders[wasi_snapshot_preview1.ModuleName])
+	// WASI's own would close the instance, and some guests exit at the end of _start.
+	builders[wasi_snapshot_preview1.ModuleName].NewFunctionBuilder().WithGoFunction(api.GoFunc(func(_ context.Context, stack []uint64) {
+		panic(sys.NewExitError(uint32(stack[0])))
+	}), []api.ValueType{api.ValueTypeI32}, nil).Export("proc_exit")
 	for _, i := range imports {
 		if builders[i.Module] == nil {
 			builders[i.Module] = m.runtime.NewHostModuleBuilder(i.Module)

@@ -14,9 +14,9 @@ const (
 	// singleFilters is how many nodes of a cycle are filtered one by one. A pod with
 	// a nominated node, or a hint from opportunistic batching, asks about no more.
 	singleFilters = 2
-	// A window is at least minWindow blocks, and grows to 1/windowGrowth of the
-	// nodes asked about so far. That share bounds the work done for nothing.
-	minWindow    = 2
+	// A window is at least minWindow nodes, and grows to 1/windowGrowth of those
+	// filtered so far. That share bounds the work done for nothing.
+	minWindow    = 128
 	windowGrowth = 4
 )
 
@@ -64,10 +64,12 @@ func (g *Guest) filterWindow(ctx context.Context, c *cycle, first int) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	t := c.table
-	if g.current.Load() != c || c.asked < singleFilters {
+	if g.current.Load() != c || max(c.filtered, c.expected) < singleFilters {
 		return false
 	}
-	end, limit := first, min(first+max(minWindow, c.asked/windowGrowth/blockSize), len(t.blocks))
+	// Each call has its price, so the first window is as long as the last cycle's scan.
+	size := max(minWindow, c.filtered/windowGrowth, c.expected-c.filtered)
+	end, limit := first, min(first+(size+blockSize-1)/blockSize, len(t.blocks))
 	for end < limit && t.blocks[end].Load() != c.stamp {
 		end++
 	}
@@ -78,6 +80,11 @@ func (g *Guest) filterWindow(ctx context.Context, c *cycle, first int) bool {
 	if g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Filter, state: c.state, pod: c.pod, nodes: window}, t.filtered) != nil {
 		return false // The cycle keeps the error.
 	}
+	// Of this window the scheduler may want only one node, but it wanted what came before.
+	if g.scanned = c.filtered; g.scanned <= singleFilters {
+		g.scanned = 0
+	}
+	c.filtered += len(window)
 	for block := first; block < end; block++ {
 		t.blocks[block].Store(c.stamp)
 	}
@@ -120,7 +127,6 @@ func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, no
 // askAboutMany makes a Filter or Score call, and files the answers by row.
 func (g *Guest) askAboutMany(call *call, answers []answer) error {
 	c := call.cycle
-	c.asked += len(call.nodes)
 	return g.invoke(call, nil, func(d *abi.Decoder) {
 		b, ok := readBatch(d, call.op, len(call.nodes))
 		if !ok {
@@ -143,7 +149,9 @@ func (g *Guest) askAboutOne(call *call, node fwk.NodeInfo) (score int64, status 
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	call.cycle, call.nodes = g.cycleOf(call.state), []fwk.NodeInfo{node}
-	call.cycle.asked++
+	if call.op == abi.Filter {
+		call.cycle.filtered++
+	}
 	var v *verdict
 	err := g.invoke(call, nil, func(d *abi.Decoder) {
 		if b, ok := readBatch(d, call.op, 1); ok {

@@ -36,9 +36,9 @@ type cycle struct {
 	lingers bool
 	// fault ends the cycle: all its later calls give the same error.
 	fault error
-	// asked counts the nodes that the guest has filtered.
-	asked  int
-	scored bool
+	// filtered counts the nodes that the guest has filtered, and expected is how many it probably will.
+	filtered, expected int
+	scored             bool
 }
 
 // lease is what a cycle holds in an instance. It does not refer to the cycle,
@@ -102,6 +102,7 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *
 	c.table = in.follow(nodes)
 	c.state, _ = state.(*framework.CycleState)
 	c.pod, c.stamp = pod, c.table.nextStamp()
+	c.expected, g.scanned = g.scanned, 0
 	g.current.Store(c)
 	return c
 }

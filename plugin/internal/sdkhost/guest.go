@@ -12,7 +12,6 @@
 package sdkhost
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -41,6 +40,8 @@ type Guest struct {
 	closed   bool
 	// passing are the cycles to end when the next one begins.
 	passing []*lease
+	// scanned is about how many nodes the latest cycle has been asked to filter, erring low.
+	scanned int
 	// seesReserve is set once the profile is known to call Reserve.
 	seesReserve bool
 	// allocatedBefore is what discarded instances had allocated when last asked.
@@ -58,6 +59,9 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, 
 	})
 	if !module.HasExport(abi.ExportInbox) {
 		err = errors.Join(err, fmt.Errorf("it does not export %q", abi.ExportInbox))
+	}
+	if module.HasExport("_start") && !module.HasExport("_initialize") {
+		err = errors.Join(err, errors.New("it is a command, not a library; build it with -buildmode=c-shared"))
 	}
 	if err != nil {
 		return nil, err
@@ -136,8 +140,10 @@ func (g *Guest) Allocated() (bytes uint64, known bool) {
 	in := g.instance
 	if !in.Dead() {
 		// A failure is counted as a fault, and leaves the last figure.
-		_ = in.invoke(&call{ctx: context.Background(), op: abi.Allocated}, nil, func(d *abi.Decoder) {
-			in.allocated = max(in.allocated, d.Uint())
+		in.Uncounted(func() {
+			_ = in.invoke(&call{ctx: g.module.Context(), op: abi.Allocated}, nil, func(d *abi.Decoder) {
+				in.allocated = max(in.allocated, d.Uint())
+			})
 		})
 	}
 	return g.allocatedBefore + in.allocated, true

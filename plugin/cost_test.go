@@ -1,0 +1,152 @@
+package plugin_test
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/schedbench/schedbench/plugin"
+)
+
+// These tests count calls, bytes and allocations. They time nothing.
+
+// cycleCost is what one cycle over the first asked nodes adds to the plugin's counters.
+func (w *world) cycleCost(p *plugin.Plugin, pod *v1.Pod, asked int) plugin.Stats {
+	before, all := p.Stats(), w.update()
+	shape{}.run(w, p, framework.NewCycleState(), pod, all, all[:asked], true, true)
+	after := p.Stats()
+	return plugin.Stats{GuestCalls: after.GuestCalls - before.GuestCalls, HostCalls: after.HostCalls - before.HostCalls, BytesCopied: after.BytesCopied - before.BytesCopied}
+}
+
+func TestOnlyWhatChangedIsSentAgain(t *testing.T) {
+	const nodes = 1000
+	w := newWorld(t, newNodes(nodes)...)
+	p := w.load(argsFor(builtIn("NodeNumber"), ""))
+	// Each node takes two requests: for its object, and for that one's name.
+	for _, step := range []struct {
+		what   string
+		change func()
+		want   uint64
+	}{
+		{"at first", func() {}, 1 + 2*nodes},
+		{"with no change", func() {}, 1},
+		{"after a pod is bound", func() { w.bind(newPod("bound"), "node-3") }, 1},
+		{"after a node changes", func() { w.setNode(newNode("node-4")) }, 1 + 2},
+		{"after a node is replaced", func() { w.deleteNode("node-5"); w.setNode(newNode("new")) }, 1 + 2},
+	} {
+		step.change()
+		if cost := w.cycleCost(p, newPod("pod-1"), nodes); cost.HostCalls != step.want || cost.GuestCalls > 3 {
+			t.Errorf("%s: %d requests in %d calls, want %d in at most 3", step.what, cost.HostCalls, cost.GuestCalls, step.want)
+		}
+	}
+}
+
+func TestFilterDoesNotPayForNodesThatAreNotAsked(t *testing.T) {
+	w := newWorld(t, newNodes(5000)...)
+	p := w.load(argsFor(builtIn("NodeUnschedulable"), ""))
+	// A node costs 8 bytes: its slot and its verdict.
+	for _, c := range []struct{ asked, mostNodes, mostCalls uint64 }{{5000, 5100, 3}, {500, 700, 3}, {1, 10, 2}} {
+		for range 2 {
+			w.cycleCost(p, newPod("p"), int(c.asked))
+		}
+		if cost := w.cycleCost(p, newPod("p"), int(c.asked)); cost.BytesCopied < 8*c.asked || cost.BytesCopied > 8*c.mostNodes || cost.GuestCalls > c.mostCalls {
+			t.Errorf("asking about %d nodes took %d bytes in %d calls", c.asked, cost.BytesCopied, cost.GuestCalls)
+		}
+	}
+}
+
+func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
+	upstream := assemble(t, nil, "", export{"filter", i32, constI32(0)}, export{"score", i64, constI64(0)})
+	for _, path := range []string{builtIn("NodeNumber"), builtIn("NodeUnschedulable"), upstream} {
+		w := newWorld(t, newNodes(2000)...)
+		p, pod, all := w.load(argsFor(path, "")), newPod("pod-1"), w.update()
+		if n := testing.AllocsPerRun(5, func() { shape{}.run(w, p, framework.NewCycleState(), pod, all, all, true, true) }); n > 30 {
+			t.Errorf("%s: %v allocations in a cycle of %d nodes", path, n, len(all))
+		}
+	}
+}
+
+func TestResourcesStayFlat(t *testing.T) {
+	cycles := 100_000
+	if raceDetector || testing.Short() {
+		cycles = 5000
+	}
+	// The upstream guest traps on a pod whose encoding is long.
+	upstream := assemble(t, []string{"currentPod"}, "",
+		export{"prefilter", i32, code(callImport(0, 0, 0), constI32(150), opGreater, opIf, opTrap, opEnd, constI32(0))},
+		export{"filter", i32, constI32(0)}, export{"reserve", i32, constI32(0)}, export{"postbind", 0, nil})
+	for name, path := range map[string]string{"sdk": probeGuest(), "upstream": upstream} {
+		t.Run(name, func(t *testing.T) {
+			g, w := newGenerator(1), newWorld(t, newNode("stays"))
+			p := w.load(argsFor(path, ""))
+			var bound []*v1.Pod
+			var early footprint
+			traps := uint64(0)
+			for i := range cycles {
+				pod := newPod(fmt.Sprint("pod-", i))
+				// The traps come early, so that one instance lives long enough to show a leak.
+				if i < cycles/10 && i%(cycles/100) == 0 {
+					pod.Annotations["Filter"], pod.Annotations["padding"] = "panic", string(make([]byte, 200))
+					traps++
+				}
+				if name := g.nodeName(4); i%5 == 0 {
+					w.deleteNode(name)
+					w.setNode(newNode(pick(g, name, g.nodeName(4))))
+				}
+				w.endSomehow(p, pod, g.IntN(4))
+				if bound = append(bound, w.bind(pod, "stays")); len(bound) > 3 {
+					check(t, w.cache.RemovePod(w.logger, bound[0]))
+					bound = bound[1:]
+				}
+				if i == cycles/2 {
+					early = measure(p)
+				}
+			}
+			late := measure(p)
+			t.Logf("after %d cycles: %+v; after %d: %+v", cycles/2, early, cycles, late)
+			// A Go guest's memory rises to about 8 MiB before its collector holds it there.
+			if p.Faults() != traps || late.instances > early.instances || late.goroutines > early.goroutines || late.hostHeap > early.hostHeap+1<<20+2*(late.guestMemory-early.guestMemory) ||
+				late.guestMemory > max(early.guestMemory+1<<20, 10<<20) {
+				t.Errorf("with %d faults for %d traps, the footprint grew", p.Faults(), traps)
+			}
+		})
+	}
+}
+
+// endSomehow takes a pod through a cycle that ends in one of four ways.
+func (w *world) endSomehow(p *plugin.Plugin, pod *v1.Pod, way int) {
+	state, nodes := framework.NewCycleState(), w.update()
+	p.PreFilter(w.ctx, state, pod, nodes)
+	if p.Filter(w.ctx, state, pod, nodes[0]).Code() == fwk.Error {
+		return
+	}
+	switch way {
+	case 0: // No node fits, even after preemption.
+		p.Filter(w.ctx, state.Clone(), pod, nodes[0].Snapshot())
+	case 1:
+		p.Reserve(w.ctx, state, pod, "stays")
+		p.Unreserve(w.ctx, state, pod, "stays")
+	default:
+		p.Reserve(w.ctx, state, pod, "stays")
+		p.PostBind(w.ctx, state, pod, "stays")
+	}
+}
+
+type footprint struct {
+	instances, goroutines int
+	guestMemory, hostHeap uint64
+}
+
+func measure(p *plugin.Plugin) footprint {
+	var heap runtime.MemStats
+	for range 3 { // Cleanups run between collections, and free more.
+		runtime.GC()
+	}
+	runtime.ReadMemStats(&heap)
+	stats := p.Stats()
+	return footprint{stats.Instances, runtime.NumGoroutine(), stats.LinearMemory, heap.HeapAlloc}
+}

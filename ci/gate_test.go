@@ -93,6 +93,16 @@ func snapshot(t *testing.T) (files []string) {
 func TestAgainst(t *testing.T) {
 	g, runs := fakeGate(t)
 	enterRepository(t, g.Schedbench)
+	// Another gate is at work.
+	taken := filepath.Join(os.TempDir(), "schedbench-base-1")
+	if err := os.Mkdir(taken, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		if err := os.Remove(taken); err != nil {
+			t.Errorf("the other gate's folder was touched: %v", err)
+		}
+	}()
 	hash, before := git(t, "rev-parse", "HEAD"), snapshot(t)
 	t.Setenv(fakeCost, "24")
 	g.Against, g.Measure = "HEAD", Measure{Rounds: 5, Out: filepath.Join(t.TempDir(), "kept")}

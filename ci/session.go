@@ -24,7 +24,7 @@ const (
 	// The sign test needs more rounds, and one plugin's are cheap.
 	defaultGuestRounds = 20
 	// With overtime and a warm build, the gate ends within 5 minutes.
-	defaultTimeLimit = 4 * time.Minute
+	defaultTimeLimit = 3*time.Minute + 30*time.Second
 	// defaultGuestPlugin is not built in, so it is measured on the workload "basic".
 	defaultGuestPlugin = "Guest"
 )

@@ -65,7 +65,7 @@ could not have shown a regression.`,
 	f.StringVar(&m.GuestConfig, "guest-config", "", "configuration `TEXT` for the guests")
 	f.IntVar(&m.Rounds, "rounds", 0, "number `N` of rounds in the first measurement (default 10, or 20 for .wasm files)")
 	f.DurationVar(&m.SampleTime, "sample-time", 0, "`TIME` that each arm runs in a round (default 100ms)")
-	f.DurationVar(&m.TimeLimit, "time-limit", 0, "`TIME` for all measuring (default 4m)")
+	f.DurationVar(&m.TimeLimit, "time-limit", 0, "`TIME` for all measuring (default 3m30s)")
 	f.BoolVar(&m.NoVerify, "no-verify", false, "do not check that the arms give the same answers")
 	complete(cmd, "format", cobra.ShellCompDirectiveNoFileComp, string(ci.Text), string(ci.Markdown), string(ci.JSON), string(ci.JUnit))
 	complete(cmd, "suite", cobra.ShellCompDirectiveDefault, builtInNames("suites")...)

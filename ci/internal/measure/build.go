@@ -40,13 +40,8 @@ func Resolve(ctx context.Context, ref string) (Commit, error) {
 // Build builds the commit's schedbench into dir and returns its path. It writes
 // neither to the work tree nor to the repository.
 func (c Commit) Build(ctx context.Context, dir string) (program string, err error) {
-	// Go's build cache is keyed by a package's folder, so the same folder lets a
-	// second run reuse the first one's packages. If it is taken, any will do.
-	source := filepath.Join(os.TempDir(), "schedbench-"+c.Hash[:12])
-	if os.Mkdir(source, 0o700) != nil {
-		source = filepath.Join(dir, "source")
-	}
-	if source, err = filepath.Abs(source); err != nil {
+	source, err := makeSourceFolder()
+	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(source)) }()
@@ -73,6 +68,21 @@ func (c Commit) Build(ctx context.Context, dir string) (program string, err erro
 		return "", fmt.Errorf("cannot build %s: %w", c.Hash, err)
 	}
 	return program, nil
+}
+
+// makeSourceFolder makes the first temporary folder of a fixed series that is
+// free. Go's build cache is keyed by a package's folder, so with the same folder
+// only what differs from an earlier base is compiled.
+func makeSourceFolder() (string, error) {
+	for i := 1; ; i++ {
+		dir, err := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprint("schedbench-base-", i)))
+		if err == nil {
+			err = os.Mkdir(dir, 0o700)
+		}
+		if !errors.Is(err, os.ErrExist) {
+			return dir, err
+		}
+	}
 }
 
 // output runs cmd and returns what it printed, or an error with its complaint.

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
@@ -23,8 +25,7 @@ import (
 const (
 	// sliceTime is how long an arm runs before the next takes its turn.
 	sliceTime = 5 * time.Millisecond
-	// countedCycles is how many cycles the allocations are counted over. Always
-	// the same pods, so that equal code gives equal counts.
+	// countedCycles is the length of a pass that is not timed.
 	countedCycles = 60
 	// warmupShare is the part of the sample time that is run untimed first, for
 	// a guest's heap to reach its size.
@@ -46,7 +47,6 @@ type Round struct {
 func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
 	heap := takeOverCollector()
 	tracks := make([]*track, len(r.Arms))
-	allocations := make([]allocationMeter, len(r.Arms))
 	for i, spec := range r.Arms {
 		t, err := r.warmTrack(ctx, spec, heap)
 		if err != nil {
@@ -54,9 +54,6 @@ func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
 		}
 		defer t.close()
 		tracks[i] = t
-		if err := t.repeat(countedCycles, &allocations[i]); err != nil {
-			return nil, job.Blame(spec.Name, err)
-		}
 	}
 	heap.prepare()
 	if _, err := r.interleave(tracks, r.Comparison.SampleTime/warmupShare, 1); err != nil {
@@ -72,14 +69,9 @@ func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
 	}
 	samples := make([]job.Sample, len(tracks))
 	for i, t := range tracks {
-		sample, err := summarize(times[i], &allocations[i])
-		if err = errors.Join(err, t.rig.Guests.Fault()); err != nil {
+		sample, err := r.summarize(t, times[i], before[i])
+		if err != nil {
 			return nil, job.Blame(t.rig.Name, err)
-		}
-		if len(t.rig.Guests) > 0 {
-			var usage arm.Usage
-			usage.Add(before[i], t.rig.Guests.Stats())
-			sample.Guest = usage.PerPod(t.cycles, r.Setting.CacheDir != "")
 		}
 		samples[i] = job.Sample{Arm: t.rig.Name, Sample: sample}
 	}
@@ -126,7 +118,8 @@ func (r Round) interleave(tracks []*track, each time.Duration, atLeast int) ([]*
 	return meters, nil
 }
 
-func summarize(times *timeMeter, allocations *allocationMeter) (results.Sample, error) {
+// summarize makes a sample of a track's timed slices, before which its guests' counters were at before.
+func (r Round) summarize(t *track, times *timeMeter, before plugin.Stats) (results.Sample, error) {
 	sample := results.Sample{Pods: times.cycles}
 	var total time.Duration
 	for point, durations := range times.durations {
@@ -138,11 +131,36 @@ func summarize(times *timeMeter, allocations *allocationMeter) (results.Sample, 
 	if len(sample.Points) == 0 {
 		return sample, fmt.Errorf("the plugin was not called: it runs at no extension point that the cycle tier drives; use --tier %s", results.Cluster)
 	}
-	rounded := func(count uint64) float64 { return float64((count + countedCycles/2) / countedCycles) }
+	if len(t.rig.Guests) > 0 {
+		var usage arm.Usage
+		usage.Add(before, t.rig.Guests.Stats())
+		sample.Guest = usage.PerPod(t.cycles, r.Setting.CacheDir != "")
+	}
+	bytes, objects, err := countAllocations(t)
 	sample.Values = []results.Value{
 		{Value: float64(total) / float64(times.cycles), Unit: results.UnitTime},
-		{Value: rounded(allocations.bytes), Unit: results.UnitBytes},
-		{Value: rounded(allocations.objects), Unit: results.UnitAllocs},
+		{Value: bytes, Unit: results.UnitBytes},
+		{Value: objects, Unit: results.UnitAllocs},
 	}
-	return sample, nil
+	return sample, errors.Join(err, t.rig.Guests.Fault())
+}
+
+// countAllocations returns what a cycle allocates, rounded. It is the median of
+// three passes over the same pods: equal code then gives equal counts, even if
+// a guest's memory happens to grow in one pass.
+func countAllocations(t *track) (bytes, objects float64, err error) {
+	var bytesByPass, objectsByPass [3]uint64
+	for pass := range bytesByPass {
+		var meter allocationMeter
+		t.next = 0
+		if err := t.repeat(countedCycles, &meter); err != nil {
+			return 0, 0, err
+		}
+		bytesByPass[pass], objectsByPass[pass] = meter.bytes, meter.objects
+	}
+	perCycle := func(passes []uint64) float64 {
+		slices.Sort(passes)
+		return math.Round(float64(passes[1]) / countedCycles)
+	}
+	return perCycle(bytesByPass[:]), perCycle(objectsByPass[:]), nil
 }

@@ -62,6 +62,12 @@ func (r Round) profile(ctx context.Context, spec arm.Spec, kind results.ProfileK
 		return nil, 0, err
 	}
 	defer t.close()
+	// A guest's memory grows at first, which a profile of few cycles would blow up.
+	for start := time.Now(); time.Since(start) < r.Comparison.SampleTime; {
+		if _, err := t.slice(drive.Unmetered{}); err != nil {
+			return nil, 0, err
+		}
+	}
 	switch kind {
 	case results.CPUProfile:
 		return cpuProfile(t, labels, r.Comparison.SampleTime*cpuProfileShare)

@@ -35,8 +35,10 @@ type track struct {
 
 	// serial numbers the pods, and cycles counts them since it was last reset.
 	serial, cycles int
-	resident       []*v1.Pod
-	scanStart      int
+	// next is the index in the scene of the next pod.
+	next      int
+	resident  []*v1.Pod
+	scanStart int
 }
 
 func newTrack(ctx context.Context, r Round, spec arm.Spec, heap *collector) (*track, error) {
@@ -69,8 +71,8 @@ func (t *track) close() { _ = t.rig.Close() }
 
 // nextPod returns a pod that no plugin has seen, sharing no memory with an earlier one.
 func (t *track) nextPod() *v1.Pod {
-	pod := t.scene.Pods[t.serial%len(t.scene.Pods)].DeepCopy()
-	t.serial++
+	pod := t.scene.Pods[t.next].DeepCopy()
+	t.serial, t.next = t.serial+1, (t.next+1)%len(t.scene.Pods)
 	pod.UID = types.UID(fmt.Sprintf("00000000-0000-4000-9000-%012d", t.serial))
 	pod.ResourceVersion = strconv.Itoa(t.serial)
 	return pod

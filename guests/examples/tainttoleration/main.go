@@ -1,8 +1,16 @@
-// Command tainttoleration is Kubernetes' in-tree TaintToleration as a guest. It
-// is the example of a port that keeps the real Kubernetes types and helpers.
+// Copyright 2019 The Kubernetes Authors.
+// Licensed under the Apache License, Version 2.0.
+// Adapted from k8s.io/kubernetes/pkg/scheduler/framework/plugins/tainttoleration
+// and plugins/helper, at v1.37.2, to run as a guest.
+
+// Command tainttoleration is Kubernetes' TaintToleration plugin as a guest. It
+// shows how in-tree code ports on the real Kubernetes types, so it keeps the
+// original's shape. The original's verbose log lines are left out.
 package main
 
 import (
+	"errors"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/resource"
 	v1helper "k8s.io/component-helpers/scheduling/corev1"
@@ -15,116 +23,128 @@ import (
 func init() { sdk.Register(New) }
 func main() {}
 
-// TaintToleration is the plugin, with the feature gates that it follows.
+// TaintToleration checks whether a pod tolerates a node's taints.
 type TaintToleration struct {
-	resizePreemption, comparisons bool
-	// logger is for Kubernetes' helpers. Its zero value discards.
-	logger klog.Logger
+	comparisonOperators bool
+	resizePreemption    bool
 }
 
 var (
+	_ sdk.EnqueueExtensions = (*TaintToleration)(nil)
+	_ sdk.SignPlugin        = (*TaintToleration)(nil)
 	_ sdk.PreFilterPlugin   = (*TaintToleration)(nil)
 	_ sdk.FilterPlugin      = (*TaintToleration)(nil)
 	_ sdk.PreScorePlugin    = (*TaintToleration)(nil)
 	_ sdk.ScorePlugin       = (*TaintToleration)(nil)
 	_ sdk.ScoreExtensions   = (*TaintToleration)(nil)
-	_ sdk.EnqueueExtensions = (*TaintToleration)(nil)
-	_ sdk.SignPlugin        = (*TaintToleration)(nil)
-
-	untolerated = sdk.NewStatus(sdk.UnschedulableAndUnresolvable, "node(s) had untolerated taint(s)")
 )
 
-// New returns the plugin.
+var (
+	untolerated = sdk.NewStatus(sdk.UnschedulableAndUnresolvable, "node(s) had untolerated taint(s)")
+	discard     = klog.Logger{}
+)
+
+// New returns the plugin, set up by the scheduler's feature gates.
 func New(_ []byte, handle sdk.Handle) (*TaintToleration, error) {
 	return &TaintToleration{
-		resizePreemption: handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption"),
-		comparisons:      handle.FeatureEnabled("TaintTolerationComparisonOperators"),
+		comparisonOperators: handle.FeatureEnabled("TaintTolerationComparisonOperators"),
+		resizePreemption:    handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption"),
 	}, nil
 }
 
-// EventsToRegister implements sdk.EnqueueExtensions.
-func (p *TaintToleration) EventsToRegister() []sdk.ClusterEvent {
+// SignPod tells that the plugin treats pods with the same tolerations alike.
+func (pl *TaintToleration) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
+	return []sdk.SignFragment{sdk.SignTolerations(pod)}, nil
+}
+
+// EventsToRegister names the events that may make a rejected pod fit.
+func (pl *TaintToleration) EventsToRegister() []sdk.ClusterEvent {
 	return []sdk.ClusterEvent{
-		{Resource: sdk.ResourceNode, Actions: sdk.Add | sdk.UpdateNodeTaint, Hint: func(pod *sdk.Pod, c sdk.Change) (bool, error) {
-			return (c.OldNode == nil || p.repels(c.OldNode, pod)) && !p.repels(c.NewNode, pod), nil
-		}},
+		{Resource: sdk.ResourceNode, Actions: sdk.Add | sdk.UpdateNodeTaint, Hint: pl.isSchedulableAfterNodeChange},
+		// Any change of the pod's own tolerations is worth a try, so it needs no hint.
 		{Resource: sdk.ResourceTargetPod, Actions: sdk.UpdatePodToleration},
 	}
 }
 
-// SignPod implements sdk.SignPlugin.
-func (*TaintToleration) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
-	return []sdk.SignFragment{sdk.SignTolerations(pod)}, nil
+func (pl *TaintToleration) isSchedulableAfterNodeChange(pod *sdk.Pod, change sdk.Change) (bool, error) {
+	original, modified := k8s.Node(change.OldNode), k8s.Node(change.NewNode)
+	wasUntolerated := original == nil || pl.hasUntoleratedTaint(k8s.Pod(pod), original)
+	return wasUntolerated && !pl.hasUntoleratedTaint(k8s.Pod(pod), modified), nil
 }
 
-// PreFilter implements sdk.PreFilterPlugin.
-func (p *TaintToleration) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {
-	if p.onlyResizes(pod) {
+// PreFilter skips a pod that already runs and only waits to be resized.
+func (pl *TaintToleration) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {
+	if pl.awaitsResize(pod) {
 		return nil, sdk.NewStatus(sdk.Skip)
 	}
 	return nil, nil
 }
 
-// Filter implements sdk.FilterPlugin.
-func (p *TaintToleration) Filter(_ *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
-	if !p.onlyResizes(pod) && p.repels(node.Node(), pod) {
+// Filter rejects a node with a NoSchedule or NoExecute taint that the pod does not tolerate.
+func (pl *TaintToleration) Filter(_ *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
+	if !pl.awaitsResize(pod) && pl.hasUntoleratedTaint(k8s.Pod(pod), k8s.Node(node.Node())) {
 		return untolerated
 	}
 	return nil
 }
 
-func (p *TaintToleration) onlyResizes(pod *sdk.Pod) bool {
-	return p.resizePreemption && resource.IsPodResizeDeferred(k8s.Pod(pod))
+func (pl *TaintToleration) awaitsResize(pod *sdk.Pod) bool {
+	return pl.resizePreemption && resource.IsPodResizeDeferred(k8s.Pod(pod))
 }
 
-func (p *TaintToleration) repels(node *sdk.Node, pod *sdk.Pod) bool {
-	_, found := v1helper.FindMatchingUntoleratedTaint(p.logger, k8s.Node(node).Spec.Taints, k8s.Pod(pod).Spec.Tolerations, func(t *v1.Taint) bool {
-		return t.Effect == v1.TaintEffectNoSchedule || t.Effect == v1.TaintEffectNoExecute
-	}, p.comparisons)
+func (pl *TaintToleration) hasUntoleratedTaint(pod *v1.Pod, node *v1.Node) bool {
+	_, found := v1helper.FindMatchingUntoleratedTaint(discard, node.Spec.Taints, pod.Spec.Tolerations, forbidsScheduling, pl.comparisonOperators)
 	return found
 }
 
-// preferences are the pod's tolerations that can match a PreferNoSchedule taint.
-type preferences []v1.Toleration
+func forbidsScheduling(taint *v1.Taint) bool {
+	return taint.Effect == v1.TaintEffectNoSchedule || taint.Effect == v1.TaintEffectNoExecute
+}
 
-func (t preferences) Clone() sdk.StateData { return t }
+// preScoreState is the pod's tolerations that can match a PreferNoSchedule taint.
+type preScoreState struct{ tolerations []v1.Toleration }
 
-// PreScore implements sdk.PreScorePlugin.
-func (*TaintToleration) PreScore(state *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
-	var list preferences
+// Clone returns the state itself, since it never changes.
+func (s *preScoreState) Clone() sdk.StateData { return s }
+
+// PreScore picks the tolerations that Score needs.
+func (pl *TaintToleration) PreScore(state *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
+	s := &preScoreState{}
 	for _, toleration := range k8s.Pod(pod).Spec.Tolerations {
+		// An empty effect matches all effects.
 		if toleration.Effect == "" || toleration.Effect == v1.TaintEffectPreferNoSchedule {
-			list = append(list, toleration)
+			s.tolerations = append(s.tolerations, toleration)
 		}
 	}
-	state.Data = list
+	state.Data = s
 	return nil
 }
 
 // Score counts the node's PreferNoSchedule taints that the pod does not tolerate.
-func (p *TaintToleration) Score(state *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
-	tolerations, ok := state.Data.(preferences)
+func (pl *TaintToleration) Score(state *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
+	s, ok := state.Data.(*preScoreState)
 	if !ok {
-		return 0, sdk.NewStatus(sdk.Error, "TaintToleration must be enabled at PreScore too")
+		return 0, sdk.AsStatus(errors.New("the cycle has no state from PreScore; enable the plugin there too"))
 	}
 	var count int64
 	taints := k8s.Node(node.Node()).Spec.Taints
 	for i := range taints {
-		if taints[i].Effect == v1.TaintEffectPreferNoSchedule && !v1helper.TolerationsTolerateTaint(p.logger, tolerations, &taints[i], p.comparisons) {
+		if taints[i].Effect == v1.TaintEffectPreferNoSchedule &&
+			!v1helper.TolerationsTolerateTaint(discard, s.tolerations, &taints[i], pl.comparisonOperators) {
 			count++
 		}
 	}
 	return count, nil
 }
 
-// NormalizeScore gives the nodes with the fewest such taints the highest score.
-func (*TaintToleration) NormalizeScore(_ *sdk.CycleState, _ *sdk.Pod, scores []sdk.NodeScore) *sdk.Status {
-	most := int64(1)
-	for _, s := range scores {
-		most = max(most, s.Score)
+// NormalizeScore turns the counts into scores: the highest becomes 0, and none becomes [sdk.MaxScore].
+func (pl *TaintToleration) NormalizeScore(_ *sdk.CycleState, _ *sdk.Pod, scores []sdk.NodeScore) *sdk.Status {
+	highest := int64(1) // Where all counts are 0, any divisor will do.
+	for i := range scores {
+		highest = max(highest, scores[i].Score)
 	}
 	for i := range scores {
-		scores[i].Score = sdk.MaxScore - sdk.MaxScore*scores[i].Score/most
+		scores[i].Score = sdk.MaxScore - sdk.MaxScore*scores[i].Score/highest
 	}
 	return nil
 }

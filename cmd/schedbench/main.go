@@ -12,7 +12,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/perf"
 )
@@ -39,9 +41,12 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.
 }
 
 func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
+	// Cobra would adopt the flags that Kubernetes' packages have put here.
+	pflag.CommandLine = pflag.NewFlagSet("schedbench", pflag.ContinueOnError)
 	root := &cobra.Command{
-		Use:   "schedbench",
-		Short: "Measure what a Kubernetes scheduler plugin costs as WebAssembly",
+		Use:     "schedbench",
+		Version: build.Versions().Schedbench,
+		Short:   "Measure what a Kubernetes scheduler plugin costs as WebAssembly",
 		Long: `schedbench measures what a Kubernetes scheduler plugin costs as WebAssembly,
 against the same plugin compiled in, and tells whether a change made that worse.
 

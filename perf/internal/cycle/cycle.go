@@ -27,9 +27,10 @@ const (
 	sliceTime = 5 * time.Millisecond
 	// countedCycles is the length of a pass that is not timed.
 	countedCycles = 60
-	// warmupShare is the part of the sample time that is run untimed first, for
-	// a guest's heap to reach its size.
-	warmupShare = 4
+	// untimedShare is the part of the sample time that is run first, for a
+	// guest's heap to reach its size, and again last, to count allocations.
+	untimedShare = 4
+	minPasses    = 3
 	// minSlices keeps a slow arm's sample from resting on a few cycles.
 	minSlices = 20
 )
@@ -56,7 +57,7 @@ func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
 		tracks[i] = t
 	}
 	heap.prepare()
-	if _, err := r.interleave(tracks, r.Comparison.SampleTime/warmupShare, 1); err != nil {
+	if _, err := r.interleave(tracks, r.Comparison.SampleTime/untimedShare, 1); err != nil {
 		return nil, err
 	}
 	before := make([]plugin.Stats, len(tracks))
@@ -136,7 +137,7 @@ func (r Round) summarize(t *track, times *timeMeter, before plugin.Stats) (resul
 		usage.Add(before, t.rig.Guests.Stats())
 		sample.Guest = usage.PerPod(t.cycles, r.Setting.CacheDir != "")
 	}
-	bytes, objects, err := countAllocations(t)
+	bytes, objects, err := countAllocations(t, r.Comparison.SampleTime/untimedShare)
 	sample.Values = []results.Value{
 		{Value: float64(total) / float64(times.cycles), Unit: results.UnitTime},
 		{Value: bytes, Unit: results.UnitBytes},
@@ -146,21 +147,21 @@ func (r Round) summarize(t *track, times *timeMeter, before plugin.Stats) (resul
 }
 
 // countAllocations returns what a cycle allocates, rounded. It is the median of
-// three passes over the same pods: equal code then gives equal counts, even if
-// a guest's memory happens to grow in one pass.
-func countAllocations(t *track) (bytes, objects float64, err error) {
-	var bytesByPass, objectsByPass [3]uint64
-	for pass := range bytesByPass {
+// passes over the same pods, since one pass can meet the growth of a guest's
+// memory, and a CycleState allocates as its random hashes collide.
+func countAllocations(t *track, length time.Duration) (bytes, objects float64, err error) {
+	var bytesByPass, objectsByPass []uint64
+	for start := time.Now(); len(bytesByPass) < minPasses || time.Since(start) < length; {
 		var meter allocationMeter
 		t.next = 0
 		if err := t.repeat(countedCycles, &meter); err != nil {
 			return 0, 0, err
 		}
-		bytesByPass[pass], objectsByPass[pass] = meter.bytes, meter.objects
+		bytesByPass, objectsByPass = append(bytesByPass, meter.bytes), append(objectsByPass, meter.objects)
 	}
 	perCycle := func(passes []uint64) float64 {
 		slices.Sort(passes)
-		return math.Round(float64(passes[1]) / countedCycles)
+		return math.Round(float64(passes[len(passes)/2]) / countedCycles)
 	}
-	return perCycle(bytesByPass[:]), perCycle(objectsByPass[:]), nil
+	return perCycle(bytesByPass), perCycle(objectsByPass), nil
 }

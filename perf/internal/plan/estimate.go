@@ -10,9 +10,9 @@ import (
 const (
 	workerStart   = 250 * time.Millisecond
 	cycleNodeTime = 60 * time.Microsecond
-	// A cycle-tier arm runs a quarter of its sample time as warm-up, and six times it for the CPU profile.
-	cycleShare        = 1.25
-	cycleProfileShare = 7.5
+	// A cycle-tier arm runs for half its sample time untimed, and takes six times it for the CPU profile.
+	cycleShare        = 1.5
+	cycleProfileShare = 9
 
 	clusterStart    = 4500 * time.Millisecond
 	clusterNodeTime = 1200 * time.Microsecond

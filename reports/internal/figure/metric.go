@@ -12,7 +12,7 @@ import (
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-const heapNote = "The Go heap only. A guest's own memory is apart."
+const heapNote = "The Go heap. What a guest allocates within its linear memory is not counted, but the growth of that memory is."
 
 var metricNotes = map[string]string{
 	results.UnitTime:            "The plugin's own calls for one pod against the nodes, with no API server.",

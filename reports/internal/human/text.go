@@ -40,7 +40,7 @@ func List(items []string) string {
 	return fmt.Sprintf("%s; and %s more", strings.Join(items[:listLimit-1], "; "), Int(len(items)-listLimit+1))
 }
 
-// Wrap breaks text into lines that fit, after a space, slash or plus if it can.
+// Wrap breaks text into lines that fit, after a space, slash, plus or dot if it can.
 func Wrap(text string, fits func(line string) bool) []string {
 	var lines []string
 	for rest := []rune(text); len(rest) > 0; {
@@ -58,7 +58,7 @@ func Wrap(text string, fits func(line string) bool) []string {
 }
 
 func breakBefore(text []rune, end int) int {
-	for _, separators := range []string{" ", "/+"} {
+	for _, separators := range []string{" ", "/+."} {
 		for i := end; i > end/3; i-- {
 			if strings.ContainsRune(separators, text[i-1]) {
 				return i

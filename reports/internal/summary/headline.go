@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -67,6 +68,7 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 	h := Headline{Plugin: plugin, Cycle: typical(comparisons, results.Cycle, nil)}
 	h.Cluster = typical(comparisons, results.Cluster, h.Cycle)
 	var sentences []string
+	var puzzling bool
 	for _, c := range h.Comparisons() {
 		arms := c.Subjects()
 		if len(arms) == 0 {
@@ -76,6 +78,7 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 			if cell := c.Main().Cell(arm); cell != nil {
 				h.Lead = cmp.Or(h.Lead, cell)
 				sentences = append(sentences, c.sentence(cell))
+				puzzling = puzzling || c.seemsAtOdds(cell)
 			}
 		}
 	}
@@ -84,10 +87,25 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 		return h
 	}
 	h.Sentence, h.Details = sentences[0], sentences[1:]
+	if puzzling {
+		h.Details = append(h.Details, "The ratio pairs the arms round by round, so with this much noise it differs from that of their medians.")
+	}
 	if text := spread(comparisons, h.Lead); text != "" {
 		h.Details = append(h.Details, text)
 	}
 	return h
+}
+
+// seemsAtOdds reports whether a reader who divides a sentence's two medians would miss its overhead by over 5%.
+func (c *Comparison) seemsAtOdds(cell *Cell) bool {
+	if cell.Overhead == nil {
+		return false
+	}
+	ratio := cell.Median.Center / c.Main().Cell(c.Reference).Median.Center
+	if cell.HigherIsBetter {
+		ratio = 1 / ratio
+	}
+	return math.Abs(ratio/cell.Overhead.Center-1) > 0.05
 }
 
 // Comparisons returns those of Cycle and Cluster that exist.

@@ -16,7 +16,7 @@ var percentileUnits = []string{results.UnitP50, results.UnitP90, results.UnitP99
 // breakdown shows which extension point pays for an arm's overhead.
 func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: newTable([]string{"Point"}, b.Arm),
-		Note: "Time per pod. An arm that does not run at a point counts as 0 there. The sum is taken in each round, so it need not equal that of the medians."}
+		Note: "Time per pod. An arm that does not run at a point counts as 0 there. Differences and sums are taken in each round, so they need not equal those of the medians."}
 	axis, format := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}, ns.Format
 	if b.Reference != "" {
 		f.Title += " minus " + b.Reference

@@ -25,6 +25,8 @@ bench: bin/schedbench ## measure the default suite, or what ARGS='--suite quick'
 test: ## run all tests, and the plugin's again under the race detector
 	$(GO) test -vet=off -timeout 20m ./...
 	$(GO) test -vet=off -timeout 20m -race ./plugin/...
+	@for name in chromium chromium-browser google-chrome; do command -v $$name >/dev/null && exit; done; \
+		echo "no Chromium on PATH, so the report's browser test was skipped"
 
 lint: ## check formatting, run go vet for the host and for wasip1, and golangci-lint
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }

@@ -18,8 +18,12 @@ import (
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// cpuProfileShare is how many times the sample time an arm's CPU profile takes.
-const cpuProfileShare = 6
+// A CPU profile runs until the plugin's calls have taken meteredShare times the
+// sample time, which by default gives over 200 ticks, or all of it wallShare times.
+const (
+	meteredShare = 8
+	wallShare    = 20
+)
 
 // meteredLabel marks the CPU samples that belong to the plugin's calls.
 const meteredLabel = "metered"
@@ -54,7 +58,7 @@ func (r Round) profile(ctx context.Context, spec arm.Spec, kind results.ProfileK
 		ctx = guests.Context(ctx)
 	}
 	// Goroutines that the arm starts, such as an extender's, inherit the label.
-	labels := labelMeter{on: pprof.WithLabels(ctx, pprof.Labels(meteredLabel, "true")), off: ctx}
+	labels := &labelMeter{on: pprof.WithLabels(ctx, pprof.Labels(meteredLabel, "true")), off: ctx}
 	labels.Start()
 	t, err := r.warmTrack(ctx, spec, heap)
 	pprof.SetGoroutineLabels(ctx)
@@ -70,7 +74,7 @@ func (r Round) profile(ctx context.Context, spec arm.Spec, kind results.ProfileK
 	}
 	switch kind {
 	case results.CPUProfile:
-		return cpuProfile(t, labels, r.Comparison.SampleTime*cpuProfileShare)
+		return cpuProfile(t, labels, r.Comparison.SampleTime)
 	case results.AllocsProfile:
 		p, err := allocsProfile(t)
 		return p, countedCycles, err
@@ -82,19 +86,31 @@ func (r Round) profile(ctx context.Context, spec arm.Spec, kind results.ProfileK
 	}
 }
 
-type labelMeter struct{ on, off context.Context }
+// labelMeter labels the metered calls, and adds up their time.
+type labelMeter struct {
+	on, off context.Context
+	started time.Time
+	total   time.Duration
+}
 
-func (m labelMeter) Start()           { pprof.SetGoroutineLabels(m.on) }
-func (m labelMeter) Stop(drive.Point) { pprof.SetGoroutineLabels(m.off) }
+func (m *labelMeter) Start() {
+	m.started = time.Now()
+	pprof.SetGoroutineLabels(m.on)
+}
 
-func cpuProfile(t *track, labels labelMeter, length time.Duration) (*profile.Profile, int, error) {
+func (m *labelMeter) Stop(drive.Point) {
+	pprof.SetGoroutineLabels(m.off)
+	m.total += time.Since(m.started)
+}
+
+func cpuProfile(t *track, labels *labelMeter, sampleTime time.Duration) (*profile.Profile, int, error) {
 	t.heap.prepare()
 	stop, err := profiling.StartCPU()
 	if err != nil {
 		return nil, 0, err
 	}
 	t.cycles = 0
-	for start := time.Now(); err == nil && time.Since(start) < length; {
+	for start := time.Now(); err == nil && labels.total < meteredShare*sampleTime && time.Since(start) < wallShare*sampleTime; {
 		t.reporter.Tick("taking a CPU profile")
 		err = t.repeat(10, labels)
 	}

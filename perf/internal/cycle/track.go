@@ -109,6 +109,7 @@ func (t *track) slice(meter drive.Meter) (int, error) {
 }
 
 // cycle schedules one pod. Only the plugin's calls fall under the meter.
+// Reports cut the stacks of stored profiles at this function's name.
 func (t *track) cycle(meter drive.Meter) error {
 	t.cycles++
 	if changes := t.scene.NodeChanges; len(changes) > 0 {

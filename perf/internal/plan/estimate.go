@@ -10,9 +10,9 @@ import (
 const (
 	workerStart   = 250 * time.Millisecond
 	cycleNodeTime = 60 * time.Microsecond
-	// A cycle-tier arm runs for half its sample time untimed, and takes six times it for the CPU profile.
+	// A cycle-tier arm runs for half its sample time untimed, and for many times it to give profiles.
 	cycleShare        = 1.5
-	cycleProfileShare = 9
+	cycleProfileShare = 18
 
 	clusterStart    = 4500 * time.Millisecond
 	clusterNodeTime = 1200 * time.Microsecond

@@ -26,17 +26,17 @@ func TestOnlyWhatChangedIsSentAgain(t *testing.T) {
 	const nodes = 1000
 	w := newWorld(t, newNodes(nodes)...)
 	p := w.load(argsFor(builtIn("NodeNumber"), ""))
-	// Each node takes two requests: for its object, and for that one's name.
+	// The pod takes one request, and so does each node that the guest has yet to see.
 	for _, step := range []struct {
 		what   string
 		change func()
 		want   uint64
 	}{
-		{"at first", func() {}, 1 + 2*nodes},
+		{"at first", func() {}, 1 + nodes},
 		{"with no change", func() {}, 1},
 		{"after a pod is bound", func() { w.bind(newPod("bound"), "node-3") }, 1},
-		{"after a node changes", func() { w.setNode(newNode("node-4")) }, 1 + 2},
-		{"after a node is replaced", func() { w.deleteNode("node-5"); w.setNode(newNode("new")) }, 1 + 2},
+		{"after a node changes", func() { w.setNode(newNode("node-4")) }, 2},
+		{"after a node is replaced", func() { w.deleteNode("node-5"); w.setNode(newNode("new")) }, 2},
 	} {
 		step.change()
 		if cost := w.cycleCost(p, newPod("pod-1"), nodes); cost.HostCalls != step.want || cost.GuestCalls > 3 {
@@ -48,12 +48,12 @@ func TestOnlyWhatChangedIsSentAgain(t *testing.T) {
 func TestFilterDoesNotPayForNodesThatAreNotAsked(t *testing.T) {
 	w := newWorld(t, newNodes(5000)...)
 	p := w.load(argsFor(builtIn("NodeUnschedulable"), ""))
-	// A node costs 8 bytes: its slot and its verdict.
-	for _, c := range []struct{ asked, mostNodes, mostCalls uint64 }{{5000, 5100, 3}, {500, 700, 3}, {1, 10, 2}} {
+	// A node costs the 4 bytes of its verdict, and a call about as much as 10 nodes.
+	for _, c := range []struct{ asked, mostNodes, mostCalls uint64 }{{5000, 5100, 3}, {500, 700, 3}, {1, 20, 2}} {
 		for range 2 {
 			w.cycleCost(p, newPod("p"), int(c.asked))
 		}
-		if cost := w.cycleCost(p, newPod("p"), int(c.asked)); cost.BytesCopied < 8*c.asked || cost.BytesCopied > 8*c.mostNodes || cost.GuestCalls > c.mostCalls {
+		if cost := w.cycleCost(p, newPod("p"), int(c.asked)); cost.BytesCopied < 4*c.asked || cost.BytesCopied > 4*c.mostNodes || cost.GuestCalls > c.mostCalls {
 			t.Errorf("asking about %d nodes took %d bytes in %d calls", c.asked, cost.BytesCopied, cost.GuestCalls)
 		}
 	}

@@ -161,7 +161,8 @@ func onNode(name, node string) *v1.Pod {
 func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
 	c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 90, 50, 99})
 	c.refused.Store("p", true)
-	c.create(newPod("p", "trace", "yes", "only", "node-0 node-1 node-2"))
+	// Unsigned, or opportunistic batching might spare the second attempt its scoring.
+	c.create(newPod("p", "SignPod", "2", "trace", "yes", "only", "node-0 node-1 node-2"))
 	c.awaitEvent("PostBind p/0")
 	attempt := "PreFilter Filter PreScore Score NormalizeScore Reserve Permit PreBindPreFlight PreBind Bind "
 	if got, want := strings.Join(c.trace("p/0"), " "), attempt+"Unreserve "+attempt+"PostBind"; got != want {

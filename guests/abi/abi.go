@@ -9,7 +9,7 @@
 //
 // A request to the guest is:
 //
-//	u32 n, n × u32    the slots of the nodes that the call is about
+//	runs              the nodes that the call is about
 //	list of uint      cycles that have ended
 //	list of update    nodes that have changed: slot, Part mask of what to forget
 //	uint, uint        cycle and pod, or 0 where the Op has none
@@ -17,7 +17,8 @@
 //
 // u32 and i64 are little-endian; uint and int are varints as in encoding/binary;
 // a string or a list is a uint length and then its elements. A status is a
-// uint code and a list of strings.
+// uint code and a list of strings. The guest keeps each node in a numbered slot,
+// and runs are a u32 n and then n runs of slots, each a u32 first and a u32 length.
 package abi
 
 // The names of the interface. A change that old guests cannot follow gets new ones.
@@ -90,8 +91,8 @@ func (s Ops) Has(op Op) bool { return s&(1<<op) != 0 }
 // Request is a call from the guest to the host.
 type Request uint32
 
-// Each Request's arguments → its reply. Nodes are a list of updates and then a
-// list of slots. A candidate is a slot and a list of pods to take off the node.
+// Each Request's arguments → its reply. Nodes are runs and then a list of
+// updates. A candidate is a slot and a list of pods to take off the node.
 const (
 	ObjectPart         Request = iota // object, Part → that part
 	NodeInfoPart                      // slot, Part → that part
@@ -131,7 +132,7 @@ const (
 
 // The parts of a NodeInfo.
 const (
-	Node        Part = 1 << iota // object
+	Node        Part = 1 << iota // object, and its Meta
 	Pods                         // list of objects
 	Requested                    // resources as requested, then with defaults for zero
 	Allocatable                  // resources

@@ -40,10 +40,10 @@ func (*ImageLocality) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
 func (p *ImageLocality) ScoreBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *sdk.Batch) *sdk.Status {
 	wanted, totalNodes := wantedImages(pod), float64(p.handle.Nodes().Len())
 	maxThreshold := maxContainerThreshold * int64(len(wanted))
-	for i := range batch.Len() {
+	for i, node := range batch.Nodes() {
 		var sum int64
 		for _, name := range wanted {
-			if image := batch.Node(i).Image(name); image != nil {
+			if image := node.Image(name); image != nil {
 				// A rare image counts for less, or its few nodes would draw every pod.
 				sum += int64(float64(image.Size) * (float64(image.NumNodes) / totalNodes))
 			}

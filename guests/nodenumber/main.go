@@ -70,8 +70,8 @@ func (p *NodeNumber) ScoreBatch(state *sdk.CycleState, _ *sdk.Pod, batch *sdk.Ba
 	if !ok {
 		return noPreScore
 	}
-	for i := range batch.Len() {
-		if match := want != noDigit && want == lastDigit(batch.Node(i).Node().Name()); match != p.Reverse {
+	for i, node := range batch.Nodes() {
+		if match := want != noDigit && want == lastDigit(node.Node().Name()); match != p.Reverse {
 			batch.SetScore(i, matchScore)
 		}
 	}

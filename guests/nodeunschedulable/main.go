@@ -60,8 +60,9 @@ func (p *NodeUnschedulable) FilterBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *
 	if p.resizePreemption && resizeDeferred(pod) {
 		return
 	}
-	for i := range batch.Len() {
-		if batch.Node(i).Node().Unschedulable() && !sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons) {
+	tolerated := sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons)
+	for i, node := range batch.Nodes() {
+		if node.Node().Unschedulable() && !tolerated {
 			batch.SetStatus(i, cordoned)
 		}
 	}

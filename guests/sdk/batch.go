@@ -20,13 +20,14 @@ type BatchScorePlugin interface {
 // and 0. How nodes are split into batches varies, so a node's answer must not
 // depend on the others in its batch.
 type Batch struct {
-	// The i-th node is nodes[slots[i]].
-	slots  []uint32
 	nodes  []*NodeInfo
 	scores []int64
 	// verdicts are 0 or a place, from 1, in statuses.
 	verdicts []uint32
 	statuses []*Status
+	// last is the status that was set last, and lastVerdict its verdict.
+	last        *Status
+	lastVerdict uint32
 }
 
 // recentStatuses is how far back a status is compared with earlier ones, so that
@@ -35,18 +36,11 @@ const recentStatuses = 8
 
 // NewBatch returns a batch for a test.
 func NewBatch(nodes ...*NodeInfo) *Batch {
-	b := &Batch{slots: make([]uint32, len(nodes)), nodes: nodes, scores: make([]int64, len(nodes)), verdicts: make([]uint32, len(nodes))}
-	for i := range b.slots {
-		b.slots[i] = uint32(i)
-	}
-	return b
+	return &Batch{nodes: nodes, scores: make([]int64, len(nodes)), verdicts: make([]uint32, len(nodes))}
 }
 
-// Len returns the number of nodes.
-func (b *Batch) Len() int { return len(b.slots) }
-
-// Node returns the i-th node.
-func (b *Batch) Node(i int) *NodeInfo { return b.nodes[b.slots[i]] }
+// Nodes returns the nodes. The list must not be changed or kept.
+func (b *Batch) Nodes() []*NodeInfo { return b.nodes }
 
 // SetScore sets the i-th node's score.
 func (b *Batch) SetScore(i int, score int64) { b.scores[i] = score }
@@ -56,24 +50,24 @@ func (b *Batch) Score(i int) int64 { return b.scores[i] }
 
 // SetStatus sets the i-th node's status.
 func (b *Batch) SetStatus(i int, status *Status) {
-	if n := len(b.statuses); n > 0 && b.statuses[n-1] == status {
-		b.verdicts[i] = uint32(n)
-	} else {
-		b.verdicts[i] = b.place(status)
+	if status != b.last {
+		b.setLast(status)
 	}
+	b.verdicts[i] = b.lastVerdict
 }
 
-func (b *Batch) place(status *Status) uint32 {
-	if status == nil {
-		return 0
+func (b *Batch) setLast(status *Status) {
+	if b.last, b.lastVerdict = status, 0; status == nil {
+		return
 	}
 	for n := len(b.statuses); n > max(0, len(b.statuses)-recentStatuses); n-- {
 		if s := b.statuses[n-1]; s.code == status.code && slices.Equal(s.reasons, status.reasons) {
-			return uint32(n)
+			b.lastVerdict = uint32(n)
+			return
 		}
 	}
 	b.statuses = append(b.statuses, status)
-	return uint32(len(b.statuses))
+	b.lastVerdict = uint32(len(b.statuses))
 }
 
 // Status returns the i-th node's status.

@@ -35,8 +35,8 @@ func chooseForms() (ops abi.Ops) {
 type filterEach struct{ FilterPlugin }
 
 func (p filterEach) FilterBatch(state *CycleState, pod *Pod, b *Batch) {
-	for i := range b.Len() {
-		if status := p.Filter(state, pod, b.Node(i)); status != nil {
+	for i, node := range b.Nodes() {
+		if status := p.Filter(state, pod, node); status != nil {
 			b.SetStatus(i, status)
 		}
 	}
@@ -45,8 +45,8 @@ func (p filterEach) FilterBatch(state *CycleState, pod *Pod, b *Batch) {
 type scoreEach struct{ ScorePlugin }
 
 func (p scoreEach) ScoreBatch(state *CycleState, pod *Pod, b *Batch) *Status {
-	for i := range b.Len() {
-		score, status := p.Score(state, pod, b.Node(i))
+	for i, node := range b.Nodes() {
+		score, status := p.Score(state, pod, node)
 		if b.SetScore(i, score); status != nil {
 			b.SetStatus(i, status)
 		}
@@ -55,17 +55,17 @@ func (p scoreEach) ScoreBatch(state *CycleState, pod *Pod, b *Batch) *Status {
 }
 
 // serveBatch answers Filter or Score.
-func serveBatch(op abi.Op, state *CycleState, pod *Pod, slots []uint32) {
+func serveBatch(op abi.Op, state *CycleState, pod *Pod, nodes []*NodeInfo) {
 	b := &batch
-	b.slots, b.nodes, b.statuses = slots, residents, b.statuses[:0]
-	b.verdicts = zeroed(b.verdicts, len(slots))
+	b.nodes, b.statuses, b.last, b.lastVerdict = nodes, b.statuses[:0], nil, 0
+	b.verdicts = zeroed(b.verdicts, len(nodes))
 	if op == abi.Filter {
 		b.scores = b.scores[:0]
 		filter.FilterBatch(state, pod, b)
 	} else {
-		b.scores = zeroed(b.scores, len(slots))
+		b.scores = zeroed(b.scores, len(nodes))
 		if status := scorer.ScoreBatch(state, pod, b); !status.IsSuccess() {
-			for i := range slots {
+			for i := range nodes {
 				b.SetStatus(i, status)
 			}
 		}

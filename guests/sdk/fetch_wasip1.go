@@ -14,8 +14,31 @@ const vacated = ^uint32(0)
 // residents are the nodes that the host has given a slot.
 var residents []*NodeInfo
 
-func podOf(id uint64) *Pod   { return &Pod{Object: Object{id: id, missing: everyPart}} }
-func nodeOf(id uint64) *Node { return &Node{Object: Object{id: id, missing: everyPart}} }
+func podOf(id uint64) *Pod { return &Pod{Object: Object{id: id, missing: everyPart}} }
+
+// readNode returns a node with its Meta, which a node never misses.
+func readNode(id uint64, d *abi.Decoder) *Node {
+	return &Node{Object{id: id, missing: everyPart}, NodeData{Name: d.Text(), UID: d.Text(), Unschedulable: d.Bool()}}
+}
+
+// run is some slots in a row.
+type run struct{ first, length uint32 }
+
+func (r run) nodes() []*NodeInfo { return residents[r.first:][:r.length:r.length] }
+
+func appendNodes(nodes []*NodeInfo, runs []run) []*NodeInfo {
+	const shortRun = 4 // Up to here a loop is faster than the calls that copy pointers.
+	for _, r := range runs {
+		if r.length > shortRun {
+			nodes = append(nodes, r.nodes()...)
+			continue
+		}
+		for i := range r.length {
+			nodes = append(nodes, residents[r.first+i])
+		}
+	}
+	return nodes
+}
 
 // applyUpdates forgets what has changed about nodes, and makes room for new ones.
 func applyUpdates(d *abi.Decoder) {
@@ -29,6 +52,9 @@ func applyUpdates(d *abi.Decoder) {
 			residents[slot] = &NodeInfo{slot: slot, missing: everyPart}
 		}
 		residents[slot].missing |= parts
+		if parts&abi.Node != 0 {
+			residents[slot].data.Node = nil
+		}
 	}
 }
 
@@ -79,8 +105,6 @@ func (n *Node) fetch(part abi.Part) {
 	d, data := abi.NewDecoder(askForPart(abi.ObjectPart, n.id, part)), &n.data
 	n.missing &^= part
 	switch part {
-	case abi.Meta:
-		data.Name, data.UID, data.Unschedulable = d.Text(), d.Text(), d.Bool()
 	case abi.Labels:
 		data.Labels = readMap(&d)
 	case abi.Annotations:
@@ -98,7 +122,7 @@ func (n *NodeInfo) fetch(part abi.Part) {
 	n.missing &^= part
 	switch part {
 	case abi.Node:
-		data.Node = nodeOf(d.Uint())
+		data.Node = readNode(d.Uint(), &d)
 	case abi.Pods:
 		data.Pods = readPods(&d, data.Pods)
 	case abi.Requested:

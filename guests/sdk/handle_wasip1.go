@@ -79,13 +79,10 @@ func askToRun(request abi.Request, candidates ...Candidate) abi.Decoder {
 }
 
 func askForNodes(request abi.Request) []*NodeInfo {
-	d := ask(request)
+	runs, rest := splitRuns(send(request))
+	d := abi.NewDecoder(rest)
 	applyUpdates(&d)
-	nodes := make([]*NodeInfo, d.Len())
-	for i := range nodes {
-		nodes[i] = residents[d.Uint()]
-	}
-	return nodes
+	return appendNodes(nil, runs)
 }
 
 // snapshotNodes are all the scheduler's nodes.

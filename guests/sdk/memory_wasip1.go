@@ -10,8 +10,7 @@ import (
 // Every buffer whose address the host gets is on the heap, which does not move.
 
 var (
-	// inbox is made of words so that the slots at its start can be read in place.
-	inbox []uint32
+	inbox []byte
 	// query and answer are a request to the host and its reply.
 	query  abi.Encoder
 	answer = make([]byte, 4096)
@@ -25,14 +24,13 @@ func hostReread(buffer unsafe.Pointer)
 
 //go:wasmexport schedbench_v1_inbox
 func growInbox(size uint32) unsafe.Pointer {
-	inbox = make([]uint32, size/4+1)
+	inbox = make([]byte, size)
 	return unsafe.Pointer(&inbox[0])
 }
 
 //go:wasmexport schedbench_v1_call
 func call(op, length uint32) uint64 {
-	slotsEnd := 1 + inbox[0]
-	serve(abi.Op(op), inbox[1:slotsEnd], bytesOf(inbox)[4*slotsEnd:length])
+	serve(abi.Op(op), inbox[:length])
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(reply.Buf))))<<32 | uint64(len(reply.Buf))
 }
 
@@ -48,6 +46,13 @@ func send(request abi.Request) []byte {
 		hostReread(unsafe.Pointer(&buffer[0]))
 	}
 	return buffer[:n]
+}
+
+// splitRuns returns the runs at the start of a message, in place, and the rest of it.
+func splitRuns(message []byte) (runs []run, rest []byte) {
+	n := *(*uint32)(unsafe.Pointer(&message[0]))
+	rest = message[4+8*n:]
+	return unsafe.Slice((*run)(unsafe.Pointer(&message[4])), n), rest
 }
 
 // bytesOf returns numbers as they lie in memory, which in wasm is little-endian.

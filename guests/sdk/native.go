@@ -18,5 +18,5 @@ func (n *Node) fetch(part abi.Part)     { panic(noHost(n.id, part)) }
 func (n *NodeInfo) fetch(part abi.Part) { panic(noHost(uint64(n.slot), part)) }
 
 func noHost(id uint64, part abi.Part) error {
-	return fmt.Errorf("sdk: no host to fetch part %d of object %d from", part, id)
+	return fmt.Errorf("sdk: part %d of object %d was not given to its constructor, and there is no host to ask", part, id)
 }

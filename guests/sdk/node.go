@@ -20,28 +20,13 @@ type NodeData struct {
 func NewNode(data NodeData, proto []byte) *Node { return &Node{Object{proto: proto}, data} }
 
 // Name returns metadata.name.
-func (n *Node) Name() string {
-	if n.missing&abi.Meta != 0 {
-		n.fetch(abi.Meta)
-	}
-	return n.data.Name
-}
+func (n *Node) Name() string { return n.data.Name }
 
 // UID returns metadata.uid.
-func (n *Node) UID() string {
-	if n.missing&abi.Meta != 0 {
-		n.fetch(abi.Meta)
-	}
-	return n.data.UID
-}
+func (n *Node) UID() string { return n.data.UID }
 
 // Unschedulable returns spec.unschedulable.
-func (n *Node) Unschedulable() bool {
-	if n.missing&abi.Meta != 0 {
-		n.fetch(abi.Meta)
-	}
-	return n.data.Unschedulable
-}
+func (n *Node) Unschedulable() bool { return n.data.Unschedulable }
 
 // Labels returns metadata.labels.
 func (n *Node) Labels() map[string]string {

@@ -28,7 +28,8 @@ func setCycle(id uint64, c *cycle) {
 }
 
 // serve answers one call of the host's. It reads all of the message before the plugin runs.
-func serve(op abi.Op, slots []uint32, message []byte) {
+func serve(op abi.Op, message []byte) {
+	runs, message := splitRuns(message)
 	d := abi.NewDecoder(message)
 	reply.Reset()
 	for range d.Len() {
@@ -50,7 +51,7 @@ func serve(op abi.Op, slots []uint32, message []byte) {
 	if abi.Binding.Has(op) {
 		serveBinding(op, &c.state, c.pod, d.Text())
 	} else {
-		serveChoice(op, c, slots, &d)
+		serveChoice(op, c, nodesIn(runs), &d)
 	}
 }
 
@@ -90,7 +91,8 @@ func readObject(d *abi.Decoder) (*Object, *Pod, *Node) {
 		pod := podOf(id)
 		return &pod.Object, pod, nil
 	case abi.KindNode:
-		node := nodeOf(id)
+		meta := abi.NewDecoder(askForPart(abi.ObjectPart, id, abi.Meta))
+		node := readNode(id, &meta)
 		return &node.Object, nil, node
 	case abi.KindOther:
 		return &Object{id: id, missing: everyPart}, nil, nil
@@ -98,7 +100,19 @@ func readObject(d *abi.Decoder) (*Object, *Pod, *Node) {
 	return nil, nil, nil
 }
 
-func serveChoice(op abi.Op, c *cycle, slots []uint32, d *abi.Decoder) {
+// gathered is the buffer of nodesIn.
+var gathered []*NodeInfo
+
+// nodesIn returns the nodes of a call, which mostly lie side by side already.
+func nodesIn(runs []run) []*NodeInfo {
+	if len(runs) == 1 {
+		return runs[0].nodes()
+	}
+	gathered = appendNodes(gathered[:0], runs)
+	return gathered
+}
+
+func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
 	state, pod := &c.state, c.pod
 	switch op {
 	case abi.Clone:
@@ -113,13 +127,13 @@ func serveChoice(op abi.Op, c *cycle, slots []uint32, d *abi.Decoder) {
 		reply.Bool(names != nil)
 		reply.Texts(names)
 	case abi.AddPod:
-		writeStatus(plugin.(PreFilterExtensions).AddPod(state, pod, podOf(d.Uint()), residents[slots[0]]))
+		writeStatus(plugin.(PreFilterExtensions).AddPod(state, pod, podOf(d.Uint()), nodes[0]))
 	case abi.RemovePod:
-		writeStatus(plugin.(PreFilterExtensions).RemovePod(state, pod, podOf(d.Uint()), residents[slots[0]]))
+		writeStatus(plugin.(PreFilterExtensions).RemovePod(state, pod, podOf(d.Uint()), nodes[0]))
 	case abi.Filter, abi.Score:
-		serveBatch(op, state, pod, slots)
+		serveBatch(op, state, pod, nodes)
 	case abi.PostFilter:
-		postFilter(state, pod, slots, d)
+		postFilter(state, pod, nodes, d)
 	case abi.PreScore:
 		writeStatus(plugin.(PreScorePlugin).PreScore(state, pod, callNodes(d.Uint())))
 	case abi.NormalizeScore:
@@ -127,16 +141,16 @@ func serveChoice(op abi.Op, c *cycle, slots []uint32, d *abi.Decoder) {
 	}
 }
 
-func postFilter(state *CycleState, pod *Pod, slots []uint32, d *abi.Decoder) {
-	nodes := make([]NodeStatus, len(slots))
+func postFilter(state *CycleState, pod *Pod, nodes []*NodeInfo, d *abi.Decoder) {
+	statuses := make([]NodeStatus, len(nodes))
 	var status *Status
-	for i, slot := range slots {
+	for i, node := range nodes {
 		if d.Bool() {
 			status = readStatus(d)
 		}
-		nodes[i] = NodeStatus{residents[slot], status}
+		statuses[i] = NodeStatus{node, status}
 	}
-	nomination, status := plugin.(PostFilterPlugin).PostFilter(state, pod, nodes)
+	nomination, status := plugin.(PostFilterPlugin).PostFilter(state, pod, statuses)
 	reply.Reset()
 	writeStatus(status)
 	reply.Bool(nomination != nil)

@@ -34,27 +34,28 @@ func (a *answer) isAbout(info *framework.NodeInfo) bool {
 	return a.generation == info.Generation && int(a.pods) == len(info.Pods)
 }
 
-// locate returns the current cycle and the node's row, if the call is about those.
-func (g *Guest) locate(state fwk.CycleState, pod *v1.Pod, info *framework.NodeInfo) (*cycle, int) {
+// answered returns the current cycle if the call belongs to it, and else nil.
+func (g *Guest) answered(state fwk.CycleState, pod *v1.Pod) *cycle {
 	c := g.current.Load()
 	if s, ok := state.(*framework.CycleState); ok && c != nil && c.state == s && c.pod == pod {
-		return c, c.table.find(info)
+		return c
 	}
-	return nil, -1
+	return nil
 }
 
 // Filter looks the node up among the cycle's answers, and asks the guest if it is not there.
 func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
 	info, _ := node.(*framework.NodeInfo)
-	if c, position := g.locate(state, pod, info); position >= 0 {
+	if c := g.answered(state, pod); c != nil {
 		t := c.table
-		if t.blocks[uint(position)/blockSize].Load() == c.stamp || g.filterWindow(ctx, c, position/blockSize) {
+		position := t.find(info)
+		if position >= 0 && (t.blocks[position/blockSize].Load() == c.stamp || g.filterWindow(ctx, c, position/blockSize)) {
 			if a := &t.filtered[position]; a.isAbout(info) {
 				return a.verdict.status()
 			}
 		}
 	}
-	_, status := g.askAboutOne(&call{ctx: ctx, op: abi.Filter, state: state, pod: pod}, node)
+	_, status := g.askAboutOne(ctx, abi.Filter, state, pod, node)
 	return status
 }
 
@@ -116,12 +117,14 @@ func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 // Score looks the node up among the cycle's answers, and asks the guest if it is not there.
 func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
 	info, _ := node.(*framework.NodeInfo)
-	if c, position := g.locate(state, pod, info); position >= 0 {
-		if a := &c.table.scored[position]; a.stamp == c.stamp && a.isAbout(info) {
-			return a.score, a.verdict.status()
+	if c := g.answered(state, pod); c != nil {
+		if position := c.table.find(info); position >= 0 {
+			if a := &c.table.scored[position]; a.stamp == c.stamp && a.isAbout(info) {
+				return a.score, a.verdict.status()
+			}
 		}
 	}
-	return g.askAboutOne(&call{ctx: ctx, op: abi.Score, state: state, pod: pod}, node)
+	return g.askAboutOne(ctx, abi.Score, state, pod, node)
 }
 
 // askAboutMany makes a Filter or Score call, and files the answers by row.
@@ -132,23 +135,23 @@ func (g *Guest) askAboutMany(call *call, answers []answer) error {
 		if !ok {
 			return
 		}
-		rows := c.table.rows
+		rows, stamp := c.table.rows, c.stamp
 		for i, position := range c.lease.instance.nodes.positions[:len(call.nodes)] {
 			if position < 0 {
 				continue
 			}
 			a, seen := &answers[position], rows[position].seen
-			a.generation, a.pods, a.stamp = seen.generation, int32(seen.pods), c.stamp
+			a.generation, a.pods, a.stamp = seen.generation, int32(seen.pods), stamp
 			a.score, a.verdict = b.at(d, i)
 		}
 	})
 }
 
 // askAboutOne makes a Filter or Score call for one node, and keeps nothing.
-func (g *Guest) askAboutOne(call *call, node fwk.NodeInfo) (score int64, status *fwk.Status) {
+func (g *Guest) askAboutOne(ctx context.Context, op abi.Op, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (score int64, status *fwk.Status) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	call.cycle, call.nodes = g.cycleOf(call.state), []fwk.NodeInfo{node}
+	call := &call{ctx: ctx, op: op, state: state, pod: pod, cycle: g.cycleOf(state), nodes: []fwk.NodeInfo{node}}
 	if call.op == abi.Filter {
 		call.cycle.filtered++
 	}

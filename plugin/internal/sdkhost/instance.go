@@ -2,7 +2,6 @@ package sdkhost
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -121,8 +120,7 @@ func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*
 func (in *instance) writeHeader(c *call) {
 	e := &in.request
 	in.nodes.spares = 0
-	e.Buf = binary.LittleEndian.AppendUint32(e.Buf[:0], uint32(len(c.nodes)))
-	e.Buf = in.appendSlots(e.Buf, c.nodes)
+	e.Buf = in.appendRuns(e.Buf[:0], c.nodes)
 	e.Len(len(in.ended))
 	for _, id := range in.ended {
 		e.Uint(uint64(id))

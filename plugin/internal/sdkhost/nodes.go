@@ -28,7 +28,7 @@ type nodes struct {
 	spares     int
 	// stale are the slots with an update that the guest has yet to get.
 	stale []uint32
-	// positions has, for each node of the last appendSlots, its row or -1.
+	// positions has, for each node of the last appendRuns, its row or -1.
 	positions []int32
 	// readsPods is set once the guest has read something that depends on a node's pods.
 	readsPods bool
@@ -136,9 +136,10 @@ func (n *nodes) writeUpdates(e *abi.Encoder) {
 	n.stale = n.stale[:0]
 }
 
-// appendSlots appends each node's slot as a u32, and notes what has changed about it.
-func (in *instance) appendSlots(b []byte, list []fwk.NodeInfo) []byte {
-	if len(list) == 0 {
+// appendRuns appends the nodes' slots as runs, and notes what has changed about each node.
+func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
+	countAt := len(b)
+	if b = append(b, 0, 0, 0, 0); len(list) == 0 {
 		return b
 	}
 	n := &in.nodes
@@ -153,6 +154,7 @@ func (in *instance) appendSlots(b []byte, list []fwk.NodeInfo) []byte {
 	positions := slices.Grow(n.positions[:0], len(list))[:len(list)]
 	n.positions = positions
 	rows, position := t.rows, -1
+	var first, next uint32 // The run so far. No node has slot 0.
 	for i, node := range list {
 		info, ok := node.(*framework.NodeInfo)
 		if position++; !ok {
@@ -161,18 +163,32 @@ func (in *instance) appendSlots(b []byte, list []fwk.NodeInfo) []byte {
 			position = t.find(info)
 		}
 		positions[i] = int32(position)
+		var number uint32
 		if position < 0 {
-			b = binary.LittleEndian.AppendUint32(b, in.spareSlot(node))
-			continue
+			number = in.spareSlot(node)
+		} else {
+			r := &rows[position]
+			if now := versionOf(info); now != r.seen || distrust {
+				r.seen = now
+				in.compare(r.slot, node)
+			}
+			number = r.slot
 		}
-		r := &rows[position]
-		if now := versionOf(info); now != r.seen || distrust {
-			r.seen = now
-			in.compare(r.slot, node)
+		if number != next {
+			b, first = appendRun(b, first, next), number
 		}
-		b = binary.LittleEndian.AppendUint32(b, r.slot)
+		next = number + 1
 	}
+	b = appendRun(b, first, next)
+	binary.LittleEndian.PutUint32(b[countAt:], uint32(len(b)-countAt)/8)
 	return b
+}
+
+func appendRun(b []byte, first, end uint32) []byte {
+	if first == end {
+		return b
+	}
+	return binary.LittleEndian.AppendUint64(b, uint64(first)|uint64(end-first)<<32)
 }
 
 func (in *instance) spareSlot(info fwk.NodeInfo) uint32 {
@@ -227,6 +243,7 @@ func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) er
 			s.nodeID = in.objects.hold(s.node)
 		}
 		e.Uint(uint64(s.nodeID))
+		writeNodePart(e, s.node, abi.Meta)
 	case abi.Pods:
 		in.notePods(s)
 		e.Len(len(s.pods))

@@ -1,7 +1,6 @@
 package sdkhost
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -122,14 +121,9 @@ func (in *instance) writeNodes(nodes []fwk.NodeInfo) {
 	// The running call may be a batch, which still needs its own positions.
 	positions := in.nodes.positions
 	in.nodes.positions = nil
-	slots := in.appendSlots(nil, nodes)
+	in.answer.Buf = in.appendRuns(in.answer.Buf, nodes)
 	in.nodes.positions = positions
-
 	in.nodes.writeUpdates(&in.answer)
-	in.answer.Len(len(nodes))
-	for i := range nodes {
-		in.answer.Uint(uint64(binary.LittleEndian.Uint32(slots[4*i:])))
-	}
 }
 
 func (in *instance) servePods(request abi.Request, d *abi.Decoder) error {

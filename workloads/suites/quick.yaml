@@ -6,6 +6,7 @@ defaults:
   rounds: {cycle: 6, cluster: 3}
   warmupPods: 50
   pods: 300
+  sampleTime: 100ms
 comparisons:
 - {plugin: NodeNumber, workload: basic}
 - {plugin: NodeUnschedulable, workload: cordoned}

@@ -92,8 +92,11 @@ func (e extensions) NormalizeScore(ctx context.Context, state fwk.CycleState, po
 
 // Filter implements fwk.FilterPlugin.
 func (p *Plugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
-	if !p.ops.Has(abi.Filter) {
+	switch {
+	case !p.ops.Has(abi.Filter):
 		return nil
+	case p.sdk != nil: // A direct call, as this runs for every node.
+		return p.sdk.Filter(ctx, state, pod, node)
 	}
 	return p.guest.Filter(ctx, state, pod, node)
 }
@@ -116,8 +119,11 @@ func (p *Plugin) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod
 
 // Score implements fwk.ScorePlugin.
 func (p *Plugin) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
-	if !p.ops.Has(abi.Score) {
+	switch {
+	case !p.ops.Has(abi.Score):
 		return 0, nil
+	case p.sdk != nil:
+		return p.sdk.Score(ctx, state, pod, node)
 	}
 	return p.guest.Score(ctx, state, pod, node)
 }

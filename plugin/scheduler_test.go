@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -161,11 +162,12 @@ func onNode(name, node string) *v1.Pod {
 func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
 	c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 90, 50, 99})
 	c.refused.Store("p", true)
-	// Unsigned, or opportunistic batching might spare the second attempt its scoring.
-	c.create(newPod("p", "SignPod", "2", "trace", "yes", "only", "node-0 node-1 node-2"))
+	c.create(newPod("p", "trace", "yes", "only", "node-0 node-1 node-2"))
 	c.awaitEvent("PostBind p/0")
-	attempt := "PreFilter Filter PreScore Score NormalizeScore Reserve Permit PreBindPreFlight PreBind Bind "
-	if got, want := strings.Join(c.trace("p/0"), " "), attempt+"Unreserve "+attempt+"PostBind"; got != want {
+	// The second attempt is not scored if the scheduler has seen the first one's nomination by then.
+	const scoring, binding = "PreScore Score NormalizeScore ", "Reserve Permit PreBindPreFlight PreBind Bind "
+	want := regexp.MustCompile("^PreFilter Filter " + scoring + binding + "Unreserve PreFilter Filter (" + scoring + ")?" + binding + "PostBind$")
+	if got := strings.Join(c.trace("p/0"), " "); !want.MatchString(got) {
 		t.Errorf("the calls were\n%s, want\n%s", got, want)
 	}
 	if node := c.awaitBound("p"); node != "node-1" {

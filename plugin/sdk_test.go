@@ -15,6 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/sdk"
+	"github.com/schedbench/schedbench/guests/sdk/k8s"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -146,8 +147,16 @@ func TestSDKGuestSeesThePod(t *testing.T) {
 		SchedulingGates: []v1.PodSchedulingGate{{Name: "gate"}},
 	}
 	pod.Status = v1.PodStatus{NominatedNodeName: "there", Conditions: []v1.PodCondition{{Type: "Ready", Status: "False", Reason: "Why"}}}
-	wantStatus(t, "the pod", w.callAt(w.load(argsFor(probeGuest(), "")), "Filter", pod), "Unschedulable: p default uid-p here there mine -7 map[app:"+pod.Labels["app"]+
-		"] map[disk:ssd] [{k Equal v NoSchedule <nil>}] [{init a}] [{main b}] [c] [gate] {2000 0 0 0 map[example.com/gpu:3]} [{Ready False Why}]\n")
+	want := "p default uid-p here there mine -7 map[app:" + pod.Labels["app"] +
+		"] map[disk:ssd] [{k Equal v NoSchedule <nil>}] [{init a}] [{main b}] [c] [gate] {2000 0 0 0 map[example.com/gpu:3]} [{Ready False Why}]\n"
+	wantStatus(t, "the pod", w.callAt(w.load(argsFor(probeGuest(), "")), "Filter", pod), "Unschedulable: "+want)
+
+	// A guest's own tests see the same.
+	p := k8s.NewPod(pod)
+	if got := fmt.Sprintln(p.Name(), p.Namespace(), p.UID(), p.NodeName(), p.NominatedNodeName(), p.SchedulerName(), p.Priority(), p.Labels(), p.NodeSelector(),
+		p.Tolerations(), p.InitContainers(), p.Containers(), p.ImageVolumes(), p.SchedulingGates(), p.Requests(), p.Conditions()); got != want || k8s.Pod(p).Name != "p" {
+		t.Errorf("k8s.NewPod gives %s", got)
+	}
 }
 
 // describeNode is what the probe says of a node, if it sees it as it is.
@@ -199,6 +208,25 @@ func TestSDKGuestSeesEveryChangeToANode(t *testing.T) {
 			return
 		}
 		bound = append(bound, w.bind(g.pod(), node.Node().Name))
+	}
+}
+
+func TestSDKAnswersDoNotOutlastAChangeWithinTheCycle(t *testing.T) {
+	w := newWorld(t, newNodes(3)...)
+	p, pod := w.load(argsFor(probeGuest(), "")), newPod("p", "Filter", "node")
+	// The change is noticed first by the cycle itself, or else by a clone of it.
+	for _, byClone := range []bool{false, true} {
+		state, nodes := w.begin(p, pod)
+		for _, node := range slices.Concat(nodes, nodes) {
+			p.Filter(w.ctx, state, pod, node)
+		}
+		nodes[1].AddPodInfo(must(framework.NewPodInfo(newPod(fmt.Sprint("late-", byClone)))))
+		if byClone {
+			p.Filter(w.ctx, state.Clone(), pod, nodes[1])
+		}
+		for range 2 {
+			wantStatus(t, "Filter", p.Filter(w.ctx, state, pod, nodes[1]), describeNode(nodes[1]))
+		}
 	}
 }
 

@@ -3,7 +3,7 @@ package sdk
 // Handle is the plugin's way to the scheduler. A test can embed it in a struct
 // of its own and write only the methods that the plugin calls.
 type Handle interface {
-	// FeatureEnabled reports whether one of the scheduler's feature gates is on.
+	// FeatureEnabled reports whether one of the scheduler's feature gates is on. An unknown one is not.
 	FeatureEnabled(name string) bool
 	// Log writes to the scheduler's log, unless severity is below the logSeverity argument.
 	Log(severity Severity, message string, keysAndValues ...string)

@@ -25,16 +25,6 @@ func Node(node *sdk.Node) *v1.Node {
 	return must(sdk.Decode[v1.Node](&node.Object))
 }
 
-// NewPod returns a pod for a test. Of its methods, only Name, Namespace and UID give values.
-func NewPod(pod *v1.Pod) *sdk.Pod {
-	return sdk.NewPod(sdk.PodData{Name: pod.Name, Namespace: pod.Namespace, UID: string(pod.UID)}, must(pod.Marshal()))
-}
-
-// NewNode returns a node for a test. Of its methods, only Name and UID give values.
-func NewNode(node *v1.Node) *sdk.Node {
-	return sdk.NewNode(sdk.NodeData{Name: node.Name, UID: string(node.UID)}, must(node.Marshal()))
-}
-
 // must is for protobuf that Kubernetes' own code has written.
 func must[T any](value T, err error) T {
 	if err != nil {

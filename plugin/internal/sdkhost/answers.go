@@ -20,20 +20,6 @@ const (
 	windowGrowth = 4
 )
 
-// answer is the guest's verdict on a node, or its score, for one cycle.
-type answer struct {
-	generation int64
-	pods       int32
-	stamp      uint32
-	score      int64
-	verdict    *verdict
-}
-
-// isAbout reports whether info is as it was when the guest answered.
-func (a *answer) isAbout(info *framework.NodeInfo) bool {
-	return a.generation == info.Generation && int(a.pods) == len(info.Pods)
-}
-
 // answered returns the current cycle if the call belongs to it, and else nil.
 func (g *Guest) answered(state fwk.CycleState, pod *v1.Pod) *cycle {
 	c := g.current.Load()
@@ -48,10 +34,10 @@ func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, n
 	info, _ := node.(*framework.NodeInfo)
 	if c := g.answered(state, pod); c != nil {
 		t := c.table
-		position := t.find(info)
-		if position >= 0 && (t.blocks[position/blockSize].Load() == c.stamp || g.filterWindow(ctx, c, position/blockSize)) {
-			if a := &t.filtered[position]; a.isAbout(info) {
-				return a.verdict.status()
+		if position := t.find(info); position >= 0 {
+			b, r := &t.blocks[position/blockSize], &t.rows[position]
+			if (b.stamp.Load() == c.stamp || g.filterWindow(ctx, c, position/blockSize)) && r.isCurrent() {
+				return b.verdicts[r.filterVerdict].status()
 			}
 		}
 	}
@@ -71,14 +57,15 @@ func (g *Guest) filterWindow(ctx context.Context, c *cycle, first int) bool {
 	// Each call has its price, so the first window is as long as the last cycle's scan.
 	size := max(minWindow, c.filtered/windowGrowth, c.expected-c.filtered)
 	end, limit := first, min(first+(size+blockSize-1)/blockSize, len(t.blocks))
-	for end < limit && t.blocks[end].Load() != c.stamp {
+	for end < limit && t.blocks[end].stamp.Load() != c.stamp {
 		end++
 	}
 	if end == first {
 		return true // Another worker was first.
 	}
 	window := t.list[first*blockSize : min(end*blockSize, len(t.list))]
-	if g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Filter, state: c.state, pod: c.pod, nodes: window}, t.filtered) != nil {
+	verdicts, err := g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Filter, state: c.state, pod: c.pod, nodes: window})
+	if err != nil {
 		return false // The cycle keeps the error.
 	}
 	// Of this window the scheduler may want only one node, but it wanted what came before.
@@ -86,8 +73,9 @@ func (g *Guest) filterWindow(ctx context.Context, c *cycle, first int) bool {
 		g.scanned = 0
 	}
 	c.filtered += len(window)
-	for block := first; block < end; block++ {
-		t.blocks[block].Store(c.stamp)
+	for i := first; i < end; i++ {
+		t.blocks[i].verdicts = verdicts
+		t.blocks[i].stamp.Store(c.stamp)
 	}
 	return true
 }
@@ -111,7 +99,9 @@ func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 	if !g.ops.Has(abi.Score) || g.current.Load() != c || c.pod != pod {
 		return nil
 	}
-	return fwk.AsStatus(g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Score, state: state, pod: pod, nodes: nodes}, c.table.scored))
+	var err error
+	c.table.scoreVerdicts, err = g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Score, state: state, pod: pod, nodes: nodes})
+	return fwk.AsStatus(err)
 }
 
 // Score looks the node up among the cycle's answers, and asks the guest if it is not there.
@@ -119,32 +109,36 @@ func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, no
 	info, _ := node.(*framework.NodeInfo)
 	if c := g.answered(state, pod); c != nil {
 		if position := c.table.find(info); position >= 0 {
-			if a := &c.table.scored[position]; a.stamp == c.stamp && a.isAbout(info) {
-				return a.score, a.verdict.status()
+			if r := &c.table.rows[position]; r.scoreStamp == c.stamp && r.isCurrent() {
+				return r.score, c.table.scoreVerdicts[r.scoreVerdict].status()
 			}
 		}
 	}
 	return g.askAboutOne(ctx, abi.Score, state, pod, node)
 }
 
-// askAboutMany makes a Filter or Score call, and files the answers by row.
-func (g *Guest) askAboutMany(call *call, answers []answer) error {
+// askAboutMany makes a Filter or Score call, files the answers by row, and returns the verdicts that they refer to.
+func (g *Guest) askAboutMany(call *call) (verdicts []*verdict, err error) {
 	c := call.cycle
-	return g.invoke(call, nil, func(d *abi.Decoder) {
+	err = g.invoke(call, nil, func(d *abi.Decoder) {
 		b, ok := readBatch(d, call.op, len(call.nodes))
 		if !ok {
 			return
 		}
-		rows, stamp := c.table.rows, c.stamp
+		verdicts = b.distinct
+		rows, stamp, scores := c.table.rows, c.stamp, call.op == abi.Score
 		for i, position := range c.lease.instance.nodes.positions[:len(call.nodes)] {
-			if position < 0 {
-				continue
+			switch place := b.place(d, i); {
+			case position < 0:
+			case scores:
+				r := &rows[position]
+				r.score, r.scoreVerdict, r.scoreStamp = b.score(i), place, stamp
+			default:
+				rows[position].filterVerdict = place
 			}
-			a, seen := &answers[position], rows[position].seen
-			a.generation, a.pods, a.stamp = seen.generation, int32(seen.pods), stamp
-			a.score, a.verdict = b.at(d, i)
 		}
 	})
+	return verdicts, err
 }
 
 // askAboutOne makes a Filter or Score call for one node, and keeps nothing.
@@ -158,7 +152,9 @@ func (g *Guest) askAboutOne(ctx context.Context, op abi.Op, state fwk.CycleState
 	var v *verdict
 	err := g.invoke(call, nil, func(d *abi.Decoder) {
 		if b, ok := readBatch(d, call.op, 1); ok {
-			score, v = b.at(d, 0)
+			if v = b.distinct[b.place(d, 0)]; op == abi.Score {
+				score = b.score(0)
+			}
 		}
 	})
 	if err != nil {

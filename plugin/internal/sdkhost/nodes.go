@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -61,19 +60,13 @@ func (in *instance) follow(list []fwk.NodeInfo) *table {
 	}
 	in.guest.current.Store(nil)
 	t := newTable(list)
-	if in.guest.ops.Has(abi.Filter) {
-		t.filtered, t.blocks = make([]answer, len(list)), make([]atomic.Uint32, len(list)/blockSize+1)
-	}
-	if in.guest.ops.Has(abi.Score) {
-		t.scored = make([]answer, len(list))
-	}
 	if old != nil {
 		for _, r := range old.rows {
 			if r.info == nil {
 				continue
 			}
 			if position := t.find(r.info); position >= 0 {
-				t.rows[position].seen, t.rows[position].slot = r.seen, r.slot
+				t.rows[position] = row{info: r.info, generation: r.generation, pods: r.pods, slot: r.slot}
 			} else {
 				in.vacate(r.slot)
 			}
@@ -81,7 +74,7 @@ func (in *instance) follow(list []fwk.NodeInfo) *table {
 	}
 	for i := range t.rows {
 		if r := &t.rows[i]; r.info != nil && r.slot == 0 {
-			r.slot, r.seen = n.newSlot(), version{pods: -1}
+			r.slot, r.pods = n.newSlot(), -1 // Not yet compared.
 		}
 	}
 	n.table = t
@@ -147,7 +140,7 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 	if t == nil {
 		t = in.follow(nil)
 	}
-	// Within a pod group one trial pod can take another's place, leaving the version as it was.
+	// Within a pod group one trial pod can take another's place, and leave a row current.
 	c := in.running().cycle
 	distrust := n.readsPods && c != nil && c.inGroup
 
@@ -168,8 +161,9 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 			number = in.spareSlot(node)
 		} else {
 			r := &rows[position]
-			if now := versionOf(info); now != r.seen || distrust {
-				r.seen = now
+			if !r.isCurrent() {
+				in.refresh(t, position)
+			} else if distrust {
 				in.compare(r.slot, node)
 			}
 			number = r.slot
@@ -182,6 +176,16 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 	b = appendRun(b, first, next)
 	binary.LittleEndian.PutUint32(b[countAt:], uint32(len(b)-countAt)/8)
 	return b
+}
+
+// refresh is for a row whose NodeInfo has changed.
+func (in *instance) refresh(t *table, position int) {
+	if t.isAnswered(position) {
+		in.guest.current.Store(nil) // The old answer would now pass for current.
+	}
+	r := &t.rows[position]
+	r.generation, r.pods = r.info.Generation, int32(len(r.info.Pods))
+	in.compare(r.slot, r.info)
 }
 
 func appendRun(b []byte, first, end uint32) []byte {

@@ -76,16 +76,16 @@ func readBatch(d *abi.Decoder, op abi.Op, nodes int) (b batch, ok bool) {
 	return b, d.End() == nil
 }
 
-// at returns the i-th node's score, if there are scores, and verdict.
-func (b *batch) at(d *abi.Decoder, i int) (score int64, v *verdict) {
-	if b.scores != nil {
-		score = int64(binary.LittleEndian.Uint64(b.scores[8*i:]))
+func (b *batch) score(i int) int64 { return int64(binary.LittleEndian.Uint64(b.scores[8*i:])) }
+
+// place returns where in distinct the i-th node's verdict is.
+func (b *batch) place(d *abi.Decoder, i int) uint32 {
+	place := binary.LittleEndian.Uint32(b.verdicts[4*i:])
+	if uint64(place) >= uint64(len(b.distinct)) {
+		d.Fail(errNoSuchStatus)
+		return 0
 	}
-	if place := binary.LittleEndian.Uint32(b.verdicts[4*i:]); uint64(place) < uint64(len(b.distinct)) {
-		return score, b.distinct[place]
-	}
-	d.Fail(errNoSuchStatus)
-	return 0, nil
+	return place
 }
 
 func readScores(d *abi.Decoder, nodes int) []byte {

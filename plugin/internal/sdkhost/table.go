@@ -25,34 +25,50 @@ type table struct {
 	shift  uint
 
 	// stamp is the last one given to a cycle.
-	stamp uint32
-	// filtered[i] holds once blocks[i/blockSize] has the cycle's stamp.
-	filtered []answer
-	blocks   []atomic.Uint32
-	// scored[i] holds if it has the cycle's stamp. PreScore writes it before any Score runs.
-	scored []answer
+	stamp  uint32
+	blocks []block
+	// scoreVerdicts are what the rows' scoreVerdict refers to.
+	scoreVerdicts []*verdict
 }
 
-// row is one node of the snapshot. Workers read info; the rest is under Guest.mu.
+// row is one node of the snapshot. It is written under Guest.mu, and workers
+// read it without that once its answer has been published.
 type row struct {
 	info *framework.NodeInfo
-	// seen is the version last compared with what the guest holds.
-	seen version
-	slot uint32
-}
-
-// version changes whenever a NodeInfo does. The generation alone would not: a
-// pod group's trial assignments add pods and then put it back.
-type version struct {
+	// generation and pods are those of info when it was last compared with what the guest holds.
 	generation int64
-	pods       int
+	pods       int32
+	slot       uint32
+
+	// filterVerdict holds once the row's block has the cycle's stamp.
+	filterVerdict uint32
+	// The score holds if it has the cycle's stamp. PreScore writes it before any Score runs.
+	scoreStamp, scoreVerdict uint32
+	score                    int64
 }
 
-func versionOf(info *framework.NodeInfo) version { return version{info.Generation, len(info.Pods)} }
+// block publishes the Filter answers of blockSize rows.
+type block struct {
+	stamp atomic.Uint32
+	// verdicts are what the rows' filterVerdict refers to.
+	verdicts []*verdict
+}
+
+// isCurrent reports whether the NodeInfo is as it was. The generation alone
+// would not tell: a pod group's trial assignments add pods and then put it back.
+func (r *row) isCurrent() bool {
+	return r.generation == r.info.Generation && int(r.pods) == len(r.info.Pods)
+}
+
+// isAnswered reports whether the latest cycle has an answer for a row.
+func (t *table) isAnswered(position int) bool {
+	return t.rows[position].scoreStamp == t.stamp || t.blocks[position/blockSize].stamp.Load() == t.stamp
+}
 
 func newTable(list []fwk.NodeInfo) *table {
 	order := bits.Len(uint(len(list))) + 2 // At most a quarter full.
-	t := &table{list: list, rows: make([]row, len(list)), places: make([]uint32, 1<<order), shift: uint(64 - order)}
+	t := &table{list: list, rows: make([]row, len(list)), blocks: make([]block, len(list)/blockSize+1),
+		places: make([]uint32, 1<<order), shift: uint(64 - order)}
 	for position, node := range list {
 		info, ok := node.(*framework.NodeInfo)
 		if !ok || t.find(info) >= 0 {
@@ -92,7 +108,9 @@ func (t *table) isOf(list []fwk.NodeInfo) bool {
 func (t *table) nextStamp() uint32 {
 	if t.stamp++; t.stamp == 0 {
 		clear(t.blocks)
-		clear(t.scored)
+		for i := range t.rows {
+			t.rows[i].scoreStamp = 0
+		}
 		t.stamp++
 	}
 	return t.stamp

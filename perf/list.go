@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
 	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/progress"
@@ -45,7 +47,9 @@ func List(w io.Writer) error {
 	if failure != nil {
 		return failure
 	}
-	twins := slices.DeleteFunc(catalog.Plugins(), func(name string) bool { return slices.Contains(guests.Names(), name) })
+	// These run only at points that are closed to guests.
+	closed := []string{names.PrioritySort, names.DefaultBinder, names.TopologyPlacementGenerator, names.PodGroupPodsCount}
+	twins := slices.DeleteFunc(catalog.Plugins(), func(name string) bool { return slices.Contains(append(closed, guests.Names()...), name) })
 	fmt.Fprintln(table, "\nCompiled plugins that a --guest can be compared with (--plugin)")
 	for line := range slices.Chunk(twins, 4) {
 		fmt.Fprintf(table, "  %s\n", strings.Join(line, "\t"))

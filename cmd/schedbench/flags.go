@@ -64,6 +64,17 @@ func builtInNames(dir string) []string {
 	return names
 }
 
+// onlyFlags refuses arguments, of which the likeliest is a guest.
+func onlyFlags(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case strings.HasSuffix(args[0], ".wasm"):
+		return fmt.Errorf("a guest is given with flags, as in: %s --plugin Mine --guest wasm=%s", cmd.CommandPath(), args[0])
+	}
+	return fmt.Errorf("%s takes only flags, not %q; see `%s --help`", cmd.Name(), args[0], cmd.CommandPath())
+}
+
 // refuseZero catches a 0 that was typed, which in perf.Options would mean the default.
 func refuseZero(cmd *cobra.Command, names ...string) error {
 	for _, name := range names {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,8 +25,13 @@ func newInspectCommand() *cobra.Command {
 		Short: "Show what a guest implements, and anything that stops it loading",
 		Long: `Inspect compiles and starts a guest, and shows its interface, extension points,
 imports, size, hash and start-up cost. It exits 2 if the guest cannot be loaded.`,
-		Example:           "  schedbench inspect mine.wasm",
-		Args:              cobra.ExactArgs(1),
+		Example: "  schedbench inspect mine.wasm",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("inspect takes one guest, as in: schedbench inspect mine.wasm")
+			}
+			return nil
+		},
 		ValidArgsFunction: cobra.FixedCompletions([]string{"wasm"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			info, err := perf.Inspect(cmd.Context(), args[0], config)

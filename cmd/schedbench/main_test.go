@@ -64,7 +64,8 @@ func TestWrongUsageIsExit2AndWritesNothing(t *testing.T) {
 		"takes a configuration like":   {"--plugin", "NodeNumber", "--guest-config", "reverse"},
 		"none of the extension points": {"--plugin", "NodeNumber", "--extension-points", "Permit"},
 		"cannot resume":                {"--resume"},
-		`unknown command "extra" for `: {"extra"},
+		`only flags, not "extra"`:      {"extra"},
+		"--guest wasm=x.wasm":          {"x.wasm"},
 	} {
 		stdout, stderr := schedbench(t, exit.Usage, append([]string{"run", "--out", out}, args...)...)
 		contains(t, stderr, want)

@@ -32,7 +32,7 @@ The suite says what to measure. The other flags narrow it, and add what it does 
   schedbench run --tier cycle --plugin ImageLocality --nodes 500 --nodes 5000
   schedbench run --plugin Mine --guest wasm=mine.wasm
   schedbench run --resume`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := refuseZero(cmd, "rounds", "pods", "warmup-pods", "sample-time", "stall-timeout", "memory-limit"); err != nil {
 				return err

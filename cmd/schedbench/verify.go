@@ -19,7 +19,7 @@ pods and nodes, and compares their statuses, reasons and scores. It exits 1 at
 the first disagreement, showing the pod, the node and both answers.`,
 		Example: `  schedbench verify
   schedbench verify --plugin TaintToleration --guest wasm=port.wasm`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.Progress = cmd.ErrOrStderr()
 			agreements, err := perf.Verify(cmd.Context(), o)

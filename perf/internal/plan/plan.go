@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -73,6 +74,11 @@ func New(request Request, catalog arm.Catalog) (*Plan, error) {
 				err = fmt.Errorf("%s: %w", e.Where, err)
 			}
 			return nil, err
+		}
+	}
+	for _, name := range request.Plugins {
+		if near := yamlfile.Nearest(name, p.arms.natives); len(request.Guests) > 0 && near != "" && near != name {
+			p.note("%s is taken as a plugin of your own, with no native arm to verify or compare with; did you mean --plugin %s?", name, near)
 		}
 	}
 	if err := p.arms.checkAllUsed(p.Comparisons); err != nil {

@@ -127,6 +127,19 @@ func TestBadRequests(t *testing.T) {
 	}
 }
 
+func TestANearMissOfAnInTreeNameIsPointedOut(t *testing.T) {
+	guests := []GuestFile{{results.ArmWasm, file(t, "g.wasm", "")}}
+	for name, want := range map[string]bool{"TaintTolerations": true, "TaintToleration": false, "Mine": false} {
+		p, err := New(Request{Tiers: cycle, Plugins: []string{name}, Guests: guests}, catalog)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.HasSuffix(strings.Join(p.Notes, ""), "did you mean --plugin TaintToleration?"); got != want {
+			t.Errorf("%s: notes %q", name, p.Notes)
+		}
+	}
+}
+
 func TestShardsPartitionThePlan(t *testing.T) {
 	whole, err := New(Request{Suite: "full"}, catalog)
 	if err != nil {

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -142,7 +144,8 @@ func (r *Runner) take(ctx context.Context, s *store.Store, st step) (measured bo
 		if len(st.specs) == 1 {
 			failure.Arm = st.specs[0].Name
 		}
-		r.Progress.Note("FAILED %s: %v (see %s/%s)", st.ID(), failure, s.Dir, log)
+		headline, _, _ := strings.Cut(failure.Error(), "\n")
+		r.Progress.Note("FAILED %s: %s (see %s)", st.ID(), headline, filepath.Join(s.Dir, log))
 		s.Run.Failures = append(s.Run.Failures, results.Failure{Comparison: st.ID(), Arm: failure.Arm, Round: st.round, Cause: failure.Cause, Log: log})
 		return false, s.Save()
 	case err != nil:

@@ -44,7 +44,7 @@ var sections = []struct {
 		[]column{{results.UnitTime, "time/op"}, {results.UnitAllocs, "allocs/op"}}},
 }
 
-const legend = "Medians over the rounds, with 95% intervals. Overhead is cost ÷ the reference arm's in the same " +
+const legend = "Medians over the rounds, with 95% intervals from 6 rounds on. Overhead is cost ÷ the reference arm's in the same " +
 	"round, so above 1× is worse, for pods/s too. ~ means that the data cannot tell the two apart."
 
 type field struct {

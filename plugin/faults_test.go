@@ -43,6 +43,8 @@ func TestSDKGuestFails(t *testing.T) {
 	for _, point := range pointsWithStatus {
 		fails(point, "panic", `it printed "panic: as asked!!!`)
 	}
+	wantFault(t, p, "Filter", func() *fwk.Status { return w.callAt(p, "Filter", newPod("p", "Filter", "panic")) },
+		"Filter: panic: as asked, at github.com/schedbench/schedbench/plugin/testdata/probe/main.go:")
 	fails("Filter", "exit", "it exited with code 0")
 	fails("Filter", "7", "7 is not a status code")
 	fails("Filter", "hoard", "maxMemoryMiB is 32")

@@ -121,7 +121,7 @@ func (c *cluster) create(pods ...*v1.Pod) {
 
 func (c *cluster) await(what string, done func() bool) {
 	c.t.Helper()
-	err := wait.PollUntilContextTimeout(c.ctx, 5*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(c.ctx, 5*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
 		c.events = append(c.events, drain(c.recorder.Events)...)
 		return done(), nil
 	})
@@ -233,7 +233,7 @@ func TestSchedulerLetsAGuestScoreFromPostFilter(t *testing.T) {
 	c.await("the nomination", func() bool { return c.pod("p").Status.NominatedNodeName == "node-1" })
 
 	c.create(newPod("trap", "alone", "yes", "rescue", "yes", "Score", "panic"))
-	c.awaitEvent("failed in another call")
+	c.awaitEvent("failed in PostFilter: panic: as asked")
 	check(t, c.client.Tracker().Delete(podsResource, "default", "trap"))
 	c.create(newPod("next"))
 	c.awaitBound("next")

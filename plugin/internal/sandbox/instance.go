@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -15,7 +14,7 @@ import (
 )
 
 const (
-	// maxQuoted caps both the guest's output and wazero's stack trace in a fault.
+	// maxQuoted caps both the guest's output and the cause in a fault.
 	maxQuoted = 1024
 	// minStartTimeout lets a guest with a tight callTimeout start its runtime.
 	minStartTimeout = 5 * time.Second
@@ -209,26 +208,3 @@ func (i *Instance) Discard() {
 	}
 }
 
-// Fail discards the instance, counts a fault, and returns the error to report.
-func (i *Instance) Fail(during fmt.Stringer, cause error) error {
-	what := cause.Error()
-	if exit := (*sys.ExitError)(nil); errors.Is(cause, context.DeadlineExceeded) {
-		what = fmt.Sprintf("it ran for longer than callTimeout, %s", i.module.config.CallTimeout)
-	} else if errors.As(cause, &exit) {
-		what = fmt.Sprintf("it exited with code %d", exit.ExitCode())
-	}
-	what = strings.Replace(what, " (recovered by wazero)", "", 1)
-	message := fmt.Sprintf("guest %q failed in %s: %s", i.module.Name(), during, strings.ToValidUTF8(what[:min(len(what), maxQuoted)], "?"))
-	if len(i.output) > 0 {
-		message += fmt.Sprintf("; it printed %q", []byte(i.output))
-	}
-	if strings.Contains(string(i.output), "out of memory") {
-		message += fmt.Sprintf("; maxMemoryMiB is %d", i.module.config.MaxMemoryMiB)
-	}
-	if !i.dead {
-		i.module.LastFault.Store(&message)
-		i.module.Faults.Add(1)
-	}
-	i.Discard()
-	return errors.New(message)
-}

@@ -108,7 +108,8 @@ func (p *probe) EventsToRegister() []sdk.ClusterEvent {
 		if status := p.obey("QueueingHint", nil, pod); status != nil {
 			return false, errors.New(status.Reasons()[0])
 		}
-		return c.Old != nil || c.NewNode != nil, nil
+		// Not for updates: a pod retried for its own nomination would race with the eviction of its victims.
+		return c.Old != nil && c.New == nil || c.NewNode != nil, nil
 	}}}
 }
 

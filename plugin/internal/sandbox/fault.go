@@ -1,0 +1,56 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tetratelabs/wazero/sys"
+)
+
+var (
+	// goCrash is the line with which a Go guest's runtime gives up.
+	goCrash = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+	// goFrame is the place of a frame in the stack trace that follows it.
+	goFrame = regexp.MustCompile(`(?m)^\t(\S.*\.go:\d+) `)
+	// notTheAuthors are the places in the runtime and in the SDK.
+	notTheAuthors = regexp.MustCompile(`(^|/)runtime/|/guests[^/]*/(sdk|abi)/`)
+)
+
+// Fail discards the instance, counts a fault, and returns the error to report.
+func (i *Instance) Fail(during fmt.Stringer, cause error) error {
+	what := i.explain(cause)
+	message := fmt.Sprintf("guest %q failed in %s: %s", i.module.Name(), during, strings.ToValidUTF8(what[:min(len(what), maxQuoted)], "?"))
+	if len(i.output) > 0 {
+		message += fmt.Sprintf("; it printed %q", []byte(i.output))
+	}
+	if !i.dead {
+		i.module.LastFault.Store(&message)
+		i.module.Faults.Add(1)
+	}
+	i.Discard()
+	return errors.New(message)
+}
+
+func (i *Instance) explain(cause error) string {
+	output := string(i.output)
+	var exit *sys.ExitError
+	switch crash := goCrash.FindString(output); {
+	case errors.Is(cause, context.DeadlineExceeded):
+		return fmt.Sprintf("it ran for longer than callTimeout, %s", i.module.config.CallTimeout)
+	case strings.Contains(output, "out of memory"):
+		return fmt.Sprintf("it ran out of memory; maxMemoryMiB is %d", i.module.config.MaxMemoryMiB)
+	case crash != "": // It says more than the trap that follows it.
+		for _, frame := range goFrame.FindAllStringSubmatch(output, -1) {
+			if !notTheAuthors.MatchString(frame[1]) {
+				return crash + ", at " + frame[1]
+			}
+		}
+		return crash
+	case errors.As(cause, &exit):
+		return fmt.Sprintf("it exited with code %d", exit.ExitCode())
+	}
+	return strings.Replace(cause.Error(), " (recovered by wazero)", "", 1)
+}

@@ -210,9 +210,12 @@ func TestSchedulerRunsAGang(t *testing.T) {
 
 func TestSchedulerPreemptsForAGuest(t *testing.T) {
 	// The first rule needs the modified NodeInfo, and the second each clone's own state.
-	for want, rule := range map[string][]string{"b c d e": {"alone", "yes"}, "a b c": {"fewerThan", "4"}} {
+	// Each has one victim: between two, the fake API server lets the scheduler preempt again.
+	for want, rule := range map[string][]string{"b c d e": {"alone", "yes"}, "a b c d": {"fewerThan", "5"}} {
 		pods := []*v1.Pod{onNode("a", "node-0"), onNode("b", "node-1"), onNode("c", "node-1"), onNode("d", "node-2"), onNode("e", "node-2")}
-		pods[1].Spec.Priority = new(int32(1))
+		for _, pod := range pods[:4] {
+			pod.Spec.Priority = new(int32(1))
+		}
 		c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 10, 10}, pods...)
 		pod := newPod("important", rule...)
 		pod.Spec.Priority = new(int32(100))

@@ -49,8 +49,8 @@ func TestFilterDoesNotPayForNodesThatAreNotAsked(t *testing.T) {
 	w := newWorld(t, newNodes(5000)...)
 	p := w.load(argsFor(builtIn("NodeUnschedulable"), ""))
 	// A node costs the 4 bytes of its verdict, and a call about as much as 10 nodes.
-	for _, c := range []struct{ asked, mostNodes, mostCalls uint64 }{{5000, 5100, 3}, {500, 700, 3}, {1, 20, 2}} {
-		for range 2 {
+	for _, c := range []struct{ asked, mostNodes, mostCalls uint64 }{{5000, 5100, 1}, {500, 700, 2}, {1, 20, 1}} {
+		for range 3 {
 			w.cycleCost(p, newPod("p"), int(c.asked))
 		}
 		if cost := w.cycleCost(p, newPod("p"), int(c.asked)); cost.BytesCopied < 4*c.asked || cost.BytesCopied > 4*c.mostNodes || cost.GuestCalls > c.mostCalls {

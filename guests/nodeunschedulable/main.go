@@ -13,7 +13,7 @@ type NodeUnschedulable struct {
 }
 
 var (
-	_ sdk.PreFilterPlugin   = (*NodeUnschedulable)(nil)
+	_ sdk.PreFilterPlugin   = withPreFilter{}
 	_ sdk.BatchFilterPlugin = (*NodeUnschedulable)(nil)
 	_ sdk.EnqueueExtensions = (*NodeUnschedulable)(nil)
 	_ sdk.SignPlugin        = (*NodeUnschedulable)(nil)
@@ -22,12 +22,20 @@ var (
 	cordoned = sdk.NewStatus(sdk.UnschedulableAndUnresolvable, "node(s) were unschedulable")
 )
 
+// withPreFilter is the plugin when its PreFilter has something to decide. An
+// extension point that a guest does not implement costs no call.
+type withPreFilter struct{ *NodeUnschedulable }
+
 // New returns the plugin.
-func New(_ []byte, handle sdk.Handle) (*NodeUnschedulable, error) {
-	return &NodeUnschedulable{
+func New(_ []byte, handle sdk.Handle) (sdk.BatchFilterPlugin, error) {
+	p := &NodeUnschedulable{
 		resizePreemption: handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption"),
 		comparisons:      handle.FeatureEnabled("TaintTolerationComparisonOperators"),
-	}, nil
+	}
+	if p.resizePreemption {
+		return withPreFilter{p}, nil
+	}
+	return p, nil
 }
 
 // EventsToRegister implements sdk.EnqueueExtensions.
@@ -48,8 +56,8 @@ func (*NodeUnschedulable) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status
 }
 
 // PreFilter implements sdk.PreFilterPlugin.
-func (p *NodeUnschedulable) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {
-	if p.resizePreemption && resizeDeferred(pod) {
+func (withPreFilter) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {
+	if resizeDeferred(pod) {
 		return nil, sdk.NewStatus(sdk.Skip)
 	}
 	return nil, nil

@@ -207,4 +207,3 @@ func (i *Instance) Discard() {
 		_ = i.guest.Close(i.ctx) // It has no files to fail on.
 	}
 }
-

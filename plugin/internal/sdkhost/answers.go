@@ -54,28 +54,34 @@ func (g *Guest) filterWindow(ctx context.Context, c *cycle, first int) bool {
 	if g.current.Load() != c || max(c.filtered, c.expected) < singleFilters {
 		return false
 	}
+	if b := &t.blocks[first]; b.filled == c.stamp {
+		if b.stamp.Swap(c.stamp) != c.stamp {
+			g.scanned = c.filtered // The scan has reached the end of a window.
+		}
+		return true
+	}
 	// Each call has its price, so the first window is as long as the last cycle's scan.
 	size := max(minWindow, c.filtered/windowGrowth, c.expected-c.filtered)
 	end, limit := first, min(first+(size+blockSize-1)/blockSize, len(t.blocks))
-	for end < limit && t.blocks[end].stamp.Load() != c.stamp {
+	for end < limit && t.blocks[end].filled != c.stamp {
 		end++
-	}
-	if end == first {
-		return true // Another worker was first.
 	}
 	window := t.list[first*blockSize : min(end*blockSize, len(t.list))]
 	verdicts, err := g.askAboutMany(&call{ctx: ctx, cycle: c, op: abi.Filter, state: c.state, pod: c.pod, nodes: window})
 	if err != nil {
 		return false // The cycle keeps the error.
 	}
-	// Of this window the scheduler may want only one node, but it wanted what came before.
-	if g.scanned = c.filtered; g.scanned <= singleFilters {
-		g.scanned = 0
+	if c.filtered > singleFilters {
+		g.scanned = c.filtered + 1 // The scan has gone on from the last window into this one.
 	}
 	c.filtered += len(window)
 	for i := first; i < end; i++ {
-		t.blocks[i].verdicts = verdicts
-		t.blocks[i].stamp.Store(c.stamp)
+		b := &t.blocks[i]
+		b.verdicts, b.filled = verdicts, c.stamp
+		// Workers leave no trace, so the last block is held back to learn whether they get that far.
+		if i == first || i < end-1 || c.expected == 0 {
+			b.stamp.Store(c.stamp)
+		}
 	}
 	return true
 }

@@ -49,7 +49,10 @@ type row struct {
 
 // block publishes the Filter answers of blockSize rows.
 type block struct {
-	stamp atomic.Uint32
+	// filled is the stamp of the cycle whose answers the rows have. It is under
+	// Guest.mu; workers go by stamp, which may be set later.
+	filled uint32
+	stamp  atomic.Uint32
 	// verdicts are what the rows' filterVerdict refers to.
 	verdicts []*verdict
 }
@@ -62,12 +65,12 @@ func (r *row) isCurrent() bool {
 
 // isAnswered reports whether the latest cycle has an answer for a row.
 func (t *table) isAnswered(position int) bool {
-	return t.rows[position].scoreStamp == t.stamp || t.blocks[position/blockSize].stamp.Load() == t.stamp
+	return t.rows[position].scoreStamp == t.stamp || t.blocks[position/blockSize].filled == t.stamp
 }
 
 func newTable(list []fwk.NodeInfo) *table {
 	order := bits.Len(uint(len(list))) + 2 // At most a quarter full.
-	t := &table{list: list, rows: make([]row, len(list)), blocks: make([]block, len(list)/blockSize+1),
+	t := &table{list: list, rows: make([]row, len(list)), blocks: make([]block, (len(list)+blockSize-1)/blockSize),
 		places: make([]uint32, 1<<order), shift: uint(64 - order)}
 	for position, node := range list {
 		info, ok := node.(*framework.NodeInfo)

@@ -31,7 +31,7 @@ test: ## run all tests, and the plugin's again under the race detector
 lint: ## check formatting, run go vet for the host and for wasip1, and golangci-lint
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }
 	$(GO) vet ./...
-	GOOS=wasip1 GOARCH=wasm $(GO) vet $(GUEST_PACKAGES)
+	GOOS=wasip1 GOARCH=wasm $(GO) vet -trimpath $(GUEST_PACKAGES)
 	$(GOLANGCI_LINT) run
 
 build: bin/schedbench bin/wasm-scheduler ## build schedbench and wasm-scheduler into bin/

@@ -216,7 +216,7 @@ func TestGuestProfileNamesTheGuestsFunctions(t *testing.T) {
 	o := small(t, results.Cycle, "ImageLocality")
 	o.Arms, o.NoProfiles = []string{results.ArmWasm}, false
 	guest, _ := profileOf(t, mustRun(t, o), results.ArmWasm, results.GuestProfile)
-	if !slices.ContainsFunc(guest.Function, func(f *profile.Function) bool { return strings.HasSuffix(f.Name, "Score") }) {
+	if !slices.ContainsFunc(guest.Function, func(f *profile.Function) bool { return strings.HasPrefix(f.Name, "main.(*ImageLocality).Score") }) {
 		t.Errorf("no Score among the %d functions of the guest profile", len(guest.Function))
 	}
 }

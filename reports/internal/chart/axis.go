@@ -82,12 +82,16 @@ func (s scale) norm(v float64) float64 {
 
 // ticks picks the densest round values whose labels, of the given extent, stay apart over length.
 func (s scale) ticks(length vg.Length, extent func(label string) vg.Length) []Tick {
-	apart := func(a, b Tick) bool {
-		return length*vg.Length(s.norm(b.Value)-s.norm(a.Value)) >= (extent(a.Label)+extent(b.Label))/2+1.5*gap
+	// gonum shortens an axis until its last label fits.
+	shortened := func(last Tick) vg.Length {
+		return min(length, (length-extent(last.Label)/2)/vg.Length(s.norm(last.Value)))
+	}
+	apart := func(a, b, last Tick) bool {
+		return shortened(last)*vg.Length(s.norm(b.Value)-s.norm(a.Value)) >= (extent(a.Label)+extent(b.Label))/2+1.5*gap
 	}
 	thin := func(ticks []Tick) (kept []Tick) {
 		for _, t := range slices.Backward(ticks) {
-			if len(kept) == 0 || apart(t, kept[0]) {
+			if len(kept) == 0 || apart(t, kept[0], kept[len(kept)-1]) {
 				kept = slices.Insert(kept, 0, t)
 			}
 		}

@@ -86,6 +86,7 @@ func (l Lines) Draw() *Drawing {
 	p := newPlot()
 	x.apply(&p.X, layout.xTicks)
 	y.apply(&p.Y, layout.yTicks)
+	p.X.Tick.Length += 3 // This keeps the first label clear of the vertical axis's lowest.
 	p.Add(layout)
 	p.Draw(draw.Crop(c, 1, -gap/2, bottom, -above.height()-gap))
 	above.draw(c, 0, c.Max.Y)

@@ -68,7 +68,12 @@ func (p *NodeUnschedulable) FilterBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *
 	if p.resizePreemption && resizeDeferred(pod) {
 		return
 	}
-	tolerated := sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons)
+	rejectCordoned(batch, sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons))
+}
+
+// rejectCordoned is a function of its own because, in Go's wasm, each turn of a
+// loop costs more the larger its function is.
+func rejectCordoned(batch *sdk.Batch, tolerated bool) {
 	for i, node := range batch.Nodes() {
 		if node.Node().Unschedulable() && !tolerated {
 			batch.SetStatus(i, cordoned)

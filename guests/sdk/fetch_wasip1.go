@@ -83,10 +83,7 @@ func (p *Pod) fetch(part abi.Part) {
 	case abi.NodeSelector:
 		data.NodeSelector = readMap(&d)
 	case abi.Tolerations:
-		data.Tolerations = make([]Toleration, d.Len())
-		for i := range data.Tolerations {
-			data.Tolerations[i] = readToleration(&d)
-		}
+		data.Tolerations = readTolerations(&d)
 	case abi.Containers:
 		data.InitContainers, data.Containers, data.ImageVolumes = readContainers(&d), readContainers(&d), d.Texts()
 	case abi.Requests:
@@ -167,13 +164,17 @@ func readMap(d *abi.Decoder) map[string]string {
 	return m
 }
 
-func readToleration(d *abi.Decoder) Toleration {
-	t := Toleration{Key: d.Text(), Operator: d.Text(), Value: d.Text(), Effect: d.Text()}
-	if d.Bool() {
-		seconds := d.Int()
-		t.Seconds = &seconds
+func readTolerations(d *abi.Decoder) []Toleration {
+	tolerations := make([]Toleration, d.Len())
+	seconds := make([]int64, len(tolerations))
+	for i := range tolerations {
+		t := &tolerations[i]
+		t.Key, t.Operator, t.Value, t.Effect = d.Text(), d.Text(), d.Text(), d.Text()
+		if d.Bool() {
+			seconds[i], t.Seconds = d.Int(), &seconds[i]
+		}
 	}
-	return t
+	return tolerations
 }
 
 func readContainers(d *abi.Decoder) []Container {

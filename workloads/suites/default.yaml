@@ -4,8 +4,8 @@ defaults:
   arms: [native, wasm]
   nodes: 500
   rounds: {cycle: 10, cluster: 6}
-  warmupPods: 200
-  pods: 1000
+  warmupPods: {cycle: 200, cluster: 100}
+  pods: {cycle: 1000, cluster: 500}
 comparisons:
 - {plugin: NodeNumber, workload: basic, arms: [native, wasm, none, extender]}
 - {plugin: NodeUnschedulable, workload: cordoned}

@@ -3,7 +3,7 @@ description: The three plugins at 100 nodes, to see that everything works.
 defaults:
   arms: [native, wasm]
   nodes: 100
-  rounds: {cycle: 6, cluster: 3}
+  rounds: {cycle: 6, cluster: 1}
   warmupPods: 50
   pods: 300
   sampleTime: 100ms

@@ -14,9 +14,9 @@ const (
 	cycleShare        = 1.5
 	cycleProfileShare = 18
 
-	clusterStart    = 4500 * time.Millisecond
-	clusterNodeTime = 1200 * time.Microsecond
-	clusterPodTime  = 2500 * time.Microsecond
+	clusterStart    = 7 * time.Second
+	clusterNodeTime = 3 * time.Millisecond
+	clusterPodTime  = 5 * time.Millisecond
 	// At this many nodes, a pod takes twice clusterPodTime.
 	clusterDoubling = 5000
 )

@@ -1,14 +1,15 @@
 package reports
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
-// replaceFile puts data in place by a rename, so that a failure leaves the old
+// replaceFile writes a file atomically, so that a failure leaves the old
 // content. It follows a link, and writes straight to a device or pipe.
 func replaceFile(path string, data []byte) error {
 	info, err := os.Stat(path)
@@ -24,15 +25,7 @@ func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".report-"+rand.Text())
-	err = os.WriteFile(temporary, data, 0o666)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary) // It may never have been made.
-	}
-	return cause(err)
+	return cause(renameio.WriteFile(path, data, 0o666))
 }
 
 // cause drops the file's name from err, since it may be the temporary one.

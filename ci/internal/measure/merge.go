@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -165,5 +167,5 @@ func (m *merger) write(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(file, data, 0o644)
+	return renameio.WriteFile(file, data, 0o644)
 }

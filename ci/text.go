@@ -3,22 +3,19 @@ package ci
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/term"
-
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 // colours are ANSI graphic renditions.
 var colours = map[exit.Code]string{exit.OK: "32", exit.Failed: "1;31", exit.Inconclusive: "33"}
 
 func writeText(w io.Writer, v *Verdict) error {
-	file, isFile := w.(*os.File)
-	coloured := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	coloured := tty.Styled(w)
 	paint := func(code exit.Code, text string) string {
 		if !coloured {
 			return text

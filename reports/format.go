@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/ci"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/reports/internal/export"
 	"github.com/schedbench/schedbench/reports/internal/figure"
 	"github.com/schedbench/schedbench/reports/internal/page"
@@ -63,7 +64,7 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case HTML:
 		return page.Write(w, &r.content, dir)
 	case Text:
-		if err := terminal.Write(w, head, wantsColor(w)); err != nil || r.content.Changes == nil {
+		if err := terminal.Write(w, head, tty.Styled(w)); err != nil || r.content.Changes == nil {
 			return err
 		}
 		if _, err := io.WriteString(w, "\n"); err != nil {

@@ -4,10 +4,9 @@ package progress
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
 
-	"golang.org/x/term"
+	"github.com/schedbench/schedbench/internal/tty"
 
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -26,13 +25,7 @@ func New(w io.Writer) *Printer {
 	if w == nil {
 		w = io.Discard
 	}
-	p := &Printer{w: w}
-	if f, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "" {
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
-			p.width = width
-		}
-	}
-	return p
+	return &Printer{w: w, width: tty.Width(w)}
 }
 
 // Status says what is being done now.

@@ -141,7 +141,7 @@ func newComparison(s *results.Series, base, head arms, matcher *policy.Matcher) 
 // among themselves, and so do the others. If paired is set, the two sides were
 // measured in the same rounds.
 func decide(comparisons []*comparison, level float64, paired bool) {
-	var judged, informing []*trial
+	var judged, informing []*rowTest
 	for _, c := range comparisons {
 		switch t := c.measure(paired); {
 		case t == nil:
@@ -151,7 +151,7 @@ func decide(comparisons []*comparison, level float64, paired bool) {
 			informing = append(informing, t)
 		}
 	}
-	for _, family := range [][]*trial{judged, informing} {
+	for _, family := range [][]*rowTest{judged, informing} {
 		// A row whose samples are all equal cannot raise a false alarm, so it
 		// takes no share of the level (Tarone, 1990).
 		var ps []float64

@@ -6,7 +6,7 @@ import (
 )
 
 // stream is the output of one test binary after another. This file follows its
-// configuration and its verdicts, and result.go its results.
+// configuration and its outcomes, and result.go its results.
 type stream struct {
 	*scanner
 	config Config
@@ -79,7 +79,7 @@ func (s *stream) read(line string) {
 	switch {
 	case first == "":
 		s.inHeader, s.header = s.pending == nil, nil
-	case s.verdict(first, strings.TrimSpace(line)):
+	case s.outcome(first, strings.TrimSpace(line)):
 	case first == "goos:", first == "goarch:", first == "pkg:", first == "cpu:":
 		s.configure(first, strings.TrimSpace(rest))
 	case first == "Unit":
@@ -90,19 +90,19 @@ func (s *stream) read(line string) {
 }
 
 var (
-	// The verdicts of go test: "FAIL", "FAIL pkg 1.2s", "FAIL pkg [build failed]".
+	// The outcomes of go test: "FAIL", "FAIL pkg 1.2s", "FAIL pkg [build failed]".
 	failLine = regexp.MustCompile(`^FAIL(\s+\S+\s+([0-9.]+s|\[.*\])|\t\S+)?$`)
 	passLine = regexp.MustCompile(`^(PASS|ok\s+\S+\s+([0-9.]+s|\(cached\)).*)$`)
 	// What the runtime and the go command print when a test binary dies.
 	crashLine = regexp.MustCompile(`^(panic: |fatal error: |signal: [a-z]|exit status [1-9][0-9]*$|SIG[A-Z]+: |\*\*\* Test killed)`)
 )
 
-// verdict reads line if it says how a benchmark or a run ended, and reports
+// outcome reads line if it says how a benchmark or a run ended, and reports
 // whether it does.
-func (s *stream) verdict(first, line string) bool {
+func (s *stream) outcome(first, line string) bool {
 	named := strings.HasPrefix(first, "Benchmark")
 	if named {
-		// Without -v, the verdict follows the name on its line.
+		// Without -v, the outcome follows the name on its line.
 		_, line = cutField(line)
 		first, _ = cutField(line)
 	}

@@ -11,20 +11,20 @@ import (
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// grain is the absolute size below which a count is amortised set-up or the
+// countFloor is the absolute size below which a count is amortised set-up or the
 // runtime's background work, however large a fraction of the count that is.
-type grain struct {
+type countFloor struct {
 	// change is too small to be a regression, and noise too small to hide one.
 	change, noise float64
 }
 
-var grains = map[string]grain{
+var countFloors = map[string]countFloor{
 	results.UnitAllocs: {change: 0.5, noise: 1},
 	results.UnitBytes:  {change: 0.5, noise: 16},
 }
 
-// trial is the statistical test of a row that both sides have.
-type trial struct {
+// rowTest is the statistical test of a row that both sides have.
+type rowTest struct {
 	*comparison
 	// shift is on a scale where more is worse: that of logarithms or, if some
 	// value has none, that of the values.
@@ -36,7 +36,7 @@ type trial struct {
 
 // measure fills in the row's figures. It returns nil, having set the status, if
 // there is nothing to test.
-func (c *comparison) measure(paired bool) *trial {
+func (c *comparison) measure(paired bool) *rowTest {
 	switch {
 	case c.base.series == nil:
 		c.Status, c.Judged, c.Head = Added, false, estimate(c.head.series.Values, c.head.series.Exact)
@@ -54,7 +54,7 @@ func (c *comparison) measure(paired bool) *trial {
 	if b, h := c.base.overheads(), c.head.overheads(); b != nil && h != nil {
 		base, head, c.Reference, c.HigherIsBetter = b, h, c.head.reference.Name.Get("arm"), false
 	}
-	t := &trial{comparison: c, exact: c.base.series.Exact || c.head.series.Exact}
+	t := &rowTest{comparison: c, exact: c.base.series.Exact || c.head.series.Exact}
 	c.Base, c.Head = estimate(base, t.exact), estimate(head, t.exact)
 	c.Change = change(c.Base.Center, c.Head.Center)
 
@@ -112,14 +112,14 @@ func change(base, head float64) float64 {
 	return (head - base) / math.Abs(base)
 }
 
-func (t *trial) sign() float64 {
+func (t *rowTest) sign() float64 {
 	if t.HigherIsBetter {
 		return -1
 	}
 	return 1
 }
 
-func (t *trial) scaled(values []float64) []float64 {
+func (t *rowTest) scaled(values []float64) []float64 {
 	scaled := make([]float64, len(values))
 	for i, v := range values {
 		if t.logarithmic {
@@ -131,7 +131,7 @@ func (t *trial) scaled(values []float64) []float64 {
 }
 
 // fraction turns a shift into a worsening of the base's median.
-func (t *trial) fraction(by float64) float64 {
+func (t *rowTest) fraction(by float64) float64 {
 	switch {
 	case by == 0 || math.IsInf(by, 0):
 		return by
@@ -142,8 +142,8 @@ func (t *trial) fraction(by float64) float64 {
 }
 
 // resolution is the shift that noise must not be able to hide.
-func (t *trial) resolution() float64 {
-	noise := grains[t.Unit].noise
+func (t *rowTest) resolution() float64 {
+	noise := countFloors[t.Unit].noise
 	if t.logarithmic {
 		return math.Log1p(max(t.settings.Resolution, noise/t.Base.Center))
 	}
@@ -152,12 +152,12 @@ func (t *trial) resolution() float64 {
 
 // exceeds reports whether a worsening is large enough to matter. The margin
 // keeps a change of just the threshold, as from 20 to 21, from passing it by rounding.
-func (t *trial) exceeds(worsening float64) bool {
-	return worsening > t.Threshold+1e-12 && math.Abs(t.Head.Center-t.Base.Center) >= grains[t.Unit].change
+func (t *rowTest) exceeds(worsening float64) bool {
+	return worsening > t.Threshold+1e-12 && math.Abs(t.Head.Center-t.Base.Center) >= countFloors[t.Unit].change
 }
 
 // conclude sets the status of a row that is one of rows sharing the level.
-func (t *trial) conclude(significant bool, level float64, rows int) {
+func (t *rowTest) conclude(significant bool, level float64, rows int) {
 	share := level / float64(rows)
 	// margin is the shift that would just be significant among samples scattered as these are.
 	var center, margin, plausible float64
@@ -168,7 +168,7 @@ func (t *trial) conclude(significant bool, level float64, rows int) {
 		margin = center - lo
 	}
 	t.Detectable = max(t.Threshold, t.fraction(margin))
-	if g := grains[t.Unit].change; g > 0 && t.Base.Center > 0 {
+	if g := countFloors[t.Unit].change; g > 0 && t.Base.Center > 0 {
 		t.Detectable = max(t.Detectable, g/t.Base.Center)
 	}
 
@@ -204,7 +204,7 @@ func enough(samples int, excess float64) string {
 }
 
 // ownChanges tells which of the two arms behind an overhead moved.
-func (t *trial) ownChanges() string {
+func (t *rowTest) ownChanges() string {
 	if t.Reference == "" {
 		return ""
 	}

@@ -155,16 +155,16 @@ func TestChartMarksLieAtTheirValues(t *testing.T) {
 		return number(text.attr("x")) + number(text.attr("textLength"))/2
 	}
 	zero, ten := tick("0"), tick("10 µs")
-	for ink, want := range map[string]float64{"ink-native": 10, "ink-wasm": 15} {
+	for color, want := range map[string]float64{"color-native": 10, "color-wasm": 15} {
 		paths := svg.all("path")
-		median := paths[slices.IndexFunc(paths, func(p element) bool { return p.attr("class") == ink })]
+		median := paths[slices.IndexFunc(paths, func(p element) bool { return p.attr("class") == color })]
 		x := number(regexp.MustCompile(`[\d.]+`).FindString(median.attr("d")))
 		if got := 10 * (x - zero) / (ten - zero); got < want-0.05 || got > want+0.05 {
-			t.Errorf("the median in %s lies at %.2f µs, want %v", ink, got, want)
+			t.Errorf("the median in %s lies at %.2f µs, want %v", color, got, want)
 		}
-		dots := paths[slices.IndexFunc(paths, func(p element) bool { return p.attr("class") == ink+" soft" })]
+		dots := paths[slices.IndexFunc(paths, func(p element) bool { return p.attr("class") == color+" soft" })]
 		if n := strings.Count(dots.attr("d"), "M"); n != 10 {
-			t.Errorf("%s has %d dots for 10 rounds", ink, n)
+			t.Errorf("%s has %d dots for 10 rounds", color, n)
 		}
 	}
 }

@@ -157,9 +157,9 @@ func (s scale) apply(a *plot.Axis, ticks []Tick) {
 	if s.log {
 		a.Scale = plot.LogScale{}
 	}
-	a.Color, a.Width = mutedInk, 0.7
-	a.Tick.Color, a.Tick.Width, a.Tick.Length = mutedInk, 0.7, 4
-	a.Tick.Label.Font, a.Tick.Label.Color = regularFont, mutedInk
+	a.Color, a.Width = mutedColor, 0.7
+	a.Tick.Color, a.Tick.Width, a.Tick.Length = mutedColor, 0.7, 4
+	a.Tick.Label.Font, a.Tick.Label.Color = regularFont, mutedColor
 	a.Tick.Marker = plot.ConstantTicks(ticks)
 }
 

@@ -20,7 +20,7 @@ type Lines struct {
 type Curve struct {
 	// Label puts the curve in the legend. A curve without one is drawn faintly.
 	Label  string
-	Ink    Ink
+	Color  Color
 	Points []Point
 	// Marked gives each point a dot, and a whisker for its interval.
 	Marked bool
@@ -41,16 +41,16 @@ const (
 )
 
 // dashes tell the curves apart where they coincide, and on a grey printout.
-var dashes = map[Ink][]vg.Length{
-	"ink-wasm": {6, 2}, "ink-extender": {8, 2, 2, 2}, "ink-none": {2, 2},
-	"ink-1": {10, 3}, "ink-2": {4, 4}, "ink-3": {8, 2, 2, 2, 2, 2}, "ink-4": {2, 4},
+var dashes = map[Color][]vg.Length{
+	"color-wasm": {6, 2}, "color-extender": {8, 2, 2, 2}, "color-none": {2, 2},
+	"color-1": {10, 3}, "color-2": {4, 4}, "color-3": {8, 2, 2, 2, 2, 2}, "color-4": {2, 4},
 }
 
 func (c Curve) style() draw.LineStyle {
 	if c.Label == "" {
-		return draw.LineStyle{Color: c.Ink.faint(), Width: 1}
+		return draw.LineStyle{Color: c.Color.faint(), Width: 1}
 	}
-	return draw.LineStyle{Color: c.Ink, Width: 2, Dashes: dashes[c.Ink]}
+	return draw.LineStyle{Color: c.Color, Width: 2, Dashes: dashes[c.Color]}
 }
 
 // linesLayout is a [Lines] with its ticks. It is a [plot.Plotter].
@@ -77,8 +77,8 @@ func (l Lines) Draw() *Drawing {
 		left = max(left, labelWidth(t.Label))
 	}
 	layout.xTicks = x.ticks(defaultWidth-left-gap-leastColumn, labelWidth)
-	above := newParagraph(y.Label, textStyle(regularFont, mutedInk, text.XLeft), defaultWidth)
-	below := newParagraph(x.Label, textStyle(regularFont, mutedInk, text.XCenter), defaultWidth)
+	above := newParagraph(y.Label, textStyle(regularFont, mutedColor, text.XLeft), defaultWidth)
+	below := newParagraph(x.Label, textStyle(regularFont, mutedColor, text.XCenter), defaultWidth)
 	keys, legendHeight := l.legend()
 	bottom := legendHeight + below.height() + gap
 
@@ -116,7 +116,7 @@ func (l Lines) legend() (keys []key, height vg.Length) {
 		if at.X+width > defaultWidth {
 			at = vg.Point{Y: height}
 		}
-		label := newParagraph(curve.Label, textStyle(regularFont, textInk, text.XLeft), defaultWidth-keyWidth-gap/2)
+		label := newParagraph(curve.Label, textStyle(regularFont, textColor, text.XLeft), defaultWidth-keyWidth-gap/2)
 		keys = append(keys, key{at, curve.style(), label})
 		height = max(height, at.Y+label.height()+1)
 		at.X += width + 1.5*gap
@@ -127,7 +127,7 @@ func (l Lines) legend() (keys []key, height vg.Length) {
 // Plot draws the grid, the faint curves and then the others.
 func (l linesLayout) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
-	grid := draw.LineStyle{Color: gridInk, Width: 1}
+	grid := draw.LineStyle{Color: gridColor, Width: 1}
 	for _, t := range l.xTicks {
 		c.StrokeLine2(grid, x(t.Value), c.Min.Y, x(t.Value), c.Max.Y)
 	}
@@ -135,7 +135,7 @@ func (l linesLayout) Plot(c draw.Canvas, p *plot.Plot) {
 		c.StrokeLine2(grid, c.Min.X, y(t.Value), c.Max.X, y(t.Value))
 	}
 	if l.Y.Kind == human.Ratio {
-		c.StrokeLine2(draw.LineStyle{Color: mutedInk, Width: 1, Dashes: []vg.Length{3, 2}}, c.Min.X, y(1), c.Max.X, y(1))
+		c.StrokeLine2(draw.LineStyle{Color: mutedColor, Width: 1, Dashes: []vg.Length{3, 2}}, c.Min.X, y(1), c.Max.X, y(1))
 	}
 	for _, faint := range []bool{true, false} {
 		for _, curve := range l.Curves {
@@ -157,8 +157,8 @@ func (c Curve) draw(canvas draw.Canvas, x, y func(float64) vg.Length) {
 	}
 	for i, p := range c.Points {
 		if p.Y.Bounded() {
-			canvas.StrokeLine2(draw.LineStyle{Color: c.Ink, Width: 1.2}, line[i].X, y(p.Y.Lo), line[i].X, y(p.Y.Hi))
+			canvas.StrokeLine2(draw.LineStyle{Color: c.Color, Width: 1.2}, line[i].X, y(p.Y.Lo), line[i].X, y(p.Y.Hi))
 		}
-		dot(canvas, c.Ink, 3, line[i])
+		dot(canvas, c.Color, 3, line[i])
 	}
 }

@@ -12,32 +12,32 @@ type Mark interface {
 	// values are those that the axis must cover.
 	values() []float64
 	height() vg.Length
-	draw(track)
+	draw(rowArea)
 }
 
-// track is the part of a chart that belongs to one row.
-type track struct {
+// rowArea is the part of a chart that belongs to one row.
+type rowArea struct {
 	draw.Canvas
 	x      func(float64) vg.Length
 	middle vg.Length
-	ink    Ink
+	color  Color
 }
 
-func (t track) box(ink Ink, from, to float64, height vg.Length) {
-	left, right, top, bottom := t.x(from), t.x(to), t.middle+height/2, t.middle-height/2
-	t.FillPolygon(ink, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
+func (a rowArea) box(color Color, from, to float64, height vg.Length) {
+	left, right, top, bottom := a.x(from), a.x(to), a.middle+height/2, a.middle-height/2
+	a.FillPolygon(color, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
 }
 
-func (t track) span(ink Ink, from, to float64) {
-	t.StrokeLine2(draw.LineStyle{Color: ink, Width: 1.2}, t.x(from), t.middle, t.x(to), t.middle)
+func (a rowArea) span(color Color, from, to float64) {
+	a.StrokeLine2(draw.LineStyle{Color: color, Width: 1.2}, a.x(from), a.middle, a.x(to), a.middle)
 }
 
-func (t track) notch(ink Ink, at float64, width, height vg.Length) {
-	t.StrokeLine2(draw.LineStyle{Color: ink, Width: width}, t.x(at), t.middle-height/2, t.x(at), t.middle+height/2)
+func (a rowArea) tick(color Color, at float64, width, height vg.Length) {
+	a.StrokeLine2(draw.LineStyle{Color: color, Width: width}, a.x(at), a.middle-height/2, a.x(at), a.middle+height/2)
 }
 
-func dot(c draw.Canvas, ink Ink, radius vg.Length, at vg.Point) {
-	c.DrawGlyphNoClip(draw.GlyphStyle{Color: ink, Radius: radius, Shape: draw.CircleGlyph{}}, at)
+func dot(c draw.Canvas, color Color, radius vg.Length, at vg.Point) {
+	c.DrawGlyphNoClip(draw.GlyphStyle{Color: color, Radius: radius, Shape: draw.CircleGlyph{}}, at)
 }
 
 // Spread is a median in a band for its interval, with a dot for each sample,
@@ -53,15 +53,15 @@ func (s Spread) values() []float64 {
 
 func (Spread) height() vg.Length { return 24 }
 
-func (s Spread) draw(t track) {
+func (s Spread) draw(a rowArea) {
 	const band = 20
 	if s.Estimate.Bounded() {
-		t.box(t.ink.faint(), s.Estimate.Lo, s.Estimate.Hi, band)
+		a.box(a.color.faint(), s.Estimate.Lo, s.Estimate.Hi, band)
 	}
-	t.notch(t.ink, s.Estimate.Center, 2, band+2)
+	a.tick(a.color, s.Estimate.Center, 2, band+2)
 	for i, v := range s.Samples {
 		offset := band * (0.5 - (vg.Length(i)+0.5)/vg.Length(len(s.Samples)))
-		dot(t.Canvas, t.ink.soft(), 2, vg.Point{X: t.x(v), Y: t.middle + 0.9*offset})
+		dot(a.Canvas, a.color.soft(), 2, vg.Point{X: a.x(v), Y: a.middle + 0.9*offset})
 	}
 }
 
@@ -72,12 +72,12 @@ func (b Bar) values() []float64 { return []float64{0, b.Center, b.Lo, b.Hi} }
 
 func (Bar) height() vg.Length { return 18 }
 
-func (b Bar) draw(t track) {
-	t.box(t.ink, 0, b.Center, 12)
+func (b Bar) draw(a rowArea) {
+	a.box(a.color, 0, b.Center, 12)
 	if results.Estimate(b).Bounded() && b.Lo != b.Hi {
-		t.span(textInk, b.Lo, b.Hi)
-		t.notch(textInk, b.Lo, 1.2, 6)
-		t.notch(textInk, b.Hi, 1.2, 6)
+		a.span(textColor, b.Lo, b.Hi)
+		a.tick(textColor, b.Lo, 1.2, 6)
+		a.tick(textColor, b.Hi, 1.2, 6)
 	}
 }
 
@@ -88,10 +88,10 @@ func (l Tail) values() []float64 { return []float64{l.Mean, l.P50, l.P90, l.P99}
 
 func (Tail) height() vg.Length { return lineHeight }
 
-func (l Tail) draw(t track) {
-	t.box(t.ink.soft(), l.P50, l.P90, 10)
-	t.notch(t.ink, l.P50, 1.2, 10)
-	t.span(t.ink, l.P90, l.P99)
-	t.notch(t.ink, l.P99, 1.2, 6)
-	dot(t.Canvas, textInk, 2, vg.Point{X: t.x(l.Mean), Y: t.middle})
+func (l Tail) draw(a rowArea) {
+	a.box(a.color.soft(), l.P50, l.P90, 10)
+	a.tick(a.color, l.P50, 1.2, 10)
+	a.span(a.color, l.P90, l.P99)
+	a.tick(a.color, l.P99, 1.2, 6)
+	dot(a.Canvas, textColor, 2, vg.Point{X: a.x(l.Mean), Y: a.middle})
 }

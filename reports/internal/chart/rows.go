@@ -31,7 +31,7 @@ type Group struct {
 // Row is a mark with a label on its left and a value on its right.
 type Row struct {
 	Label, Value string
-	Ink          Ink
+	Color        Color
 	Mark         Mark
 }
 
@@ -75,7 +75,7 @@ func (r Rows) Draw() *Drawing {
 	}
 	s := r.Axis.fit(values)
 	l.ticks = s.ticks(l.Width-l.left-l.right, labelWidth)
-	caption := newParagraph(s.Label, textStyle(regularFont, mutedInk, text.XCenter), l.Width)
+	caption := newParagraph(s.Label, textStyle(regularFont, mutedColor, text.XCenter), l.Width)
 	below := caption.height() + gap/2
 
 	d, c := newDrawing(l.Width, l.above+height+axisHeight+below)
@@ -94,12 +94,12 @@ func (l rowsLayout) heading(g Group) paragraph {
 	if g.Light {
 		font = regularFont
 	}
-	return newParagraph(g.Title, textStyle(font, textInk, text.XLeft), l.Width)
+	return newParagraph(g.Title, textStyle(font, textColor, text.XLeft), l.Width)
 }
 
 func (l rowsLayout) sides(row Row) (label, value paragraph) {
-	return newParagraph(row.Label, textStyle(regularFont, textInk, text.XLeft), l.left-gap),
-		newParagraph(row.Value, textStyle(regularFont, textInk, text.XRight), l.right-gap)
+	return newParagraph(row.Label, textStyle(regularFont, textColor, text.XLeft), l.left-gap),
+		newParagraph(row.Value, textStyle(regularFont, textColor, text.XRight), l.right-gap)
 }
 
 func (l rowsLayout) rowHeight(row Row) vg.Length {
@@ -113,7 +113,7 @@ func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
 	top := c.Max.Y - l.above
 	if l.above > 0 {
 		for _, t := range l.ticks {
-			newParagraph(t.Label, textStyle(regularFont, mutedInk, text.XCenter), l.Width).draw(c, x(t.Value), c.Max.Y-1)
+			newParagraph(t.Label, textStyle(regularFont, mutedColor, text.XCenter), l.Width).draw(c, x(t.Value), c.Max.Y-1)
 		}
 	}
 	for _, g := range l.Groups {
@@ -125,14 +125,14 @@ func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
 			bottom -= l.rowHeight(row)
 		}
 		for _, t := range l.ticks {
-			c.StrokeLine2(draw.LineStyle{Color: gridInk, Width: 1}, x(t.Value), top, x(t.Value), bottom)
+			c.StrokeLine2(draw.LineStyle{Color: gridColor, Width: 1}, x(t.Value), top, x(t.Value), bottom)
 		}
 		if even, ok := l.evenAt(p); ok {
-			c.StrokeLine2(draw.LineStyle{Color: mutedInk, Width: 1, Dashes: []vg.Length{3, 2}}, x(even), top, x(even), bottom)
+			c.StrokeLine2(draw.LineStyle{Color: mutedColor, Width: 1, Dashes: []vg.Length{3, 2}}, x(even), top, x(even), bottom)
 		}
 		for _, row := range g.Rows {
 			middle := top - l.rowHeight(row)/2
-			row.Mark.draw(track{c, x, middle, row.Ink})
+			row.Mark.draw(rowArea{c, x, middle, row.Color})
 			label, value := l.sides(row)
 			label.draw(c, 0, middle+label.height()/2)
 			value.draw(c, l.Width, middle+value.height()/2)

@@ -45,7 +45,7 @@ func (d *Drawing) Standalone(description string) string {
 <title>%[6]s</title>
 <style>
 %[7]s</style>
-<rect class="ink-paper" fill="currentColor" x="%[3]d" y="%[3]d" width="%[4]s" height="%[5]s" rx="8"/>
+<rect class="color-paper" fill="currentColor" x="%[3]d" y="%[3]d" width="%[4]s" height="%[5]s" rx="8"/>
 %[8]s
 </svg>
 `, number(width*zoom), number(height*zoom), -margin, number(width), number(height), escape(description), CSS, d.elements())
@@ -55,7 +55,7 @@ func (d *Drawing) Standalone(description string) string {
 func (d *Drawing) elements() string {
 	var (
 		out          strings.Builder
-		ink          Ink
+		color        Color
 		width, dash  string
 		openPathAttr string
 	)
@@ -74,22 +74,22 @@ func (d *Drawing) elements() string {
 	for _, action := range d.recording.Actions {
 		switch a := action.(type) {
 		case *recorder.SetColor:
-			ink, _ = a.Color.(Ink)
+			color, _ = a.Color.(Color)
 		case *recorder.SetLineWidth:
 			width = number(a.Width)
 		case *recorder.SetLineDash:
 			dash = dashAttribute(a.Dashes)
 		case *recorder.Stroke:
 			if width != "0" {
-				setPath(`class="` + string(ink) + `" stroke-width="` + width + `"` + dash)
+				setPath(`class="` + string(color) + `" stroke-width="` + width + `"` + dash)
 				d.writePath(&out, a.Path)
 			}
 		case *recorder.Fill:
-			setPath(`class="` + string(ink) + `"`)
+			setPath(`class="` + string(color) + `"`)
 			d.writePath(&out, a.Path)
 		case *recorder.FillString:
 			setPath("")
-			class := string(ink)
+			class := string(color)
 			if a.Font == boldFont {
 				class += " bold"
 			}

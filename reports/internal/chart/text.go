@@ -26,8 +26,8 @@ var (
 	boldFont    = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 12, Weight: xfont.WeightBold}
 )
 
-func textStyle(f font.Font, ink Ink, align text.XAlignment) text.Style {
-	return text.Style{Color: ink, Font: f, XAlign: align, YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
+func textStyle(f font.Font, color Color, align text.XAlignment) text.Style {
+	return text.Style{Color: color, Font: f, XAlign: align, YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
 }
 
 type measured struct {
@@ -42,7 +42,7 @@ func textWidth(f font.Font, s string) vg.Length {
 	if width, ok := widths.Load(measured{f, s}); ok {
 		return width.(vg.Length)
 	}
-	width := textStyle(f, textInk, text.XLeft).Width(s)
+	width := textStyle(f, textColor, text.XLeft).Width(s)
 	widths.Store(measured{f, s}, width)
 	return width
 }

@@ -96,7 +96,7 @@ func (m Maker) changeChart(r *summary.Report, rows []ci.Row) *chart.Drawing {
 		if row.Base.N > 0 && row.Head.N > 0 && !math.IsInf(row.Change, 0) {
 			comparison, measure := rowName(r, row)
 			groups = addRow(groups, comparison, chart.Row{Label: measure, Value: human.Fraction.Signed(row.Change),
-				Ink: m.palette.Ink(row.Name.Get("arm")), Mark: chart.Bar(chart.At(0, row.Change).Y)})
+				Color: m.palette.Color(row.Name.Get("arm")), Mark: chart.Bar(chart.At(0, row.Change).Y)})
 		}
 	}
 	if len(groups) == 0 {

@@ -49,10 +49,10 @@ type Cell struct {
 	Text string
 	// Aside follows Text in smaller type, and Hint shows under the pointer.
 	Aside, Hint string
-	// Ink, if set, puts an arm's colour before Text.
-	Ink  chart.Ink
-	Link string
-	Tone Tone
+	// Color, if set, puts an arm's colour before Text.
+	Color chart.Color
+	Link  string
+	Tone  Tone
 }
 
 // Tone colours a judgement, named by its CSS class.
@@ -86,7 +86,7 @@ func NewMaker(summaries ...*summary.Summary) Maker {
 	return Maker{chart.NewPalette(arms)}
 }
 
-func (m Maker) arm(name string) Cell { return Cell{Text: name, Ink: m.palette.Ink(name)} }
+func (m Maker) arm(name string) Cell { return Cell{Text: name, Color: m.palette.Color(name)} }
 
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }

@@ -33,7 +33,7 @@ func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 		}
 		cells[len(cells)-1].Tone = tone
 		f.Table.Add(cells...)
-		return chart.Row{Label: s.Point, Value: format(s.Added.Center), Ink: m.palette.Ink(b.Arm), Mark: chart.Bar(s.Added)}
+		return chart.Row{Label: s.Point, Value: format(s.Added.Center), Color: m.palette.Color(b.Arm), Mark: chart.Bar(s.Added)}
 	}
 	var rows []chart.Row
 	for _, s := range b.Shares {
@@ -69,7 +69,7 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 			if len(tail) == len(percentileUnits) {
 				mark = chart.Tail{Mean: mean.Median.Center, P50: tail[0], P90: tail[1], P99: tail[2]}
 			}
-			group.Rows = append(group.Rows, chart.Row{Label: mean.Arm, Value: row[2].Text, Ink: m.palette.Ink(mean.Arm), Mark: mark})
+			group.Rows = append(group.Rows, chart.Row{Label: mean.Arm, Value: row[2].Text, Color: m.palette.Color(mean.Arm), Mark: mark})
 		}
 		groups = append(groups, group)
 	}
@@ -112,12 +112,12 @@ func (m Maker) distribution(title string, details []summary.Detail, pointOf func
 		if percentiles == nil {
 			continue
 		}
-		curve := chart.Curve{Label: d.Arm + " " + pointOf(d.Arm), Ink: m.palette.Ink(d.Arm)}
+		curve := chart.Curve{Label: d.Arm + " " + pointOf(d.Arm), Color: m.palette.Color(d.Arm)}
 		for p := 1; p <= 99; p++ {
 			curve.Points = append(curve.Points, chart.At(percentiles[p], float64(p)))
 		}
 		lines.Curves = append(lines.Curves, curve)
-		row := []Cell{{Text: d.Arm, Aside: pointOf(d.Arm), Ink: curve.Ink}}
+		row := []Cell{{Text: d.Arm, Aside: pointOf(d.Arm), Color: curve.Color}}
 		for _, p := range []int{0, 10, 25, 50, 75, 90, 99, 100} {
 			row = append(row, Cell{Text: ns.Format(percentiles[p])})
 		}
@@ -144,7 +144,7 @@ func (m Maker) progress(details []summary.Detail) []Figure {
 			continue
 		}
 		add := func(label string, times []float64) {
-			curve := chart.Curve{Label: label, Ink: m.palette.Ink(d.Arm)}
+			curve := chart.Curve{Label: label, Color: m.palette.Color(d.Arm)}
 			for i, at := range times {
 				curve.Points = append(curve.Points, chart.At(at, float64(p.Pods[i])))
 			}

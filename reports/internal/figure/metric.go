@@ -35,7 +35,7 @@ func metricAxis(metric *summary.Metric) chart.Axis {
 }
 
 func (m Maker) spread(label string, metric *summary.Metric, cell *summary.Cell) chart.Row {
-	return chart.Row{Label: label, Value: metric.Kind.Format(cell.Median.Center), Ink: m.palette.Ink(cell.Arm),
+	return chart.Row{Label: label, Value: metric.Kind.Format(cell.Median.Center), Color: m.palette.Color(cell.Arm),
 		Mark: chart.Spread{Estimate: cell.Median, Samples: cell.Values}}
 }
 
@@ -197,5 +197,5 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 }
 
 func (m Maker) curve(arm string, points []chart.Point) chart.Curve {
-	return chart.Curve{Label: cmp.Or(arm, "median"), Ink: m.palette.Ink(arm), Points: points, Marked: true}
+	return chart.Curve{Label: cmp.Or(arm, "median"), Color: m.palette.Color(arm), Points: points, Marked: true}
 }

@@ -36,7 +36,7 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 	if o.wide {
 		value = human.Ratio.Estimate(*cell.Overhead)
 	}
-	o.groups = addRow(o.groups, group, chart.Row{Label: label, Value: value, Ink: o.palette.Ink(arm),
+	o.groups = addRow(o.groups, group, chart.Row{Label: label, Value: value, Color: o.palette.Color(arm),
 		Mark: chart.Spread{Estimate: *cell.Overhead, Samples: cell.Ratios}})
 	o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
 	cost := func(cell *summary.Cell) Cell {

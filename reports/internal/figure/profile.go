@@ -83,12 +83,12 @@ func (m Maker) SiteDifference(title string, file, base *stacks.File) Figure {
 	}
 	var groups []chart.Group
 	for _, site := range stacks.Difference(file.Own, base.Own, siteRows) {
-		ink := m.palette.Ink(file.Arm)
+		color := m.palette.Color(file.Arm)
 		if site.Self < 0 {
-			ink = m.palette.Ink(base.Arm)
+			color = m.palette.Color(base.Arm)
 		}
 		groups = append(groups, chart.Group{Title: function(site.Function).Text, Light: true, Rows: []chart.Row{
-			{Value: kind.Signed(site.Self), Ink: ink, Mark: chart.Bar(chart.At(0, site.Self).Y)}}})
+			{Value: kind.Signed(site.Self), Color: color, Mark: chart.Bar(chart.At(0, site.Self).Y)}}})
 		f.Table.Add(siteRow(file.Kind, function(site.Function), site, kind.Signed, human.Count.Signed)...)
 	}
 	if len(groups) == 0 {

@@ -1,4 +1,5 @@
-// Package human writes numbers and names the way a reader expects them.
+// Package human formats numbers with their units, counts, lists and times for
+// people to read. Every package of reports that writes text calls it.
 package human
 
 import (

@@ -1,4 +1,5 @@
 // Package terminal prints a summary as a table of at most 100 columns.
+// Package reports calls it for WriteTable and for the text format.
 package terminal
 
 import (

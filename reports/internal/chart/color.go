@@ -1,0 +1,68 @@
+// Package chart draws the report's two kinds of chart with gonum/plot: [Rows],
+// which lays values along one axis, and [Lines].
+//
+// Charts are as wide as a phone, and scale up. Their colours are CSS classes,
+// defined by [CSS], so that one drawing serves light, dark and print.
+// Package figure calls it.
+package chart
+
+import (
+	_ "embed"
+	"image/color"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// CSS defines the colors and the look of a chart.
+//
+//go:embed chart.css
+var CSS string
+
+// Color is the CSS class that gives a shape its colour.
+type Color string
+
+// RGBA makes a Color a [color.Color], which gonum/plot passes on untouched.
+func (Color) RGBA() (r, g, b, a uint32) { return color.Black.RGBA() }
+
+const (
+	textColor  Color = "color-text"
+	mutedColor Color = "color-muted"
+	gridColor  Color = "color-grid"
+)
+
+// faint is for marks that lie behind others.
+func (c Color) faint() Color { return c + " faint" }
+
+// soft is for single samples.
+func (c Color) soft() Color { return c + " soft" }
+
+var (
+	builtInColors = map[string]Color{
+		"":                  "color-native",
+		results.ArmNative:   "color-native",
+		results.ArmWasm:     "color-wasm",
+		results.ArmExtender: "color-extender",
+		results.ArmNone:     "color-none",
+	}
+	userColors = []Color{"color-1", "color-2", "color-3", "color-4"}
+)
+
+// Palette gives each arm of a report its color. Built-in arms have the same in every report.
+type Palette struct{ userArms []string }
+
+// NewPalette makes a palette for the given arms, which may repeat.
+func NewPalette(arms []string) Palette {
+	user := slices.DeleteFunc(slices.Clone(arms), func(arm string) bool { return builtInColors[arm] != "" })
+	slices.Sort(user)
+	return Palette{slices.Compact(user)}
+}
+
+// Color returns an arm's color.
+func (p Palette) Color(arm string) Color {
+	if color, ok := builtInColors[arm]; ok {
+		return color
+	}
+	i, _ := slices.BinarySearch(p.userArms, arm)
+	return userColors[i%len(userColors)]
+}

@@ -12,6 +12,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
 	"github.com/schedbench/schedbench/plugin/internal/upstream"
@@ -110,7 +111,7 @@ func (p *Plugin) start(args Args, handle fwk.Handle) (err error) {
 	}
 	p.ops = p.guest.Implements()
 	p.info.StartupTime, p.info.LinearMemory = time.Since(began), uint64(p.module.LinearMemory.Load())
-	p.info.ExtensionPoints, p.info.ProfilePoints = pointNames(p.ops), profilePoints(p.guest.Needs())
+	p.info.ExtensionPoints, p.info.ProfilePoints = point.Names(p.ops), profilePoints(p.guest.Needs())
 	p.info.Signs = p.ops.Has(abi.SignPod)
 	switch {
 	case len(p.info.ExtensionPoints) > 0:

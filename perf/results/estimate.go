@@ -13,7 +13,7 @@ const Confidence = 0.95
 // MinRounds is the fewest samples whose median has a finite interval at [Confidence].
 const MinRounds = 6
 
-// Estimate is a median with its distribution-free confidence interval.
+// Estimate is a mean, a median or a ratio with its confidence interval.
 type Estimate struct {
 	// Lo and Hi are infinite below [MinRounds] samples.
 	Center, Lo, Hi float64
@@ -22,6 +22,10 @@ type Estimate struct {
 
 // Bounded reports whether there were enough samples for an interval.
 func (e Estimate) Bounded() bool { return !math.IsInf(e.Lo, 0) && !math.IsInf(e.Hi, 0) }
+
+// Precision is how far the interval reaches from the center on its longer side,
+// as a fraction of the center. It is infinite if there is no interval.
+func (e Estimate) Precision() float64 { return max(e.Hi-e.Center, e.Center-e.Lo) / math.Abs(e.Center) }
 
 // Median estimates the median of values, which must not be empty, as benchstat does.
 func Median(values []float64) Estimate {
@@ -37,15 +41,9 @@ func Median(values []float64) Estimate {
 // reference.
 func Ratios(arm, reference *Series) []float64 {
 	var ratios []float64
-	j := 0
-	for i, cost := range arm.Values {
-		for j < len(reference.Values) && reference.Round(j) < arm.Round(i) {
-			j++
-		}
-		if j == len(reference.Values) || reference.Round(j) != arm.Round(i) {
-			continue
-		}
-		base := reference.Values[j]
+	values, bases := pairs(arm, reference)
+	for i, cost := range values {
+		base := bases[i]
 		if arm.HigherIsBetter {
 			cost, base = base, cost
 		}
@@ -57,7 +55,8 @@ func Ratios(arm, reference *Series) []float64 {
 	return ratios
 }
 
-// Overhead estimates the median of [Ratios], if there are any.
+// Overhead estimates the median of [Ratios], if there are any. It overlooks a
+// cost that most rounds miss; [Compare] does not.
 func Overhead(arm, reference *Series) (Estimate, bool) {
 	ratios := Ratios(arm, reference)
 	if len(ratios) == 0 {

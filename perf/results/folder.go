@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,6 +32,9 @@ func OpenFolder(dir string) (*Folder, error) {
 	}
 	if err = json.Unmarshal(data, f.Run); err == nil && f.Run.FormatVersion < 1 {
 		err = fmt.Errorf("no formatVersion")
+	}
+	for _, c := range f.Run.Plan.Comparisons {
+		err = cmp.Or(err, c.Tier.Check())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w; restore it, or give %s alone", path, err, filepath.Join(dir, BenchFile))

@@ -132,7 +132,7 @@ func folderFailures(f *Folder, series []*Series) []string {
 	}
 	lost := 0
 	for _, ref := range f.Run.Finished {
-		if ref.Arm == ArmNone && Name(ref.Comparison).Base() == "Cycle" {
+		if key, _ := Name(ref.Comparison).Key(); ref.Arm == ArmNone && key.Tier.Info().PluginOnly {
 			continue // costs nothing in this tier, and has no line
 		}
 		name := Name(ref.Comparison + "/arm=" + ref.Arm)

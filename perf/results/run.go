@@ -1,14 +1,13 @@
 package results
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
 // FormatVersion is the version of the result folders that this package writes.
-const FormatVersion = 1
+// It reads every earlier one. Version 2 added the scheduler tier.
+const FormatVersion = 2
 
 // Files of a result folder.
 const (
@@ -17,23 +16,14 @@ const (
 	ReportFile = "report.html"
 )
 
-// Tier is how much of Kubernetes takes part in a measurement.
-type Tier string
-
-// The tiers.
-const (
-	// Cycle times only the plugin's own calls, with no API server.
-	Cycle Tier = "cycle"
-	// Cluster runs scheduler_perf with a real API server, etcd and scheduler.
-	Cluster Tier = "cluster"
-)
-
 // The arms that schedbench brings. Any other arm is a user's.
 const (
 	ArmNative   = "native"
 	ArmWasm     = "wasm"
 	ArmExtender = "extender"
 	ArmNone     = "none"
+	// ArmControl is the reference arm a second time. Its overhead is the noise floor.
+	ArmControl = "control"
 )
 
 // Run is the content of run.json.
@@ -49,6 +39,8 @@ type Run struct {
 	Versions     Versions     `json:"versions"`
 	Guests       []Guest      `json:"guests,omitempty"`
 	Verification Verification `json:"verification"`
+	// Work says how much each plugin had to do on each workload.
+	Work []Work `json:"work,omitempty"`
 	// Finished lists the timed samples, in the order in which they were taken.
 	Finished []SampleRef `json:"finished"`
 	Profiles []Profile   `json:"profiles,omitempty"`
@@ -73,49 +65,6 @@ type Plan struct {
 	Profiles    bool         `json:"profiles"`
 	Comparisons []Comparison `json:"comparisons"`
 }
-
-// Comparison is a plugin's arms on one workload at one size in one tier.
-type Comparison struct {
-	Tier Tier `json:"tier"`
-	// Plugin is a plugin's name, or several joined by "+".
-	Plugin   string `json:"plugin"`
-	Workload string `json:"workload"`
-	// WorkloadRef is a built-in workload's name, or the path of a user's.
-	WorkloadRef    string `json:"workloadRef"`
-	WorkloadSHA256 string `json:"workloadSHA256"`
-	Nodes          int    `json:"nodes"`
-	WarmupPods     int    `json:"warmupPods"`
-	Pods           int    `json:"pods"`
-	// Workers is the size of the parallelizer that the cycle tier calls the
-	// plugin through, or 0 for direct calls.
-	Workers int `json:"workers,omitempty"`
-	// Scan is how many nodes a cycle looks at, or 0 for all.
-	Scan int `json:"scan,omitempty"`
-	// SampleTime is how long a cycle-tier sample runs.
-	SampleTime time.Duration `json:"sampleTimeNs,omitempty"`
-	Arms       []string      `json:"arms"`
-	Rounds     int           `json:"rounds"`
-}
-
-// ID is the name of the comparison's benchmarks without point and arm, such as
-// "Cycle/plugin=NodeNumber/workload=basic/nodes=500".
-func (c Comparison) ID() string {
-	base := "Cycle"
-	if c.Tier == Cluster {
-		base = "Cluster"
-	}
-	id := fmt.Sprintf("%s/plugin=%s/workload=%s/nodes=%d", base, c.Plugin, c.Workload, c.Nodes)
-	if c.Workers > 0 {
-		id += fmt.Sprintf("/workers=%d", c.Workers)
-	}
-	if c.Scan > 0 {
-		id += fmt.Sprintf("/scan=%d", c.Scan)
-	}
-	return id
-}
-
-// Plugins lists the plugins that are on at once in the comparison.
-func (c Comparison) Plugins() []string { return strings.Split(c.Plugin, "+") }
 
 // Machine is the hardware and system that a run was measured on.
 type Machine struct {
@@ -152,6 +101,10 @@ type Guest struct {
 	Config    string `json:"config,omitempty"`
 	// ExtensionPoints are those at which the guest ran.
 	ExtensionPoints []string `json:"extensionPoints"`
+	// Args are the wasm plugin's arguments that the user set, as they were written.
+	Args map[string]string `json:"args,omitempty"`
+	// Warnings say what the guest makes the scheduler do that its author may not expect.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Verification says whether the arms were shown to give the same answers.
@@ -162,6 +115,26 @@ type Verification struct {
 	Answers int `json:"answers"`
 	// Unverified lists the plugins that have no second arm to compare with.
 	Unverified []string `json:"unverified,omitempty"`
+	// Unexercised lists the plugins whose reference arm never rejected a node or
+	// told two apart, so that the arms' agreement shows nothing.
+	Unexercised []string `json:"unexercised,omitempty"`
+}
+
+// Work counts a plugin's answers on a sample of a workload's pods. A plugin
+// that skips every pod is cheap in any language.
+type Work struct {
+	Plugin   string `json:"plugin"`
+	Workload string `json:"workload"`
+	Pods     int    `json:"pods"`
+	// SkippedFilter and SkippedScore count the pods for which it answered Skip at PreFilter and PreScore.
+	SkippedFilter int `json:"skippedFilter"`
+	SkippedScore  int `json:"skippedScore"`
+	// Filtered counts the pairs of pod and node that it judged, and Rejected those that it turned down.
+	Filtered int `json:"filtered"`
+	Rejected int `json:"rejected"`
+	// Scored counts the pairs that it scored, and Ranked the pods for which two nodes' scores differed.
+	Scored int `json:"scored"`
+	Ranked int `json:"ranked"`
 }
 
 // SampleRef names one timed sample.

@@ -2,29 +2,11 @@ package results
 
 import "time"
 
-// Units of the benchmark lines.
-const (
-	// UnitTime is the time of one pod in the cycle tier and, on a line with
-	// point=, the mean time of one run of that extension point.
-	UnitTime   = "ns/op"
-	UnitBytes  = "B/op"
-	UnitAllocs = "allocs/op"
-	UnitP50    = "p50-ns"
-	UnitP90    = "p90-ns"
-	UnitP99    = "p99-ns"
-
-	UnitThroughput      = "pods/s"
-	UnitCPUPerPod       = "cpu-ns/pod"
-	UnitAlgorithmPerPod = "algorithm-ns/pod"
-	UnitBytesPerPod     = "B/pod"
-	UnitAllocsPerPod    = "allocs/pod"
-)
-
 // PointAttempt stands, among the extension points, for a whole successful
 // scheduling attempt, binding included.
 const PointAttempt = "Attempt"
 
-// PointExtender stands, in the cluster tier, for a request to an extender,
+// PointExtender stands for a request to an extender,
 // which falls within none of the framework's points.
 const PointExtender = "Extender"
 
@@ -41,7 +23,9 @@ type Sample struct {
 	BindTimes []time.Duration `json:"bindTimesNs,omitempty"`
 	// Guest is set for arms that run wasm.
 	Guest *GuestUsage `json:"guest,omitempty"`
-	// Settings is set in the cluster tier.
+	// Scheduling is the distribution of a pod's scheduling time, in the tiers that run a scheduler.
+	Scheduling *Latency `json:"scheduling,omitempty"`
+	// Settings is set in the tiers that run a scheduler.
 	Settings *Settings `json:"settings,omitempty"`
 }
 
@@ -77,6 +61,8 @@ type GuestUsage struct {
 	BytesCopiedPerPod float64       `json:"bytesCopiedPerPod"`
 	// AllocatedBytesPerPod is allocated inside the guest. Only SDK guests tell.
 	AllocatedBytesPerPod *float64 `json:"allocatedBytesPerPod,omitempty"`
+	// Uncalled lists the points that a guest implements and the sample never reached.
+	Uncalled []string `json:"uncalled,omitempty"`
 }
 
 // Settings are those of the running scheduler that must be equal in all arms.

@@ -1,0 +1,127 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Comparison is a plugin's arms on one workload at one size in one tier.
+type Comparison struct {
+	Tier Tier `json:"tier"`
+	// Plugin is a plugin's name, or several joined by "+".
+	Plugin   string `json:"plugin"`
+	Workload string `json:"workload"`
+	// WorkloadRef is a built-in workload's name, or the path of a user's.
+	WorkloadRef    string `json:"workloadRef"`
+	WorkloadSHA256 string `json:"workloadSHA256"`
+	Nodes          int    `json:"nodes"`
+	WarmupPods     int    `json:"warmupPods"`
+	Pods           int    `json:"pods"`
+	// Workers is the size of the parallelizer that the cycle tier calls the
+	// plugin through, or 0 for direct calls.
+	Workers int `json:"workers,omitempty"`
+	// Scan is how many nodes a cycle looks at, or 0 for all.
+	Scan int `json:"scan,omitempty"`
+	// SampleTime is about how long each arm runs in a round, or 0 for the tier's default.
+	SampleTime time.Duration `json:"sampleTimeNs,omitempty"`
+	Arms       []string      `json:"arms"`
+	// Pairing is how the arms share the machine. Format version 1 lacks it.
+	Pairing Pairing `json:"pairing,omitempty"`
+	// Rounds is how many are planned. With a Precision it grows as the run goes on.
+	Rounds int `json:"rounds"`
+	// Precision, unless it is 0, is the [Estimate.Precision] of the overheads at which measuring stops.
+	Precision float64 `json:"precision,omitempty"`
+	// Took is how long the finished rounds took, with their set-up.
+	Took time.Duration `json:"tookNs,omitempty"`
+}
+
+// Pairing is a way to give the arms of a round the same machine.
+type Pairing string
+
+// The pairings.
+const (
+	// OneProcess has the arms take turns in one process.
+	OneProcess Pairing = "one-process"
+	// ProcessPerArm has them take turns with a process each, of which only one runs at a time.
+	ProcessPerArm Pairing = "process-per-arm"
+	// ProfilePerArm has them take turns as the profiles of one scheduler in one cluster.
+	ProfilePerArm Pairing = "profile-per-arm"
+	// ClusterPerArm runs a cluster for each arm, one after the other.
+	ClusterPerArm Pairing = "cluster-per-arm"
+)
+
+// Plugins lists the plugins that are on at once in the comparison.
+func (c Comparison) Plugins() []string { return strings.Split(c.Plugin, "+") }
+
+// ID is [Key.ID].
+func (c Comparison) ID() string { return c.Key().ID() }
+
+// Key returns what tells the comparison from any other.
+func (c Comparison) Key() Key {
+	return Key{c.Tier, c.Plugin, c.Workload, c.WorkloadSHA256, c.Nodes, c.Workers, c.Scan}
+}
+
+// Key identifies a comparison. Samples from two runs measure the same thing
+// only if their keys are equal; an equal [Key.ID] is not enough.
+type Key struct {
+	Tier             Tier
+	Plugin, Workload string
+	// WorkloadSHA256 covers the workload's files and sizes. It is empty if only a benchmark's name is known.
+	WorkloadSHA256       string
+	Nodes, Workers, Scan int
+}
+
+// ID is the name of the comparison's benchmarks without point and arm, such as
+// "Cycle/plugin=NodeNumber/workload=basic/nodes=500".
+func (k Key) ID() string {
+	id := fmt.Sprintf("%s/plugin=%s/workload=%s/nodes=%d", k.Tier.Info().Benchmark, k.Plugin, k.Workload, k.Nodes)
+	return strings.Join(append([]string{id}, k.variant()...), "/")
+}
+
+// String describes the comparison to a person, as in "cycle NodeNumber, basic, 500 nodes, workers=16".
+func (k Key) String() string {
+	what := fmt.Sprintf("%s %s, %s, %d nodes", k.Tier, k.Plugin, k.Workload, k.Nodes)
+	return strings.Join(append([]string{what}, k.variant()...), ", ")
+}
+
+func (k Key) variant() (parts []string) {
+	if k.Workers > 0 {
+		parts = append(parts, fmt.Sprintf("workers=%d", k.Workers))
+	}
+	if k.Scan > 0 {
+		parts = append(parts, fmt.Sprintf("scan=%d", k.Scan))
+	}
+	return parts
+}
+
+// Key returns the comparison that a benchmark belongs to, without the
+// workload's hash. ok is false if the name is not one of schedbench's.
+func (n Name) Key() (k Key, ok bool) {
+	number := func(key string) int {
+		value, _ := strconv.Atoi(n.Get(key)) // A part that is missing is 0.
+		return value
+	}
+	k = Key{Plugin: n.Get("plugin"), Workload: n.Get("workload"), Nodes: number("nodes"), Workers: number("workers"), Scan: number("scan")}
+	i := slices.IndexFunc(tiers, func(info TierInfo) bool { return info.Benchmark == n.Base() })
+	if i < 0 || k.Plugin == "" || k.Workload == "" || k.Nodes < 1 {
+		return Key{}, false
+	}
+	k.Tier = tiers[i].Tier
+	return k, true
+}
+
+// Comparison returns the planned comparison that a benchmark belongs to, or nil if no folder has it.
+func (r *Result) Comparison(name Name) *Comparison {
+	key, ok := name.Key()
+	for _, f := range r.Folders {
+		for i, c := range f.Run.Plan.Comparisons {
+			if ok && c.ID() == key.ID() {
+				return &f.Run.Plan.Comparisons[i]
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package results
+
+import "slices"
+
+// Units of the benchmark lines. [Metrics] says what each means.
+const (
+	UnitTime   = "ns/op"
+	UnitBytes  = "B/op"
+	UnitAllocs = "allocs/op"
+	UnitP50    = "p50-ns"
+	UnitP90    = "p90-ns"
+	UnitP99    = "p99-ns"
+
+	UnitThroughput      = "pods/s"
+	UnitCPUPerPod       = "cpu-ns/pod"
+	UnitAlgorithmPerPod = "algorithm-ns/pod"
+	UnitBytesPerPod     = "B/pod"
+	UnitAllocsPerPod    = "allocs/pod"
+
+	UnitGuestBytes       = "guest-B/op"
+	UnitGuestBytesPerPod = "guest-B/pod"
+	UnitGuestGrowth      = "guest-growth-B/op"
+	UnitResident         = "rss-B"
+	UnitPeakResident     = "peak-rss-B"
+	UnitStartup          = "startup-ns"
+)
+
+// Metric is a unit of the benchmark lines, with what it means.
+type Metric struct {
+	Unit string
+	// Tiers are those in which the unit has this meaning. Empty is all.
+	Tiers []Tier
+	// Label names the metric, and Short does so in a narrow column.
+	Label, Short string
+	// Help says how it is measured, or what it leaves out.
+	Help           string
+	HigherIsBetter bool
+	// Additive is set for a total divided by a count, or its inverse. Its rounds
+	// are summarised by their mean, which keeps rare slow pods; other metrics' by their median.
+	Additive bool
+	// Speed is set if the metric says how fast an arm is as a whole.
+	Speed bool
+}
+
+const (
+	hostHelp       = "The Go heap of the host. What a guest allocates in its own memory is not counted."
+	guestHelp      = "What a guest built on the SDK allocates in its own memory."
+	percentileHelp = "Of the time that the scheduling loop spends on a pod. The wait to bind is not counted."
+)
+
+var metrics = []Metric{
+	{Unit: UnitTime, Tiers: []Tier{Cycle}, Label: "Plugin time per pod", Short: "time", Additive: true, Speed: true,
+		Help: "The plugin's own calls for one pod against the nodes, with no scheduler around them."},
+	{Unit: UnitTime, Label: "Time per pod", Short: "time", Additive: true, Speed: true,
+		Help: "The time that the scheduler ran, garbage collection included, ÷ the pods that it bound."},
+	{Unit: UnitThroughput, Tiers: []Tier{Scheduler}, Label: "Throughput", Short: "pods/s", HigherIsBetter: true, Additive: true,
+		Help: "The inverse of the time per pod: what the scheduler could do if the API server cost nothing."},
+	{Unit: UnitThroughput, Label: "Throughput", Short: "pods/s", HigherIsBetter: true, Additive: true, Speed: true,
+		Help: "From the pods' bind times. The API server can cap it and hide the plugin. Overhead is the reference's throughput ÷ the arm's."},
+	{Unit: UnitCPUPerPod, Tiers: []Tier{Scheduler}, Label: "CPU time per pod", Short: "CPU/pod", Additive: true, Speed: true,
+		Help: "The scheduler's process, on all cores."},
+	{Unit: UnitCPUPerPod, Label: "CPU time per pod", Short: "CPU/pod", Additive: true, Speed: true,
+		Help: "The whole process, API server included."},
+	{Unit: UnitAlgorithmPerPod, Label: "Algorithm time per pod", Short: "algo/pod", Additive: true, Speed: true,
+		Help: "From PreFilter to the choice of a node, with all of the scheduler's plugins."},
+	{Unit: UnitP50, Label: "Scheduling time, p50", Short: "p50", Help: percentileHelp},
+	{Unit: UnitP90, Label: "Scheduling time, p90", Short: "p90", Help: percentileHelp},
+	{Unit: UnitP99, Label: "Scheduling time, p99", Short: "p99", Help: percentileHelp},
+	{Unit: UnitBytes, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Help: hostHelp},
+	{Unit: UnitBytesPerPod, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Help: hostHelp},
+	{Unit: UnitAllocs, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Help: hostHelp},
+	{Unit: UnitAllocsPerPod, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Help: hostHelp},
+	{Unit: UnitGuestBytes, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Help: guestHelp},
+	{Unit: UnitGuestBytesPerPod, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Help: guestHelp},
+	{Unit: UnitGuestGrowth, Label: "Guest memory growth per pod", Short: "growth",
+		Help: "How much the guest's live heap grew, in a cluster that did not. What stays above 0 is a leak."},
+	{Unit: UnitResident, Label: "Resident memory", Short: "memory",
+		Help: "What the scheduler's process holds while it schedules, guest and compiled code included."},
+	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak",
+		Help: "The most that the scheduler's process held since it started, which includes compiling the guest. Size a memory limit from this."},
+	{Unit: UnitStartup, Label: "Time to the first bound pod", Short: "start-up",
+		Help: "From building the scheduler, which compiles the guest, to its first binding."},
+}
+
+// Metrics lists every metric, in the order of the reports. A unit whose meaning
+// depends on the tier comes once for each meaning, always with the same direction.
+func Metrics() []Metric { return slices.Clone(metrics) }
+
+// Metric returns what a unit means in the tier. On a line with point=, only
+// the direction and Additive apply.
+func (t Tier) Metric(unit string) (m Metric, known bool) {
+	for _, m := range metrics {
+		if m.Unit == unit && (len(m.Tiers) == 0 || slices.Contains(m.Tiers, t)) {
+			return m, true
+		}
+	}
+	return Metric{Unit: unit, Label: unit, Short: unit}, false
+}

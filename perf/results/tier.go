@@ -1,0 +1,86 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Tier is how much of Kubernetes takes part in a measurement.
+type Tier string
+
+// The tiers.
+const (
+	// Cycle times only the plugin's own calls, with no API server.
+	Cycle Tier = "cycle"
+	// Scheduler runs the whole scheduler on objects in memory.
+	Scheduler Tier = "scheduler"
+	// Cluster runs scheduler_perf with a real API server, etcd and scheduler.
+	Cluster Tier = "cluster"
+)
+
+// TierInfo is what planning, storing, the reports and the gate know of a tier.
+type TierInfo struct {
+	Tier Tier
+	// Benchmark is the first part of the tier's benchmark names.
+	Benchmark string
+	// Title names what is measured, as a heading. About says it in a clause.
+	Title, About string
+	// Unit is that of the metric that stands for the tier, and that a precision applies to.
+	Unit string
+	// PluginOnly is set if nothing but the plugin runs, so that leaving it out costs nothing.
+	PluginOnly bool
+	// APIServer is set if the measured process holds an API server too.
+	APIServer bool
+
+	// SampleTime is the default time that each arm runs in a round, or 0 if a round is the workload's pods.
+	SampleTime time.Duration
+	// TimeLimit is the default time for one comparison to reach its precision.
+	TimeLimit time.Duration
+	// StallTimeout is the default time that a worker may make no progress.
+	StallTimeout time.Duration
+}
+
+var tiers = []TierInfo{{
+	Tier: Cycle, Benchmark: "Cycle", Unit: UnitTime, PluginOnly: true,
+	Title: "Plugin's own calls", About: "the plugin's own calls, for one pod",
+	SampleTime: 300 * time.Millisecond, TimeLimit: 30 * time.Second, StallTimeout: 45 * time.Second,
+}, {
+	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime,
+	Title: "Whole scheduler", About: "the whole scheduler, on objects in memory",
+	SampleTime: time.Second, TimeLimit: time.Minute, StallTimeout: 45 * time.Second,
+}, {
+	Tier: Cluster, Benchmark: "Cluster", Unit: UnitThroughput, APIServer: true,
+	Title: "Whole cluster", About: "scheduler_perf, with a real API server and etcd",
+	TimeLimit: 3 * time.Minute, StallTimeout: 90 * time.Second,
+}}
+
+// Tiers lists the tiers, from the one with the least of Kubernetes to the one with the most.
+func Tiers() []TierInfo { return slices.Clone(tiers) }
+
+// TierNames lists the names of [Tiers].
+func TierNames() (names []string) {
+	for _, info := range tiers {
+		names = append(names, string(info.Tier))
+	}
+	return names
+}
+
+// Info returns the tier's entry, which is zero if the tier is unknown.
+func (t Tier) Info() TierInfo {
+	for _, info := range tiers {
+		if info.Tier == t {
+			return info
+		}
+	}
+	return TierInfo{}
+}
+
+// Check returns an error if the tier is unknown.
+func (t Tier) Check() error {
+	if t.Info().Tier == "" {
+		return fmt.Errorf("unknown tier %q; the tiers are %s", t, strings.Join(TierNames(), ", "))
+	}
+	return nil
+}

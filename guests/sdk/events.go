@@ -37,22 +37,22 @@ type Action uint32
 
 // The actions, with the scheduling framework's meaning.
 const (
-	Add Action = 1 << iota
-	Delete
-	UpdateNodeAllocatable
-	UpdateNodeLabel
-	UpdateNodeTaint
-	UpdateNodeCondition
-	UpdateNodeAnnotation
-	UpdateNodeDeclaredFeature
-	UpdateNodePreemptionPolicy
-	UpdatePodLabel
-	UpdatePodScaleDown
-	UpdatePodScaleUp
-	UpdatePodToleration
-	UpdatePodSchedulingGatesEliminated
-	UpdatePodGeneratedResourceClaim
+	Add                                Action = 1 << 0
+	Delete                             Action = 1 << 1
+	UpdateNodeAllocatable              Action = 1 << 2
+	UpdateNodeLabel                    Action = 1 << 3
+	UpdateNodeTaint                    Action = 1 << 4
+	UpdateNodeCondition                Action = 1 << 5
+	UpdateNodeAnnotation               Action = 1 << 6
+	UpdateNodeDeclaredFeature          Action = 1 << 7
+	UpdateNodePreemptionPolicy         Action = 1 << 8
+	UpdatePodLabel                     Action = 1 << 9
+	UpdatePodScaleDown                 Action = 1 << 10
+	UpdatePodScaleUp                   Action = 1 << 11
+	UpdatePodToleration                Action = 1 << 12
+	UpdatePodSchedulingGatesEliminated Action = 1 << 13
+	UpdatePodGeneratedResourceClaim    Action = 1 << 14
 
-	All    Action = 1<<iota - 1
+	All    Action = 1<<15 - 1
 	Update        = All &^ (Add | Delete)
 )

@@ -45,9 +45,9 @@ type Severity uint32
 
 // The severities.
 const (
-	SeverityInfo Severity = iota
-	SeverityWarning
-	SeverityError
+	SeverityInfo    Severity = 0
+	SeverityWarning Severity = 1
+	SeverityError   Severity = 2
 )
 
 // Nodes is a list of nodes that costs nothing until it is read.

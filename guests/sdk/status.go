@@ -5,13 +5,13 @@ type Code uint32
 
 // The codes.
 const (
-	Success Code = iota
-	Error
-	Unschedulable
-	UnschedulableAndUnresolvable
-	Wait
-	Skip
-	Pending
+	Success                      Code = 0
+	Error                        Code = 1
+	Unschedulable                Code = 2
+	UnschedulableAndUnresolvable Code = 3
+	Wait                         Code = 4
+	Skip                         Code = 5
+	Pending                      Code = 6
 )
 
 // Status is a plugin's answer; nil is success. It never changes, so one kept in

@@ -19,6 +19,10 @@
 // a string or a list is a uint length and then its elements. A status is a
 // uint code and a list of strings. The guest keeps each node in a numbered slot,
 // and runs are a u32 n and then n runs of slots, each a u32 first and a u32 length.
+//
+// Every number here is compiled into guests, so it never changes: a new Op,
+// Request or Part takes the next free one. The folder testdata has the numbers
+// and example messages as JSON, for testing an SDK in any language.
 package abi
 
 // The names of the interface. A change that old guests cannot follow gets new ones.
@@ -40,36 +44,58 @@ const (
 // Op is a call from the host to the guest.
 type Op uint32
 
-// Each Op's own arguments → its reply. Verdicts are a string of one u32 for each
-// node, 0 for success or else a place, from 1, in the statuses that end the reply.
+// Each Op's own arguments → its reply. The reply to Filter and Score ends with a
+// list of statuses. Before it, the status indexes are a string of one u32 for
+// each node: 0 for success, or else an index into that list, counting from 1.
 const (
-	Init             Op = iota // configuration, lowest severity → status, Ops, list of (resource, actions, has a hint)
-	Clone                      // the new cycle → nothing
-	Allocated                  // → bytes allocated so far
-	Hint                       // event's index, old and new (Kind, object) → status, whether to queue
-	SignPod                    // → status, list of (key, JSON)
-	PreEnqueue                 // → status
-	PreFilter                  // number of nodes → status, whether it narrows, list of names
-	AddPod                     // the other pod → status
-	RemovePod                  // the other pod → status
-	Filter                     // → verdicts, statuses
-	PostFilter                 // for each node: false to repeat the last status, or true and a status → status, whether it nominates, name
-	PreScore                   // number of nodes → status
-	Score                      // → string of i64, verdicts, statuses
-	NormalizeScore             // list of (name, int) → status, string of i64
-	Reserve                    // node name → status
-	Unreserve                  // node name → status
-	Permit                     // node name → status, int nanoseconds
-	PreBindPreFlight           // node name → status, whether it may run in parallel
-	PreBind                    // node name → status
-	Bind                       // node name → status
-	PostBind                   // node name → status
+	Init             Op = 0  // configuration, lowest severity → status, Ops, list of (resource, actions, has a hint)
+	Clone            Op = 1  // the new cycle → nothing
+	Allocated        Op = 2  // → bytes allocated so far
+	Hint             Op = 3  // event's index, old and new (Kind, object) → status, whether to queue
+	SignPod          Op = 4  // → status, list of (key, JSON)
+	PreEnqueue       Op = 5  // → status
+	PreFilter        Op = 6  // number of nodes → status, whether it narrows, list of names
+	AddPod           Op = 7  // the other pod → status
+	RemovePod        Op = 8  // the other pod → status
+	Filter           Op = 9  // → status indexes, statuses
+	PostFilter       Op = 10 // for each node: false to repeat the last status, or true and a status → status, whether it nominates, name
+	PreScore         Op = 11 // number of nodes → status
+	Score            Op = 12 // → string of i64, status indexes, statuses
+	NormalizeScore   Op = 13 // list of (name, int) → status, string of i64
+	Reserve          Op = 14 // node name → status
+	Unreserve        Op = 15 // node name → status
+	Permit           Op = 16 // node name → status, int nanoseconds
+	PreBindPreFlight Op = 17 // node name → status, whether it may run in parallel
+	PreBind          Op = 18 // node name → status
+	Bind             Op = 19 // node name → status
+	PostBind         Op = 20 // node name → status
 )
 
-var opNames = [...]string{"start-up", "Clone", "Stats", "QueueingHint", "SignPod", "PreEnqueue", "PreFilter",
-	"AddPod", "RemovePod", "Filter", "PostFilter", "PreScore", "Score", "NormalizeScore",
-	"Reserve", "Unreserve", "Permit", "PreBindPreFlight", "PreBind", "Bind", "PostBind"}
+var opNames = [...]string{
+	Init:             "start-up",
+	Clone:            "Clone",
+	Allocated:        "Stats",
+	Hint:             "QueueingHint",
+	SignPod:          "SignPod",
+	PreEnqueue:       "PreEnqueue",
+	PreFilter:        "PreFilter",
+	AddPod:           "AddPod",
+	RemovePod:        "RemovePod",
+	Filter:           "Filter",
+	PostFilter:       "PostFilter",
+	PreScore:         "PreScore",
+	Score:            "Score",
+	NormalizeScore:   "NormalizeScore",
+	Reserve:          "Reserve",
+	Unreserve:        "Unreserve",
+	Permit:           "Permit",
+	PreBindPreFlight: "PreBindPreFlight",
+	PreBind:          "PreBind",
+	Bind:             "Bind",
+	PostBind:         "PostBind",
+}
 
+// String returns the name by which errors refer to the call.
 func (op Op) String() string { return opNames[op] }
 
 // Ops is a set of [Op], one bit for each.
@@ -81,7 +107,7 @@ const (
 	Binding Ops = 1<<Reserve | 1<<Unreserve | 1<<Permit | 1<<PreBindPreFlight | 1<<PreBind | 1<<Bind | 1<<PostBind
 	// Choosing are the calls that choose a node.
 	Choosing Ops = 1<<PreFilter | 1<<AddPod | 1<<RemovePod | 1<<Filter | 1<<PostFilter | 1<<PreScore | 1<<Score | 1<<NormalizeScore
-	// SeeSnapshot are the calls during which the scheduler's snapshot stands still.
+	// SeeSnapshot are the calls during which the scheduler does not write to its snapshot.
 	SeeSnapshot = Choosing | 1<<Reserve | 1<<Permit
 )
 
@@ -92,23 +118,24 @@ func (s Ops) Has(op Op) bool { return s&(1<<op) != 0 }
 type Request uint32
 
 // Each Request's arguments → its reply. Nodes are runs and then a list of
-// updates. A candidate is a slot and a list of pods to take off the node.
+// updates. A candidate is a node (by slot) and the list of pods to remove from
+// it before filtering or scoring, as preemption does.
 const (
-	ObjectPart         Request = iota // object, Part → that part
-	NodeInfoPart                      // slot, Part → that part
-	CallNodes                         // → the nodes given to PreFilter or PreScore
-	SnapshotNodes                     // → nodes
-	SnapshotNode                      // name → nodes, one or none
-	SnapshotSize                      // → number of nodes
-	FeatureEnabled                    // name → bool
-	Log                               // severity, message, list of keys and values →
-	Event                             // pod, type, reason, action, note →
-	WaitingPods                       // → list of pods
-	AllowWaitingPod                   // UID → bool
-	RejectWaitingPod                  // UID, message → bool
-	RunFilterPlugins                  // list of one candidate → status
-	RunPreScorePlugins                // list of candidates → status
-	RunScorePlugins                   // list of candidates → status, list of (name, int)
+	ObjectPart         Request = 0  // object, Part → that part
+	NodeInfoPart       Request = 1  // slot, Part → that part
+	CallNodes          Request = 2  // → the nodes given to PreFilter or PreScore
+	SnapshotNodes      Request = 3  // → nodes
+	SnapshotNode       Request = 4  // name → nodes, one or none
+	SnapshotSize       Request = 5  // → number of nodes
+	FeatureEnabled     Request = 6  // name → bool
+	Log                Request = 7  // severity, message, list of keys and values →
+	Event              Request = 8  // pod, type, reason, action, note →
+	WaitingPods        Request = 9  // → list of pods
+	AllowWaitingPod    Request = 10 // UID → bool
+	RejectWaitingPod   Request = 11 // UID, message → bool
+	RunFilterPlugins   Request = 12 // list of one candidate → status
+	RunPreScorePlugins Request = 13 // list of candidates → status
+	RunScorePlugins    Request = 14 // list of candidates → status, list of (name, int)
 )
 
 // Part is a piece of an object or a NodeInfo that is sent on its own, or a mask of them.
@@ -117,28 +144,28 @@ type Part uint32
 // The parts of an object. A map is a list of (key, value); resources are int
 // milli-CPU, memory, ephemeral storage and pods, and a list of (name, int).
 const (
-	Proto        Part = 1 << iota // the whole object in protobuf, with no length before it
-	Meta                          // pod: name, namespace, UID, node name, nominated node, scheduler, int priority; node: name, UID, unschedulable
-	Labels                        // map
-	Annotations                   // map
-	Taints                        // list of (key, value, effect)
-	NodeSelector                  // map
-	Tolerations                   // list of (key, operator, value, effect, whether it has seconds, and then int seconds)
-	Containers                    // init containers, then containers: lists of (name, image); list of image volumes' references
-	Requests                      // resources
-	Conditions                    // list of (type, status, reason)
-	Gates                         // list of names
+	Proto        Part = 1 << 0  // the whole object in protobuf, with no length before it
+	Meta         Part = 1 << 1  // pod: name, namespace, UID, node name, nominated node, scheduler, int priority; node: name, UID, unschedulable
+	Labels       Part = 1 << 2  // map
+	Annotations  Part = 1 << 3  // map
+	Taints       Part = 1 << 4  // list of (key, value, effect)
+	NodeSelector Part = 1 << 5  // map
+	Tolerations  Part = 1 << 6  // list of (key, operator, value, effect, whether it has seconds, and then int seconds)
+	Containers   Part = 1 << 7  // init containers, then containers: lists of (name, image); list of image volumes' references
+	Requests     Part = 1 << 8  // resources
+	Conditions   Part = 1 << 9  // list of (type, status, reason)
+	Gates        Part = 1 << 10 // list of names
 )
 
 // The parts of a NodeInfo.
 const (
-	Node        Part = 1 << iota // object, and its Meta
-	Pods                         // list of objects
-	Requested                    // resources as requested, then with defaults for zero
-	Allocatable                  // resources
-	Images                       // list of (name, int size, int number of nodes)
+	Node        Part = 1 << 0 // object, and its Meta
+	Pods        Part = 1 << 1 // list of objects
+	Requested   Part = 1 << 2 // resources as requested, then with defaults for zero
+	Allocatable Part = 1 << 3 // resources
+	Images      Part = 1 << 4 // list of (name, int size, int number of nodes)
 	// Vacated, in an update, says that the slot's node is gone.
-	Vacated
+	Vacated Part = 1 << 5
 )
 
 // Kind is the type of an object in a [Hint].
@@ -146,8 +173,8 @@ type Kind uint32
 
 // The kinds. Of a KindOther only [Proto] can be asked for.
 const (
-	KindNone Kind = iota
-	KindPod
-	KindNode
-	KindOther
+	KindNone  Kind = 0
+	KindPod   Kind = 1
+	KindNode  Kind = 2
+	KindOther Kind = 3
 )

@@ -1,0 +1,154 @@
+// Command echo is the guest that answers the calls in ../calls.json. Each
+// extension point reports its arguments back, mostly as a status's reasons. To
+// test another SDK, port this guest to it and replay the same file.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/schedbench/schedbench/guests/sdk"
+)
+
+func init() {
+	sdk.Register(func(config []byte, handle sdk.Handle) (*echo, error) {
+		if string(config) != "ok" {
+			return nil, errors.New(string(config))
+		}
+		return &echo{handle}, nil
+	})
+}
+
+func main() {}
+
+type echo struct{ handle sdk.Handle }
+
+// say returns an Unschedulable status with a reason for each value.
+func say(values ...any) *sdk.Status {
+	reasons := make([]string, len(values))
+	for i, value := range values {
+		reasons[i] = fmt.Sprint(value)
+	}
+	return sdk.NewStatus(sdk.Unschedulable, reasons...)
+}
+
+func names(nodes []*sdk.NodeInfo) string {
+	var list []string
+	for _, info := range nodes {
+		list = append(list, info.Node().Name())
+	}
+	return strings.Join(list, ",")
+}
+
+// balance is a cycle's state: the pods added, less those removed.
+type balance int
+
+func (b balance) Clone() sdk.StateData { return b }
+
+// rawProto decodes an object as its bytes.
+type rawProto []byte
+
+func (r *rawProto) Unmarshal(data []byte) error { *r = data; return nil }
+
+func (e *echo) EventsToRegister() []sdk.ClusterEvent {
+	return []sdk.ClusterEvent{{Resource: sdk.ResourcePod, Actions: sdk.Delete}, {Resource: sdk.ResourceAny, Actions: sdk.Add | sdk.UpdateNodeTaint, Hint: hint}}
+}
+
+func hint(_ *sdk.Pod, change sdk.Change) (bool, error) {
+	if change.OldPod != nil && change.NewNode != nil {
+		return false, errors.New(change.OldPod.Name() + " " + change.NewNode.Name())
+	}
+	raw, err := sdk.Decode[rawProto](change.New)
+	return change.Old == nil && string(*raw) == "\x0a\x00", err
+}
+
+func (e *echo) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
+	return []sdk.SignFragment{{Key: "name", JSON: []byte(`"` + pod.Name() + `"`)}}, nil
+}
+
+// PreEnqueue reads every part of the pod.
+func (e *echo) PreEnqueue(p *sdk.Pod) *sdk.Status {
+	t, r, c, init, container := p.Tolerations()[0], p.Requests(), p.Conditions()[0], p.InitContainers()[0], p.Containers()[0]
+	return say(p.Name(), p.Namespace(), p.UID(), p.NodeName(), p.NominatedNodeName(), p.SchedulerName(), p.Priority(),
+		p.Labels()["app"], len(p.Annotations()["long"]), p.NodeSelector()["disk"], t.Key, t.Operator, t.Value, t.Effect, *t.Seconds,
+		init.Name, init.Image, container.Name, container.Image, p.ImageVolumes()[0],
+		r.MilliCPU, r.Memory, r.EphemeralStorage, r.Pods, r.Scalar["gpu"], c.Type, c.Status, c.Reason, p.SchedulingGates()[0])
+}
+
+func (e *echo) PreFilter(state *sdk.CycleState, _ *sdk.Pod, nodes sdk.Nodes) ([]string, *sdk.Status) {
+	state.Data = balance(0)
+	return []string{nodes.List()[nodes.Len()-1].Node().Name()}, nil
+}
+
+// AddPod reads every part of the node.
+func (e *echo) AddPod(state *sdk.CycleState, _, added *sdk.Pod, info *sdk.NodeInfo) *sdk.Status {
+	state.Data = state.Data.(balance) + 1
+	n := info.Node()
+	taint, image := n.Taints()[0], info.Images()[0]
+	return say(state.Data, added.Name(), n.Name(), n.UID(), n.Unschedulable(), n.Labels()["zone"], n.Annotations()["rack"], taint.Key, taint.Value, taint.Effect,
+		info.Pods()[0].Name(), info.Requested().MilliCPU, info.NonZeroRequested().MilliCPU, info.Allocatable().Pods, image.Name, image.Size, image.NumNodes)
+}
+
+func (e *echo) RemovePod(state *sdk.CycleState, _, removed *sdk.Pod, info *sdk.NodeInfo) *sdk.Status {
+	state.Data = state.Data.(balance) - 1
+	return say(state.Data, removed.Name(), info.Node().Name())
+}
+
+func (e *echo) Filter(_ *sdk.CycleState, _ *sdk.Pod, info *sdk.NodeInfo) *sdk.Status {
+	if info.Node().Unschedulable() {
+		return sdk.NewStatus(sdk.UnschedulableAndUnresolvable, info.Node().Name())
+	}
+	return nil
+}
+
+func (e *echo) PostFilter(_ *sdk.CycleState, _ *sdk.Pod, nodes []sdk.NodeStatus) (*sdk.Nomination, *sdk.Status) {
+	candidates := []sdk.Candidate{{Node: nodes[0].Node, Without: nodes[0].Node.Pods()}}
+	filtered, prepared := e.handle.RunFilterPlugins(candidates[0]), e.handle.RunPreScorePlugins(candidates)
+	scores, scored := e.handle.RunScorePlugins(candidates)
+	return &sdk.Nomination{NodeName: scores[0].Name}, say(nodes[1].Status.Reasons()[0], filtered.Reasons()[0], uint32(prepared.Code()), uint32(scored.Code()), scores[0].Score)
+}
+
+func (e *echo) PreScore(_ *sdk.CycleState, _ *sdk.Pod, nodes sdk.Nodes) *sdk.Status {
+	return say(nodes.Len(), e.handle.Nodes().Len(), names(e.handle.Nodes().List()), e.handle.Node("b").Node().UID(), e.handle.Node("none") == nil)
+}
+
+func (e *echo) Score(_ *sdk.CycleState, _ *sdk.Pod, info *sdk.NodeInfo) (int64, *sdk.Status) {
+	return info.Allocatable().Pods, nil
+}
+
+func (e *echo) NormalizeScore(_ *sdk.CycleState, _ *sdk.Pod, scores []sdk.NodeScore) *sdk.Status {
+	for i := range scores {
+		scores[i].Score *= -2
+	}
+	return nil
+}
+
+func (e *echo) Reserve(state *sdk.CycleState, _ *sdk.Pod, node string) *sdk.Status {
+	return say(state.Data, node, e.handle.FeatureEnabled("Gate"))
+}
+
+func (e *echo) Unreserve(_ *sdk.CycleState, _ *sdk.Pod, node string) {
+	e.handle.Log(sdk.SeverityInfo, "below the lowest severity")
+	e.handle.Log(sdk.SeverityError, "unreserved", "node", node)
+}
+
+func (e *echo) Permit(*sdk.CycleState, *sdk.Pod, string) (*sdk.Status, time.Duration) {
+	uid := e.handle.WaitingPods()[0].UID()
+	return sdk.NewStatus(sdk.Wait, fmt.Sprint(e.handle.AllowWaitingPod(uid)), fmt.Sprint(e.handle.RejectWaitingPod(uid, "no"))), time.Second
+}
+
+func (e *echo) PreBindPreFlight(*sdk.CycleState, *sdk.Pod, string) (bool, *sdk.Status) {
+	return true, nil
+}
+
+func (e *echo) PreBind(_ *sdk.CycleState, _ *sdk.Pod, node string) *sdk.Status {
+	return sdk.NewStatus(sdk.Pending, node)
+}
+
+func (e *echo) Bind(*sdk.CycleState, *sdk.Pod, string) *sdk.Status { return sdk.NewStatus(sdk.Skip) }
+
+func (e *echo) PostBind(_ *sdk.CycleState, pod *sdk.Pod, node string) {
+	e.handle.Event(pod, "Normal", "Bound", "Bind", node)
+}

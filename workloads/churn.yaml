@@ -1,13 +1,10 @@
-# Nodes are added and deleted while pods are scheduled.
+# Nodes are added, updated and deleted while pods are scheduled.
 - name: Churn
   defaultPodTemplatePath: templates/pod.yaml
   workloadTemplate:
   - opcode: createNodes
     countParam: $initNodes
-    nodeTemplatePath: templates/node.yaml
-    templateParams:
-      initPods: $initPods
-      measurePods: $measurePods
+    nodeTemplatePath: templates/node-roomy.yaml
   - opcode: createPods
     countParam: $initPods
     namespace: warmup
@@ -18,10 +15,20 @@
     templatePaths:
     - templates/churn-node.yaml
     - templates/churn-node-cordoned.yaml
+  - opcode: startCollectingMetrics
+    name: measured
+    namespaces: [measured]
   - opcode: createPods
     countParam: $measurePods
     namespace: measured
-    collectMetrics: true
+    skipWaitToCompletion: true
+  - opcode: updateAny
+    countParam: $initNodes
+    templatePath: templates/node-roomy-updated.yaml
+    updatePerSecond: 250
+  - opcode: barrier
+    namespaces: [measured]
+  - opcode: stopCollectingMetrics
   workloads:
   - name: Default
     labels: [performance]

@@ -89,7 +89,7 @@ func TestOpenReadsEveryFormOfTheSameRun(t *testing.T) {
 		"go test -v":           {text: between("BenchmarkA\n    a_test.go:12: set up")},
 		"skipped benchmark":    {text: between("BenchmarkB-2 \t--- SKIP: BenchmarkB-2")},
 		"long log":             {text: between(strings.Repeat("x", 1<<20))},
-		"log like a setting":   {text: between("level: info")},
+		"log like a env":       {text: between("level: info")},
 		"log like a name":      {text: between("Benchmarking 3 things\nBenchmark results:\nBenchmarkA: ready\nBenchmark 3 4 done")},
 		"log like a unit":      {text: between("Unit tests are better now")},
 		"log like a failure":   {text: between("FAIL to connect, retrying\npanic: recovered")},

@@ -18,6 +18,8 @@ comparisons:
 - {plugin: NodeNumber+NodeUnschedulable+ImageLocality, workload: realistic}
 - {plugin: NodeNumber, workload: churn}
 - {plugin: NodeNumber, workload: spread}
+- {plugin: NodeNumber, workload: batching}
+- {plugin: NodeUnschedulable, workload: unschedulable}
 - {plugin: NodeUnschedulable, workload: preemption, tier: cluster, nodes: 100, pods: 200}
 
 # Through the scheduler's parallelizer.

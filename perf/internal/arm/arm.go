@@ -1,5 +1,5 @@
 // Package arm describes the ways in which a plugin's logic can run, and sets
-// them up: as a scheduler configuration for the cluster tier, or as a [Rig]
+// them up: as a scheduler configuration for the cluster tier, or as a [Standalone]
 // for everything that needs no API server.
 package arm
 
@@ -30,7 +30,7 @@ type Spec struct {
 // Part is how an arm runs one plugin.
 type Part struct {
 	// Plugin is the name under which the logic is compared. A plugin of that
-	// name in the scheduler's profile is the twin that the part replaces.
+	// name in the scheduler's profile is the one that the part replaces.
 	Plugin string
 	Kind   Kind
 	// Native names the compiled plugin behind a Compiled or Extender part.
@@ -51,7 +51,7 @@ type Guest struct {
 }
 
 // ProfileName is the part's name in a scheduler profile. A guest cannot take
-// its twin's, since the in-tree registry already has that.
+// that of the plugin it replaces, since the in-tree registry already has that.
 func (p Part) ProfileName() string {
 	if p.Kind == Wasm {
 		return "Wasm" + p.Plugin

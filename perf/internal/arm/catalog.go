@@ -39,8 +39,8 @@ func (c Catalog) Plugins() []string {
 	return names
 }
 
-// Rivals lists the added plugins that are arms of the named plugin.
-func (c Catalog) Rivals(plugin string) []string {
+// ArmsOf lists the added plugins that are arms of the named plugin.
+func (c Catalog) ArmsOf(plugin string) []string {
 	var names []string
 	for _, n := range c.Added {
 		if n.Twin == plugin {

@@ -2,6 +2,7 @@ package arm
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -46,15 +47,13 @@ type PluginSet struct {
 func (s PluginSet) Enables(name string) bool { return slices.ContainsFunc(s.Enabled, named(name)) }
 
 // PluginSets lists the sets of a profile, other than multiPoint.
-func PluginSets(p *config.Plugins) []PluginSet {
-	return []PluginSet{
-		{"PreEnqueue", &p.PreEnqueue}, {"QueueSort", &p.QueueSort}, {"PreFilter", &p.PreFilter},
-		{"Filter", &p.Filter}, {"PostFilter", &p.PostFilter}, {"PreScore", &p.PreScore},
-		{"Score", &p.Score}, {"Reserve", &p.Reserve}, {"Permit", &p.Permit},
-		{"PreBind", &p.PreBind}, {"Bind", &p.Bind}, {"PostBind", &p.PostBind},
-		{"PlacementGenerate", &p.PlacementGenerate}, {"PlacementScore", &p.PlacementScore},
-		{"PodGroupPostFilter", &p.PodGroupPostFilter},
+func PluginSets(p *config.Plugins) (sets []PluginSet) {
+	for field, value := range reflect.ValueOf(p).Elem().Fields() {
+		if set := value.Addr().Interface().(*config.PluginSet); set != &p.MultiPoint {
+			sets = append(sets, PluginSet{field.Name, set})
+		}
 	}
+	return sets
 }
 
 func named(name string) func(config.Plugin) bool {
@@ -62,7 +61,7 @@ func named(name string) func(config.Plugin) bool {
 }
 
 // Merge puts the arm's plugins into every profile of cfg, each in the place
-// and with the weight of its twin, which it removes. The caller adds extenders.
+// and with the weight of the in-tree plugin that it replaces. The caller adds extenders.
 func (s Spec) Merge(cfg *config.KubeSchedulerConfiguration) {
 	for _, profile := range cfg.Profiles {
 		for _, part := range s.Parts {
@@ -104,7 +103,7 @@ func rename(plugins []config.Plugin, from, to string) {
 	}
 }
 
-// Weight is the weight of the part's twin in cfg's first profile, before [Spec.Merge].
+// Weight is the weight of the plugin that the part replaces, in cfg's first profile, before [Spec.Merge].
 func (p Part) Weight(cfg *config.KubeSchedulerConfiguration) int64 {
 	plugins := cfg.Profiles[0].Plugins
 	enabled := slices.Concat(plugins.Score.Enabled, plugins.MultiPoint.Enabled)

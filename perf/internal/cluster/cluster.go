@@ -116,13 +116,13 @@ func (s *Sample) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clean
 		return nil, err
 	}
 	if s.Arm.Has(arm.Extender) {
-		rig, err := arm.Setting{Catalog: s.Catalog, Config: cfg}.Rig(tCtx, s.Arm)
+		standalone, err := arm.Environment{Catalog: s.Catalog, Config: cfg}.Standalone(tCtx, s.Arm)
 		if err != nil {
 			return nil, err
 		}
-		cleanup = func() { _ = rig.Close() } // Its requests have all been checked.
-		s.subject.extenders = &extenders{rig: rig, fail: s.fail, journal: s.journal}
-		cfg.Extenders = append(cfg.Extenders, rig.Extenders...)
+		cleanup = func() { _ = standalone.Close() } // Its requests have all been checked.
+		s.subject.extenders = &extenders{standalone: standalone, fail: s.fail, journal: s.journal}
+		cfg.Extenders = append(cfg.Extenders, standalone.Extenders...)
 	}
 	s.Arm.Merge(cfg)
 	for _, p := range cfg.Profiles {

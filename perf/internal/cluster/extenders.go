@@ -19,10 +19,10 @@ import (
 
 // extenders connects an arm's extenders to the running scheduler.
 type extenders struct {
-	rig     *arm.Rig
-	fail    func(error)
-	journal *journal
-	watched []*watchedExtender
+	standalone *arm.Standalone
+	fail       func(error)
+	journal    *journal
+	watched    []*watchedExtender
 }
 
 // attach feeds the extenders' cache of nodes, and watches the scheduler's requests.
@@ -30,19 +30,19 @@ func (e *extenders) attach(handle fwk.Handle) error {
 	// The scheduler and its profiles share this slice.
 	clients := handle.Extenders()
 	for i, client := range clients {
-		if slices.ContainsFunc(e.rig.Extenders, func(c config.Extender) bool { return c.URLPrefix == client.Name() }) {
+		if slices.ContainsFunc(e.standalone.Extenders, func(c config.Extender) bool { return c.URLPrefix == client.Name() }) {
 			watched := &watchedExtender{Extender: client, arm: e}
 			clients[i], e.watched = watched, append(e.watched, watched)
 		}
 	}
-	set := func(obj any) { e.rig.World.SetNode(obj.(*v1.Node)) }
+	set := func(obj any) { e.standalone.State.SetNode(obj.(*v1.Node)) }
 	_, err := handle.SharedInformerFactory().Core().V1().Nodes().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    set,
 		UpdateFunc: func(_, obj any) { set(obj) },
 		DeleteFunc: func(obj any) {
 			name, err := cache.DeletionHandlingMetaNamespaceKeyFunc(obj)
 			if err == nil {
-				err = e.rig.World.DeleteNode(name)
+				err = e.standalone.State.DeleteNode(name)
 			}
 			if err != nil {
 				e.fail(fmt.Errorf("the extender lost track of the nodes: %w", err))

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -37,11 +38,11 @@ const (
 
 // Round is one sample of each of Arms.
 type Round struct {
-	Comparison results.Comparison
-	Arms       []arm.Spec
-	Setting    arm.Setting
-	Scene      *workload.Scene
-	Reporter   *job.Reporter
+	Comparison  results.Comparison
+	Arms        []arm.Spec
+	Environment arm.Environment
+	Objects     *workload.Objects
+	Reporter    *job.Reporter
 }
 
 // Measure takes the samples.
@@ -62,7 +63,7 @@ func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
 	}
 	before := make([]plugin.Stats, len(tracks))
 	for i, t := range tracks {
-		before[i], t.cycles = t.rig.Guests.Stats(), 0
+		before[i], t.cycles = t.standalone.Guests.Stats(), 0
 	}
 	times, err := r.interleave(tracks, r.Comparison.SampleTime, minSlices)
 	if err != nil {
@@ -72,9 +73,9 @@ func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
 	for i, t := range tracks {
 		sample, err := r.summarize(t, times[i], before[i])
 		if err != nil {
-			return nil, job.Blame(t.rig.Name, err)
+			return nil, job.Blame(t.standalone.Name, err)
 		}
-		samples[i] = job.Sample{Arm: t.rig.Name, Sample: sample}
+		samples[i] = job.Sample{Arm: t.standalone.Name, Sample: sample}
 	}
 	return samples, nil
 }
@@ -111,7 +112,7 @@ func (r Round) interleave(tracks []*track, each time.Duration, atLeast int) ([]*
 			}
 			timed, err := tracks[i].slice(meters[i])
 			if err != nil {
-				return nil, job.Blame(tracks[i].rig.Name, err)
+				return nil, job.Blame(tracks[i].standalone.Name, err)
 			}
 			meters[i].cycles += timed
 		}
@@ -123,19 +124,19 @@ func (r Round) interleave(tracks []*track, each time.Duration, atLeast int) ([]*
 func (r Round) summarize(t *track, times *timeMeter, before plugin.Stats) (results.Sample, error) {
 	sample := results.Sample{Pods: times.cycles}
 	var total time.Duration
-	for point, durations := range times.durations {
+	for at, durations := range times.durations {
 		if len(durations) > 0 {
 			total += latency.Sum(durations)
-			sample.Points = append(sample.Points, latency.Summarize(drive.Point(point).String(), durations))
+			sample.Points = append(sample.Points, latency.Summarize(point.Point(at).String(), durations))
 		}
 	}
 	if len(sample.Points) == 0 {
 		return sample, fmt.Errorf("the plugin was not called: it runs at no extension point that the cycle tier drives; use --tier %s", results.Cluster)
 	}
-	if len(t.rig.Guests) > 0 {
+	if len(t.standalone.Guests) > 0 {
 		var usage arm.Usage
-		usage.Add(before, t.rig.Guests.Stats())
-		sample.Guest = usage.PerPod(t.cycles, r.Setting.CacheDir != "")
+		usage.Add(before, t.standalone.Guests.Stats())
+		sample.Guest = usage.PerPod(t.cycles, r.Environment.CacheDir != "")
 	}
 	bytes, objects, err := countAllocations(t, r.Comparison.SampleTime/untimedShare)
 	sample.Values = []results.Value{
@@ -143,7 +144,7 @@ func (r Round) summarize(t *track, times *timeMeter, before plugin.Stats) (resul
 		{Value: bytes, Unit: results.UnitBytes},
 		{Value: objects, Unit: results.UnitAllocs},
 	}
-	return sample, errors.Join(err, t.rig.Guests.Fault())
+	return sample, errors.Join(err, t.standalone.Guests.Fault())
 }
 
 // countAllocations returns what a cycle allocates, rounded. It is the median of

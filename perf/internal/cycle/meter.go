@@ -4,14 +4,14 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/internal/drive"
+	"github.com/schedbench/schedbench/internal/point"
 )
 
 // timeMeter records how long each run of each extension point took.
 type timeMeter struct {
 	epoch     time.Time
 	started   time.Duration
-	durations [drive.NumPoints][]time.Duration
+	durations [point.Count][]time.Duration
 	cycles    int
 }
 
@@ -20,9 +20,9 @@ func newTimeMeter() *timeMeter { return &timeMeter{epoch: time.Now()} }
 // Start uses time.Since, which reads one clock where time.Now reads two.
 func (m *timeMeter) Start() { m.started = time.Since(m.epoch) }
 
-func (m *timeMeter) Stop(point drive.Point) {
+func (m *timeMeter) Stop(at point.Point) {
 	took := time.Since(m.epoch) - m.started
-	m.durations[point] = append(m.durations[point], took)
+	m.durations[at] = append(m.durations[at], took)
 }
 
 // allocationMeter counts the process's allocations exactly. That stops the
@@ -34,7 +34,7 @@ type allocationMeter struct {
 
 func (m *allocationMeter) Start() { runtime.ReadMemStats(&m.before) }
 
-func (m *allocationMeter) Stop(drive.Point) {
+func (m *allocationMeter) Stop(point.Point) {
 	runtime.ReadMemStats(&m.after)
 	m.bytes += m.after.TotalAlloc - m.before.TotalAlloc
 	m.objects += m.after.Mallocs - m.before.Mallocs

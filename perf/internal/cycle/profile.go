@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/guestprof"
@@ -98,7 +99,7 @@ func (m *labelMeter) Start() {
 	pprof.SetGoroutineLabels(m.on)
 }
 
-func (m *labelMeter) Stop(drive.Point) {
+func (m *labelMeter) Stop(point.Point) {
 	pprof.SetGoroutineLabels(m.off)
 	m.total += time.Since(m.started)
 }
@@ -128,7 +129,7 @@ func cpuProfile(t *track, labels *labelMeter, sampleTime time.Duration) (*profil
 type recordingMeter struct{}
 
 func (recordingMeter) Start()           { runtime.MemProfileRate = 1 }
-func (recordingMeter) Stop(drive.Point) { profiling.PauseAllocs() }
+func (recordingMeter) Stop(point.Point) { profiling.PauseAllocs() }
 
 func allocsProfile(t *track) (*profile.Profile, error) {
 	// At a rate of 0 or 1 the runtime does not scale its records.

@@ -2,6 +2,8 @@ package drive
 
 import (
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/internal/point"
 )
 
 // Bind makes the calls that follow the choice of a node, from Reserve to
@@ -15,14 +17,14 @@ func (c *Cycle) Bind(node string) (*fwk.Status, error) {
 			return nil, err
 		}
 		if refusal := rejection(statuses); refusal != nil {
-			_, err := callEach(c, Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
+			_, err := callEach(c, point.Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
 				p.Unreserve(c.ctx, c.state, c.Pod, node)
 				return nil
 			})
 			return refusal, err
 		}
 	}
-	_, err := callEach(c, PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
+	_, err := callEach(c, point.PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
 		p.PostBind(c.ctx, c.state, c.Pod, node)
 		return nil
 	})
@@ -30,27 +32,27 @@ func (c *Cycle) Bind(node string) (*fwk.Status, error) {
 }
 
 func (c *Cycle) reserve(node string) ([]*fwk.Status, error) {
-	return callEach(c, Reserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
+	return callEach(c, point.Reserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
 		return p.Reserve(c.ctx, c.state, c.Pod, node)
 	})
 }
 
 func (c *Cycle) permit(node string) ([]*fwk.Status, error) {
-	return callEach(c, Permit, c.d.permit, func(p fwk.PermitPlugin) *fwk.Status {
+	return callEach(c, point.Permit, c.d.permit, func(p fwk.PermitPlugin) *fwk.Status {
 		status, _ := p.Permit(c.ctx, c.state, c.Pod, node)
 		return status
 	})
 }
 
 func (c *Cycle) preBind(node string) ([]*fwk.Status, error) {
-	statuses, err := callEach(c, PreBindPreFlight, c.d.preBind, func(p fwk.PreBindPlugin) *fwk.Status {
+	statuses, err := callEach(c, point.PreBindPreFlight, c.d.preBind, func(p fwk.PreBindPlugin) *fwk.Status {
 		_, status := p.PreBindPreFlight(c.ctx, c.state, c.Pod, node)
 		return status
 	})
 	if err != nil {
 		return nil, err
 	}
-	return callEach(c, PreBind, notSkipped(c.d.preBind, c.d.preBind, statuses), func(p fwk.PreBindPlugin) *fwk.Status {
+	return callEach(c, point.PreBind, notSkipped(c.d.preBind, c.d.preBind, statuses), func(p fwk.PreBindPlugin) *fwk.Status {
 		return p.PreBind(c.ctx, c.state, c.Pod, node)
 	})
 }

@@ -13,38 +13,15 @@ import (
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/schedbench/schedbench/internal/point"
 )
-
-// Point is an extension point that a [Driver] calls.
-type Point int
-
-// The points, in the framework's order. Score includes NormalizeScore, as in
-// the framework's own metrics.
-const (
-	PreEnqueue Point = iota
-	PreFilter
-	Filter
-	PreScore
-	Score
-	Reserve
-	Permit
-	PreBindPreFlight
-	PreBind
-	PostBind
-	Unreserve
-	NumPoints
-)
-
-func (p Point) String() string {
-	return [NumPoints]string{"PreEnqueue", "PreFilter", "Filter", "PreScore", "Score",
-		"Reserve", "Permit", "PreBindPreFlight", "PreBind", "PostBind", "Unreserve"}[p]
-}
 
 // Meter brackets the calls of each extension point. The driver keeps its own
 // bookkeeping outside the brackets.
 type Meter interface {
 	Start()
-	Stop(Point)
+	Stop(point.Point)
 }
 
 // Unmetered is the Meter that measures nothing.
@@ -54,7 +31,7 @@ type Unmetered struct{}
 func (Unmetered) Start() {}
 
 // Stop implements Meter.
-func (Unmetered) Stop(Point) {}
+func (Unmetered) Stop(point.Point) {}
 
 // Driver calls the plugins and extenders of one arm, for one pod at a time.
 type Driver struct {
@@ -85,16 +62,16 @@ func New() *Driver { return &Driver{Meter: Unmetered{}} }
 // Add enables a plugin at the named plugin sets of a profile or, for nil, at
 // all that it implements.
 func (d *Driver) Add(p fwk.Plugin, sets []string) {
-	on := func(point Point) bool { return sets == nil || slices.Contains(sets, point.String()) }
-	enable(&d.preEnqueue, p, on(PreEnqueue))
-	enable(&d.preFilter, p, on(PreFilter))
-	enable(&d.filter, p, on(Filter))
-	enable(&d.preScore, p, on(PreScore))
-	enable(&d.score, p, on(Score))
-	enable(&d.reserve, p, on(Reserve))
-	enable(&d.permit, p, on(Permit))
-	enable(&d.preBind, p, on(PreBind))
-	enable(&d.postBind, p, on(PostBind))
+	on := func(at point.Point) bool { return sets == nil || slices.Contains(sets, at.PluginSet()) }
+	enable(&d.preEnqueue, p, on(point.PreEnqueue))
+	enable(&d.preFilter, p, on(point.PreFilter))
+	enable(&d.filter, p, on(point.Filter))
+	enable(&d.preScore, p, on(point.PreScore))
+	enable(&d.score, p, on(point.Score))
+	enable(&d.reserve, p, on(point.Reserve))
+	enable(&d.permit, p, on(point.Permit))
+	enable(&d.preBind, p, on(point.PreBind))
+	enable(&d.postBind, p, on(point.PostBind))
 }
 
 func enable[T fwk.Plugin](list *[]T, p fwk.Plugin, on bool) {
@@ -142,7 +119,7 @@ func (d *Driver) Begin(ctx context.Context, pod *v1.Pod, nodes []fwk.NodeInfo) *
 func (c *Cycle) End() { c.cancel() }
 
 // callEach makes one call to each of plugins, under the meter, and returns their statuses.
-func callEach[T fwk.Plugin](c *Cycle, point Point, plugins []T, call func(T) *fwk.Status) ([]*fwk.Status, error) {
+func callEach[T fwk.Plugin](c *Cycle, at point.Point, plugins []T, call func(T) *fwk.Status) ([]*fwk.Status, error) {
 	if len(plugins) == 0 {
 		return nil, nil
 	}
@@ -151,15 +128,15 @@ func callEach[T fwk.Plugin](c *Cycle, point Point, plugins []T, call func(T) *fw
 	for i, p := range plugins {
 		statuses[i] = call(p)
 	}
-	c.d.Meter.Stop(point)
+	c.d.Meter.Stop(at)
 	if i := slices.IndexFunc(statuses, (*fwk.Status).IsError); i >= 0 {
-		return nil, fmt.Errorf("%s of %s failed for pod %s: %w", point, plugins[i].Name(), c.Pod.Name, statuses[i].AsError())
+		return nil, fmt.Errorf("%s of %s failed for pod %s: %w", at, plugins[i].Name(), c.Pod.Name, statuses[i].AsError())
 	}
 	return statuses, nil
 }
 
-func (c *Cycle) failed(point Point, node fwk.NodeInfo, status *fwk.Status) error {
-	return fmt.Errorf("%s failed for pod %s on node %s: %s: %s", point, c.Pod.Name, node.Node().Name, status.Code(), status.Message())
+func (c *Cycle) failed(at point.Point, node fwk.NodeInfo, status *fwk.Status) error {
+	return fmt.Errorf("%s failed for pod %s on node %s: %s: %s", at, c.Pod.Name, node.Node().Name, status.Code(), status.Message())
 }
 
 // notSkipped returns the plugins that did not answer Skip at the point before.
@@ -179,16 +156,16 @@ func rejection(statuses []*fwk.Status) *fwk.Status {
 }
 
 // forNodes calls span so that it covers 0..n, and then finish, under the meter.
-func (c *Cycle) forNodes(point Point, n int, span func(from, to int), finish func()) {
+func (c *Cycle) forNodes(at point.Point, n int, span func(from, to int), finish func()) {
 	one := func(i int) { span(i, i+1) }
 	c.d.Meter.Start()
 	if c.d.Parallelizer == nil {
 		span(0, n)
 	} else {
-		c.d.Parallelizer.Until(c.ctx, n, one, point.String())
+		c.d.Parallelizer.Until(c.ctx, n, one, at.String())
 	}
 	finish()
-	c.d.Meter.Stop(point)
+	c.d.Meter.Stop(at)
 }
 
 // cleared returns buffer with n zero elements.

@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/internal/point"
 )
 
 // Filter runs PreEnqueue, PreFilter on all the snapshot's nodes, and Filter on
@@ -34,12 +36,12 @@ func (c *Cycle) Filter(all []fwk.NodeInfo) error {
 // preFilter marks the nodes that are ruled out before Filter, and returns the
 // plugins to run on the others.
 func (c *Cycle) preFilter(all []fwk.NodeInfo) ([]fwk.FilterPlugin, error) {
-	statuses, err := callEach(c, PreEnqueue, c.d.preEnqueue, func(p fwk.PreEnqueuePlugin) *fwk.Status {
+	statuses, err := callEach(c, point.PreEnqueue, c.d.preEnqueue, func(p fwk.PreEnqueuePlugin) *fwk.Status {
 		return p.PreEnqueue(c.ctx, c.Pod)
 	})
 	narrowings := make([]*fwk.PreFilterResult, 0, len(c.d.preFilter))
 	if err == nil && rejection(statuses) == nil {
-		statuses, err = callEach(c, PreFilter, c.d.preFilter, func(p fwk.PreFilterPlugin) *fwk.Status {
+		statuses, err = callEach(c, point.PreFilter, c.d.preFilter, func(p fwk.PreFilterPlugin) *fwk.Status {
 			result, status := p.PreFilter(c.ctx, c.state, c.Pod, all)
 			narrowings = append(narrowings, result)
 			return status
@@ -73,7 +75,7 @@ func (c *Cycle) runFilters() {
 		return
 	}
 	ctx, state, pod, nodes, statuses, filters := c.ctx, fwk.CycleState(c.state), c.Pod, c.Nodes, c.Statuses, c.filters
-	c.forNodes(Filter, len(nodes), func(from, to int) {
+	c.forNodes(point.Filter, len(nodes), func(from, to int) {
 		for i := from; i < to; i++ {
 			for _, p := range filters {
 				if !statuses[i].IsSuccess() {
@@ -93,7 +95,7 @@ func (c *Cycle) collectFeasible() error {
 		case status.IsSuccess():
 			c.Feasible = append(c.Feasible, c.Nodes[i])
 		case !status.IsRejected():
-			return c.failed(Filter, c.Nodes[i], status)
+			return c.failed(point.Filter, c.Nodes[i], status)
 		}
 	}
 	return nil
@@ -102,7 +104,7 @@ func (c *Cycle) collectFeasible() error {
 func (c *Cycle) filterByExtender(extender fwk.Extender) error {
 	c.d.Meter.Start()
 	_, failed, unresolvable, err := extender.Filter(c.Pod, c.Feasible)
-	c.d.Meter.Stop(Filter)
+	c.d.Meter.Stop(point.Filter)
 	if err != nil {
 		return fmt.Errorf("the extender's filter request failed for pod %s: %w", c.Pod.Name, err)
 	}

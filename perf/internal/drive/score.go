@@ -6,6 +6,8 @@ import (
 
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/schedbench/schedbench/internal/point"
 )
 
 // ExtenderStep is how many points of a plugin's score one point of an extender's is worth.
@@ -16,14 +18,14 @@ func (c *Cycle) Score() error {
 	if len(c.Feasible) == 0 {
 		return nil
 	}
-	statuses, err := callEach(c, PreScore, c.d.preScore, func(p fwk.PreScorePlugin) *fwk.Status {
+	statuses, err := callEach(c, point.PreScore, c.d.preScore, func(p fwk.PreScorePlugin) *fwk.Status {
 		return p.PreScore(c.ctx, c.state, c.Pod, c.Feasible)
 	})
 	if err != nil {
 		return err
 	}
 	if rejected := rejection(statuses); rejected != nil {
-		return fmt.Errorf("%s answered %s for pod %s, which the scheduler takes as an error: %s", PreScore, rejected.Code(), c.Pod.Name, rejected.Message())
+		return fmt.Errorf("%s answered %s for pod %s, which the scheduler takes as an error: %s", point.PreScore, rejected.Code(), c.Pod.Name, rejected.Message())
 	}
 	c.scorers = notSkipped(c.d.score, c.d.preScore, statuses)
 	if err := c.runScorers(); err != nil {
@@ -35,7 +37,7 @@ func (c *Cycle) Score() error {
 		}
 		c.d.Meter.Start()
 		priorities, _, err := extender.Prioritize(c.Pod, c.Feasible)
-		c.d.Meter.Stop(Score)
+		c.d.Meter.Stop(point.Score)
 		if err != nil {
 			return fmt.Errorf("the extender's prioritize request failed for pod %s: %w", c.Pod.Name, err)
 		}
@@ -58,12 +60,12 @@ func (c *Cycle) runScorers() error {
 		default:
 		}
 	}
-	c.forNodes(Score, len(nodes), func(from, to int) {
+	c.forNodes(point.Score, len(nodes), func(from, to int) {
 		for i := from; i < to; i++ {
 			for j, p := range scorers {
 				score, status := p.Score(ctx, state, pod, nodes[i])
 				if !status.IsSuccess() {
-					fail(c.failed(Score, nodes[i], status))
+					fail(c.failed(point.Score, nodes[i], status))
 					return
 				}
 				lists[j][i].Score = score

@@ -19,8 +19,8 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"github.com/schedbench/schedbench/perf/internal/clusterstate"
 	"github.com/schedbench/schedbench/perf/internal/drive"
-	"github.com/schedbench/schedbench/perf/internal/world"
 )
 
 const (
@@ -37,18 +37,18 @@ type Server struct {
 	mux    *http.ServeMux
 	server *http.Server
 
-	// mu guards the world's snapshot: the scheduler calls extenders in parallel.
+	// mu guards the cluster state's snapshot: the scheduler calls extenders in parallel.
 	mu    sync.Mutex
-	world *world.World
+	state *clusterstate.State
 }
 
 // Start listens on a free loopback port and answers about the nodes of w.
-func Start(ctx context.Context, w *world.World) (*Server, error) {
+func Start(ctx context.Context, w *clusterstate.State) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("starting the extender: %w", err)
 	}
-	s := &Server{ctx: ctx, url: "http://" + listener.Addr().String(), mux: http.NewServeMux(), world: w}
+	s := &Server{ctx: ctx, url: "http://" + listener.Addr().String(), mux: http.NewServeMux(), state: w}
 	s.server = &http.Server{Handler: s.mux, ReadHeaderTimeout: timeout}
 	// If serving ends early, the scheduler's requests fail, and the sample with them.
 	go func() { _ = s.server.Serve(listener) }()
@@ -58,7 +58,7 @@ func Start(ctx context.Context, w *world.World) (*Server, error) {
 // Close stops the server and its connections.
 func (s *Server) Close() error { return s.server.Close() }
 
-// Add serves p, which was made with the world's handle, and returns the
+// Add serves p, which was made with the cluster state's handle, and returns the
 // scheduler's configuration for it.
 func (s *Server) Add(p fwk.Plugin) config.Extender {
 	driver := drive.New()
@@ -117,12 +117,12 @@ func handler[Reply any](s *Server, driver *drive.Driver, answer func(request) (R
 }
 
 func (s *Server) begin(driver *drive.Driver, args extenderv1.ExtenderArgs) (request, error) {
-	all, err := s.world.Update()
+	all, err := s.state.Update()
 	if err != nil {
 		return request{}, err
 	}
 	req := request{all: all}
-	lister := s.world.Handle.SnapshotSharedLister().NodeInfos()
+	lister := s.state.Handle.SnapshotSharedLister().NodeInfos()
 	nodes := make([]fwk.NodeInfo, 0, len(*args.NodeNames))
 	for _, name := range *args.NodeNames {
 		if node, err := lister.Get(name); err == nil {

@@ -43,7 +43,7 @@ func newArms(r Request, catalog arm.Catalog, entries []suite.Entry) (*arms, erro
 
 // extra lists the arms that the user brought for a plugin.
 func (a *arms) extra(plugin string) []string {
-	names := a.catalog.Rivals(plugin)
+	names := a.catalog.ArmsOf(plugin)
 	for _, g := range a.request.Guests {
 		names = append(names, g.Arm)
 	}
@@ -139,7 +139,7 @@ func (a *arms) spec(name string, plugins ...string) arm.Spec {
 			part.Kind, part.Native = arm.Compiled, plugin
 		case name == results.ArmExtender:
 			part.Kind, part.Native = arm.Extender, plugin
-		case slices.Contains(a.catalog.Rivals(plugin), name):
+		case slices.Contains(a.catalog.ArmsOf(plugin), name):
 			part.Kind, part.Native = arm.Compiled, name
 		default:
 			part.Kind, part.Guest = arm.Wasm, a.guest(plugin, name)

@@ -131,7 +131,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		return err
 	}
 	if e.Tier == results.Cycle {
-		if obstacle := w.CycleObstacle(); obstacle != "" {
+		if obstacle := w.Needs().BeyondPlugin(); obstacle != "" {
 			p.note("the cycle tier cannot represent %s, which only --tier cluster runs: %s", w.Name(), obstacle)
 			return nil
 		}

@@ -105,7 +105,7 @@ func (it *item) tiers(w *workload.Workload, pos yamlfile.Pos) ([]results.Tier, e
 	cycleOnly := it.Workers.Value > 0 || it.Scan.Value > 0
 	obstacle := ""
 	if w != nil {
-		obstacle = w.CycleObstacle()
+		obstacle = w.Needs().BeyondPlugin()
 	}
 	switch {
 	case len(tiers) > 0:

@@ -62,10 +62,10 @@ func verdict(status *fwk.Status) string {
 	return fmt.Sprintf("%s %q", status.Code(), status.Message())
 }
 
-func (d *difference) describe(reference, arm, scene string, pod *v1.Pod) error {
+func (d *difference) describe(reference, arm, objects string, pod *v1.Pod) error {
 	var b strings.Builder
 	width := max(len(reference), len(arm)) + 1
-	fmt.Fprintf(&b, "disagrees with %s on %s, for pod %s and node %s of %s\n", reference, d.question, pod.Name, d.node.Name, scene)
+	fmt.Fprintf(&b, "disagrees with %s on %s, for pod %s and node %s of %s\n", reference, d.question, pod.Name, d.node.Name, objects)
 	fmt.Fprintf(&b, "  %-*s %s\n  %-*s %s\n", width, reference+":", d.want, width, arm+":", d.got)
 	fmt.Fprintf(&b, "pod:\n%s\nnode:\n%s", show(pod), show(d.node))
 	return errors.New(b.String())

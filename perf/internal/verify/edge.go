@@ -40,20 +40,20 @@ func pick[T any](g generator, from []T) T { return from[g.IntN(len(from))] }
 func (g generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 // EdgeCases generates valid but unusual pods and nodes, and nodes that change,
-// go, and come back under the same name. A seed always gives the same scene.
-func EdgeCases(seed uint64) *workload.Scene {
+// go, and come back under the same name. A seed always gives the same objects.
+func EdgeCases(seed uint64) *workload.Objects {
 	g := generator{rand.New(rand.NewPCG(seed, 0))}
-	scene := &workload.Scene{Namespaces: []*v1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}}}
+	objects := &workload.Objects{Churn: make([]workload.Churn, 1), Namespaces: []*v1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}}}
 	for i := range edgeNodes {
-		scene.Nodes = append(scene.Nodes, g.node(fmt.Sprintf("node-%d-%s", i, pick(g, nameEndings))))
+		objects.Nodes = append(objects.Nodes, g.node(fmt.Sprintf("node-%d-%s", i, pick(g, nameEndings))))
 	}
 	for i := range edgePods {
-		scene.Pods = append(scene.Pods, g.pod(fmt.Sprintf("pod-%d-%s", i, pick(g, nameEndings))))
+		objects.Pods = append(objects.Pods, g.pod(fmt.Sprintf("pod-%d-%s", i, pick(g, nameEndings))))
 		// The first node stays, so that the cluster is never empty.
-		name := pick(g, scene.Nodes[1:]).Name
-		scene.NodeChanges = append(scene.NodeChanges, workload.NodeChange{Node: g.node(name), Delete: g.oneIn(4)})
+		name := pick(g, objects.Nodes[1:]).Name
+		objects.Churn[0].Changes = append(objects.Churn[0].Changes, workload.Change{Object: g.node(name), Delete: g.oneIn(4)})
 	}
-	return scene
+	return objects
 }
 
 func (g generator) node(name string) *v1.Node {

@@ -1,5 +1,5 @@
 // Package verify checks that the arms of a plugin give the same answers. It
-// runs them in step, each in a world of its own, on a workload's pods and
+// runs them in step, each in a cluster state of its own, on a workload's pods and
 // nodes and on generated edge cases.
 package verify
 
@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// A scene is followed for about maxPairs pairs of pod and node, and at least minPods pods.
+	// A workload is followed for about maxPairs pairs of pod and node, and at least minPods pods.
 	maxPairs = 50_000
 	minPods  = 20
 	// evictEvery is how often a bound pod leaves.
@@ -27,40 +27,40 @@ const (
 // Check is a comparison of answers.
 type Check struct {
 	// Arms have one part each. The first is the reference.
-	Arms     []arm.Spec
-	Setting  arm.Setting
-	Reporter *job.Reporter
+	Arms        []arm.Spec
+	Environment arm.Environment
+	Reporter    *job.Reporter
 }
 
 // runner is one arm in a check.
 type runner struct {
-	*arm.Rig
+	*arm.Standalone
 	kind  arm.Kind
 	bound []*v1.Pod
 }
 
-// Scene runs the arms on a scene, and returns how many answers it found equal
+// Run runs the arms on the objects, and returns how many answers it found equal
 // to the reference's. It stops at the first that is not.
-func (c Check) Scene(ctx context.Context, name string, scene *workload.Scene) (int, error) {
+func (c Check) Run(ctx context.Context, name string, objects *workload.Objects) (int, error) {
 	runners := make([]*runner, len(c.Arms))
 	for i, spec := range c.Arms {
 		c.Reporter.Step(spec.Name, "loading the plugin")
-		rig, err := c.Setting.Rig(ctx, spec)
+		standalone, err := c.Environment.Standalone(ctx, spec)
 		if err != nil {
 			return 0, job.Blame(spec.Name, err)
 		}
-		defer func() { _ = rig.Close() }() // The verdict stands either way.
-		runners[i] = &runner{Rig: rig, kind: spec.Parts[0].Kind}
-		if runners[i].bound, err = rig.Populate(scene); err != nil {
+		defer func() { _ = standalone.Close() }() // The outcome stands either way.
+		runners[i] = &runner{Standalone: standalone, kind: spec.Parts[0].Kind}
+		if runners[i].bound, err = standalone.Populate(objects); err != nil {
 			return 0, err
 		}
 	}
 	equal := 0
-	for step, pod := range spread(scene.Pods, max(maxPairs/len(scene.Nodes), minPods)) {
+	for step, pod := range spread(objects.Pods, max(maxPairs/len(objects.Nodes), minPods)) {
 		var want *answers
 		for _, r := range runners {
 			c.Reporter.Step(r.Name, fmt.Sprintf("answering for pod %s of %s", pod.Name, name))
-			got, err := r.answer(ctx, scene, step, pod.DeepCopy())
+			got, err := r.answer(ctx, objects, step, pod.DeepCopy())
 			if err != nil {
 				return 0, job.Blame(r.Name, fmt.Errorf("on %s: %w", name, err))
 			}
@@ -115,9 +115,9 @@ func nodesOf(infos []fwk.NodeInfo) []*v1.Node {
 	return nodes
 }
 
-// answer moves the arm's world on by one step, and takes pod through a cycle.
-func (r *runner) answer(ctx context.Context, scene *workload.Scene, step int, pod *v1.Pod) (*answers, error) {
-	all, err := r.advance(scene, step)
+// answer moves the arm's cluster state on by one step, and takes pod through a cycle.
+func (r *runner) answer(ctx context.Context, objects *workload.Objects, step int, pod *v1.Pod) (*answers, error) {
+	all, err := r.advance(objects, step)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (r *runner) answer(ctx context.Context, scene *workload.Scene, step int, po
 		return nil, err
 	}
 	if a.refusal == nil {
-		bound, err := r.World.Bind(pod, a.chosen.Name)
+		bound, err := r.State.Bind(pod, a.chosen.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -156,17 +156,15 @@ func (r *runner) answer(ctx context.Context, scene *workload.Scene, step int, po
 }
 
 // advance makes the changes that come before a step's pod, and returns the nodes.
-func (r *runner) advance(scene *workload.Scene, step int) ([]fwk.NodeInfo, error) {
-	if changes := scene.NodeChanges; len(changes) > 0 {
-		if err := r.Change(changes[step%len(changes)]); err != nil {
-			return nil, err
-		}
+func (r *runner) advance(objects *workload.Objects, step int) ([]fwk.NodeInfo, error) {
+	if err := r.ChangeNodes(objects, step); err != nil {
+		return nil, err
 	}
 	if step%evictEvery == 0 && len(r.bound) > 0 {
-		if err := r.World.Evict(r.bound[0]); err != nil {
+		if err := r.State.Evict(r.bound[0]); err != nil {
 			return nil, err
 		}
 		r.bound = r.bound[1:]
 	}
-	return r.World.Update()
+	return r.State.Update()
 }

@@ -14,13 +14,13 @@ func TestEveryCompiledPluginAgreesWithItself(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scene := EdgeCases(0)
-	scene.Pods = scene.Pods[:100]
+	objects := EdgeCases(0)
+	objects.Pods = objects.Pods[:100]
 	for _, name := range (arm.Catalog{}).Plugins() {
 		t.Run(name, func(t *testing.T) {
 			spec := arm.Spec{Name: "native", Parts: []arm.Part{{Plugin: name, Kind: arm.Compiled, Native: name}}}
-			check := Check{Arms: []arm.Spec{spec, spec}, Setting: arm.Setting{Config: cfg, Namespaces: scene.Namespaces}, Reporter: job.NewReporter(io.Discard)}
-			if equal, err := check.Scene(t.Context(), "edge cases", scene); err != nil || equal < len(scene.Pods) {
+			check := Check{Arms: []arm.Spec{spec, spec}, Environment: arm.Environment{Config: cfg, Namespaces: objects.Namespaces}, Reporter: job.NewReporter(io.Discard)}
+			if equal, err := check.Run(t.Context(), "edge cases", objects); err != nil || equal < len(objects.Pods) {
 				t.Errorf("%d equal answers: %v", equal, err)
 			}
 		})

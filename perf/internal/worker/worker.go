@@ -82,25 +82,25 @@ func (w worker) load(c results.Comparison) (*workload.Workload, error) {
 }
 
 // stage sets a workload's feature gates, and returns its objects and what arms need to run on them.
-func (w worker) stage(c results.Comparison) (*workload.Scene, arm.Setting, error) {
+func (w worker) stage(c results.Comparison) (*workload.Objects, arm.Environment, error) {
 	load, err := w.load(c)
 	if err != nil {
-		return nil, arm.Setting{}, err
+		return nil, arm.Environment{}, err
 	}
 	if err := setGates(load.FeatureGates()); err != nil {
-		return nil, arm.Setting{}, err
+		return nil, arm.Environment{}, err
 	}
-	scene, err := load.Scene()
+	objects, err := load.Objects()
 	if err != nil {
-		return nil, arm.Setting{}, err
+		return nil, arm.Environment{}, err
 	}
-	setting, err := w.setting(load.SchedulerConfig(), scene)
-	return scene, setting, err
+	env, err := w.env(load.SchedulerConfig(), objects)
+	return objects, env, err
 }
 
-func (w worker) setting(schedulerConfig []byte, scene *workload.Scene) (arm.Setting, error) {
+func (w worker) env(schedulerConfig []byte, objects *workload.Objects) (arm.Environment, error) {
 	cfg, err := arm.DecodeConfig(schedulerConfig)
-	return arm.Setting{Catalog: w.catalog, Config: cfg, Namespaces: scene.Namespaces, CacheDir: w.CacheDir}, err
+	return arm.Environment{Catalog: w.catalog, Config: cfg, Namespaces: objects.Namespaces, CacheDir: w.CacheDir}, err
 }
 
 // setGates makes the process's feature gates the defaults with the given changes.
@@ -125,11 +125,11 @@ func setGates(changes map[featuregate.Feature]bool) error {
 }
 
 func (w worker) cycle(ctx context.Context, c results.Comparison) (*job.Result, error) {
-	scene, setting, err := w.stage(c)
+	objects, env, err := w.stage(c)
 	if err != nil {
 		return nil, err
 	}
-	round := cycle.Round{Comparison: c, Arms: w.Arms, Setting: setting, Scene: scene, Reporter: w.reporter}
+	round := cycle.Round{Comparison: c, Arms: w.Arms, Environment: env, Objects: objects, Reporter: w.reporter}
 	result := &job.Result{}
 	if w.Kind == job.Profile {
 		result.Profiles, err = round.Profile(ctx)
@@ -141,26 +141,26 @@ func (w worker) cycle(ctx context.Context, c results.Comparison) (*job.Result, e
 
 func (w worker) verify(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
-	check := func(name string, scene *workload.Scene, setting arm.Setting) error {
-		equal, err := verify.Check{Arms: w.Arms, Setting: setting, Reporter: w.reporter}.Scene(ctx, name, scene)
+	check := func(name string, objects *workload.Objects, env arm.Environment) error {
+		equal, err := verify.Check{Arms: w.Arms, Environment: env, Reporter: w.reporter}.Run(ctx, name, objects)
 		result.Answers += equal
 		return err
 	}
 	// The edge cases come first: they are small, so a disagreement on them is easy to read.
 	for seed := range uint64(edgeSeeds) {
-		scene := verify.EdgeCases(seed)
-		setting, err := w.setting(nil, scene)
+		objects := verify.EdgeCases(seed)
+		env, err := w.env(nil, objects)
 		if err == nil {
-			err = check("the generated edge cases", scene, setting)
+			err = check("the generated edge cases", objects, env)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	for _, c := range w.Comparisons {
-		scene, setting, err := w.stage(c)
+		objects, env, err := w.stage(c)
 		if err == nil {
-			err = check("the workload "+c.Workload, scene, setting)
+			err = check("the workload "+c.Workload, objects, env)
 		}
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,7 +30,7 @@ func (ids *identities) identify(kind string, meta *metav1.ObjectMeta) error {
 		id.name = meta.GenerateName + ids.suffix()
 	}
 	if ids.taken[id] {
-		return fmt.Errorf("there is already a %s named %q; give each a name of its own", kind, id.name)
+		return fmt.Errorf("there is already a %s named %q; give each a name of its own", strings.ToLower(kind), id.name)
 	}
 	ids.taken[id] = true
 	ids.issued++

@@ -14,7 +14,7 @@ import (
 
 // Names lists the built-in workloads.
 func Names() []string {
-	return []string{"basic", "cordoned", "images", "realistic", "churn", "preemption", "spread"}
+	return []string{"basic", "cordoned", "images", "realistic", "churn", "preemption", "spread", "unschedulable", "batching"}
 }
 
 // Summary describes a built-in workload in one sentence. It is "" for any other name.

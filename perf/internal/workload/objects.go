@@ -1,118 +1,152 @@
 package workload
 
 import (
-	"context"
+	"cmp"
 	"fmt"
+	"runtime"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/admission"
-	utilfeature "k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/kubernetes/pkg/apis/core"
-	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
-	podregistry "k8s.io/kubernetes/pkg/registry/core/pod"
-	"k8s.io/kubernetes/plugin/pkg/admission/defaulttolerationseconds"
-	imageutils "k8s.io/kubernetes/test/utils/image"
 )
 
-// maker makes a step's objects. It is safe for concurrent use.
-type maker struct {
-	*step
-	parts partDecoder
+// Objects are those of a workload as the API server would store them. Where
+// scheduler_perf leaves a name or a UID to chance, they have the same one every time.
+type Objects struct {
+	Nodes      []*v1.Node
+	Namespaces []*v1.Namespace
+	// WarmupPods are bound before the measured Pods come. A pod has a node only
+	// if its template names one.
+	WarmupPods, Pods []*v1.Pod
+	// PendingPods come before the measured ones too, but nothing waits for them to bind.
+	PendingPods []*v1.Pod
+	// Churn has an entry for each operation that changes the cluster while pods are measured.
+	Churn []Churn
 }
 
-// decode returns an object from one of the step's templates, or fallback's if that has no file.
-func decode[T any](m *maker, template, index int, fallback func() *T) (*T, error) {
-	t := &m.templates[template]
-	if t.path == "" {
-		return fallback(), nil
+// Objects builds the workload's objects, which are the caller's. It leaves out
+// what only an API server can represent; see [Workload.Needs].
+func (w *Workload) Objects() (*Objects, error) {
+	b := objectsBuilder{identities: newIdentities()}
+	steps := w.untilMeasured()
+	for i := range steps {
+		s := &maker{step: &steps[i]}
+		var err error
+		switch {
+		case s.Opcode == createNodes:
+			err = b.addNodes(s, i)
+		case s.Opcode == createNamespaces:
+			err = b.addNamespaces(s)
+		case s.Opcode == createPods:
+			err = b.addPods(s, w.awaited(i, len(steps)-1))
+		case s.Opcode == churn && s.needs().APIServer == "":
+			err = b.addChurn(s)
+		case s.Opcode == updateAny && s.needs().APIServer == "":
+			err = b.addUpdates(s)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", s.pos.Where(), s.Opcode, err)
+		}
 	}
-	rendered, err := t.render(m.step, index)
+	return &b.Objects, nil
+}
+
+type objectsBuilder struct {
+	Objects
+	*identities
+}
+
+func (b *objectsBuilder) addNodes(s *maker, stepIndex int) error {
+	nodes, err := inParallel(s.count, func(i int) (*v1.Node, error) { return s.node(0, i) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if object := new(T); m.parts.decode(rendered, object) {
-		return object, nil
+	for _, node := range nodes {
+		if s.NodeTemplatePath.Value == "" {
+			node.GenerateName = fmt.Sprintf("node-%d-", stepIndex)
+		}
+		if err := b.identify("Node", &node.ObjectMeta); err != nil {
+			return err
+		}
+		metav1.SetMetaDataLabel(&node.ObjectMeta, v1.LabelHostname, node.Name)
 	}
-	object := new(T)
-	return object, t.checkObject(rendered, object)
+	earlier := len(b.Nodes)
+	b.Nodes = append(b.Nodes, nodes...)
+	// scheduler_perf applies a strategy to the last nodes by name, be they the new ones or not.
+	byName := slices.SortedFunc(slices.Values(b.Nodes), func(a, b *v1.Node) int { return cmp.Compare(a.Name, b.Name) })
+	for i, node := range byName[earlier:] {
+		switch label, unique := s.LabelNodePrepareStrategy, s.UniqueNodeLabelStrategy; {
+		case s.NodeAllocatableStrategy != nil:
+		case label != nil:
+			metav1.SetMetaDataLabel(&node.ObjectMeta, label.LabelKey, label.LabelValues[i%len(label.LabelValues)])
+		case unique != nil:
+			metav1.SetMetaDataLabel(&node.ObjectMeta, unique.LabelKey, string(b.uid()))
+		}
+	}
+	return nil
 }
 
-func (m *maker) node(template, index int) (*v1.Node, error) {
-	node, err := decode(m, template, index, defaultNode)
+func (b *objectsBuilder) addNamespaces(s *maker) error {
+	for i := range s.count {
+		namespace, err := decode(s, 0, i, func() *v1.Namespace { return &v1.Namespace{} })
+		if err != nil {
+			return err
+		}
+		if err := b.addNamespace(fmt.Sprintf("%s-%d", s.Prefix, i), namespace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addNamespace adds a namespace unless there is one of that name.
+func (b *objectsBuilder) addNamespace(name string, namespace *v1.Namespace) error {
+	if b.taken[identity{kind: "namespace", name: name}] {
+		return nil
+	}
+	namespace.Name = name
+	admitNamespace(namespace)
+	b.Namespaces = append(b.Namespaces, namespace)
+	return b.identify("namespace", &namespace.ObjectMeta)
+}
+
+func (b *objectsBuilder) addPods(s *maker, awaited bool) error {
+	if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
+		return err
+	}
+	pods, err := inParallel(s.count, s.pod)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	node.TypeMeta = metav1.TypeMeta{}
-	corev1.SetObjectDefaults_Node(node)
-	return node, nil
+	for _, pod := range pods {
+		if err := b.identify("Pod", &pod.ObjectMeta); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.measured:
+		b.Pods = append(b.Pods, pods...)
+	case awaited:
+		b.WarmupPods = append(b.WarmupPods, pods...)
+	default:
+		b.PendingPods = append(b.PendingPods, pods...)
+	}
+	return nil
 }
 
-func (m *maker) pod(index int) (*v1.Pod, error) {
-	pod, err := decode(m, 0, index, defaultPod)
-	if err != nil {
-		return nil, err
+// inParallel makes count objects on all cores.
+func inParallel[T any](count int, object func(index int) (T, error)) ([]T, error) {
+	objects := make([]T, count)
+	var group errgroup.Group
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		group.Go(func() (err error) {
+			for i := worker; i < count && err == nil; i += workers {
+				objects[i], err = object(i)
+			}
+			return err
+		})
 	}
-	if m.templates[0].path != "" {
-		metav1.SetMetaDataLabel(&pod.ObjectMeta, "signature", fmt.Sprintf("signature-label-%d", index/m.batch))
-	}
-	pod.Namespace = m.namespace
-	return admitPod(pod)
-}
-
-// defaultNode is what scheduler_perf creates where a case has no node template.
-func defaultNode() *v1.Node {
-	return &v1.Node{Status: v1.NodeStatus{
-		Capacity: v1.ResourceList{
-			v1.ResourcePods:   resource.MustParse("110"),
-			v1.ResourceCPU:    resource.MustParse("4"),
-			v1.ResourceMemory: resource.MustParse("32Gi"),
-		},
-		Phase:      v1.NodeRunning,
-		Conditions: []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}},
-	}}
-}
-
-// defaultPod is what scheduler_perf creates where a case has no pod template.
-func defaultPod() *v1.Pod {
-	return &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "pod-"},
-		Spec: v1.PodSpec{Containers: []v1.Container{{
-			Name:  "pause",
-			Image: imageutils.GetE2EImage(imageutils.Pause),
-			Ports: []v1.ContainerPort{{ContainerPort: 80}},
-			Resources: v1.ResourceRequirements{Limits: v1.ResourceList{
-				v1.ResourceCPU:    resource.MustParse("100m"),
-				v1.ResourceMemory: resource.MustParse("500Mi"),
-			}},
-		}}},
-	}
-}
-
-// admitPod does to a new pod what scheduler_perf's API server does, with the server's own code.
-func admitPod(pod *v1.Pod) (*v1.Pod, error) {
-	corev1.SetObjectDefaults_Pod(pod)
-	var internal core.Pod
-	if err := corev1.Convert_v1_Pod_To_core_Pod(pod, &internal, nil); err != nil {
-		return nil, err
-	}
-	ctx := context.Background()
-	request := admission.NewAttributesRecord(&internal, nil, schema.GroupVersionKind{}, pod.Namespace, pod.Name,
-		v1.SchemeGroupVersion.WithResource("pods"), "", admission.Create, nil, false, nil)
-	tolerations := defaulttolerationseconds.NewDefaultTolerationSeconds()
-	tolerations.InspectFeatureGates(utilfeature.DefaultFeatureGate) // This is where it makes its tolerations.
-	if err := tolerations.Admit(ctx, request, nil); err != nil {
-		return nil, err
-	}
-	podregistry.Strategy.PrepareForCreate(ctx, &internal)
-	admitted := &v1.Pod{}
-	return admitted, corev1.Convert_core_Pod_To_v1_Pod(&internal, admitted, nil)
-}
-
-func admitNamespace(namespace *v1.Namespace) {
-	namespace.TypeMeta = metav1.TypeMeta{}
-	corev1.SetObjectDefaults_Namespace(namespace)
-	namespace.Spec.Finalizers = append(namespace.Spec.Finalizers, v1.FinalizerKubernetes)
+	return objects, group.Wait()
 }

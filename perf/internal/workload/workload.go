@@ -1,10 +1,10 @@
 // Package workload loads a scheduler_perf test case, built in or a user's, and
-// gives it to both tiers.
+// gives it to the tiers.
 //
 // [Load] reads the configuration with all its templates and checks them, so
 // that nothing fails later for want of a file. [Workload.Resized] sets the
 // size. The cluster tier then runs what [Workload.WriteConfig] writes and
-// measures the [Workload.Phases]; the cycle tier takes a [Workload.Scene].
+// measures the [Workload.Phases]; the other tiers take its [Workload.Objects].
 //
 // scheduler_perf does not export its configuration types or its template
 // functions, so this package restates them. Its tests hold it to Kubernetes'

@@ -75,16 +75,16 @@ func TestBuiltIns(t *testing.T) {
 		if got := load(t, name, want).Size(); got != want {
 			t.Errorf("%s: resized to %+v, want %+v", name, got, want)
 		}
-		if obstacle := w.CycleObstacle(); (obstacle != "") != (name == "preemption") {
-			t.Errorf("%s: the obstacle is %q", name, obstacle)
+		if needs := w.Needs(); needs.APIServer != "" || (needs.Scheduler != "") != (name == "preemption" || name == "unschedulable") {
+			t.Errorf("%s needs %+v", name, needs)
 		}
 	}
 }
 
 func TestUsersCase(t *testing.T) {
 	w := load(t, shop+":Shop/Large pods", Size{})
-	if w.BuiltIn() || w.Name() != "Shop_Large_pods" || w.Size() != (Size{12, 6, 10}) || w.CycleObstacle() != "" {
-		t.Errorf("name %q, size %+v, obstacle %q", w.Name(), w.Size(), w.CycleObstacle())
+	if w.BuiltIn() || w.Name() != "Shop_Large_pods" || w.Size() != (Size{12, 6, 10}) || w.Needs() != (Needs{}) {
+		t.Errorf("name %q, size %+v, needs %+v", w.Name(), w.Size(), w.Needs())
 	}
 	if !strings.Contains(string(w.SchedulerConfig()), "percentageOfNodesToScore: 100") {
 		t.Errorf("the scheduler configuration is %q", w.SchedulerConfig())
@@ -240,7 +240,7 @@ func TestResized(t *testing.T) {
 	}
 }
 
-func TestCycleObstacle(t *testing.T) {
+func TestNeeds(t *testing.T) {
 	const nodes, measure = "createNodes, count: 1", "createPods, count: 1, collectMetrics: true"
 	for want, ops := range map[string][]string{
 		"":                                  {nodes, "sleep, duration: 1s", measure, "deletePods"},
@@ -251,7 +251,7 @@ func TestCycleObstacle(t *testing.T) {
 		"no nodes":                          {measure},
 		"no pods are created":               {nodes, "startCollectingMetrics, namespaces: [a]", "stopCollectingMetrics"},
 	} {
-		if got := load(t, writeCase(t, "", ops...), Size{}).CycleObstacle(); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := load(t, writeCase(t, "", ops...), Size{}).Needs().BeyondPlugin(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

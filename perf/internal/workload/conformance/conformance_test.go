@@ -83,7 +83,7 @@ var refusals = map[string]string{
 
 func TestKubernetesCases(t *testing.T) {
 	perf.TestSchedulingLabelFilter = "-performance" // scheduler_perf then reads and validates, and runs nothing.
-	loaded, scenes := 0, 0
+	loaded, built := 0, 0
 	for _, ref := range kubernetesRefs(t) {
 		w, err := workload.Load(ref)
 		refusal := ""
@@ -101,19 +101,19 @@ func TestKubernetesCases(t *testing.T) {
 		loaded++
 		config := must(w.WriteConfig(t.TempDir(), workload.Overrides{}))(t)
 		t.Run(w.Name(), func(t *testing.T) { perf.RunIntegrationPerfScheduling(t, config) })
-		if size := w.Size(); w.CycleObstacle() == "" && size.Nodes <= 500 && size.Pods+size.WarmupPods <= 2000 {
-			scenes++
-			scene := must(w.Scene())(t)
-			if got := (workload.Size{Nodes: len(scene.Nodes), WarmupPods: len(scene.WarmupPods), Pods: len(scene.Pods)}); got != size {
-				t.Errorf("%s: the scene has the size %+v, want %+v", ref, got, size)
+		if size := w.Size(); w.Needs() == (workload.Needs{}) && size.Nodes <= 500 && size.Pods+size.WarmupPods <= 2000 {
+			built++
+			objects := must(w.Objects())(t)
+			if got := (workload.Size{Nodes: len(objects.Nodes), WarmupPods: len(objects.WarmupPods), Pods: len(objects.Pods)}); got != size {
+				t.Errorf("%s: the objects have the size %+v, want %+v", ref, got, size)
 			}
 		}
 	}
-	t.Logf("%d workloads loaded, %d scenes built", loaded, scenes)
+	t.Logf("%d workloads loaded, the objects of %d built", loaded, built)
 }
 
-// TestSceneIsWhatSchedulerPerfCreates runs workloads to their end, so it also shows that their pods bind.
-func TestSceneIsWhatSchedulerPerfCreates(t *testing.T) {
+// TestObjectsAreWhatSchedulerPerfCreates runs workloads to their end, so it also shows that their pods bind.
+func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
 	const shop = "../testdata/shop/performance-config.yaml"
 	dir := must(testcluster.MkdirTemp())(t)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -129,13 +129,13 @@ func TestSceneIsWhatSchedulerPerfCreates(t *testing.T) {
 		shop + ":Plain":      {},
 	} {
 		w := must(must(workload.Load(ref))(t).Resized(size))(t)
-		scene, config := must(w.Scene())(t), must(w.WriteConfig(t.TempDir(), workload.Overrides{}))(t)
+		objects, config := must(w.Objects())(t), must(w.WriteConfig(t.TempDir(), workload.Overrides{}))(t)
 		compared := false
 		t.Run(w.Name(), func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			perf.RunIntegrationPerfScheduling(t, config, perf.WithNodeUpdateFn(func(tCtx ktesting.TContext, _ *scheduler.Scheduler, _ *perf.Workload, _ *v1.NodeList) error {
 				tCtx.TB().Cleanup(func() { // The first to run, while the cluster is still up.
-					compare(t, tCtx, scene)
+					compare(t, tCtx, objects)
 					compared = true
 				})
 				return nil
@@ -147,7 +147,7 @@ func TestSceneIsWhatSchedulerPerfCreates(t *testing.T) {
 	}
 }
 
-func compare(t *testing.T, tCtx ktesting.TContext, scene *workload.Scene) {
+func compare(t *testing.T, tCtx ktesting.TContext, objects *workload.Objects) {
 	ctx, all := context.Background(), metav1.ListOptions{}
 	core := tCtx.Client().CoreV1()
 	pods := must(core.Pods("").List(ctx, all))(t).Items
@@ -161,25 +161,25 @@ func compare(t *testing.T, tCtx ktesting.TContext, scene *workload.Scene) {
 		return n.Name == "default" || strings.HasPrefix(n.Name, "kube-")
 	})
 	// Every victim of preemption has to be gone.
-	survivors := slices.DeleteFunc(slices.Concat(scene.WarmupPods, scene.Pods), func(p *v1.Pod) bool {
+	survivors := slices.DeleteFunc(slices.Concat(objects.WarmupPods, objects.Pods), func(p *v1.Pod) bool {
 		_, hasSlot := p.Spec.Containers[0].Resources.Limits["example.com/slot"]
 		return hasSlot && p.Namespace == "low-priority"
 	})
-	expectSame(t, scene.Nodes, must(core.Nodes().List(ctx, all))(t).Items)
-	expectSame(t, scene.Namespaces, namespaces)
+	expectSame(t, objects.Nodes, must(core.Nodes().List(ctx, all))(t).Items)
+	expectSame(t, objects.Namespaces, namespaces)
 	expectSame(t, survivors, pods)
 }
 
 func expectSame[T any, P interface {
 	*T
 	metav1.Object
-}](t *testing.T, scene []P, stored []T) {
+}](t *testing.T, objects []P, stored []T) {
 	t.Helper()
 	var cluster []P
 	for i := range stored {
 		cluster = append(cluster, &stored[i])
 	}
-	for _, objects := range [][]P{scene, cluster} {
+	for _, objects := range [][]P{objects, cluster} {
 		for _, o := range objects {
 			if o.GetGenerateName() != "" {
 				o.SetName(o.GetName()[:len(o.GetName())-5])
@@ -191,7 +191,7 @@ func expectSame[T any, P interface {
 		})
 	}
 	chance := cmpopts.IgnoreFields(metav1.ObjectMeta{}, "UID", "ResourceVersion", "CreationTimestamp", "ManagedFields")
-	if diff := cmp.Diff(scene, cluster, chance, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("the scene (-) differs from the cluster (+):\n%.3000s", diff)
+	if diff := cmp.Diff(objects, cluster, chance, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("the objects (-) differ from the cluster (+):\n%.3000s", diff)
 	}
 }

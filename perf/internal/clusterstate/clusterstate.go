@@ -1,6 +1,7 @@
-// Package world is what a plugin sees of a cluster when there is no API
-// server: the scheduler's own cache, snapshot and framework handle.
-package world
+// Package clusterstate is what a plugin sees of a cluster when there is no API
+// server: the scheduler's own cache, snapshot and framework handle. Package arm
+// makes one for each arm that runs without a scheduler.
+package clusterstate
 
 import (
 	"context"
@@ -22,9 +23,9 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/util/assumecache"
 )
 
-// World is a cluster's nodes and pods. Plugins see changes after [World.Update].
+// State is a cluster's nodes and pods. Plugins see changes after [State.Update].
 // One goroutine may change it while another updates and reads it.
-type World struct {
+type State struct {
 	// Handle is for plugin factories.
 	Handle fwk.Handle
 
@@ -34,15 +35,15 @@ type World struct {
 	nodes    map[string]*v1.Node
 }
 
-// New returns a world with the given namespaces and no nodes. It lasts as long as ctx.
-func New(ctx context.Context, namespaces []*v1.Namespace) (*World, error) {
+// New returns a cluster state with the given namespaces and no nodes. It lasts as long as ctx.
+func New(ctx context.Context, namespaces []*v1.Namespace) (*State, error) {
 	metrics.Register() // The cache and the parallelizer report to them.
 	objects := make([]runtime.Object, len(namespaces))
 	for i, ns := range namespaces {
 		objects[i] = ns
 	}
 	client := fake.NewClientset(objects...)
-	w := &World{
+	w := &State{
 		logger:   klog.FromContext(ctx),
 		cache:    cache.New(ctx, nil, false, false),
 		snapshot: cache.NewEmptySnapshot(),
@@ -78,13 +79,13 @@ func newDeviceManager(ctx context.Context, client kubernetes.Interface, factory 
 }
 
 // StartInformers fills the listers that the plugins made so far have asked for.
-func (w *World) StartInformers(ctx context.Context) {
+func (w *State) StartInformers(ctx context.Context) {
 	w.Handle.SharedInformerFactory().Start(ctx.Done())
 	w.Handle.SharedInformerFactory().WaitForCacheSync(ctx.Done())
 }
 
 // SetNode adds a node, or replaces the one of the same name.
-func (w *World) SetNode(node *v1.Node) {
+func (w *State) SetNode(node *v1.Node) {
 	if old, ok := w.nodes[node.Name]; ok {
 		w.cache.UpdateNode(w.logger, old, node)
 	} else {
@@ -94,7 +95,7 @@ func (w *World) SetNode(node *v1.Node) {
 }
 
 // DeleteNode removes the named node, if there is one.
-func (w *World) DeleteNode(name string) error {
+func (w *State) DeleteNode(name string) error {
 	node, ok := w.nodes[name]
 	if !ok {
 		return nil
@@ -104,18 +105,18 @@ func (w *World) DeleteNode(name string) error {
 }
 
 // Bind puts a copy of pod on the named node and returns it.
-func (w *World) Bind(pod *v1.Pod, node string) (*v1.Pod, error) {
+func (w *State) Bind(pod *v1.Pod, node string) (*v1.Pod, error) {
 	bound := *pod
 	bound.Spec.NodeName = node
 	return &bound, w.cache.AddPod(w.logger, &bound)
 }
 
-// Evict removes a pod that [World.Bind] returned.
-func (w *World) Evict(pod *v1.Pod) error { return w.cache.RemovePod(w.logger, pod) }
+// Evict removes a pod that [State.Bind] returned.
+func (w *State) Evict(pod *v1.Pod) error { return w.cache.RemovePod(w.logger, pod) }
 
 // Update brings the snapshot up to date, as the scheduler does before each
 // cycle, and returns its nodes.
-func (w *World) Update() ([]fwk.NodeInfo, error) {
+func (w *State) Update() ([]fwk.NodeInfo, error) {
 	if err := w.cache.UpdateSnapshot(w.logger, w.snapshot); err != nil {
 		return nil, err
 	}

@@ -15,11 +15,11 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func sceneOf(t *testing.T, ref string, size Size) *Scene {
+func objectsOf(t *testing.T, ref string, size Size) *Objects {
 	t.Helper()
-	scene, err := load(t, ref, size).Scene()
+	objects, err := load(t, ref, size).Objects()
 	check(t, err)
-	return scene
+	return objects
 }
 
 func count[T any](list []T, matches func(T) bool) int {
@@ -30,12 +30,12 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 	const slot = "example.com/slot"
 	for _, name := range Names() {
 		for _, nodes := range []int{1, 2, 5, 8, 101} {
-			scene := sceneOf(t, name, Size{Nodes: nodes, WarmupPods: 20, Pods: 400})
-			if len(scene.Nodes) != nodes || len(scene.Pods) != 400 {
-				t.Fatalf("%s: %d nodes and %d pods, want %d and 400", name, len(scene.Nodes), len(scene.Pods), nodes)
+			objects := objectsOf(t, name, Size{Nodes: nodes, WarmupPods: 20, Pods: 400})
+			if len(objects.Nodes) != nodes || len(objects.Pods) != 400 {
+				t.Fatalf("%s: %d nodes and %d pods, want %d and 400", name, len(objects.Nodes), len(objects.Pods), nodes)
 			}
 			free := map[v1.ResourceName]int64{}
-			for _, node := range scene.Nodes {
+			for _, node := range objects.Nodes {
 				if node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Effect == v1.TaintEffectNoSchedule }) {
 					continue
 				}
@@ -43,7 +43,7 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 					free[kind] += amount.MilliValue()
 				}
 			}
-			for _, pod := range slices.Concat(scene.WarmupPods, scene.Pods) {
+			for _, pod := range slices.Concat(objects.WarmupPods, objects.Pods) {
 				requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 				requests[v1.ResourcePods] = resource.MustParse("1")
 				if pod.Namespace == "low-priority" {
@@ -64,9 +64,9 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 
 func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
 	for _, name := range Names() {
-		scene := sceneOf(t, name, Size{Nodes: 10, WarmupPods: 1, Pods: 10})
+		objects := objectsOf(t, name, Size{Nodes: 10, WarmupPods: 1, Pods: 10})
 		for i := range 10 {
-			node, pod := scene.Nodes[i].Name, scene.Pods[i].Name
+			node, pod := objects.Nodes[i].Name, objects.Pods[i].Name
 			if digit := byte('0' + i); node[len(node)-1] != digit || pod[len(pod)-1] != digit {
 				t.Errorf("%s: %s and %s should end in %d", name, node, pod, i)
 			}
@@ -75,9 +75,9 @@ func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
 }
 
 func TestCordoned(t *testing.T) {
-	scene := sceneOf(t, "cordoned", Size{Nodes: 100, Pods: 100})
-	cordoned := count(scene.Nodes, func(n *v1.Node) bool { return n.Spec.Unschedulable })
-	tolerating := count(scene.Pods, func(p *v1.Pod) bool {
+	objects := objectsOf(t, "cordoned", Size{Nodes: 100, Pods: 100})
+	cordoned := count(objects.Nodes, func(n *v1.Node) bool { return n.Spec.Unschedulable })
+	tolerating := count(objects.Pods, func(p *v1.Pod) bool {
 		taint := &v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}
 		return corev1helpers.TolerationsTolerateTaint(klog.Background(), p.Spec.Tolerations, taint, false)
 	})
@@ -88,17 +88,17 @@ func TestCordoned(t *testing.T) {
 
 func TestPodsAskForImagesThatAThirdOfNodesHave(t *testing.T) {
 	for _, name := range []string{"images", "realistic"} {
-		scene := sceneOf(t, name, Size{Nodes: 60, Pods: 120})
+		objects := objectsOf(t, name, Size{Nodes: 60, Pods: 120})
 		holders := map[string]int{}
-		for _, node := range scene.Nodes {
+		for _, node := range objects.Nodes {
 			for _, image := range node.Status.Images {
 				holders[image.Names[len(image.Names)-1]]++
 			}
 		}
-		if len(holders) != 60 || len(scene.Nodes[0].Status.Images) != 20 {
-			t.Errorf("%s: %d images in all and %d on a node, want 60 and 20", name, len(holders), len(scene.Nodes[0].Status.Images))
+		if len(holders) != 60 || len(objects.Nodes[0].Status.Images) != 20 {
+			t.Errorf("%s: %d images in all and %d on a node, want 60 and 20", name, len(holders), len(objects.Nodes[0].Status.Images))
 		}
-		for _, pod := range scene.Pods {
+		for _, pod := range objects.Pods {
 			for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 				if holders[c.Image] != 20 {
 					t.Fatalf("%s: %d nodes have %s, want 20", name, holders[c.Image], c.Image)
@@ -109,8 +109,8 @@ func TestPodsAskForImagesThatAThirdOfNodesHave(t *testing.T) {
 }
 
 func TestRealisticObjectsTakeSeveralKilobytes(t *testing.T) {
-	scene := sceneOf(t, "realistic", Size{Nodes: 1, WarmupPods: 1, Pods: 1})
-	node, pod := scene.Nodes[0].Size(), scene.Pods[0].Size()
+	objects := objectsOf(t, "realistic", Size{Nodes: 1, WarmupPods: 1, Pods: 1})
+	node, pod := objects.Nodes[0].Size(), objects.Pods[0].Size()
 	if node < 4000 || pod < 2500 {
 		t.Errorf("in protobuf a node takes %d bytes and a pod %d", node, pod)
 	}
@@ -118,18 +118,25 @@ func TestRealisticObjectsTakeSeveralKilobytes(t *testing.T) {
 
 func TestChurnCanBePlayedInALoop(t *testing.T) {
 	var got []string
-	for _, change := range sceneOf(t, "churn", Size{Nodes: 3, Pods: 1}).NodeChanges {
-		got = append(got, fmt.Sprint(change.Node.Name, " ", change.Delete))
+	for _, churn := range objectsOf(t, "churn", Size{Nodes: 2, Pods: 1}).Churn {
+		got = append(got, churn.Interval.String())
+		for _, change := range churn.Changes {
+			got = append(got, fmt.Sprint(change.Object.GetName(), " ", change.Delete, " ", len(change.Object.GetLabels())))
+		}
 	}
-	if want := []string{"churn-1 false", "churn-2 false", "churn-1 true", "churn-2 true"}; !slices.Equal(got, want) {
+	want := []string{
+		"10ms", "churn-1 false 0", "churn-2 false 0", "churn-1 true 0", "churn-2 true 0",
+		"4ms", "node-0 false 2", "node-1 false 2", "node-0 false 1", "node-1 false 1",
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestGeneratedNamesRepeatAndAreUnique(t *testing.T) {
 	size := Size{Nodes: 300, Pods: 300}
-	first := sceneOf(t, shop+":Plain", size)
-	if diff := cmp.Diff(first, sceneOf(t, shop+":Plain", size)); diff != "" {
+	first := objectsOf(t, shop+":Plain", size)
+	if diff := cmp.Diff(first, objectsOf(t, shop+":Plain", size)); diff != "" {
 		t.Error(diff)
 	}
 	seen := map[string]bool{}
@@ -177,12 +184,12 @@ func TestDecodingByPartsIsDecodingTheWhole(t *testing.T) {
 	}
 }
 
-func BenchmarkScene(b *testing.B) {
+func BenchmarkObjects(b *testing.B) {
 	for _, name := range Names() {
 		w := load(b, name, Size{Nodes: 5000})
 		b.Run(fmt.Sprintf("workload=%s/nodes=5000", name), func(b *testing.B) {
 			for b.Loop() {
-				_, err := w.Scene()
+				_, err := w.Objects()
 				check(b, err)
 			}
 		})

@@ -1,6 +1,7 @@
 package arm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,15 +13,15 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 
+	"github.com/schedbench/schedbench/perf/internal/clusterstate"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/extender"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/internal/world"
 	"github.com/schedbench/schedbench/plugin"
 )
 
-// Setting is what the arms of a comparison share when they run without a scheduler.
-type Setting struct {
+// Environment is what the arms of a comparison share when they run without a scheduler.
+type Environment struct {
 	Catalog Catalog
 	// Config supplies the arguments of in-tree plugins.
 	Config     *config.KubeSchedulerConfiguration
@@ -29,10 +30,11 @@ type Setting struct {
 	CacheDir string
 }
 
-// Rig is an arm's plugins in a world of their own, with a driver that calls them.
-type Rig struct {
+// Standalone is an arm without a scheduler: its plugins, a cluster state of
+// their own, and a driver that calls them.
+type Standalone struct {
 	Name   string
-	World  *world.World
+	State  *clusterstate.State
 	Driver *drive.Driver
 	Guests Guests
 	// Extenders is the scheduler's configuration for the arm's extenders.
@@ -43,12 +45,12 @@ type Rig struct {
 	cancel  context.CancelFunc
 }
 
-// Rig sets up an arm in an empty world.
-func (s Setting) Rig(ctx context.Context, spec Spec) (*Rig, error) {
-	r := &Rig{Name: spec.Name, Driver: drive.New()}
+// Standalone sets up an arm in an empty cluster state.
+func (s Environment) Standalone(ctx context.Context, spec Spec) (*Standalone, error) {
+	r := &Standalone{Name: spec.Name, Driver: drive.New()}
 	ctx, r.cancel = context.WithCancel(ctx)
 	var err error
-	if r.World, err = world.New(ctx, s.Namespaces); err != nil {
+	if r.State, err = clusterstate.New(ctx, s.Namespaces); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	for _, part := range spec.Parts {
@@ -56,21 +58,21 @@ func (s Setting) Rig(ctx context.Context, spec Spec) (*Rig, error) {
 			return nil, errors.Join(fmt.Errorf("starting %s: %w", part.Plugin, err), r.Close())
 		}
 	}
-	r.World.StartInformers(ctx)
+	r.State.StartInformers(ctx)
 	return r, nil
 }
 
-func (s Setting) add(ctx context.Context, r *Rig, part Part) error {
+func (s Environment) add(ctx context.Context, r *Standalone, part Part) error {
 	switch part.Kind {
 	case Wasm:
-		guest, err := plugin.New(ctx, part.ProfileName(), part.Args(s.CacheDir), r.World.Handle)
+		guest, err := plugin.New(ctx, part.ProfileName(), part.Args(s.CacheDir), r.State.Handle)
 		if err != nil {
 			return err
 		}
 		r.Guests, r.closers = append(r.Guests, guest), append(r.closers, guest)
 		r.Driver.Add(guest, part.Guest.Info.ProfilePoints)
 	case Compiled, Extender:
-		native, err := s.native(ctx, part, r.World.Handle)
+		native, err := s.native(ctx, part, r.State.Handle)
 		if err != nil {
 			return err
 		}
@@ -85,7 +87,7 @@ func (s Setting) add(ctx context.Context, r *Rig, part Part) error {
 	return nil
 }
 
-func (s Setting) native(ctx context.Context, part Part, handle fwk.Handle) (fwk.Plugin, error) {
+func (s Environment) native(ctx context.Context, part Part, handle fwk.Handle) (fwk.Plugin, error) {
 	args, err := inTreeArgs(s.Config, part.Native)
 	if err != nil {
 		return nil, err
@@ -97,11 +99,11 @@ func (s Setting) native(ctx context.Context, part Part, handle fwk.Handle) (fwk.
 	return factory(ctx, args, handle)
 }
 
-// serve puts native behind the rig's extender, and the scheduler's own client in front of that.
-func (r *Rig) serve(ctx context.Context, native fwk.Plugin, weight int64) error {
+// serve puts native behind the arm's extender, and the scheduler's own client in front of that.
+func (r *Standalone) serve(ctx context.Context, native fwk.Plugin, weight int64) error {
 	if r.server == nil {
 		var err error
-		if r.server, err = extender.Start(ctx, r.World); err != nil {
+		if r.server, err = extender.Start(ctx, r.State); err != nil {
 			return err
 		}
 		r.closers = append(r.closers, r.server)
@@ -116,8 +118,8 @@ func (r *Rig) serve(ctx context.Context, native fwk.Plugin, weight int64) error 
 	return nil
 }
 
-// Close ends the rig's plugins, server and world.
-func (r *Rig) Close() error {
+// Close ends the arm's plugins, server and cluster state.
+func (r *Standalone) Close() error {
 	defer r.cancel()
 	var errs []error
 	for _, closer := range r.closers {
@@ -126,28 +128,36 @@ func (r *Rig) Close() error {
 	return errors.Join(errs...)
 }
 
-// Populate gives the rig's world the scene's nodes, with its warm-up pods
-// spread over them, and returns those pods.
-func (r *Rig) Populate(scene *workload.Scene) ([]*v1.Pod, error) {
-	for _, node := range scene.Nodes {
-		r.World.SetNode(node)
+// Populate adds the workload's nodes and warm-up pods, and returns those pods.
+// One that names no node goes to the next node in turn.
+func (r *Standalone) Populate(objects *workload.Objects) ([]*v1.Pod, error) {
+	for _, node := range objects.Nodes {
+		r.State.SetNode(node)
 	}
-	bound := make([]*v1.Pod, len(scene.WarmupPods))
-	for i, pod := range scene.WarmupPods {
+	bound := make([]*v1.Pod, len(objects.WarmupPods))
+	for i, pod := range objects.WarmupPods {
 		var err error
-		if bound[i], err = r.World.Bind(pod, scene.Nodes[i%len(scene.Nodes)].Name); err != nil {
+		if bound[i], err = r.State.Bind(pod, cmp.Or(pod.Spec.NodeName, objects.Nodes[i%len(objects.Nodes)].Name)); err != nil {
 			return nil, err
 		}
 	}
 	return bound, nil
 }
 
-// Change applies a change to the rig's world. The node is a new object each
-// time, as an informer's is, even when a list of changes is replayed.
-func (r *Rig) Change(change workload.NodeChange) error {
-	if change.Delete {
-		return r.World.DeleteNode(change.Node.Name)
+// ChangeNodes makes the step-th change of each of the workload's churns, if it is to a node.
+func (r *Standalone) ChangeNodes(objects *workload.Objects, step int) error {
+	for _, churn := range objects.Churn {
+		change := churn.Changes[step%len(churn.Changes)]
+		switch node, ok := change.Object.(*v1.Node); {
+		case !ok:
+		case change.Delete:
+			if err := r.State.DeleteNode(node.Name); err != nil {
+				return err
+			}
+		default:
+			// An informer, too, hands over a new object each time.
+			r.State.SetNode(node.DeepCopy())
+		}
 	}
-	r.World.SetNode(change.Node.DeepCopy())
 	return nil
 }

@@ -26,37 +26,37 @@ const maxResident = 256
 // track is one arm's endless sequence of pods, in a cluster that changes
 // between them as it does under a real scheduler.
 type track struct {
-	ctx      context.Context
-	rig      *arm.Rig
-	scene    *workload.Scene
-	scan     int
-	heap     *collector
-	reporter *job.Reporter
+	ctx        context.Context
+	standalone *arm.Standalone
+	objects    *workload.Objects
+	scan       int
+	heap       *collector
+	reporter   *job.Reporter
 
 	// serial numbers the pods, and cycles counts them since it was last reset.
 	serial, cycles int
-	// next is the index in the scene of the next pod.
+	// next is the index in the objects of the next pod.
 	next      int
 	resident  []*v1.Pod
 	scanStart int
 }
 
 func newTrack(ctx context.Context, r Round, spec arm.Spec, heap *collector) (*track, error) {
-	rig, err := r.Setting.Rig(ctx, spec)
+	standalone, err := r.Environment.Standalone(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	if r.Comparison.Workers > 0 {
-		rig.Driver.Parallelizer = parallelize.NewParallelizer(r.Comparison.Workers)
+		standalone.Driver.Parallelizer = parallelize.NewParallelizer(r.Comparison.Workers)
 	}
-	t := &track{ctx: ctx, rig: rig, scene: r.Scene, scan: r.Comparison.Scan, heap: heap, reporter: r.Reporter}
-	if _, err := rig.Populate(r.Scene); err != nil {
+	t := &track{ctx: ctx, standalone: standalone, objects: r.Objects, scan: r.Comparison.Scan, heap: heap, reporter: r.Reporter}
+	if _, err := standalone.Populate(r.Objects); err != nil {
 		t.close()
 		return nil, err
 	}
-	for range min(len(r.Scene.Pods), len(r.Scene.Nodes)/2+1, maxResident) {
+	for range min(len(r.Objects.Pods), len(r.Objects.Nodes)/2+1, maxResident) {
 		pod := t.nextPod()
-		bound, err := rig.World.Bind(pod, r.Scene.Nodes[t.serial%len(r.Scene.Nodes)].Name)
+		bound, err := standalone.State.Bind(pod, r.Objects.Nodes[t.serial%len(r.Objects.Nodes)].Name)
 		if err != nil {
 			t.close()
 			return nil, err
@@ -67,12 +67,12 @@ func newTrack(ctx context.Context, r Round, spec arm.Spec, heap *collector) (*tr
 }
 
 // close cannot spoil a sample that is already taken.
-func (t *track) close() { _ = t.rig.Close() }
+func (t *track) close() { _ = t.standalone.Close() }
 
 // nextPod returns a pod that no plugin has seen, sharing no memory with an earlier one.
 func (t *track) nextPod() *v1.Pod {
-	pod := t.scene.Pods[t.next].DeepCopy()
-	t.serial, t.next = t.serial+1, (t.next+1)%len(t.scene.Pods)
+	pod := t.objects.Pods[t.next].DeepCopy()
+	t.serial, t.next = t.serial+1, (t.next+1)%len(t.objects.Pods)
 	pod.UID = types.UID(fmt.Sprintf("00000000-0000-4000-9000-%012d", t.serial))
 	pod.ResourceVersion = strconv.Itoa(t.serial)
 	return pod
@@ -88,7 +88,7 @@ func (t *track) repeat(n int, meter drive.Meter) error {
 		}
 		if time.Since(reported) > time.Second {
 			reported = time.Now()
-			t.reporter.Step(t.rig.Name, "running cycles")
+			t.reporter.Step(t.standalone.Name, "running cycles")
 		}
 	}
 	return nil
@@ -112,17 +112,15 @@ func (t *track) slice(meter drive.Meter) (int, error) {
 // Reports cut the stacks of stored profiles at this function's name.
 func (t *track) cycle(meter drive.Meter) error {
 	t.cycles++
-	if changes := t.scene.NodeChanges; len(changes) > 0 {
-		if err := t.rig.Change(changes[(t.serial-len(t.resident))%len(changes)]); err != nil {
-			return err
-		}
+	if err := t.standalone.ChangeNodes(t.objects, t.serial); err != nil {
+		return err
 	}
-	all, err := t.rig.World.Update()
+	all, err := t.standalone.State.Update()
 	if err != nil {
 		return err
 	}
-	t.rig.Driver.Meter = meter
-	c := t.rig.Driver.Begin(t.ctx, t.nextPod(), t.scanned(all))
+	t.standalone.Driver.Meter = meter
+	c := t.standalone.Driver.Begin(t.ctx, t.nextPod(), t.scanned(all))
 	defer c.End()
 	if err := c.Filter(all); err != nil {
 		return err
@@ -159,10 +157,10 @@ func (t *track) place(c *drive.Cycle, node string) error {
 	if refusal != nil {
 		return fmt.Errorf("pod %s should bind, but was turned away from node %s (%s)", c.Pod.Name, node, refusal.Message())
 	}
-	if err := t.rig.World.Evict(t.resident[0]); err != nil {
+	if err := t.standalone.State.Evict(t.resident[0]); err != nil {
 		return err
 	}
-	bound, err := t.rig.World.Bind(c.Pod, node)
+	bound, err := t.standalone.State.Bind(c.Pod, node)
 	t.resident = append(t.resident[1:], bound)
 	return err
 }

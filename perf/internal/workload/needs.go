@@ -1,0 +1,110 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Needs says why a workload takes more of Kubernetes than a plugin and the
+// scheduler's cache. A field is "" if the workload can do without that part.
+type Needs struct {
+	// Scheduler is a reason for a scheduling queue and preemption.
+	Scheduler string
+	// APIServer is a reason for more than [Objects] can represent.
+	APIServer string
+}
+
+// BeyondPlugin is either reason, or "".
+func (n Needs) BeyondPlugin() string { return cmp.Or(n.APIServer, n.Scheduler) }
+
+// Needs returns the first reason of each kind, with the operation's file and line.
+func (w *Workload) Needs() Needs {
+	var all Needs
+	steps := w.untilMeasured()
+	firstMeasured := slices.IndexFunc(steps, func(s step) bool { return s.measured && s.count > 0 })
+	lowestPriority := int32(math.MaxInt32)
+	for i := range steps {
+		s := &steps[i]
+		needs := s.needs()
+		switch {
+		case needs != Needs{}:
+		case s.Opcode == createNodes && firstMeasured >= 0 && i > firstMeasured:
+			needs.APIServer = "adds nodes after the measured pods"
+		case s.Opcode == createPods && s.count > 0:
+			pod, err := (&maker{step: s}).pod(0)
+			if err != nil {
+				return Needs{APIServer: err.Error()}
+			}
+			priority := ptr.Deref(pod.Spec.Priority, 0)
+			needs = podNeeds(pod, s.measured, w.awaited(i, len(steps)-1), priority > lowestPriority)
+			lowestPriority = min(lowestPriority, priority)
+		}
+		at := func(reason string) string {
+			if reason == "" {
+				return ""
+			}
+			return fmt.Sprintf("%s at %s %s", s.Opcode, s.pos.Where(), reason)
+		}
+		all = Needs{cmp.Or(all.Scheduler, at(needs.Scheduler)), cmp.Or(all.APIServer, at(needs.APIServer))}
+	}
+	switch {
+	case all.APIServer != "":
+	case firstMeasured < 0:
+		all.APIServer = "no pods are created while metrics are collected"
+	case w.Size().Nodes == 0:
+		all.APIServer = "it has no nodes"
+	}
+	return all
+}
+
+func (s *step) needs() (needs Needs) {
+	switch s.Opcode {
+	case createNodes:
+		if s.NodeAllocatableStrategy != nil {
+			needs.APIServer = "makes CSINode objects, which need an API server"
+		}
+	case createPods:
+		if s.makes("PersistentVolumeClaim") {
+			needs.APIServer = "makes volumes, which need an API server"
+		}
+	case churn:
+		for _, t := range s.templates {
+			switch t.kind {
+			case "Node":
+			case "Pod", "Service":
+				needs.Scheduler = fmt.Sprintf("churns %s objects, which need a scheduler", t.kind)
+			default:
+				needs.APIServer = fmt.Sprintf("churns %s objects, which need an API server", t.kind)
+			}
+		}
+	case updateAny:
+		if s.count > 0 && s.templates[0].kind != "Node" {
+			needs.APIServer = fmt.Sprintf("updates %s objects, which needs an API server", s.templates[0].kind)
+		}
+	case allocResourceClaims, createAny, createPodGroups, createResourceClaims, deletePods:
+		needs.APIServer = "needs an API server"
+	}
+	return needs
+}
+
+func podNeeds(pod *v1.Pod, measured, awaited, outranks bool) Needs {
+	claimsVolume := func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
+	switch {
+	case len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, claimsVolume):
+		return Needs{APIServer: "makes pods with claims, which need an API server"}
+	case len(pod.Spec.SchedulingGates) > 0 && (measured || awaited):
+		return Needs{APIServer: "makes gated pods that have to bind, which needs an API server"}
+	case measured && !awaited:
+		return Needs{APIServer: "measures pods that need not bind"}
+	case !awaited:
+		return Needs{Scheduler: "leaves pods waiting in the scheduling queue"}
+	case measured && outranks:
+		return Needs{Scheduler: "makes pods that preempt others"}
+	}
+	return Needs{}
+}

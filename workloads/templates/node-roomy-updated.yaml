@@ -7,9 +7,9 @@ metadata:
     example.com/patched: "true"
 status:
   capacity:
-    pods: "1000000"
-    cpu: "100000"
-    memory: 500000Gi
+    pods: "100000"
+    cpu: "10000"
+    memory: 50000Gi
   conditions:
   - type: Ready
     status: "True"

@@ -64,9 +64,13 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 
 func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
 	for _, name := range Names() {
-		objects := objectsOf(t, name, Size{Nodes: 10, WarmupPods: 1, Pods: 10})
+		objects := objectsOf(t, name, Size{Nodes: 10, WarmupPods: 1, Pods: 100})
+		run := 1 // How many pods in a row end in the same digit.
+		if name == "batching" {
+			run = 10
+		}
 		for i := range 10 {
-			node, pod := objects.Nodes[i].Name, objects.Pods[i].Name
+			node, pod := objects.Nodes[i].Name, objects.Pods[i*run].Name
 			if digit := byte('0' + i); node[len(node)-1] != digit || pod[len(pod)-1] != digit {
 				t.Errorf("%s: %s and %s should end in %d", name, node, pod, i)
 			}

@@ -65,7 +65,7 @@ func TestBuiltIns(t *testing.T) {
 	}
 	for _, name := range Names() {
 		w := load(t, name, Size{})
-		if !w.BuiltIn() || w.Name() != name || w.Ref() != name || !strings.HasSuffix(Summary(name), ".") || w.SchedulerConfig() != nil {
+		if !w.BuiltIn() || w.Name() != name || w.Ref() != name || !strings.HasSuffix(Summary(name), ".") || (w.SchedulerConfig() != nil) != (name == "batching") {
 			t.Errorf("%s: built in %t, name %q, ref %q, summary %q", name, w.BuiltIn(), w.Name(), w.Ref(), Summary(name))
 		}
 		if diff := cmp.Diff([]Phase{{Namespaces: []string{"measured"}, Pods: 1000}}, w.Phases()); diff != "" {

@@ -1,127 +1,49 @@
-// Package textfile reads text as editors and shells on any system save it.
+// Package textfile reads text as editors and shells save it. Benchmark output,
+// suites, policies and workloads are all read through it.
 package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"strings"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\uFEFF"
+// normalize also removes the byte-order marks inside files that were joined with cat.
+var normalize = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "")
 
-// Read returns the file's text as UTF-8 with LF line ends and no byte-order
-// mark. It understands UTF-8, UTF-16 with or without a mark, UTF-32 with one,
-// and LF, CRLF or CR. Each run of bytes that is not valid text becomes U+FFFD,
-// so that a stray byte in a comment or a log line does no harm.
-//
-// A file of more than limit bytes is refused without being read to its end.
-// Errors start with the path, and wrap causes such as fs.ErrNotExist.
+// Read opens a file and reads it with [ReadFrom].
 func Read(path string, limit int64) ([]byte, error) {
-	raw, err := readAtMost(path, limit)
-	if err == nil {
-		raw, err = clean(raw)
-	}
-	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return raw, nil
-}
-
-func readAtMost(path string, limit int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
+	return ReadFrom(f, path, limit)
+}
+
+// ReadFrom reads at most limit bytes of UTF-8, or of UTF-16 with a byte-order
+// mark, and returns UTF-8 with LF line ends. Invalid bytes become U+FFFD, so
+// that one in a comment or a log line does no harm. Errors start with name.
+func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(text)) > limit {
+		return nil, fmt.Errorf("%s: is larger than the limit of %d MiB", name, limit>>20)
+	}
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, cmp.Or(errors.Unwrap(err), err))
 	}
-	if info.IsDir() {
-		return nil, errors.New("is a folder, not a file")
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		return nil, fmt.Errorf("%s:%d: the line holds a NUL byte; give a text file, saved as UTF-8", name, 1+bytes.Count(before, []byte("\n")))
 	}
-	if info.Size() <= limit {
-		// Pipes and growing files do not know their size.
-		buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-		if n, err := buf.ReadFrom(io.LimitReader(f, limit+1)); err != nil || n <= limit {
-			return buf.Bytes(), err
-		}
-	}
-	return nil, fmt.Errorf("is larger than the limit of %s", formatSize(limit))
-}
-
-func formatSize(n int64) string {
-	units := []string{"bytes", "KiB", "MiB", "GiB"}
-	for n > 0 && n%1024 == 0 && len(units) > 1 {
-		n, units = n/1024, units[1:]
-	}
-	return fmt.Sprintf("%d %s", n, units[0])
-}
-
-func clean(text []byte) ([]byte, error) {
-	if enc := wideEncoding(text); enc != nil {
-		var err error
-		if text, err = enc.NewDecoder().Bytes(text); err != nil {
-			return nil, err
-		}
-	}
-	if i := bytes.IndexByte(text, 0); i >= 0 {
-		return nil, fmt.Errorf("is not a text file: line %d holds a NUL byte", 1+bytes.Count(text[:i], []byte("\n")))
-	}
-	text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
-	text = bytes.TrimLeft(text, byteOrderMark)
-	for _, r := range [][2]string{
-		{"\r\r\n", "\n"}, // converted to CRLF twice
-		{"\r\n", "\n"},
-		{"\r", "\n"},
-		{"\n" + byteOrderMark, "\n"}, // files joined with cat
-	} {
-		if bytes.Contains(text, []byte(r[0])) {
-			text = bytes.ReplaceAll(text, []byte(r[0]), []byte(r[1]))
-		}
-	}
-	return text, nil
-}
-
-// wideEncoding returns the encoding of UTF-16 or UTF-32 text, and nil for any other.
-func wideEncoding(text []byte) encoding.Encoding {
-	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	switch {
-	case bytes.HasPrefix(text, []byte("\xff\xfe\x00\x00")):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(text, []byte("\x00\x00\xfe\xff")):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(text, []byte("\xff\xfe")):
-		return little
-	case bytes.HasPrefix(text, []byte("\xfe\xff")):
-		return big
-	}
-	// Without a mark, UTF-16 shows in its ASCII characters, whose zero bytes all fall on one side.
-	head := text[:min(len(text), 4096)]
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case max(zeros[0], zeros[1]) <= len(head)/8:
-		return nil
-	case zeros[1] > 4*zeros[0]:
-		return little
-	case zeros[0] > 4*zeros[1]:
-		return big
-	}
-	return nil
+	return []byte(normalize.Replace(strings.ToValidUTF8(string(text), "\uFFFD"))), nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func save(t *testing.T, content string) string {
@@ -27,12 +26,8 @@ func TestEveryEncodingAndLineEndReadsAlike(t *testing.T) {
 	for name, enc := range map[string]encoding.Encoding{
 		"UTF-8":             unicode.UTF8,
 		"UTF-8 with BOM":    unicode.UTF8BOM,
-		"UTF-16LE":          unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE":          unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 		"UTF-16LE with BOM": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE with BOM": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-32LE with BOM": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
-		"UTF-32BE with BOM": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
 	} {
 		for _, end := range []string{"\n", "\r\n", "\r", "\r\r\n"} {
 			saved, err := enc.NewEncoder().String(strings.ReplaceAll(want, "\n", end))
@@ -61,11 +56,12 @@ func TestOddText(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for path, want := range map[string]string{
-		save(t, strings.Repeat("x", 1025)): "is larger than the limit of 1 KiB",
-		save(t, "some text\nthen\x00"):     "is not a text file: line 2 holds a NUL byte",
-		t.TempDir():                        "is a folder, not a file",
+		save(t, strings.Repeat("x", 1<<20+1)):          ": is larger than the limit of 1 MiB",
+		save(t, "some text\nthen\x00"):                 ":2: the line holds a NUL byte; give a text file, saved as UTF-8",
+		save(t, "n\x00o\x00 \x00m\x00a\x00r\x00k\x00"): ":1: the line holds a NUL byte; give a text file, saved as UTF-8",
+		t.TempDir(): ": is a directory",
 	} {
-		if _, err := Read(path, 1024); err == nil || err.Error() != path+": "+want {
+		if _, err := Read(path, 1<<20); err == nil || err.Error() != path+want {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

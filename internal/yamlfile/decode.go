@@ -1,16 +1,10 @@
 package yamlfile
 
 import (
-	"encoding"
 	"encoding/json"
-	"fmt"
-	"math"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // Decoder is a type that decodes itself.
@@ -63,6 +57,10 @@ func (n *Node) DecodeYAML(value Node) error {
 // string keys, pointers, and whatever implements Decoder or
 // encoding.TextUnmarshaler. An empty value counts as absent, and leaves its
 // target as it was.
+//
+// The YAML library converts the single values. Its own decoding of structs and
+// lists is not used: it knows neither the file's name nor json tags, cannot
+// ignore case as scheduler_perf does, and drops an empty item without a word.
 func (n Node) Decode(v any) error {
 	return n.decode(reflect.ValueOf(v).Elem())
 }
@@ -74,21 +72,8 @@ func (n Node) decode(v reflect.Value) error {
 	switch target := v.Addr().Interface().(type) {
 	case Decoder:
 		return target.DecodeYAML(n)
-	case *time.Duration:
-		d, err := time.ParseDuration(n.Text())
-		if err != nil {
-			return n.mismatch("a duration with its unit, such as 250ms or 2s")
-		}
-		*target = d
-		return nil
-	case encoding.TextUnmarshaler:
-		if n.IsList() || n.IsMapping() {
-			return n.mismatch("a single value")
-		}
-		if err := target.UnmarshalText([]byte(n.Text())); err != nil {
-			return n.Errorf("%s: %w", n.name, err)
-		}
-		return nil
+	case json.Unmarshaler, *[]byte:
+		return n.decodeScalar(v)
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -114,7 +99,7 @@ func (n Node) decodeStruct(v reflect.Value) error {
 	lines := make([]int, len(keys))
 	for _, pair := range n.Pairs() {
 		name := pair.Key.Text()
-		i := slices.IndexFunc(keys, func(key string) bool { return key == name || n.fold && strings.EqualFold(key, name) })
+		i := slices.IndexFunc(keys, func(key string) bool { return key == name || n.foldCase && strings.EqualFold(key, name) })
 		if i < 0 {
 			return pair.Key.Errorf("%w", Unknown("key", name, keys))
 		}
@@ -178,71 +163,4 @@ func (n Node) decodeSlice(v reflect.Value) error {
 		}
 	}
 	return nil
-}
-
-var (
-	// YAML reads 0500 as the octal 320, which nobody who counts nodes means.
-	leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
-	// 5.000 is five thousand in much of the world.
-	dottedThousands = regexp.MustCompile(`^[-+]?[0-9]+\.000$`)
-)
-
-func (n Node) decodeScalar(v reflect.Value) error {
-	text := n.Text()
-	switch {
-	case v.Kind() == reflect.String:
-		if n.IsList() || n.IsMapping() {
-			return n.mismatch("a single value")
-		}
-		v.SetString(text)
-	case v.Kind() == reflect.Bool:
-		b, ok := Bool(text)
-		if !ok {
-			return n.mismatch("true or false")
-		}
-		v.SetBool(b)
-	case v.CanInt():
-		f, err := n.number("a whole number")
-		if err != nil {
-			return err
-		}
-		if f != math.Trunc(f) || dottedThousands.MatchString(text) {
-			return n.mismatch("a whole number")
-		}
-		if math.Abs(f) >= 1<<53 || v.OverflowInt(int64(f)) {
-			return n.Errorf("%s is out of range: %.60s", n.name, text)
-		}
-		v.SetInt(int64(f))
-	case v.CanFloat():
-		f, err := n.number("a number")
-		if err != nil {
-			return err
-		}
-		v.SetFloat(f)
-	default:
-		panic(fmt.Sprintf("yamlfile: cannot decode into %s", v.Type()))
-	}
-	return nil
-}
-
-func (n Node) number(want string) (float64, error) {
-	if leadingZero.MatchString(n.Text()) {
-		return 0, n.mismatch(want + " without a leading zero, which YAML reads as octal")
-	}
-	f, err := strconv.ParseFloat(strings.ReplaceAll(n.Text(), "_", ""), 64)
-	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
-		return 0, n.mismatch(want)
-	}
-	return f, nil
-}
-
-// Bool reads the words that are booleans in YAML 1.1, which Kubernetes follows.
-func Bool(word string) (value, ok bool) {
-	switch word {
-	case "true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on", "On", "ON":
-		return true, true
-	case "false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF":
-		return false, true
-	}
-	return false, false
 }

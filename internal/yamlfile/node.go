@@ -1,9 +1,10 @@
 package yamlfile
 
 import (
+	"cmp"
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // Node is a value in a document, with aliases and merges resolved. A struct
@@ -12,7 +13,9 @@ type Node struct {
 	Pos
 	name string // what errors call the value: its key, as a rule
 	node *yaml.Node
-	fold bool
+	// foldCase and unmarshal are set by IgnoringCase and Using.
+	foldCase  bool
+	unmarshal func(text []byte, v any) error
 }
 
 // Pair is one key of a mapping, with its value.
@@ -23,7 +26,14 @@ type Pair struct {
 // IgnoringCase returns a Node whose keys match struct fields whatever their
 // case, as encoding/json's do.
 func (n Node) IgnoringCase() Node {
-	n.fold = true
+	n.foldCase = true
+	return n
+}
+
+// Using returns a Node that decodes single values with another library's
+// Unmarshal, so that Decode finds the line of a value that the library refuses.
+func (n Node) Using(unmarshal func(text []byte, v any) error) Node {
+	n.unmarshal = unmarshal
 	return n
 }
 
@@ -51,47 +61,43 @@ func (n Node) IsPlain() bool {
 }
 
 // Items returns the items of a list, and nil for any other value.
-func (n Node) Items() []Node {
-	if !n.IsList() {
-		return nil
-	}
-	items := make([]Node, len(n.node.Content))
-	for i, item := range n.node.Content {
-		items[i] = n.child("an item of "+n.name, item)
+func (n Node) Items() (items []Node) {
+	if n.IsList() {
+		for _, item := range n.node.Content {
+			items = append(items, n.child("an item of "+n.name, item))
+		}
 	}
 	return items
 }
 
-// Pairs returns the keys and values of a mapping, its own before those it
-// merges, and nil for any other value.
+// Pairs returns the keys and values of a mapping, its own before those that it
+// merges with <<, and nil for any other value.
 func (n Node) Pairs() []Pair {
-	if !n.IsMapping() {
-		return nil
+	var own, merged []Pair
+	for i := 0; n.IsMapping() && i < len(n.node.Content); i += 2 {
+		key := n.child("a key of "+n.name, n.node.Content[i])
+		value := n.child(key.Text(), n.node.Content[i+1])
+		if key.node.ShortTag() != "!!merge" {
+			own = append(own, Pair{key, value})
+			continue
+		}
+		for _, source := range append(value.Items(), value) {
+			merged = append(merged, source.Pairs()...)
+		}
 	}
 	var pairs []Pair
 	seen := map[string]bool{}
-	var collect func(mapping *yaml.Node)
-	collect = func(mapping *yaml.Node) {
-		var merged []*yaml.Node
-		for i := 0; i < len(mapping.Content); i += 2 {
-			key, value := resolve(mapping.Content[i]), mapping.Content[i+1]
-			if key.ShortTag() == "!!merge" {
-				merged = mergeSources(key, value)
-			} else if !seen[key.Value] {
-				seen[key.Value] = true
-				pairs = append(pairs, Pair{n.child("a key of "+n.name, key), n.child(key.Value, value)})
-			}
-		}
-		for _, source := range merged {
-			collect(resolve(source))
+	for _, pair := range append(own, merged...) {
+		if key := pair.Key.Text(); !seen[key] {
+			seen[key], pairs = true, append(pairs, pair)
 		}
 	}
-	collect(n.node)
 	return pairs
 }
 
 func (n Node) child(name string, node *yaml.Node) Node {
-	return Node{Pos: Pos{n.File, node.Line}, name: name, node: resolve(node), fold: n.fold}
+	n.Line, n.name, n.node = node.Line, name, cmp.Or(node.Alias, node)
+	return n
 }
 
 // mismatch returns the error for a value that is not what its place takes.
@@ -104,24 +110,8 @@ func (n Node) mismatch(want string) error {
 		got = "a mapping"
 	case n.IsNull():
 		got = "empty"
+	case n.unmarshal != nil && !n.IsPlain():
+		got += ", in quotes"
 	}
 	return n.Errorf("%s must be %s, but is %s", n.name, want, got)
-}
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// mergeSources returns what a pair merges into its mapping: nothing unless its key is <<.
-func mergeSources(key, value *yaml.Node) []*yaml.Node {
-	if key.ShortTag() != "!!merge" {
-		return nil
-	}
-	if value = resolve(value); value.Kind == yaml.SequenceNode {
-		return value.Content
-	}
-	return []*yaml.Node{value}
 }

@@ -1,14 +1,10 @@
 package workload
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -16,120 +12,46 @@ import (
 	"github.com/schedbench/schedbench/internal/yamlfile"
 )
 
-var linePrefix = regexp.MustCompile(`(?s)^:(\d+): (.*)`)
-
 // parse parses what the file was rendered to, which also refuses an alias bomb.
 func (f file) parse(rendered []byte) (yamlfile.Node, error) {
-	root, err := yamlfile.Parse("", rendered)
-	if err != nil {
-		if m := linePrefix.FindStringSubmatch(err.Error()); m != nil {
-			line, _ := strconv.Atoi(m[1])
-			return root, f.locate(rendered, line).Errorf("%s", m[2])
-		}
-		return root, fmt.Errorf("%s%w", f.path, err)
-	}
-	if !root.IsMapping() {
+	root, err := yamlfile.Parse(f.path, rendered)
+	if err == nil && !root.IsMapping() {
 		return root, fmt.Errorf("%s: this is not an API object, which has keys such as metadata and spec", f.path)
 	}
-	return root, nil
+	return root, f.relocate(rendered, err)
 }
 
-// checkObject decodes rendered into object as strictly as scheduler_perf will.
-// Its decoder knows no lines, so on failure this looks for the fault itself.
+// checkObject decodes rendered into object with scheduler_perf's own decoder.
+// That knows no lines, so after a failure yamlfile looks for the line.
 func (f file) checkObject(rendered []byte, object any) error {
+	refusal := yaml.UnmarshalStrict(rendered, object)
+	if refusal == nil {
+		return nil
+	}
 	root, err := f.parse(rendered)
 	if err != nil {
 		return err
 	}
-	if err = yaml.UnmarshalStrict(rendered, object); err == nil {
-		return nil
+	unmarshal := func(text []byte, v any) error { return rootCause(yaml.Unmarshal(text, v)) }
+	if err := root.IgnoringCase().Using(unmarshal).Decode(object); err != nil {
+		return f.relocate(rendered, err)
 	}
-	if line, fault := findFault("the object", root, reflect.TypeOf(object)); fault != nil {
-		return f.locate(rendered, line).Errorf("%w", fault)
-	}
-	return fmt.Errorf("%s: %w", f.path, err)
+	return fmt.Errorf("%s: %w", f.path, refusal)
 }
 
-// findFault returns the first key or value under n that does not fit the type.
-func findFault(name string, n yamlfile.Node, t reflect.Type) (line int, err error) {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	_, decodesItself := reflect.New(t).Interface().(json.Unmarshaler)
-	switch {
-	case decodesItself:
-	case t.Kind() == reflect.Slice && n.IsList():
-		for _, item := range n.Items() {
-			if line, err := findFault("an item of "+name, item, t.Elem()); err != nil {
-				return line, err
-			}
-		}
-		return 0, nil
-	case (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) && n.IsMapping():
-		for _, pair := range n.Pairs() {
-			field, err := typeOfKey(t, pair.Key.Text())
-			if err != nil {
-				return pair.Key.Line, err
-			}
-			if line, err := findFault(pair.Key.Text(), pair.Value, field); err != nil {
-				return line, err
-			}
-		}
-		return 0, nil
-	}
-	value, err := json.Marshal(jsonValue(n))
-	if err == nil {
-		err = yaml.Unmarshal(value, reflect.New(t).Interface())
-	}
-	if err == nil {
-		return 0, nil
-	}
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-		return n.Line, fmt.Errorf("%s must be %s, but is %.60s", name, describe(t), value)
-	}
+func rootCause(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return n.Line, fmt.Errorf("%s cannot be %.60s: %w", name, value, err)
+	return err
 }
 
-func describe(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Slice:
-		return "a list"
-	case reflect.Struct, reflect.Map:
-		return "a mapping"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.String:
-		return "text"
+// relocate moves an error from a line of the rendering to the line of the file.
+func (f file) relocate(rendered []byte, err error) error {
+	if fault, ok := errors.AsType[*yamlfile.Error](err); ok {
+		fault.Pos = f.locate(rendered, fault.Line)
 	}
-	return "a whole number that fits " + t.Kind().String()
-}
-
-func typeOfKey(t reflect.Type, key string) (reflect.Type, error) {
-	if t.Kind() == reflect.Map {
-		return t.Elem(), nil
-	}
-	fields := jsonFields(t)
-	for name, field := range fields {
-		if strings.EqualFold(name, key) {
-			return field, nil
-		}
-	}
-	return nil, yamlfile.Unknown("key", key, sortedKeys(fields))
-}
-
-func jsonFields(t reflect.Type) map[string]reflect.Type {
-	fields := map[string]reflect.Type{}
-	for field := range t.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			fields[name] = field.Type
-		} else if field.Anonymous && field.Type.Kind() == reflect.Struct {
-			maps.Copy(fields, jsonFields(field.Type))
-		}
-	}
-	return fields
+	return err
 }
 
 // locate finds the line of the file that a line of its rendering comes from:

@@ -36,7 +36,7 @@ func (p *params) DecodeYAML(n yamlfile.Node) error {
 	}
 	*p = params{}
 	for _, pair := range n.Pairs() {
-		if value, isBool := yamlfile.Bool(pair.Key.Text()); isBool && pair.Key.IsPlain() {
+		if value, isBool := jsonValue(pair.Key).(bool); isBool {
 			return pair.Key.Errorf("scheduler_perf's YAML reads the parameter name %s as the boolean %t; rename it, or put it in quotes", pair.Key.Text(), value)
 		}
 		(*p)[pair.Key.Text()] = pair.Value

@@ -17,7 +17,7 @@ GUEST_PACKAGES := ./guests/abi ./guests/sdk/... ./guests/nodenumber ./guests/nod
 ARCHIVE := schedbench_$(VERSION)_$(GOOS)_$(GOARCH)
 
 .DEFAULT_GOAL := help
-.PHONY: bench build dist gate help lint report test bin/schedbench bin/wasm-scheduler
+.PHONY: bench build dist gate help lint report test test-quick bin/schedbench bin/wasm-scheduler
 
 bench: bin/schedbench ## measure the default suite, or what ARGS='--suite quick' says
 	bin/schedbench run $(ARGS)
@@ -27,6 +27,9 @@ test: ## run all tests, and the plugin's again under the race detector
 	$(GO) test -vet=off -timeout 20m -race ./plugin/...
 	@for name in chromium chromium-browser google-chrome; do command -v $$name >/dev/null && exit; done; \
 		echo "no Chromium on PATH, so the report's browser test was skipped"
+
+test-quick: ## run the tests that need no API server, browser or race build
+	$(GO) test -vet=off -short ./...
 
 lint: ## check formatting, run go vet for the host and for wasip1, and golangci-lint
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }
@@ -55,4 +58,4 @@ dist: ## write an archive that needs no Go into dist/; GOOS and GOARCH choose th
 	rm -rf 'dist/$(ARCHIVE)'
 
 help: ## show this list
-	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "make %-7s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -120,14 +119,12 @@ func TestResumeAfterAnyStop(t *testing.T) {
 	for name, stop := range map[string]func(fixture) error{
 		"interrupt": func(fixture) error { return context.Canceled },
 		"failure":   func(fixture) error { return &job.Failure{Cause: "scripted"} },
-		// The store writes every file through this name first.
-		"full disk": func(f fixture) error { return os.Symlink("/dev/full", filepath.Join(f.dir, ".partial")) },
+		"unwritable folder": func(f fixture) error {
+			return errors.Join(os.Rename(f.dir, f.dir+".away"), os.WriteFile(f.dir, nil, 0o644))
+		},
 	} {
 		for at := 2; at <= jobs; at++ {
 			t.Run(fmt.Sprint(name, " at ", at), func(t *testing.T) {
-				if _, err := os.Stat("/dev/full"); err != nil && name == "full disk" {
-					t.Skip(err)
-				}
 				f := newFixture(t, "NodeNumber")
 				f.workers.meddle = func(serial int, _ *job.Result) error {
 					if serial == at {
@@ -136,8 +133,13 @@ func TestResumeAfterAnyStop(t *testing.T) {
 					return nil
 				}
 				err := f.measure(t, false)
+				if name == "unwritable folder" {
+					if err := errors.Join(os.Remove(f.dir), os.Rename(f.dir+".away", f.dir)); err != nil {
+						t.Fatal(err)
+					}
+				}
 				before, _ := f.stored(t)
-				if stopped := errors.Is(err, context.Canceled) || errors.Is(err, syscall.ENOSPC); stopped == (len(before.Failures) == 1) {
+				if stopped := errors.Is(err, context.Canceled) || errors.Is(err, syscall.ENOTDIR); stopped == (len(before.Failures) == 1) {
 					t.Fatalf("got the error %v and the failures %v", err, before.Failures)
 				}
 				if err := f.measure(t, true); err != nil {

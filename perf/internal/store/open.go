@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -88,13 +90,7 @@ func newDefaultDir(started time.Time) (string, error) {
 }
 
 func pointLatestAt(dir string) error {
-	link := filepath.Join(dir, partialFile)
-	err := os.Symlink(filepath.Base(dir), link)
-	if err == nil {
-		err = os.Rename(link, Latest)
-	}
-	if err != nil {
-		_ = os.Remove(link) // It may never have been made.
+	if err := renameio.Symlink(filepath.Base(dir), Latest); err != nil {
 		return fmt.Errorf("pointing %s at the new result: %w; move it away, or give --out", Latest, err)
 	}
 	return nil

@@ -6,7 +6,6 @@ package store
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -14,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/results"
@@ -113,32 +114,15 @@ func (s *Store) writeJSON(name string, value any) error {
 	return s.write(name, append(data, '\n'))
 }
 
-// partialFile holds a file's content until it is whole and on disk.
-const partialFile = ".partial"
-
+// write replaces a file of the folder atomically.
 func (s *Store) write(name string, data []byte) error {
-	final, partial := filepath.Join(s.Dir, filepath.FromSlash(name)), filepath.Join(s.Dir, partialFile)
-	err := os.MkdirAll(filepath.Dir(final), 0o755)
+	path := filepath.Join(s.Dir, filepath.FromSlash(name))
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	if err == nil {
-		err = writeSynced(partial, data)
-	}
-	if err == nil {
-		err = os.Rename(partial, final)
+		err = renameio.WriteFile(path, data, 0o666)
 	}
 	if err != nil {
-		_ = os.Remove(partial) // If it stays, the next write replaces it.
-		return fmt.Errorf("writing %s: %w", final, err)
+		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
-}
-
-func writeSynced(path string, data []byte) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	if _, err = f.Write(data); err == nil {
-		err = f.Sync()
-	}
-	return errors.Join(err, f.Close())
 }

@@ -40,6 +40,8 @@ type Metric struct {
 	Additive bool
 	// Speed is set if the metric says how fast an arm is as a whole.
 	Speed bool
+	// Brief is set if the terminal and Markdown show the metric too. The page, CSV and JSON show all.
+	Brief bool
 }
 
 const (
@@ -49,34 +51,35 @@ const (
 )
 
 var metrics = []Metric{
-	{Unit: UnitTime, Tiers: []Tier{Cycle}, Label: "Plugin time per pod", Short: "time", Additive: true, Speed: true,
+	{Unit: UnitTime, Tiers: []Tier{Cycle}, Label: "Plugin time per pod", Short: "time", Additive: true, Speed: true, Brief: true,
 		Help: "The plugin's own calls for one pod against the nodes, with no scheduler around them."},
-	{Unit: UnitTime, Label: "Time per pod", Short: "time", Additive: true, Speed: true,
+	{Unit: UnitTime, Label: "Time per pod", Short: "time", Additive: true, Speed: true, Brief: true,
 		Help: "The time that the scheduler ran, garbage collection included, ÷ the pods that it bound."},
 	{Unit: UnitThroughput, Tiers: []Tier{Scheduler}, Label: "Throughput", Short: "pods/s", HigherIsBetter: true, Additive: true,
 		Help: "The inverse of the time per pod: what the scheduler could do if the API server cost nothing."},
-	{Unit: UnitThroughput, Label: "Throughput", Short: "pods/s", HigherIsBetter: true, Additive: true, Speed: true,
+	{Unit: UnitThroughput, Label: "Throughput", Short: "pods/s", HigherIsBetter: true, Additive: true, Speed: true, Brief: true,
 		Help: "From the pods' bind times. The API server can cap it and hide the plugin. Overhead is the reference's throughput ÷ the arm's."},
 	{Unit: UnitCPUPerPod, Tiers: []Tier{Scheduler}, Label: "CPU time per pod", Short: "CPU/pod", Additive: true, Speed: true,
 		Help: "The scheduler's process, on all cores."},
-	{Unit: UnitCPUPerPod, Label: "CPU time per pod", Short: "CPU/pod", Additive: true, Speed: true,
+	{Unit: UnitCPUPerPod, Label: "CPU time per pod", Short: "CPU/pod", Additive: true, Speed: true, Brief: true,
 		Help: "The whole process, API server included."},
-	{Unit: UnitAlgorithmPerPod, Label: "Algorithm time per pod", Short: "algo/pod", Additive: true, Speed: true,
+	{Unit: UnitAlgorithmPerPod, Label: "Algorithm time per pod", Short: "algo/pod", Additive: true, Speed: true, Brief: true,
 		Help: "From PreFilter to the choice of a node, with all of the scheduler's plugins."},
 	{Unit: UnitP50, Label: "Scheduling time, p50", Short: "p50", Help: percentileHelp},
 	{Unit: UnitP90, Label: "Scheduling time, p90", Short: "p90", Help: percentileHelp},
-	{Unit: UnitP99, Label: "Scheduling time, p99", Short: "p99", Help: percentileHelp},
-	{Unit: UnitBytes, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Help: hostHelp},
+	{Unit: UnitP99, Label: "Scheduling time, p99", Short: "p99", Brief: true, Help: percentileHelp},
+	{Unit: UnitBytes, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Brief: true, Help: hostHelp},
 	{Unit: UnitBytesPerPod, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Help: hostHelp},
+	{Unit: UnitAllocs, Tiers: []Tier{Cycle}, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Brief: true, Help: hostHelp},
 	{Unit: UnitAllocs, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Help: hostHelp},
 	{Unit: UnitAllocsPerPod, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Help: hostHelp},
-	{Unit: UnitGuestBytes, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Help: guestHelp},
+	{Unit: UnitGuestBytes, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Brief: true, Help: guestHelp},
 	{Unit: UnitGuestBytesPerPod, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Help: guestHelp},
 	{Unit: UnitGuestGrowth, Label: "Guest memory growth per pod", Short: "growth",
 		Help: "How much the guest's live heap grew, in a cluster that did not. What stays above 0 is a leak."},
 	{Unit: UnitResident, Label: "Resident memory", Short: "memory",
 		Help: "What the scheduler's process holds while it schedules, guest and compiled code included."},
-	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak",
+	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak mem", Brief: true,
 		Help: "The most that the scheduler's process held since it started, which includes compiling the guest. Size a memory limit from this."},
 	{Unit: UnitStartup, Label: "Time to the first bound pod", Short: "start-up",
 		Help: "From building the scheduler, which compiles the guest, to its first binding."},
@@ -85,6 +88,16 @@ var metrics = []Metric{
 // Metrics lists every metric, in the order of the reports. A unit whose meaning
 // depends on the tier comes once for each meaning, always with the same direction.
 func Metrics() []Metric { return slices.Clone(metrics) }
+
+// Metrics lists the metrics in the meaning that they have in the tier. The tier need not measure them all.
+func (t Tier) Metrics() (all []Metric) {
+	for _, m := range metrics {
+		if first, _ := t.Metric(m.Unit); slices.Equal(first.Tiers, m.Tiers) {
+			all = append(all, m)
+		}
+	}
+	return all
+}
 
 // Metric returns what a unit means in the tier. On a line with point=, only
 // the direction and Additive apply.

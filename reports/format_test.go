@@ -234,7 +234,7 @@ func TestTableFitsATerminal(t *testing.T) {
 			arms = append(arms, words[0])
 		}
 	}
-	if want := []string{"native", "wasm", "native", "wasm", "extender", "none"}; len(arms) < len(want) || !slices.Equal(arms[:len(want)], want) {
+	if want := []string{"native", "wasm", "extender", "none", "native", "wasm"}; len(arms) < len(want) || !slices.Equal(arms[:len(want)], want) {
 		t.Errorf("the arms are %q, want %q:\n%s", arms, want, &out)
 	}
 }

@@ -237,3 +237,31 @@ func TestRunSection(t *testing.T) {
 	exactPage(t, newFixture(results.Cycle)).id("run").has(
 		`schedbench run --guest-config '{"a": '\''b'\''}'`, strings.Repeat("ab", 32), "Test CPU", "v1.37.2")
 }
+
+func TestTrendBreaksWhereTheWorkloadChanged(t *testing.T) {
+	var dirs []string
+	for day, hash := range []string{"old", "old", "new", "new"} {
+		f := newFixture(results.Cycle)
+		f.seed, f.comparisons[0].WorkloadSHA256 = uint64(day), hash
+		dirs = append(dirs, f.write(t))
+	}
+	pageOf(t, open(t, dirs[:2]...)).lacks("another workload")
+	r := open(t, dirs...)
+	trend := pageOf(t, r).id("trend").first("figure", "Plugin time per pod, wasm")
+	if got := trend.cell("Result", "3"); !strings.HasSuffix(got, "another workload from here on") || strings.Count(trend.text(), "from here on") != 1 {
+		t.Errorf("the third result is %q in: %s", got, trend.text())
+	}
+	var segments []string
+	for _, path := range trend.all("path") {
+		if path.attr("stroke-dasharray") != "" && path.attr("class") == "color-wasm" {
+			segments = append(segments, path.attr("d"))
+		}
+	}
+	// The last is the legend's.
+	if len(segments) != 3 || len(strings.Fields(segments[0])) != 4 || len(strings.Fields(segments[1])) != 4 {
+		t.Errorf("the lines are %q, want two of two points each", segments)
+	}
+	if out := render(t, r, reports.Markdown); !strings.Contains(out, "Workload changed") {
+		t.Errorf("Markdown does not say so:\n%s", out)
+	}
+}

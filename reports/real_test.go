@@ -68,9 +68,9 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 	page, samples := pageOf(t, open(t, realResult)), readSamples(t)
 	page.id("summary").has("High noise.", "it differs from that of their medians")
 	titles := map[results.Tier]map[string]string{
-		results.Cycle: {"ns/op": "Plugin time", "B/op": "Bytes allocated", "allocs/op": "Allocations"},
+		results.Cycle: {"ns/op": "Plugin time", "B/op": "Host bytes allocated", "allocs/op": "Host allocations"},
 		results.Cluster: {"pods/s": "Throughput", "cpu-ns/pod": "CPU time", "algorithm-ns/pod": "Algorithm time",
-			"B/pod": "Bytes allocated", "allocs/pod": "Allocations"},
+			"B/pod": "Host bytes allocated", "allocs/pod": "Host allocations"},
 	}
 	for _, c := range folder.Run.Plan.Comparisons {
 		for unit, title := range titles[c.Tier] {
@@ -157,4 +157,11 @@ func BenchmarkPage(b *testing.B) {
 	for b.Loop() {
 		b.ReportMetric(float64(len(render(b, open(b, realResult), reports.HTML))), "page-B")
 	}
+}
+
+func TestStoredProfilesStartBelowTheHarness(t *testing.T) {
+	functions := pageOf(t, open(t, realResult)).id("flames")
+	functions.has("drive.(*Cycle).Score", "drive.(*Cycle).Filter", "nodenumber.(*Plugin).PreScore")
+	functions.lacks("cycle.(*track)")
+	functions.lacks("cycle.Round")
 }

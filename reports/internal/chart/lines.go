@@ -18,7 +18,7 @@ type Lines struct {
 
 // Curve is a line through points.
 type Curve struct {
-	// Label puts the curve in the legend. A curve without one is drawn faintly.
+	// Label puts the curve in the legend, once for neighbours that share it. A curve without one is drawn faintly.
 	Label  string
 	Color  Color
 	Points []Point
@@ -108,8 +108,8 @@ type key struct {
 
 func (l Lines) legend() (keys []key, height vg.Length) {
 	var at vg.Point
-	for _, curve := range l.Curves {
-		if curve.Label == "" {
+	for i, curve := range l.Curves {
+		if curve.Label == "" || i > 0 && curve.Label == l.Curves[i-1].Label {
 			continue
 		}
 		width := keyWidth + gap/2 + labelWidth(human.Line(curve.Label))

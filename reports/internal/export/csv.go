@@ -48,7 +48,7 @@ func csvRow(s *summary.Summary, c *summary.Comparison, m *summary.Metric, cell *
 		samples[i] = csvNumber(v)
 	}
 	row = append(append(row, csvEstimate(&cell.Median)...), csvEstimate(cell.Overhead)...)
-	return append(row, string(cell.Verdict()), strconv.Itoa(len(samples)), strings.Join(samples, " "))
+	return append(row, string(cell.Finding()), strconv.Itoa(len(samples)), strings.Join(samples, " "))
 }
 
 // csvText keeps a spreadsheet from running a name as a formula.

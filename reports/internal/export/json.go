@@ -47,17 +47,18 @@ type jsonHeadline struct {
 }
 
 type jsonComparison struct {
-	ID         string          `json:"id"`
-	Tier       results.Tier    `json:"tier,omitempty"`
-	Plugin     string          `json:"plugin,omitempty"`
-	Workload   string          `json:"workload,omitempty"`
-	Nodes      int             `json:"nodes,omitempty"`
-	Reference  string          `json:"reference,omitempty"`
-	Metrics    []jsonMetric    `json:"metrics,omitempty"`
-	Breakdowns []jsonBreakdown `json:"breakdowns,omitempty"`
-	Details    []jsonDetail    `json:"details,omitempty"`
-	Profiles   []jsonProfile   `json:"profiles,omitempty"`
-	Problems   []string        `json:"problems,omitempty"`
+	ID             string          `json:"id"`
+	Tier           results.Tier    `json:"tier,omitempty"`
+	Plugin         string          `json:"plugin,omitempty"`
+	Workload       string          `json:"workload,omitempty"`
+	WorkloadSHA256 string          `json:"workloadSHA256,omitempty"`
+	Nodes          int             `json:"nodes,omitempty"`
+	Reference      string          `json:"reference,omitempty"`
+	Metrics        []jsonMetric    `json:"metrics,omitempty"`
+	Breakdowns     []jsonBreakdown `json:"breakdowns,omitempty"`
+	Details        []jsonDetail    `json:"details,omitempty"`
+	Profiles       []jsonProfile   `json:"profiles,omitempty"`
+	Problems       []string        `json:"problems,omitempty"`
 }
 
 type jsonMetric struct {
@@ -73,7 +74,7 @@ type jsonCell struct {
 	Median     *jsonEstimate   `json:"median"`
 	Overhead   *jsonEstimate   `json:"overhead,omitempty"`
 	Difference *jsonEstimate   `json:"difference,omitempty"`
-	Verdict    summary.Verdict `json:"verdict,omitempty"`
+	Finding    summary.Finding `json:"verdict,omitempty"`
 }
 
 // jsonEstimate has null bounds if there were too few samples for an interval.
@@ -152,7 +153,7 @@ func newJSONResult(s *summary.Summary, detailed bool) jsonResult {
 		result.Runs = append(result.Runs, folder.Run)
 	}
 	for _, c := range s.Comparisons {
-		out := jsonComparison{ID: c.ID, Tier: c.Tier, Plugin: c.Plugin, Workload: c.Workload, Nodes: c.Nodes, Reference: c.Reference}
+		out := jsonComparison{ID: c.ID, Tier: c.Tier, Plugin: c.Plugin, Workload: c.Workload, WorkloadSHA256: c.WorkloadSHA256, Nodes: c.Nodes, Reference: c.Reference}
 		if out.addMetrics(c); detailed {
 			out.addDetails(c)
 			out.addProfiles(c)
@@ -167,7 +168,7 @@ func (out *jsonComparison) addMetrics(c *summary.Comparison) {
 		metric := jsonMetric{Point: m.Point, Unit: m.Unit, HigherIsBetter: m.HigherIsBetter}
 		for _, cell := range m.Cells {
 			metric.Arms = append(metric.Arms, jsonCell{cell.Arm, cell.Values,
-				newJSONEstimate(&cell.Median), newJSONEstimate(cell.Overhead), newJSONEstimate(cell.Difference), cell.Verdict()})
+				newJSONEstimate(&cell.Median), newJSONEstimate(cell.Overhead), newJSONEstimate(cell.Difference), cell.Finding()})
 		}
 		out.Metrics = append(out.Metrics, metric)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-// Markdown writes the headline: the notices, each plugin's sentences and its table.
+// Markdown writes the headline: the notices, each plugin's sentences and each tier's table.
 func Markdown(w io.Writer, r *summary.Report) error {
 	s := r.Head()
 	maker := figure.NewMaker(s)
@@ -22,8 +22,11 @@ func Markdown(w io.Writer, r *summary.Report) error {
 	}
 	for _, h := range s.Headlines {
 		fmt.Fprintf(&out, "\n### %s\n\n%s\n", markdownText(h.Plugin), markdownText(strings.Join(append([]string{h.Sentence}, h.Details...), " ")))
-		for _, f := range maker.Headline(h) {
-			markdownTable(&out, f.Table)
+	}
+	for _, section := range s.Sections() {
+		if section.Tier != "" {
+			fmt.Fprintf(&out, "\n### %s\n", markdownText(section.Heading()))
+			markdownTable(&out, maker.Section(section))
 		}
 	}
 	if r.Changes != nil {

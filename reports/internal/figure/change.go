@@ -88,7 +88,9 @@ func (m Maker) Changes(r *summary.Report) (moved []Figure, rest Table) {
 }
 
 // isPercentile marks the rows that mostly repeat their point's mean.
-func isPercentile(row ci.Row) bool { return slices.Contains(percentileUnits, row.Unit) }
+func isPercentile(row ci.Row) bool {
+	return row.Name.Get("point") != "" && row.Unit != results.UnitTime
+}
 
 func (m Maker) changeChart(r *summary.Report, rows []ci.Row) *chart.Drawing {
 	var groups []chart.Group
@@ -146,7 +148,7 @@ func (m Maker) regression(r *summary.Report, name results.Name, rows []ci.Row) R
 	head, base := stacks.Load(c), stacks.Load(r.Base.Find(name))
 	for _, kind := range stacks.Kinds {
 		explains := slices.ContainsFunc(rows, func(row ci.Row) bool {
-			isMemory := human.KindOf(row.Unit) == human.Bytes || strings.HasPrefix(row.Unit, "allocs/")
+			isMemory := human.KindOf(row.Unit) != human.Nanoseconds && !strings.HasSuffix(row.Unit, "/s")
 			return isMemory == (kind == results.AllocsProfile)
 		})
 		if after, before := head.Of(kind).Arm(arm), base.Of(kind).Arm(arm); explains && after != nil && before != nil {

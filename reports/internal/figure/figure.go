@@ -68,7 +68,7 @@ const (
 	Repeated Tone = "repeated"
 )
 
-var verdictTones = map[summary.Verdict]Tone{
+var findingTones = map[summary.Finding]Tone{
 	summary.Worse: Bad, summary.Better: Good, summary.Indistinguishable: Unsure, summary.TooFewRounds: Unsure,
 }
 
@@ -136,14 +136,14 @@ func versus(c *summary.Cell) Cell {
 	default:
 		return blank
 	}
-	if v := c.Verdict(); v == summary.Worse || v == summary.Better {
+	if v := c.Finding(); v == summary.Worse || v == summary.Better {
 		cell.Tone = Strong
 	}
 	return cell
 }
 
-func verdict(c *summary.Cell) Cell {
-	cell := Cell{Text: string(c.Verdict()), Tone: verdictTones[c.Verdict()]}
+func finding(c *summary.Cell) Cell {
+	cell := Cell{Text: string(c.Finding()), Tone: findingTones[c.Finding()]}
 	if c.Noisy() {
 		cell.Aside = "noisy"
 	}

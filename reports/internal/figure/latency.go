@@ -2,6 +2,7 @@ package figure
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
@@ -10,8 +11,6 @@ import (
 )
 
 const ns = human.Nanoseconds
-
-var percentileUnits = []string{results.UnitP50, results.UnitP90, results.UnitP99}
 
 // breakdown shows which extension point pays for an arm's overhead.
 func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
@@ -23,8 +22,9 @@ func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 		f.Table.Columns = append(f.Table.Columns, columns(Number, b.Reference, "Difference")...)
 		axis.Label, format = "Time per pod added to that of "+summary.ReferenceName(b.Reference), ns.Signed
 	}
-	if c.Tier == results.Cluster {
-		f.Note += " Bind, which waits for the API server, is left out."
+	tier := c.Tier.Info()
+	if left := slices.DeleteFunc(c.Points(), func(p string) bool { return !slices.Contains(tier.Unsummed, p) }); len(left) > 0 {
+		f.Note += " Left out: " + strings.Join(left, ", ") + " (" + tier.WhyUnsummed + ")."
 	}
 	row := func(s summary.Share, tone Tone) chart.Row {
 		cells := []Cell{{Text: s.Point, Tone: tone}, estimate(ns, s.Arm)}
@@ -57,7 +57,7 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 				row[0].Tone = Repeated
 			}
 			var tail []float64
-			for _, unit := range percentileUnits {
+			for _, unit := range []string{results.UnitP50, results.UnitP90, results.UnitP99} {
 				if cell := c.Metric(point, unit).Cell(mean.Arm); cell != nil {
 					tail, row = append(tail, cell.Median.Center), append(row, Cell{Text: ns.Format(cell.Median.Center)})
 				} else {
@@ -66,7 +66,7 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 			}
 			f.Table.Add(append(row, versus(mean))...)
 			var mark chart.Mark = chart.Spread{Estimate: mean.Median}
-			if len(tail) == len(percentileUnits) {
+			if len(tail) == 3 {
 				mark = chart.Tail{Mean: mean.Median.Center, P50: tail[0], P90: tail[1], P99: tail[2]}
 			}
 			group.Rows = append(group.Rows, chart.Row{Label: mean.Arm, Value: row[2].Text, Color: m.palette.Color(mean.Arm), Mark: mark})
@@ -80,17 +80,17 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 	return []Figure{f}
 }
 
-// distributions shows, in the cycle tier, the point at which each arm does its
-// work. In the cluster tier it shows the whole attempt and, for each arm under
-// test, the point that clearly pays, or else its dearest.
+// distributions shows, where only the plugin runs, the point at which each arm does
+// its work. In a scheduler it shows the whole attempt and, for each arm under
+// test, the point that clearly pays, or else its costliest.
 func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdown, details []summary.Detail) []Figure {
-	if c.Tier == results.Cycle {
+	if c.Tier.Info().PluginOnly {
 		return m.distribution("each arm's slowest point", details, c.SlowestPoint)
 	}
 	figures := m.distribution("the whole attempt, binding included", details, func(string) string { return results.PointAttempt })
 	var shown []string
 	for _, b := range breakdowns {
-		share := b.Dearest()
+		share := b.Costliest()
 		if share.Added.Lo <= 0 {
 			share = b.Most(func(s summary.Share) float64 { return s.Arm.Center })
 		}

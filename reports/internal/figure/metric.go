@@ -6,22 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
-
-const heapNote = "The Go heap. What a guest allocates within its linear memory is not counted, but the growth of that memory is."
-
-var metricNotes = map[string]string{
-	results.UnitTime:            "The plugin's own calls for one pod against the nodes, with no API server.",
-	results.UnitThroughput:      "From the pods' bind times. The API server can cap it and hide the plugin. Overhead is the reference's throughput ÷ the arm's.",
-	results.UnitCPUPerPod:       "The whole process, API server included.",
-	results.UnitAlgorithmPerPod: "From PreFilter to the choice of a node, with all of the scheduler's plugins.",
-	results.UnitBytes:           heapNote,
-	results.UnitBytesPerPod:     heapNote,
-}
 
 func metricAxis(metric *summary.Metric) chart.Axis {
 	label, direction := metric.Label, ", lower is better"
@@ -43,7 +31,7 @@ func (m Maker) spread(label string, metric *summary.Metric, cell *summary.Cell) 
 func metricTable(name, unit string, compared bool) Table {
 	t := newTable([]string{name}, "Median"+unit)
 	if compared {
-		t.Columns = append(t.Columns, Column{"Overhead", Number}, Column{"Verdict", Words})
+		t.Columns = append(t.Columns, Column{"Overhead", Number}, Column{"Finding", Words})
 	}
 	t.Columns = append(t.Columns, Column{"Each round", Samples})
 	return t
@@ -52,7 +40,7 @@ func metricTable(name, unit string, compared bool) Table {
 func metricRow(name Cell, metric *summary.Metric, cell *summary.Cell, compared bool) []Cell {
 	row := []Cell{name, estimate(metric.Kind, cell.Median)}
 	if compared {
-		row = append(row, versus(cell), verdict(cell))
+		row = append(row, versus(cell), finding(cell))
 	}
 	return append(row, samples(metric.Kind, cell.Values))
 }
@@ -67,7 +55,7 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 	if metric.HigherIsBetter {
 		unit = " " + metric.Unit
 	}
-	f := Figure{Title: metric.Label, Note: metricNotes[metric.Unit], Table: metricTable("Arm", unit, isCompared(metric))}
+	f := Figure{Title: metric.Label, Note: metric.Help, Table: metricTable("Arm", unit, isCompared(metric))}
 	var rows []chart.Row
 	for _, cell := range metric.Cells {
 		rows = append(rows, m.spread(cell.Arm, metric, cell))
@@ -80,13 +68,10 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 // Comparison returns the figures of one comparison: speed, latency, then memory.
 func (m Maker) Comparison(c *summary.Comparison, details []summary.Detail) []Figure {
 	var figures []Figure
-	speeds := c.Speeds()
-	for _, metric := range speeds {
+	for _, metric := range c.Speeds() {
 		figures = append(figures, m.metric(metric))
-		if metric.Unit == results.UnitThroughput {
-			figures = append(figures, m.progress(details)...)
-		}
 	}
+	figures = append(figures, m.progress(details)...)
 	breakdowns := c.Breakdowns()
 	for _, b := range breakdowns {
 		figures = append(figures, m.breakdown(c, b))
@@ -94,7 +79,7 @@ func (m Maker) Comparison(c *summary.Comparison, details []summary.Detail) []Fig
 	figures = append(figures, m.latencies(c)...)
 	figures = append(figures, m.distributions(c, breakdowns, details)...)
 	for _, metric := range c.Metrics {
-		if metric.Point == "" && !slices.Contains(speeds, metric) {
+		if metric.Point == "" && !metric.Speed {
 			figures = append(figures, m.metric(metric))
 		}
 	}
@@ -198,4 +183,32 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 
 func (m Maker) curve(arm string, points []chart.Point) chart.Curve {
 	return chart.Curve{Label: cmp.Or(arm, "median"), Color: m.palette.Color(arm), Points: points, Marked: true}
+}
+
+// Section lists a tier's comparisons with its brief metrics, and the overhead of each speed.
+func (m Maker) Section(s summary.Section) Table {
+	t := newTable([]string{"Comparison", "Arm"})
+	for _, column := range s.Columns {
+		if t.Columns = append(t.Columns, Column{column.Short, Number}); column.Speed {
+			t.Columns = append(t.Columns, Column{"overhead", Number})
+		}
+	}
+	for _, c := range s.Comparisons {
+		name := Cell{Text: c.Title(), Link: "#" + Anchor(c)}
+		for _, arm := range c.Arms {
+			row := []Cell{name, m.arm(arm)}
+			for _, column := range s.Columns {
+				value, overhead := blank, blank
+				if cell := c.Metric("", column.Unit).Cell(arm); cell != nil {
+					value, overhead = Cell{Text: column.Kind.Format(cell.Median.Center)}, versus(cell)
+				}
+				if row = append(row, value); column.Speed {
+					row = append(row, overhead)
+				}
+			}
+			t.Add(row...)
+			name = Cell{}
+		}
+	}
+	return t
 }

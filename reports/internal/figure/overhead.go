@@ -22,7 +22,7 @@ type overheads struct {
 
 func (m Maker) newOverheads(what string) *overheads {
 	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Overhead")}
-	o.table.Columns = append(o.table.Columns, Column{"Verdict", Words}, Column{"Median", Number}, Column{"Reference", Number})
+	o.table.Columns = append(o.table.Columns, Column{"Finding", Words}, Column{"Median", Number}, Column{"Reference", Number})
 	return o
 }
 
@@ -45,7 +45,7 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 		}
 		return Cell{Text: metric.Kind.Format(cell.Median.Center)}
 	}
-	o.table.Add(name, o.arm(arm), versus(cell), verdict(cell), cost(cell), cost(metric.Cell(c.Reference)))
+	o.table.Add(name, o.arm(arm), versus(cell), finding(cell), cost(cell), cost(metric.Cell(c.Reference)))
 }
 
 func addRow(groups []chart.Group, title string, row chart.Row) []chart.Group {
@@ -79,29 +79,19 @@ func sole(names []string, otherwise string) string {
 	return otherwise
 }
 
-// shortLabels name the speeds where room is scarce. They are all costs.
-var shortLabels = map[string]string{
-	results.UnitTime:            "Time per pod",
-	results.UnitThroughput:      "1 ÷ throughput",
-	results.UnitCPUPerPod:       "CPU time",
-	results.UnitAlgorithmPerPod: "Algorithm time",
-}
-
-var tierTitles = map[results.Tier]string{results.Cycle: "Plugin's own calls", results.Cluster: "Whole scheduler"}
-
 // addHeadline groups the rows by comparison or, in a wide chart of several plugins, by measure.
 func (o *overheads) addHeadline(h summary.Headline) {
-	for _, c := range h.Comparisons() {
+	for _, c := range h.Comparisons {
 		for _, metric := range c.Speeds() {
 			for _, arm := range c.Subjects() {
-				group, label := c.Setting(), shortLabels[metric.Unit]
+				group, label := c.Setting(), metric.Label
 				if o.wide {
 					group, label = label, c.Title()
 				}
 				if !slices.Equal(c.Subjects(), []string{results.ArmWasm}) {
 					label += ", " + arm
 				}
-				o.add(tierTitles[c.Tier]+": "+group, label, Cell{Text: metric.Label, Link: "#" + Anchor(c)}, c, metric, arm)
+				o.add(c.Tier.Info().Title+": "+group, label, Cell{Text: metric.Label, Link: "#" + Anchor(c)}, c, metric, arm)
 			}
 		}
 	}
@@ -112,7 +102,7 @@ func (o *overheads) addHeadline(h summary.Headline) {
 func (m Maker) Headline(h summary.Headline) []Figure {
 	var figures []Figure
 	if h.Lead != nil && h.Lead.Overhead == nil {
-		figures = append(figures, m.metric(h.Comparisons()[0].Main()))
+		figures = append(figures, m.metric(h.Comparisons[0].Main()))
 	}
 	o := m.newOverheads("Measure")
 	o.addHeadline(h)
@@ -148,9 +138,11 @@ func (m Maker) Poster(s *summary.Summary) *Figure {
 // Overview shows every overhead, with a figure for each tier and speed.
 func (m Maker) Overview(s *summary.Summary) []Figure {
 	var figures []Figure
-	for _, tier := range []results.Tier{results.Cycle, results.Cluster} {
-		for _, unit := range summary.SpeedUnits {
-			figures = append(figures, m.overview(s.Tier(tier), unit)...)
+	for _, section := range s.Sections() {
+		for _, metric := range section.Tier.Metrics() {
+			if metric.Speed && section.Tier != "" {
+				figures = append(figures, m.overview(section.Comparisons, metric.Unit)...)
+			}
 		}
 	}
 	return figures
@@ -184,5 +176,5 @@ func (m Maker) overview(comparisons []*summary.Comparison, unit string) []Figure
 		o.add(e.c.Plugin+": "+e.arm, e.c.Setting(), Cell{Text: e.c.Title(), Link: "#" + Anchor(e.c)}, e.c, e.c.Metric("", unit), e.arm)
 	}
 	first := entries[0].c
-	return o.figures(first.Metric("", unit).Label+", "+string(first.Tier)+" tier", metricNotes[unit])
+	return o.figures(first.Metric("", unit).Label+", "+string(first.Tier)+" tier", first.Metric("", unit).Help)
 }

@@ -30,12 +30,18 @@ func (m Maker) Trends(history []*summary.Summary) []Figure {
 			lines.Y, f.Table.Columns[2].Title = metricAxis(t.Metric), "Median"
 			f.Note = "With no reference arm, a change of machine or load shows here too."
 		}
-		var points []chart.Point
+		lines.Curves = []chart.Curve{m.curve(t.Arm, nil)}
 		for _, step := range t.Steps {
-			points = append(points, chart.Point{X: ticks[step.Result].Value, Y: step.Estimate})
-			f.Table.Add(Cell{Text: ticks[step.Result].Label}, Cell{Text: history[step.Result].Result.Path}, estimate(lines.Y.Kind, step.Estimate))
+			result := Cell{Text: history[step.Result].Result.Path}
+			if step.NewWorkload {
+				result.Aside = "another workload from here on"
+				f.Finding = "The line breaks where the workload's files or sizes changed, or were not recorded. Do not compare across a break."
+				lines.Curves = append(lines.Curves, m.curve(t.Arm, nil))
+			}
+			segment := &lines.Curves[len(lines.Curves)-1]
+			segment.Points = append(segment.Points, chart.Point{X: ticks[step.Result].Value, Y: step.Estimate})
+			f.Table.Add(Cell{Text: ticks[step.Result].Label}, result, estimate(lines.Y.Kind, step.Estimate))
 		}
-		lines.Curves = []chart.Curve{m.curve(t.Arm, points)}
 		f.Chart = lines.Draw()
 		figures = append(figures, f)
 	}

@@ -35,6 +35,7 @@ var beforeUnit = regexp.MustCompile(`(\d) ((?:[nµm]?s|[kMG]?B|pods/s)\b)`)
 
 var layout = template.Must(template.New("page").Funcs(template.FuncMap{
 	"text":  human.Line,
+	"tiers": results.Tiers,
 	"prose": func(text string) string { return beforeUnit.ReplaceAllString(human.Line(text), "$1\u00a0$2") },
 	"svg": func(f figure.Figure) template.HTML {
 		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))

@@ -124,22 +124,45 @@ func frames(sample *profile.Sample) []string {
 	if len(names) == 0 {
 		return []string{unknownFrame}
 	}
-	return withoutHarness(names)
+	// The runtime invents a caller for guest code.
+	if names[0] == guestFrame {
+		return names[:1]
+	}
+	return names
 }
 
-// cycleFrame makes an arm's calls for one pod in the cycle tier.
-const cycleFrame = "github.com/schedbench/schedbench/perf/internal/cycle.(*track).cycle"
-
-// withoutHarness drops the callers that say nothing: the cycle tier's own, which
-// are the same on every stack, and the one that the runtime invents for guest code.
-func withoutHarness(frames []string) []string {
-	if frames[0] == guestFrame {
-		return frames[:1]
+// dropSharedCallers removes the harness from profiles that were stored with it:
+// the callers, from runtime.main inwards, that all stacks of the main goroutine
+// share. No cost is lost, since a function with a cost of its own always stays.
+func dropSharedCallers(profiles []*Profile) {
+	var shared []string // innermost first
+	for _, p := range profiles {
+		for _, s := range p.stacks {
+			callers := s.frames[1:]
+			if s.frames[len(s.frames)-1] != "runtime.main" {
+				continue
+			}
+			if shared == nil {
+				shared = callers
+			}
+			n := 0
+			for n < min(len(shared), len(callers)) && shared[len(shared)-1-n] == callers[len(callers)-1-n] {
+				n++
+			}
+			shared = shared[len(shared)-n:]
+		}
 	}
-	if i := slices.Index(frames, cycleFrame); i > 0 {
-		return frames[:i]
+	if len(shared) == 0 {
+		return
 	}
-	return frames
+	for _, p := range profiles {
+		for i, s := range p.stacks {
+			// Going by name also catches the stacks that were too deep to be stored whole.
+			if at := slices.Index(s.frames, shared[0]); at > 0 {
+				p.stacks[i].frames = s.frames[:at]
+			}
+		}
+	}
 }
 
 // guestFrame is where Go's profiler puts the time of compiled guest code.

@@ -45,12 +45,23 @@ func Load(c *summary.Comparison) Set {
 		reading.Go(func() {
 			defer func() { <-slots }()
 			f.Own, f.Err = load(c.Folder, f.Profile)
-			if f.Err == nil && c.Tier == results.Cluster && f.Kind != results.GuestProfile {
+			if f.Err == nil && c.Tier.Info().APIServer && f.Kind != results.GuestProfile {
 				f.Own, f.Process = f.Own.scheduler(), f.Own
 			}
 		})
 	}
 	reading.Wait()
+	if c.Tier.Info().PluginOnly {
+		for _, kind := range Kinds {
+			var profiles []*Profile
+			for _, f := range set.Of(kind) {
+				if f.Err == nil && kind != results.GuestProfile {
+					profiles = append(profiles, f.Own)
+				}
+			}
+			dropSharedCallers(profiles)
+		}
+	}
 	return set
 }
 

@@ -37,3 +37,26 @@ func TestSplitName(t *testing.T) {
 		}
 	}
 }
+
+func TestDropSharedCallers(t *testing.T) {
+	for name, test := range map[string]struct{ stored, want string }{
+		"two arms":                      {"a score loop runtime.main|b filter loop runtime.main", "a score|b filter"},
+		"another goroutine":             {"a loop runtime.main|b loop runtime.main|c worker", "a|b|c worker"},
+		"a stack too deep to be stored": {"a loop run runtime.main|b loop run runtime.main|c d loop run", "a|b|c d"},
+		"a caller with its own cost":    {"a loop run runtime.main|loop run runtime.main", "a loop|loop"},
+		"already cut":                   {"a score|b score", "a score|b score"},
+	} {
+		var profiles []*Profile
+		for frames := range strings.SplitSeq(test.stored, "|") {
+			profiles = append(profiles, &Profile{stacks: []stack{{frames: strings.Fields(frames)}}})
+		}
+		dropSharedCallers(profiles)
+		var got []string
+		for _, p := range profiles {
+			got = append(got, strings.Join(p.stacks[0].frames, " "))
+		}
+		if strings.Join(got, "|") != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}

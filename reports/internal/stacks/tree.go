@@ -21,7 +21,7 @@ type node struct {
 }
 
 // Tree merges the stacks and lists at most limit frames, each followed by
-// those that it calls, the dearest first. The cheapest frames are left out;
+// those that it calls, the costliest first. The cheapest frames are left out;
 // their cost stays in their callers'.
 func (p *Profile) Tree(limit int) []Frame {
 	root := &node{}

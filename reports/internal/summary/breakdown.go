@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
 )
@@ -27,15 +28,6 @@ type Share struct {
 	Arm, Reference, Added results.Estimate
 }
 
-// pointBind waits for the API server, whose noise would bury every other point.
-const pointBind = "Bind"
-
-// framework is the order in which a pod meets the extension points.
-var framework = []string{
-	"PreEnqueue", "Sign", "PreFilter", "Filter", "PostFilter", "PreScore", "Score", "NormalizeScore", results.PointExtender,
-	"Reserve", "Permit", "PreBindPreFlight", "PreBind", pointBind, "PostBind", "Unreserve",
-}
-
 // Points lists the extension points at which any arm ran: the framework's in
 // its order, then any others, then the whole attempt.
 func (c *Comparison) Points() []string {
@@ -45,16 +37,7 @@ func (c *Comparison) Points() []string {
 			points = append(points, m.Point)
 		}
 	}
-	rank := func(point string) int {
-		if i := slices.Index(framework, point); i >= 0 {
-			return i
-		}
-		if point == results.PointAttempt {
-			return len(framework) + 1
-		}
-		return len(framework)
-	}
-	slices.SortStableFunc(points, func(a, b string) int { return rank(a) - rank(b) })
+	point.Sort(points)
 	return points
 }
 
@@ -96,7 +79,7 @@ func (c *Comparison) breakdown(arm string) Breakdown {
 	sum, referenceSum := make([]float64, len(rounds)), make([]float64, len(rounds))
 	for _, point := range c.Points() {
 		m := c.Metric(point, results.UnitTime)
-		if point == pointBind || point == results.PointAttempt || m.Cell(arm) == nil && m.Cell(c.Reference) == nil {
+		if slices.Contains(c.Tier.Info().Unsummed, point) || point == results.PointAttempt || m.Cell(arm) == nil && m.Cell(c.Reference) == nil {
 			continue
 		}
 		own, reference := perPod(m.Cell(arm), pods, rounds), perPod(m.Cell(c.Reference), referencePods, rounds)
@@ -151,17 +134,17 @@ func (b Breakdown) Most(measure func(Share) float64) Share {
 	return slices.MaxFunc(b.Shares, func(x, y Share) int { return cmp.Compare(measure(x), measure(y)) })
 }
 
-// Dearest is the point that adds most.
-func (b Breakdown) Dearest() Share { return b.Most(func(s Share) float64 { return s.Added.Center }) }
+// Costliest is the point that adds most.
+func (b Breakdown) Costliest() Share { return b.Most(func(s Share) float64 { return s.Added.Center }) }
 
 // Sentence says which point pays.
 func (b Breakdown) Sentence() string {
-	format, sum, dearest := human.Nanoseconds.Format, b.Sum.Added, b.Dearest()
+	format, sum, costliest := human.Nanoseconds.Format, b.Sum.Added, b.Costliest()
 	saved := b.Most(func(s Share) float64 { return -s.Added.Center })
 	text := fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
 	switch {
 	case b.Reference == "":
-		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", format(sum.Center), b.Arm, dearest.Point, format(dearest.Added.Center))
+		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", format(sum.Center), b.Arm, costliest.Point, format(costliest.Added.Center))
 	case !sum.Bounded():
 		return fmt.Sprintf("Over all points, %s seems to differ from %s by %s per pod, in too few rounds to be sure.",
 			b.Arm, b.Reference, human.Nanoseconds.Signed(sum.Center))
@@ -171,8 +154,8 @@ func (b Breakdown) Sentence() string {
 		text = fmt.Sprintf("Over all points, %s takes %s more per pod than %s.", b.Arm, format(sum.Center), b.Reference)
 	}
 	// A small sure difference must not be named while a larger one is merely noisy.
-	if dearest.Added.Lo > 0 {
-		text += fmt.Sprintf(" %s adds most: %s.", dearest.Point, format(dearest.Added.Center))
+	if costliest.Added.Lo > 0 {
+		text += fmt.Sprintf(" %s adds most: %s.", costliest.Point, format(costliest.Added.Center))
 	}
 	if saved.Added.Hi < 0 {
 		text += fmt.Sprintf(" %s saves most: %s.", saved.Point, format(-saved.Added.Center))

@@ -14,9 +14,6 @@ type Detail struct {
 	samples []*results.Sample
 }
 
-// percentiles is the length of [results.Latency.Percentiles].
-const percentiles = 101
-
 // Details reads the sample files of each arm that has some. A file that cannot
 // be read is left out, and named among the problems.
 func (c *Comparison) Details() (details []Detail, problems []string) {
@@ -30,8 +27,8 @@ func (c *Comparison) Details() (details []Detail, problems []string) {
 				continue
 			}
 			sample, err := c.Folder.Sample(ref)
-			if err == nil && slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return len(l.Percentiles) != percentiles }) {
-				err = fmt.Errorf("%s is damaged: a point does not have %d percentiles", ref.File, percentiles)
+			if err == nil && slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return len(l.Percentiles) != results.NumPercentiles }) {
+				err = fmt.Errorf("%s is damaged: a point does not have %d percentiles", ref.File, results.NumPercentiles)
 			}
 			if err != nil {
 				problems = append(problems, err.Error())
@@ -92,7 +89,7 @@ func (d Detail) Percentiles(point string) []float64 {
 	var rounds [][]float64
 	for _, s := range d.samples {
 		if i := slices.IndexFunc(s.Points, func(l results.Latency) bool { return l.Point == point }); i >= 0 {
-			round := make([]float64, percentiles)
+			round := make([]float64, results.NumPercentiles)
 			for p, ns := range s.Points[i].Percentiles {
 				round[p] = float64(ns)
 			}
@@ -133,7 +130,7 @@ func (d Detail) Guest() *results.GuestUsage {
 	return &usage
 }
 
-// Settings returns those of the scheduler, or nil in the cycle tier.
+// Settings returns those of the scheduler, or nil in a tier without one.
 func (d Detail) Settings() *results.Settings { return d.samples[0].Settings }
 
 // medians gives the median of each column of rows, which are equally long.

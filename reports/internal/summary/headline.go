@@ -14,9 +14,8 @@ import (
 // Headline answers, for one plugin, what wasm costs.
 type Headline struct {
 	Plugin string
-	// Cycle and Cluster are the comparisons that the answer rests on. Either
-	// is nil if the plugin has no sample in that tier.
-	Cycle, Cluster *Comparison
+	// Comparisons are those that the answer rests on, one for each tier with samples.
+	Comparisons []*Comparison
 	// Lead is the cell that Sentence is about. It is nil if no arm has a speed.
 	Lead     *Cell
 	Sentence string
@@ -65,11 +64,16 @@ func headlines(comparisons []*Comparison) []Headline {
 }
 
 func newHeadline(plugin string, comparisons []*Comparison) Headline {
-	h := Headline{Plugin: plugin, Cycle: typical(comparisons, results.Cycle, nil)}
-	h.Cluster = typical(comparisons, results.Cluster, h.Cycle)
+	h := Headline{Plugin: plugin}
+	var like *Comparison
+	for _, tier := range results.Tiers() {
+		if c := typical(comparisons, tier.Tier, like); c != nil {
+			h.Comparisons, like = append(h.Comparisons, c), c
+		}
+	}
 	var sentences []string
 	var puzzling bool
-	for _, c := range h.Comparisons() {
+	for _, c := range h.Comparisons {
 		arms := c.Subjects()
 		if len(arms) == 0 {
 			arms = c.Arms[:1]
@@ -90,7 +94,7 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 	if puzzling {
 		h.Details = append(h.Details, "The ratio pairs the arms round by round, so with this much noise it differs from that of their medians.")
 	}
-	if text := spread(comparisons, h.Lead); text != "" {
+	if text := spread(comparisons, h.Comparisons[0].Tier, h.Lead); text != "" {
 		h.Details = append(h.Details, text)
 	}
 	return h
@@ -106,11 +110,6 @@ func (c *Comparison) seemsAtOdds(cell *Cell) bool {
 		ratio = 1 / ratio
 	}
 	return math.Abs(ratio/cell.Overhead.Center-1) > 0.05
-}
-
-// Comparisons returns those of Cycle and Cluster that exist.
-func (h Headline) Comparisons() []*Comparison {
-	return slices.DeleteFunc([]*Comparison{h.Cycle, h.Cluster}, func(c *Comparison) bool { return c == nil })
 }
 
 // typical picks the comparison of a tier that best stands for a plugin. The
@@ -135,10 +134,7 @@ func typical(comparisons []*Comparison, tier results.Tier, like *Comparison) *Co
 // sentence says what a cell of the comparison's main metric shows.
 func (c *Comparison) sentence(cell *Cell) string {
 	m := c.Main()
-	where, what := "In the plugin's own calls", "time"
-	if c.Tier == results.Cluster {
-		where, what = "In the whole scheduler", "time per pod"
-	}
+	where := "In the " + strings.ToLower(c.Tier.Info().Title)
 	amount := func(number string) string {
 		if m.HigherIsBetter {
 			return number + " " + m.Unit
@@ -156,14 +152,14 @@ func (c *Comparison) sentence(cell *Cell) string {
 	ratio, sure := human.Ratio.Center(*cell.Overhead), certainty(human.Ratio, *cell.Overhead)
 	costs := amount(m.Kind.Format(cell.Median.Center) + " against " + m.Kind.Format(m.Cell(c.Reference).Median.Center))
 	reference := ReferenceName(c.Reference)
-	if cell.Verdict() == Indistinguishable {
-		return fmt.Sprintf("%s, the data cannot tell %s from %s: %s the %s (%s), %s.", where, cell.Arm, reference, ratio, what, sure, costs)
+	if cell.Finding() == Indistinguishable {
+		return fmt.Sprintf("%s, the data cannot tell %s from %s: %s the time (%s), %s.", where, cell.Arm, reference, ratio, sure, costs)
 	}
 	verb := "takes"
-	if cell.Verdict() == TooFewRounds {
+	if cell.Finding() == TooFewRounds {
 		verb = "seems to take"
 	}
-	return fmt.Sprintf("%s, %s %s %s the %s of %s (%s): %s.", where, cell.Arm, verb, ratio, what, reference, sure, costs)
+	return fmt.Sprintf("%s, %s %s %s the time of %s (%s): %s.", where, cell.Arm, verb, ratio, reference, sure, costs)
 }
 
 // ReferenceName is a reference arm as a sentence names it.
@@ -183,9 +179,9 @@ func certainty(kind human.Kind, e results.Estimate) string {
 
 // spread gives the range of an overhead over a plugin's comparisons, so that
 // the typical one cannot hide a bad one.
-func spread(comparisons []*Comparison, lead *Cell) string {
+func spread(comparisons []*Comparison, tier results.Tier, lead *Cell) string {
 	overhead := func(c *Comparison) *results.Estimate {
-		if cell := c.Metric("", lead.Unit).Cell(lead.Arm); cell != nil {
+		if cell := c.Metric("", lead.Unit).Cell(lead.Arm); cell != nil && c.Tier == tier {
 			return cell.Overhead
 		}
 		return nil
@@ -197,6 +193,6 @@ func spread(comparisons []*Comparison, lead *Cell) string {
 	slices.SortStableFunc(comparisons, func(a, b *Comparison) int { return cmp.Compare(overhead(a).Center, overhead(b).Center) })
 	least, most := comparisons[0], comparisons[len(comparisons)-1]
 	return fmt.Sprintf("Over %d %s-tier comparisons, the overhead of %s runs from %s (%s) to %s (%s).",
-		len(comparisons), strings.ToLower(lead.Name.Base()), lead.Arm,
+		len(comparisons), least.Tier, lead.Arm,
 		human.Ratio.Center(*overhead(least)), least.Setting(), human.Ratio.Center(*overhead(most)), most.Setting())
 }

@@ -7,13 +7,12 @@ import (
 
 // Metric is the arms of a comparison in one unit.
 type Metric struct {
-	// Label says in words what was measured.
-	Label string
+	// Metric has the unit's meaning. That of an extension point, or of a benchmark
+	// that is not schedbench's, is named by its unit and has no help.
+	results.Metric
 	// Point is an extension point, or "" for the whole.
-	Point          string
-	Unit           string
-	Kind           human.Kind
-	HigherIsBetter bool
+	Point string
+	Kind  human.Kind
 	// Cells are in the order of [Comparison.Arms], and never empty.
 	Cells []*Cell
 }
@@ -32,40 +31,29 @@ type Cell struct {
 	Overhead, Difference *results.Estimate
 }
 
-// Verdict is what a cell's interval shows about it and the reference.
-type Verdict string
+// Finding is what a cell's interval shows about it and the reference.
+type Finding string
 
-// The verdicts. A cell with nothing to be compared with has none.
+// The findings. A cell with nothing to be compared with has none.
 const (
-	Worse             Verdict = "worse"
-	Better            Verdict = "better"
-	Indistinguishable Verdict = "indistinguishable"
-	TooFewRounds      Verdict = "too few rounds"
+	Worse             Finding = "worse"
+	Better            Finding = "better"
+	Indistinguishable Finding = "indistinguishable"
+	TooFewRounds      Finding = "too few rounds"
 )
 
 // NoisySpan is the ratio of an interval's ends above which it is called noisy.
 // It is the slowdown that the gate, too, must be able to see.
 const NoisySpan = 1.25
 
-var labels = map[string]string{
-	results.UnitTime:            "Plugin time per pod",
-	results.UnitBytes:           "Bytes allocated per pod",
-	results.UnitAllocs:          "Allocations per pod",
-	results.UnitThroughput:      "Throughput",
-	results.UnitCPUPerPod:       "CPU time per pod",
-	results.UnitAlgorithmPerPod: "Algorithm time per pod",
-	results.UnitBytesPerPod:     "Bytes allocated per pod",
-	results.UnitAllocsPerPod:    "Allocations per pod",
-}
-
 func newMetric(c *Comparison, g results.Group) *Metric {
-	m := &Metric{Label: g.Unit, Unit: g.Unit, Kind: human.KindOf(g.Unit), HigherIsBetter: g.Arms[0].HigherIsBetter}
-	if c.Tier != "" {
-		if m.Point = g.Name.Get("point"); m.Point != "" {
-			m.Label = m.Point + " " + g.Unit
-		} else if label, ok := labels[g.Unit]; ok {
-			m.Label = label
-		}
+	m := &Metric{Kind: human.KindOf(g.Unit)}
+	m.Metric, _ = c.Tier.Metric(g.Unit)
+	m.HigherIsBetter = g.Arms[0].HigherIsBetter
+	if c.Tier == "" {
+		m.Label, m.Short, m.Help = g.Unit, g.Unit, ""
+	} else if m.Point = g.Name.Get("point"); m.Point != "" {
+		m.Label, m.Help, m.Speed = m.Point+" "+g.Unit, "", false
 	}
 	var reference *results.Series
 	if c.Reference != "" {
@@ -118,8 +106,8 @@ func (m *Metric) Cell(arm string) *Cell {
 	return nil
 }
 
-// Verdict judges the cell against its reference.
-func (c *Cell) Verdict() Verdict {
+// Finding judges the cell against its reference.
+func (c *Cell) Finding() Finding {
 	e, equal := c.Overhead, 1.0
 	above, below := Worse, Better
 	if e == nil {

@@ -44,6 +44,16 @@ func (r *Report) Notices() []Notice {
 			notices = append(notices, Notice{Title: "Another result", Text: human.Line(text)})
 		}
 	}
+	var changed []string
+	for _, t := range Trends(r.History) {
+		if slices.ContainsFunc(t.Steps, func(s Step) bool { return s.NewWorkload }) {
+			changed = append(changed, t.Comparison.FullTitle())
+		}
+	}
+	if len(changed) > 0 {
+		text := "The results differ in the workload of " + human.List(slices.Compact(changed)) + ", so its trend is in separate segments."
+		notices = append(notices, Notice{Title: "Workload changed", Text: human.Line(text)})
+	}
 	return notices
 }
 

@@ -1,5 +1,6 @@
 // Package summary turns a result into the figures and sentences that every
-// output format shows, so that no two formats can disagree.
+// output format shows, so that no two formats can disagree. Package reports
+// calls it, and hands its [Report] to the packages that write the formats.
 //
 // [New] arranges the samples as comparisons, each with a [Metric] for every
 // unit and extension point, and in it a [Cell] for every arm.
@@ -8,7 +9,6 @@ package summary
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -33,18 +33,15 @@ type Summary struct {
 type Comparison struct {
 	// ID is the benchmark's name without point= and arm=.
 	ID string
-	// Tier is empty for a benchmark that is not schedbench's, and then so are
-	// the four fields after it.
-	Tier     results.Tier
-	Plugin   string
-	Workload string
-	Nodes    int
+	// Key is zero for a benchmark that is not schedbench's.
+	results.Key
 	// Variant is the rest of the name, such as "workers=16".
 	Variant string
 	// Arms are those with samples, the reference first.
 	Arms      []string
 	Reference string
-	Metrics   []*Metric
+	// Metrics are in the order of [results.Metrics], then of the file.
+	Metrics []*Metric
 	// Folder is nil for a plain benchmark file.
 	Folder *results.Folder
 }
@@ -62,7 +59,8 @@ func New(r *results.Result) *Summary {
 	}
 	for _, folder := range r.Folders {
 		for _, planned := range folder.Run.Plan.Comparisons {
-			find(planned.ID()).Folder = folder
+			c := find(planned.ID())
+			c.Folder, c.Key = folder, planned.Key()
 		}
 	}
 	groups := map[*Comparison][]results.Group{}
@@ -81,7 +79,7 @@ func New(r *results.Result) *Summary {
 // Find returns the comparison that a benchmark's name belongs to, or nil.
 func (s *Summary) Find(name results.Name) *Comparison { return s.byID[comparisonID(name)] }
 
-// Measured returns the comparisons of schedbench's two tiers that have samples.
+// Measured returns the comparisons of schedbench's tiers that have samples.
 func (s *Summary) Measured() []*Comparison {
 	return slices.DeleteFunc(slices.Clone(s.Comparisons), func(c *Comparison) bool { return c.Tier == "" || len(c.Metrics) == 0 })
 }
@@ -93,16 +91,8 @@ func (s *Summary) Tier(tier results.Tier) []*Comparison {
 	})
 }
 
-func tierOf(name results.Name) results.Tier {
-	nodes, err := strconv.Atoi(name.Get("nodes"))
-	if err != nil || nodes < 1 || name.Get("plugin") == "" || name.Get("workload") == "" {
-		return ""
-	}
-	return map[string]results.Tier{"Cycle": results.Cycle, "Cluster": results.Cluster}[name.Base()]
-}
-
 func comparisonID(name results.Name) string {
-	if tierOf(name) == "" {
+	if _, ours := name.Key(); !ours {
 		return string(name.Without("arm"))
 	}
 	return string(name.Without("arm", "point"))
@@ -110,10 +100,9 @@ func comparisonID(name results.Name) string {
 
 func parseComparison(id string) *Comparison {
 	name := results.Name(id)
-	c := &Comparison{ID: id, Tier: tierOf(name)}
-	if c.Tier != "" {
-		c.Plugin, c.Workload = name.Get("plugin"), name.Get("workload")
-		c.Nodes, _ = strconv.Atoi(name.Get("nodes"))
+	key, ours := name.Key()
+	c := &Comparison{ID: id, Key: key}
+	if ours {
 		c.Variant = strings.Join(strings.Split(string(name.Without("plugin", "workload", "nodes")), "/")[1:], ", ")
 	}
 	return c
@@ -139,6 +128,14 @@ func (c *Comparison) fill(groups []results.Group) {
 	for _, g := range groups {
 		c.Metrics = append(c.Metrics, newMetric(c, g))
 	}
+	known := c.Tier.Metrics()
+	position := func(m *Metric) int {
+		if i := slices.IndexFunc(known, func(k results.Metric) bool { return k.Unit == m.Unit }); i >= 0 {
+			return i
+		}
+		return len(known)
+	}
+	slices.SortStableFunc(c.Metrics, func(a, b *Metric) int { return position(a) - position(b) })
 }
 
 // Title names the comparison within its tier.
@@ -194,31 +191,19 @@ func (c *Comparison) Metric(point, unit string) *Metric {
 
 // Main is the metric that stands for the comparison, or nil if it has no sample.
 func (c *Comparison) Main() *Metric {
-	if speeds := c.Speeds(); len(speeds) > 0 {
-		return speeds[0]
+	if len(c.Metrics) == 0 {
+		return nil
 	}
-	if len(c.Metrics) > 0 {
-		return c.Metrics[0]
-	}
-	return nil
+	return cmp.Or(c.Metric("", c.Tier.Info().Unit), append(c.Speeds(), c.Metrics[0])[0])
 }
 
-// SpeedUnits are the units that say how fast an arm is, as a whole.
-var SpeedUnits = []string{results.UnitTime, results.UnitThroughput, results.UnitCPUPerPod, results.UnitAlgorithmPerPod}
-
-// Speeds are the metrics in [SpeedUnits].
+// Speeds are the metrics that say how fast an arm is as a whole.
 func (c *Comparison) Speeds() []*Metric {
-	var speeds []*Metric
-	for _, unit := range SpeedUnits {
-		if m := c.Metric("", unit); m != nil {
-			speeds = append(speeds, m)
-		}
-	}
-	return speeds
+	return slices.DeleteFunc(slices.Clone(c.Metrics), func(m *Metric) bool { return !m.Speed })
 }
 
-// Subjects are the arms under test: all but the reference and the yardsticks,
-// none and extender. The extender is one only if there is no other.
+// Subjects are the arms under test: all but the reference, none and extender.
+// The extender is under test only if no other arm is.
 func (c *Comparison) Subjects() []string {
 	arms := slices.DeleteFunc(slices.Clone(c.Arms), func(arm string) bool {
 		return arm == c.Reference || arm == results.ArmNone

@@ -22,6 +22,9 @@ type Step struct {
 	// Result is an index into the history.
 	Result   int
 	Estimate results.Estimate
+	// NewWorkload is set if the workload is not known to be that of the step
+	// before, so that the two must not be joined.
+	NewWorkload bool
 }
 
 // Trends follows every speed that two or more results of history, oldest first, have in common.
@@ -52,15 +55,18 @@ func Trends(history []*Summary) []Trend {
 }
 
 func (t *Trend) follow(history []*Summary) {
+	var before *Comparison
 	for i, s := range history {
 		then := s.byID[t.Comparison.ID]
-		switch cell := then.Metric(t.Metric.Point, t.Metric.Unit).Cell(t.Arm); {
-		case cell == nil:
-		case !t.Relative:
-			t.Steps = append(t.Steps, Step{i, cell.Median})
+		cell := then.Metric(t.Metric.Point, t.Metric.Unit).Cell(t.Arm)
 		// Overheads against different arms do not lie on one curve.
-		case cell.Overhead != nil && then.Reference == t.Comparison.Reference:
-			t.Steps = append(t.Steps, Step{i, *cell.Overhead})
+		if cell == nil || t.Relative && (cell.Overhead == nil || then.Reference != t.Comparison.Reference) {
+			continue
 		}
+		step := Step{i, cell.Median, before != nil && before.Key != then.Key}
+		if t.Relative {
+			step.Estimate = *cell.Overhead
+		}
+		t.Steps, before = append(t.Steps, step), then
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
@@ -29,21 +28,6 @@ const (
 	green  style = "32"
 	yellow style = "33"
 )
-
-type column struct{ unit, heading string }
-
-var sections = []struct {
-	tier    results.Tier
-	title   string
-	columns []column
-}{
-	{results.Cycle, "Cycle tier: the plugin's own calls, for one pod",
-		[]column{{results.UnitTime, "time"}, {results.UnitAllocs, "allocs"}}},
-	{results.Cluster, "Cluster tier: the whole scheduler, with a real API server",
-		[]column{{results.UnitThroughput, "pods/s"}, {results.UnitCPUPerPod, "CPU/pod"}, {results.UnitAlgorithmPerPod, "algo/pod"}}},
-	{"", "Other benchmarks",
-		[]column{{results.UnitTime, "time/op"}, {results.UnitAllocs, "allocs/op"}}},
-}
 
 const legend = "Medians over the rounds, with 95% intervals from 6 rounds on. Overhead is cost ÷ the reference arm's in the same " +
 	"round, so above 1× is worse, for pods/s too. ~ means that the data cannot tell the two apart."
@@ -67,11 +51,9 @@ type printer struct {
 // Write prints s, with ANSI colours if color is set.
 func Write(w io.Writer, s *summary.Summary, color bool) error {
 	p := &printer{color: color}
-	for _, section := range sections {
-		if comparisons := s.Tier(section.tier); len(comparisons) > 0 {
-			p.paragraph(section.title, "", bold)
-			p.table(comparisons, section.columns)
-		}
+	for _, section := range s.Sections() {
+		p.paragraph(section.Heading(), "", bold)
+		p.table(section.Comparisons, section.Columns)
 	}
 	if p.Len() > 0 {
 		p.paragraph(legend, "", dim)
@@ -91,7 +73,7 @@ func Write(w io.Writer, s *summary.Summary, color bool) error {
 }
 
 // table prints the columns side by side or, if they are too wide, in two parts.
-func (p *printer) table(comparisons []*summary.Comparison, columns []column) {
+func (p *printer) table(comparisons []*summary.Comparison, columns []*summary.Metric) {
 	rows := layOut(comparisons, columns)
 	widths := make([]int, len(rows[0].fields))
 	for _, r := range rows {
@@ -125,10 +107,10 @@ func gapBefore(field int) string {
 	return "  "
 }
 
-func layOut(comparisons []*summary.Comparison, columns []column) []row {
+func layOut(comparisons []*summary.Comparison, columns []*summary.Metric) []row {
 	head := row{fields: []field{{"arm", dim}}}
 	for _, col := range columns {
-		head.fields = append(head.fields, field{col.heading, dim}, field{" overhead", dim})
+		head.fields = append(head.fields, field{col.Short, dim}, field{" overhead", dim})
 	}
 	rows := []row{head}
 	for _, c := range comparisons {
@@ -139,7 +121,7 @@ func layOut(comparisons []*summary.Comparison, columns []column) []row {
 		for _, arm := range c.Arms {
 			r := row{title, []field{{human.Line(arm), plain}}}
 			for _, col := range columns {
-				r.fields = append(r.fields, figures(c.Metric("", col.unit), arm)...)
+				r.fields = append(r.fields, figures(c.Metric("", col.Unit), arm)...)
 			}
 			rows, title = append(rows, r), ""
 		}
@@ -154,16 +136,16 @@ func figures(m *summary.Metric, arm string) []field {
 		return []field{{"-", dim}, {}}
 	}
 	versus := field{" " + cell.Versus(), plain}
-	switch verdict := cell.Verdict(); {
+	switch finding := cell.Finding(); {
 	case cell.IsReference:
 		versus = field{" reference", dim}
-	case verdict == "":
+	case finding == "":
 		return []field{{m.Kind.Estimate(cell.Median), plain}, {" -", dim}}
-	case verdict == summary.Worse:
+	case finding == summary.Worse:
 		versus.style = yellow
-	case verdict == summary.Better:
+	case finding == summary.Better:
 		versus.style = green
-	case verdict == summary.Indistinguishable && cell.Overhead != nil:
+	case finding == summary.Indistinguishable && cell.Overhead != nil:
 		versus.text = "~" + cell.Versus()
 	}
 	return []field{{m.Kind.Format(cell.Median.Center), plain}, versus}

@@ -39,7 +39,8 @@ func TestFormatsAgree(t *testing.T) {
 		}
 	}
 	want := []string{dir, f.comparisons[0].ID(), "cycle", "NodeNumber", "basic", "500", "", "ns/op", "wasm", "native",
-		"15000", "15000", "15000", "1.5", "1.5", "1.5", "worse", "10", strings.TrimSpace(strings.Repeat("15000 ", 10))}
+		"15000", "15000", "15000", "1.5", "1.5", "1.5", "worse", "10", strings.TrimSpace(strings.Repeat("15000 ", 10)),
+		"mean", "15000", "15000", "15000"}
 	if got := csvRows(t, r)[2]; !slices.Equal(got, want) {
 		t.Errorf("CSV has\n%q, want\n%q", got, want)
 	}

@@ -136,7 +136,7 @@ func TestScalingAndLogarithmicAxes(t *testing.T) {
 	f.comparisons[0].Nodes, f.comparisons[1].Arms = 5000, []string{"native", "wasm", "extender"}
 	page := exactPage(t, f)
 	scaling := page.id("overview").first("figure", "Plugin time per pod by number of nodes")
-	shows(t, "5,000 nodes", scaling.cell("Median", "5,000", "wasm"), 150e3)
+	shows(t, "5,000 nodes", scaling.cell("Mean", "5,000", "wasm"), 150e3)
 	shows(t, "one node", scaling.cell("Per node", "500", "wasm"), 30)
 	page.id(cycleID).first("figure", "Plugin time per pod").has("(log scale)")
 	page.id(cycleID+"0").first("figure", "Plugin time per pod").lacks("(log scale)")

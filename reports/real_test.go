@@ -45,19 +45,21 @@ func readSamples(t *testing.T) map[[2]string][]float64 {
 	return samples
 }
 
-// medianAndInterval takes the order statistics that the sign test gives at 95%.
-func medianAndInterval(t *testing.T, values []float64) []float64 {
-	t.Helper()
+func median(values []float64) float64 {
 	v, n := slices.Sorted(slices.Values(values)), len(values)
-	rank, ok := map[int]int{6: 0, 10: 1}[n]
-	if !ok {
-		t.Fatalf("no interval is known for %d samples", n)
+	return (v[(n-1)/2] + v[n/2]) / 2
+}
+
+// mean is harmonic for a rate.
+func mean(unit string, values []float64) float64 {
+	var sum, inverses float64
+	for _, v := range values {
+		sum, inverses = sum+v, inverses+1/v
 	}
-	median := (v[n/2-1] + v[n/2]) / 2
-	if v[rank] == v[n-1-rank] {
-		return []float64{median}
+	if unit == "pods/s" {
+		return float64(len(values)) / inverses
 	}
-	return []float64{median, v[rank], v[n-1-rank]}
+	return sum / float64(len(values))
 }
 
 func anchor(id string) string { return strings.NewReplacer("/", ".", "=", "-").Replace(id) }
@@ -66,7 +68,7 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 	folder, err := results.OpenFolder(realResult)
 	must(t, err)
 	page, samples := pageOf(t, open(t, realResult)), readSamples(t)
-	page.id("summary").has("High noise.", "it differs from that of their medians")
+	page.id("summary").has("High noise.")
 	titles := map[results.Tier]map[string]string{
 		results.Cycle: {"ns/op": "Plugin time", "B/op": "Host bytes allocated", "allocs/op": "Host allocations"},
 		results.Cluster: {"pods/s": "Throughput", "cpu-ns/pod": "CPU time", "algorithm-ns/pod": "Algorithm time",
@@ -78,21 +80,18 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 			for _, arm := range c.Arms {
 				what, values := c.ID()+" "+arm+" "+unit, samples[[2]string{c.ID() + "/arm=" + arm, unit}]
 				shows(t, what, figure.cell("Each round", arm), values...)
-				shows(t, what, figure.cell("Median", arm), medianAndInterval(t, values)...)
+				shows(t, what, figure.cell("Mean", arm), mean(unit, values))
 				if arm == "native" || slices.Contains(native, 0) {
 					continue
 				}
-				ratios := make([]float64, len(values))
-				for i := range values {
-					if ratios[i] = values[i] / native[i]; unit == "pods/s" {
-						ratios[i] = 1 / ratios[i]
-					}
+				ratio := mean(unit, values) / mean(unit, native)
+				if unit == "pods/s" {
+					ratio = 1 / ratio
 				}
-				shows(t, what+" overhead", figure.cell("Overhead", arm), medianAndInterval(t, ratios)...)
+				shows(t, what+" overhead", figure.cell("Overhead", arm), ratio)
 				if arm == "wasm" && unit == "ns/op" {
-					_, sentence, _ := strings.Cut(strings.Replace(page.id("summary").all("article")[0].text(), "95%", "", 1), "wasm")
-					sentence, _, _ = strings.Cut(sentence, ":")
-					shows(t, "the headline", sentence, medianAndInterval(t, ratios)...)
+					_, sentence, _ := strings.Cut(page.id("summary").all("article")[0].text(), "own calls, wasm")
+					shows(t, "the headline", strings.Fields(sentence)[1], ratio)
 				}
 			}
 		}
@@ -109,7 +108,11 @@ func TestRealLatenciesAgreeWithTheirSamples(t *testing.T) {
 		}
 		point, arm, _ := strings.Cut(rest, "/arm=")
 		figure := page.id(anchor(id)).first("figure", "Latency by extension point")
-		shows(t, key[0]+" "+key[1], figure.cell(heading, point, arm), medianAndInterval(t, values)[0])
+		want := median(values)
+		if heading == "Mean" {
+			want = mean(key[1], values)
+		}
+		shows(t, key[0]+" "+key[1], figure.cell(heading, point, arm), want)
 		checked++
 	}
 	if checked == 0 {
@@ -122,7 +125,7 @@ func TestRealBreakdownAddsUp(t *testing.T) {
 	page := pageOf(t, open(t, realResult)).id(realCycleID)
 	for _, arm := range []string{"native", "wasm"} {
 		sum := numbers(t, page.first("figure", "Which extension point pays: wasm").cell(arm, "Sum"))[0]
-		if whole := numbers(t, page.first("figure", "Plugin time").cell("Median", arm))[0]; math.Abs(sum/whole-1) > 0.01 {
+		if whole := numbers(t, page.first("figure", "Plugin time").cell("Mean", arm))[0]; math.Abs(sum/whole-1) > 0.01 {
 			t.Errorf("the points of %s add up to %v ns, and the whole is %v ns", arm, sum, whole)
 		}
 	}

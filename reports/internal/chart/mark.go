@@ -40,7 +40,7 @@ func dot(c draw.Canvas, color Color, radius vg.Length, at vg.Point) {
 	c.DrawGlyphNoClip(draw.GlyphStyle{Color: color, Radius: radius, Shape: draw.CircleGlyph{}}, at)
 }
 
-// Spread is a median in a band for its interval, with a dot for each sample,
+// Spread is an estimate in a band for its interval, with a dot for each sample,
 // the first at the top.
 type Spread struct {
 	Estimate results.Estimate
@@ -65,7 +65,7 @@ func (s Spread) draw(a rowArea) {
 	}
 }
 
-// Bar reaches from zero to a median, with a whisker for its interval. It needs a linear axis.
+// Bar reaches from zero to an estimate, with a whisker for its interval. It needs a linear axis.
 type Bar results.Estimate
 
 func (b Bar) values() []float64 { return []float64{0, b.Center, b.Lo, b.Hi} }

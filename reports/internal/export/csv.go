@@ -17,6 +17,7 @@ import (
 var csvHeader = []string{
 	"result", "comparison", "tier", "plugin", "workload", "nodes", "point", "unit", "arm", "reference",
 	"median", "median_lo", "median_hi", "overhead", "overhead_lo", "overhead_hi", "verdict", "rounds", "samples",
+	"statistic", "value", "value_lo", "value_hi",
 }
 
 // CSV writes one row for each arm of each metric of each result.
@@ -47,8 +48,9 @@ func csvRow(s *summary.Summary, c *summary.Comparison, m *summary.Metric, cell *
 	for i, v := range cell.Values {
 		samples[i] = csvNumber(v)
 	}
-	row = append(append(row, csvEstimate(&cell.Median)...), csvEstimate(cell.Overhead)...)
-	return append(row, string(cell.Finding()), strconv.Itoa(len(samples)), strings.Join(samples, " "))
+	row = append(append(row, csvEstimate(new(results.Median(cell.Values)))...), csvEstimate(cell.Overhead)...)
+	row = append(row, string(cell.Finding()), strconv.Itoa(len(samples)), strings.Join(samples, " "), m.Statistic())
+	return append(row, csvEstimate(&cell.Value)...)
 }
 
 // csvText keeps a spreadsheet from running a name as a formula.

@@ -65,12 +65,14 @@ type jsonMetric struct {
 	Point          string     `json:"point,omitempty"`
 	Unit           string     `json:"unit"`
 	HigherIsBetter bool       `json:"higherIsBetter"`
+	Statistic      string     `json:"statistic"`
 	Arms           []jsonCell `json:"arms"`
 }
 
 type jsonCell struct {
 	Arm        string          `json:"arm"`
 	Samples    []float64       `json:"samples"`
+	Value      *jsonEstimate   `json:"value"`
 	Median     *jsonEstimate   `json:"median"`
 	Overhead   *jsonEstimate   `json:"overhead,omitempty"`
 	Difference *jsonEstimate   `json:"difference,omitempty"`
@@ -165,10 +167,11 @@ func newJSONResult(s *summary.Summary, detailed bool) jsonResult {
 
 func (out *jsonComparison) addMetrics(c *summary.Comparison) {
 	for _, m := range c.Metrics {
-		metric := jsonMetric{Point: m.Point, Unit: m.Unit, HigherIsBetter: m.HigherIsBetter}
+		metric := jsonMetric{Point: m.Point, Unit: m.Unit, HigherIsBetter: m.HigherIsBetter, Statistic: m.Statistic()}
 		for _, cell := range m.Cells {
 			metric.Arms = append(metric.Arms, jsonCell{cell.Arm, cell.Values,
-				newJSONEstimate(&cell.Median), newJSONEstimate(cell.Overhead), newJSONEstimate(cell.Difference), cell.Finding()})
+				newJSONEstimate(&cell.Value), newJSONEstimate(new(results.Median(cell.Values))),
+				newJSONEstimate(cell.Overhead), newJSONEstimate(&cell.Difference), cell.Finding()})
 		}
 		out.Metrics = append(out.Metrics, metric)
 	}
@@ -214,7 +217,7 @@ func (out *jsonComparison) addProfiles(c *summary.Comparison) {
 
 func newJSONEstimate(e *results.Estimate) *jsonEstimate {
 	switch {
-	case e == nil:
+	case e == nil || e.N == 0:
 		return nil
 	case !e.Bounded():
 		return &jsonEstimate{Center: e.Center}

@@ -40,7 +40,7 @@ func Markdown(w io.Writer, r *summary.Report) error {
 		fmt.Fprintf(&out, "\n### %s\n", markdownText(f.Title))
 		markdownTable(&out, f.Table)
 	}
-	out.WriteString("\nMedians over the rounds, with 95% intervals in brackets. An overhead above 1× is worse.\n")
+	out.WriteString("\n" + summary.Legend + "\n")
 	for _, folder := range s.Result.Folders {
 		// An indented block cannot be ended by anything in the command.
 		fmt.Fprintf(&out, "\n    %s\n", figure.Reproduce(folder.Run))

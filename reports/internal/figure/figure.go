@@ -88,6 +88,11 @@ func NewMaker(summaries ...*summary.Summary) Maker {
 
 func (m Maker) arm(name string) Cell { return Cell{Text: name, Color: m.palette.Color(name)} }
 
+// statistic heads a column of a metric's values.
+func statistic(metric *summary.Metric) string {
+	return strings.ToUpper(metric.Statistic()[:1]) + metric.Statistic()[1:]
+}
+
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
 
@@ -131,8 +136,8 @@ func versus(c *summary.Cell) Cell {
 		return Cell{Text: "reference", Tone: Unsure}
 	case c.Overhead != nil:
 		cell = estimate(human.Ratio, *c.Overhead)
-	case c.Difference != nil:
-		cell = difference(human.KindOf(c.Unit), *c.Difference)
+	case c.Compared():
+		cell = difference(human.KindOf(c.Unit), c.Difference)
 	default:
 		return blank
 	}

@@ -15,7 +15,7 @@ const ns = human.Nanoseconds
 // breakdown shows which extension point pays for an arm's overhead.
 func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: newTable([]string{"Point"}, b.Arm),
-		Note: "Time per pod. An arm that does not run at a point counts as 0 there. Differences and sums are taken in each round, so they need not equal those of the medians."}
+		Note: "Mean time per pod. An arm that does not run at a point counts as 0 there."}
 	axis, format := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}, ns.Format
 	if b.Reference != "" {
 		f.Title += " minus " + b.Reference
@@ -46,28 +46,28 @@ func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 // latencies shows the mean and the percentiles of every extension point.
 func (m Maker) latencies(c *summary.Comparison) []Figure {
 	f := Figure{Title: "Latency by extension point", Table: newTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
-		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. " +
+		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. A percentile is the median of the rounds'. " +
 			"Arms may do the same work at different points, so judge them by the sum above."}
 	var groups []chart.Group
 	for _, point := range c.Points() {
 		group := chart.Group{Title: point}
 		for i, mean := range c.Metric(point, results.UnitTime).Cells {
-			row := []Cell{{Text: point}, m.arm(mean.Arm), {Text: ns.Format(mean.Median.Center)}}
+			row := []Cell{{Text: point}, m.arm(mean.Arm), {Text: ns.Format(mean.Value.Center)}}
 			if i > 0 {
 				row[0].Tone = Repeated
 			}
 			var tail []float64
 			for _, unit := range []string{results.UnitP50, results.UnitP90, results.UnitP99} {
 				if cell := c.Metric(point, unit).Cell(mean.Arm); cell != nil {
-					tail, row = append(tail, cell.Median.Center), append(row, Cell{Text: ns.Format(cell.Median.Center)})
+					tail, row = append(tail, cell.Value.Center), append(row, Cell{Text: ns.Format(cell.Value.Center)})
 				} else {
 					row = append(row, blank)
 				}
 			}
 			f.Table.Add(append(row, versus(mean))...)
-			var mark chart.Mark = chart.Spread{Estimate: mean.Median}
+			var mark chart.Mark = chart.Spread{Estimate: mean.Value}
 			if len(tail) == 3 {
-				mark = chart.Tail{Mean: mean.Median.Center, P50: tail[0], P90: tail[1], P99: tail[2]}
+				mark = chart.Tail{Mean: mean.Value.Center, P50: tail[0], P90: tail[1], P99: tail[2]}
 			}
 			group.Rows = append(group.Rows, chart.Row{Label: mean.Arm, Value: row[2].Text, Color: m.palette.Color(mean.Arm), Mark: mark})
 		}

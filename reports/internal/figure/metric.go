@@ -23,13 +23,13 @@ func metricAxis(metric *summary.Metric) chart.Axis {
 }
 
 func (m Maker) spread(label string, metric *summary.Metric, cell *summary.Cell) chart.Row {
-	return chart.Row{Label: label, Value: metric.Kind.Format(cell.Median.Center), Color: m.palette.Color(cell.Arm),
-		Mark: chart.Spread{Estimate: cell.Median, Samples: cell.Values}}
+	return chart.Row{Label: label, Value: metric.Kind.Format(cell.Value.Center), Color: m.palette.Color(cell.Arm),
+		Mark: chart.Spread{Estimate: cell.Value, Samples: cell.Values}}
 }
 
 // metricTable starts a table for [metricRow].
-func metricTable(name, unit string, compared bool) Table {
-	t := newTable([]string{name}, "Median"+unit)
+func metricTable(name, values string, compared bool) Table {
+	t := newTable([]string{name}, values)
 	if compared {
 		t.Columns = append(t.Columns, Column{"Overhead", Number}, Column{"Finding", Words})
 	}
@@ -38,7 +38,7 @@ func metricTable(name, unit string, compared bool) Table {
 }
 
 func metricRow(name Cell, metric *summary.Metric, cell *summary.Cell, compared bool) []Cell {
-	row := []Cell{name, estimate(metric.Kind, cell.Median)}
+	row := []Cell{name, estimate(metric.Kind, cell.Value)}
 	if compared {
 		row = append(row, versus(cell), finding(cell))
 	}
@@ -55,7 +55,7 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 	if metric.HigherIsBetter {
 		unit = " " + metric.Unit
 	}
-	f := Figure{Title: metric.Label, Note: metric.Help, Table: metricTable("Arm", unit, isCompared(metric))}
+	f := Figure{Title: metric.Label, Note: metric.Help, Table: metricTable("Arm", statistic(metric)+unit, isCompared(metric))}
 	var rows []chart.Row
 	for _, cell := range metric.Cells {
 		rows = append(rows, m.spread(cell.Arm, metric, cell))
@@ -109,7 +109,7 @@ func (m Maker) Others(s *summary.Summary) []Figure {
 	for _, unit := range units {
 		for entries := range slices.Chunk(byUnit[unit], chartRows) {
 			compared := slices.ContainsFunc(entries, func(e entry) bool { return isCompared(e.metric) })
-			f := Figure{Title: unit, Table: metricTable("Benchmark", "", compared)}
+			f := Figure{Title: unit, Table: metricTable("Benchmark", statistic(entries[0].metric), compared)}
 			var groups []chart.Group
 			for _, e := range entries {
 				group := chart.Group{Title: e.id}
@@ -152,7 +152,7 @@ func (m Maker) Scaling(s *summary.Summary) []Figure {
 }
 
 func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summary.Comparison) Figure {
-	f := Figure{Title: like.Label + " by number of nodes: " + title, Table: newTable([]string{"Nodes", "Arm"}, "Median", "Overhead")}
+	f := Figure{Title: like.Label + " by number of nodes: " + title, Table: newTable([]string{"Nodes", "Arm"}, statistic(like), "Overhead")}
 	if !like.HigherIsBetter {
 		f.Table.Columns = append(f.Table.Columns, Column{"Per node", Number})
 	}
@@ -166,10 +166,10 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 		nodes := float64(c.Nodes)
 		lines.X.Ticks = append(lines.X.Ticks, chart.Tick{Value: nodes, Label: human.Int(c.Nodes)})
 		for _, cell := range metric.Cells {
-			points[cell.Arm] = append(points[cell.Arm], chart.Point{X: nodes, Y: cell.Median})
-			row := []Cell{{Text: human.Int(c.Nodes), Link: "#" + Anchor(c)}, m.arm(cell.Arm), estimate(like.Kind, cell.Median), versus(cell)}
+			points[cell.Arm] = append(points[cell.Arm], chart.Point{X: nodes, Y: cell.Value})
+			row := []Cell{{Text: human.Int(c.Nodes), Link: "#" + Anchor(c)}, m.arm(cell.Arm), estimate(like.Kind, cell.Value), versus(cell)}
 			if !like.HigherIsBetter {
-				row = append(row, Cell{Text: like.Kind.Format(cell.Median.Center / nodes)})
+				row = append(row, Cell{Text: like.Kind.Format(cell.Value.Center / nodes)})
 			}
 			f.Table.Add(row...)
 		}
@@ -200,7 +200,7 @@ func (m Maker) Section(s summary.Section) Table {
 			for _, column := range s.Columns {
 				value, overhead := blank, blank
 				if cell := c.Metric("", column.Unit).Cell(arm); cell != nil {
-					value, overhead = Cell{Text: column.Kind.Format(cell.Median.Center)}, versus(cell)
+					value, overhead = Cell{Text: column.Kind.Format(cell.Value.Center)}, versus(cell)
 				}
 				if row = append(row, value); column.Speed {
 					row = append(row, overhead)

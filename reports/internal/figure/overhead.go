@@ -22,7 +22,7 @@ type overheads struct {
 
 func (m Maker) newOverheads(what string) *overheads {
 	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Overhead")}
-	o.table.Columns = append(o.table.Columns, Column{"Finding", Words}, Column{"Median", Number}, Column{"Reference", Number})
+	o.table.Columns = append(o.table.Columns, Column{"Finding", Words}, Column{"Mean", Number}, Column{"Reference", Number})
 	return o
 }
 
@@ -41,9 +41,9 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 	o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
 	cost := func(cell *summary.Cell) Cell {
 		if metric.HigherIsBetter {
-			return Cell{Text: metric.Kind.Format(cell.Median.Center) + " " + metric.Unit}
+			return Cell{Text: metric.Kind.Format(cell.Value.Center) + " " + metric.Unit}
 		}
-		return Cell{Text: metric.Kind.Format(cell.Median.Center)}
+		return Cell{Text: metric.Kind.Format(cell.Value.Center)}
 	}
 	o.table.Add(name, o.arm(arm), versus(cell), finding(cell), cost(cell), cost(metric.Cell(c.Reference)))
 }
@@ -65,7 +65,7 @@ func (o *overheads) figures(title, note string) []Figure {
 	label := "Cost of " + sole(o.arms, "the arm") + " ÷ that of " + sole(o.references, "the reference") + ", lower is better"
 	rows := chart.Rows{Axis: chart.Axis{Label: label, Kind: human.Ratio}, Groups: o.groups}
 	if o.wide {
-		rows.Axis.Label += ". Line: median. Band: 95% interval. Dots: rounds."
+		rows.Axis.Label += ". Line: ratio of the means. Band: 95% interval. Dots: rounds."
 		rows.Width = posterWidth
 	}
 	return []Figure{{Title: title, Note: note, Chart: rows.Draw(), Table: o.table}}

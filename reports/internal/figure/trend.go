@@ -27,7 +27,7 @@ func (m Maker) Trends(history []*summary.Summary) []Figure {
 		f := Figure{Title: strings.TrimSuffix(t.Metric.Label+", "+t.Arm, ", ") + ": " + t.Comparison.FullTitle(), Table: newTable([]string{"No.", "Result"}, "Overhead")}
 		lines := chart.Lines{X: chart.Axis{Label: "Result, oldest first", Linear: true, Ticks: ticks}, Y: chart.Axis{Label: "Overhead, lower is better", Kind: human.Ratio}}
 		if !t.Relative {
-			lines.Y, f.Table.Columns[2].Title = metricAxis(t.Metric), "Median"
+			lines.Y, f.Table.Columns[2].Title = metricAxis(t.Metric), statistic(t.Metric)
 			f.Note = "With no reference arm, a change of machine or load shows here too."
 		}
 		lines.Curves = []chart.Curve{m.curve(t.Arm, nil)}

@@ -95,7 +95,7 @@ func (k Kind) Interval(e results.Estimate) string {
 	return k.Format(e.Lo) + "–" + k.Format(e.Hi)
 }
 
-// Center writes the median of e.
+// Center writes the center of e.
 func (k Kind) Center(e results.Estimate) string {
 	if k == Ratio {
 		return ratio(e.Center, e) + "×"
@@ -103,7 +103,7 @@ func (k Kind) Center(e results.Estimate) string {
 	return k.Format(e.Center)
 }
 
-// Estimate writes a median with its interval, as "1.27× (1.25–1.30)".
+// Estimate writes a center with its interval, as "1.27× (1.25–1.30)".
 func (k Kind) Estimate(e results.Estimate) string {
 	if !e.Bounded() {
 		return k.Center(e)
@@ -111,7 +111,7 @@ func (k Kind) Estimate(e results.Estimate) string {
 	return k.Center(e) + " (" + k.Interval(e) + ")"
 }
 
-// Difference writes a signed median with its interval, as "+2.60 µs (+2.41 µs to +2.83 µs)".
+// Difference writes a signed center with its interval, as "+2.60 µs (+2.41 µs to +2.83 µs)".
 func (k Kind) Difference(e results.Estimate) string {
 	if !e.Bounded() || e.Lo == e.Hi {
 		return k.Signed(e.Center)

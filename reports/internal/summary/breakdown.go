@@ -16,12 +16,11 @@ import (
 type Breakdown struct {
 	Arm, Reference string
 	Shares         []Share
-	// Sum adds the points up in each round. Being a median too, it is close to
-	// the sum of Shares, but not equal to it.
+	// Sum adds the points up in each round.
 	Sum Share
 }
 
-// Share is the nanoseconds per pod spent at one extension point. An arm that
+// Share is the mean nanoseconds per pod spent at one extension point. An arm that
 // does not run at the point spends none.
 type Share struct {
 	Point                 string
@@ -45,8 +44,8 @@ func (c *Comparison) Points() []string {
 func (c *Comparison) SlowestPoint(arm string) string {
 	slowest, latency := "", 0.0
 	for _, point := range c.Points() {
-		if cell := c.Metric(point, results.UnitTime).Cell(arm); cell != nil && cell.Median.Center > latency {
-			slowest, latency = point, cell.Median.Center
+		if cell := c.Metric(point, results.UnitTime).Cell(arm); cell != nil && cell.Value.Center > latency {
+			slowest, latency = point, cell.Value.Center
 		}
 	}
 	return slowest
@@ -126,7 +125,7 @@ func newShare(point string, own, reference []float64) Share {
 	for i := range own {
 		added[i] = own[i] - reference[i]
 	}
-	return Share{point, results.Median(own), results.Median(reference), results.Median(added)}
+	return Share{point, results.Mean(own), results.Mean(reference), results.Mean(added)}
 }
 
 // Most returns the share with the greatest measure.

@@ -3,7 +3,6 @@ package summary
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -72,7 +71,6 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 		}
 	}
 	var sentences []string
-	var puzzling bool
 	for _, c := range h.Comparisons {
 		arms := c.Subjects()
 		if len(arms) == 0 {
@@ -82,7 +80,6 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 			if cell := c.Main().Cell(arm); cell != nil {
 				h.Lead = cmp.Or(h.Lead, cell)
 				sentences = append(sentences, c.sentence(cell))
-				puzzling = puzzling || c.seemsAtOdds(cell)
 			}
 		}
 	}
@@ -91,25 +88,10 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 		return h
 	}
 	h.Sentence, h.Details = sentences[0], sentences[1:]
-	if puzzling {
-		h.Details = append(h.Details, "The ratio pairs the arms round by round, so with this much noise it differs from that of their medians.")
-	}
 	if text := spread(comparisons, h.Comparisons[0].Tier, h.Lead); text != "" {
 		h.Details = append(h.Details, text)
 	}
 	return h
-}
-
-// seemsAtOdds reports whether a reader who divides a sentence's two medians would miss its overhead by over 5%.
-func (c *Comparison) seemsAtOdds(cell *Cell) bool {
-	if cell.Overhead == nil {
-		return false
-	}
-	ratio := cell.Median.Center / c.Main().Cell(c.Reference).Median.Center
-	if cell.HigherIsBetter {
-		ratio = 1 / ratio
-	}
-	return math.Abs(ratio/cell.Overhead.Center-1) > 0.05
 }
 
 // typical picks the comparison of a tier that best stands for a plugin. The
@@ -147,10 +129,10 @@ func (c *Comparison) sentence(cell *Cell) string {
 			verb = "reaches"
 		}
 		return fmt.Sprintf("%s, %s %s %s (%s), with no reference arm to compare with.",
-			where, cell.Arm, verb, amount(m.Kind.Format(cell.Median.Center)), certainty(m.Kind, cell.Median))
+			where, cell.Arm, verb, amount(m.Kind.Format(cell.Value.Center)), certainty(m.Kind, cell.Value))
 	}
 	ratio, sure := human.Ratio.Center(*cell.Overhead), certainty(human.Ratio, *cell.Overhead)
-	costs := amount(m.Kind.Format(cell.Median.Center) + " against " + m.Kind.Format(m.Cell(c.Reference).Median.Center))
+	costs := amount(m.Kind.Format(cell.Value.Center) + " against " + m.Kind.Format(m.Cell(c.Reference).Value.Center))
 	reference := ReferenceName(c.Reference)
 	if cell.Finding() == Indistinguishable {
 		return fmt.Sprintf("%s, the data cannot tell %s from %s: %s the time (%s), %s.", where, cell.Arm, reference, ratio, sure, costs)

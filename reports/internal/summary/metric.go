@@ -20,15 +20,15 @@ type Metric struct {
 // Cell is one arm's samples of one metric.
 type Cell struct {
 	*results.Series
-	Arm    string
-	Median results.Estimate
+	Arm string
+	// Value is the mean of the rounds if the series is additive, and else their median.
+	Value results.Estimate
 	// IsReference is set for the arm that the others are compared with.
 	IsReference bool
-	// Ratios and Differences compare each round with the reference's. Their
-	// medians are Overhead and Difference, which are nil if they are empty: with
-	// no reference, and for Ratios also with one that costs nothing.
-	Ratios, Differences  []float64
-	Overhead, Difference *results.Estimate
+	// Contrast is zero unless the cell is [Cell.Compared].
+	results.Contrast
+	// Ratios compare each round with the reference's.
+	Ratios []float64
 }
 
 // Finding is what a cell's interval shows about it and the reference.
@@ -68,30 +68,24 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 }
 
 func newCell(arm string, series, reference *results.Series) *Cell {
-	cell := &Cell{Series: series, Arm: arm, Median: results.Median(series.Values), IsReference: series == reference}
-	if reference == nil || cell.IsReference {
-		return cell
+	cell := &Cell{Series: series, Arm: arm, Value: series.Estimate(), IsReference: series == reference}
+	if reference != nil && !cell.IsReference {
+		cell.Contrast, _ = results.Compare(series, reference)
+		cell.Ratios = results.Ratios(series, reference)
 	}
-	cell.Ratios = results.Ratios(series, reference)
-	byRound := map[int]float64{}
-	for i, v := range reference.Values {
-		byRound[reference.Round(i)] = v
-	}
-	for i, v := range series.Values {
-		if base, ok := byRound[series.Round(i)]; ok {
-			cell.Differences = append(cell.Differences, v-base)
-		}
-	}
-	cell.Overhead, cell.Difference = median(cell.Ratios), median(cell.Differences)
 	return cell
 }
 
-func median(values []float64) *results.Estimate {
-	if len(values) == 0 {
-		return nil
+// Statistic names what the metric's values are: "mean" or "median".
+func (m *Metric) Statistic() string {
+	if m.Cells[0].Additive() {
+		return "mean"
 	}
-	return new(results.Median(values))
+	return "median"
 }
+
+// Compared reports whether the cell, which may be nil, has a contrast with a reference.
+func (c *Cell) Compared() bool { return c != nil && c.Difference.N > 0 }
 
 // Cell returns an arm's cell. It returns nil if the arm, or m itself, is missing.
 func (m *Metric) Cell(arm string) *Cell {
@@ -111,13 +105,13 @@ func (c *Cell) Finding() Finding {
 	e, equal := c.Overhead, 1.0
 	above, below := Worse, Better
 	if e == nil {
-		e, equal = c.Difference, 0
+		e, equal = &c.Difference, 0
 		if c.HigherIsBetter {
 			above, below = Better, Worse
 		}
 	}
 	switch {
-	case e == nil:
+	case !c.Compared():
 		return ""
 	case !e.Bounded():
 		return TooFewRounds
@@ -130,9 +124,9 @@ func (c *Cell) Finding() Finding {
 }
 
 // Noisy reports whether the interval of the overhead is wider than [NoisySpan].
-// Without an overhead, that of the cell's own median counts.
+// Without an overhead, that of the cell's own value counts.
 func (c *Cell) Noisy() bool {
-	e := c.Median
+	e := c.Value
 	if c.Overhead != nil {
 		e = *c.Overhead
 	}
@@ -145,10 +139,10 @@ func (c *Cell) Versus() string {
 	switch {
 	case c.Overhead != nil:
 		return human.Ratio.Estimate(*c.Overhead)
-	case c.Difference == nil:
+	case !c.Compared():
 		return ""
 	case c.Difference.Center == 0 && (!c.Difference.Bounded() || c.Difference.Lo == c.Difference.Hi):
 		return "same"
 	}
-	return human.KindOf(c.Unit).Difference(*c.Difference)
+	return human.KindOf(c.Unit).Difference(c.Difference)
 }

@@ -45,3 +45,7 @@ func (s Section) Heading() string {
 	}
 	return s.Benchmark + " tier: " + s.About
 }
+
+// Legend says what the figures of the sections are.
+const Legend = "Rates and costs per pod are means over the rounds, other figures medians; 95% intervals are in brackets. " +
+	"Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too."

@@ -126,3 +126,14 @@ func TestTrendsMarkEachChangeOfWorkload(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestACostThatMostRoundsMissStillCounts(t *testing.T) {
+	rounds := []float64{10, 10, 10, 10, 10, 40}
+	c := summary.New(read(t, lines("Scheduler/arm=native", "ns/op 10 p99-ns", steady(10)...), lines("Scheduler/arm=wasm", "ns/op 10 p99-ns", rounds...))).Comparisons[0]
+	if cell := c.Main().Cell("wasm"); cell.Value.Center != 15 || cell.Overhead.Center != 1.5 {
+		t.Errorf("wasm takes %v ns, or %v times native's; want 15 and 1.5", cell.Value.Center, cell.Overhead.Center)
+	}
+	if got := c.Main().Statistic() + " " + c.Metric("", "p99-ns").Statistic(); got != "mean median" {
+		t.Errorf("the time and its p99 are %q", got)
+	}
+}

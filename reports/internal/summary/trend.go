@@ -12,7 +12,7 @@ type Trend struct {
 	Comparison *Comparison
 	Metric     *Metric
 	Arm        string
-	// Relative is set if the steps are overheads, and not the arm's own medians.
+	// Relative is set if the steps are overheads, and not the arm's own values.
 	Relative bool
 	Steps    []Step
 }
@@ -63,7 +63,7 @@ func (t *Trend) follow(history []*Summary) {
 		if cell == nil || t.Relative && (cell.Overhead == nil || then.Reference != t.Comparison.Reference) {
 			continue
 		}
-		step := Step{i, cell.Median, before != nil && before.Key != then.Key}
+		step := Step{i, cell.Value, before != nil && before.Key != then.Key}
 		if t.Relative {
 			step.Estimate = *cell.Overhead
 		}

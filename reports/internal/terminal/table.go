@@ -29,9 +29,6 @@ const (
 	yellow style = "33"
 )
 
-const legend = "Medians over the rounds, with 95% intervals from 6 rounds on. Overhead is cost ÷ the reference arm's in the same " +
-	"round, so above 1× is worse, for pods/s too. ~ means that the data cannot tell the two apart."
-
 type field struct {
 	text  string
 	style style
@@ -56,7 +53,7 @@ func Write(w io.Writer, s *summary.Summary, color bool) error {
 		p.table(section.Comparisons, section.Columns)
 	}
 	if p.Len() > 0 {
-		p.paragraph(legend, "", dim)
+		p.paragraph(summary.Legend+" ~: the data cannot tell the two apart.", "", dim)
 	}
 	for i, notice := range s.Notices {
 		if i == 0 && p.Len() > 0 {
@@ -140,7 +137,7 @@ func figures(m *summary.Metric, arm string) []field {
 	case cell.IsReference:
 		versus = field{" reference", dim}
 	case finding == "":
-		return []field{{m.Kind.Estimate(cell.Median), plain}, {" -", dim}}
+		return []field{{m.Kind.Estimate(cell.Value), plain}, {" -", dim}}
 	case finding == summary.Worse:
 		versus.style = yellow
 	case finding == summary.Better:
@@ -148,7 +145,7 @@ func figures(m *summary.Metric, arm string) []field {
 	case finding == summary.Indistinguishable && cell.Overhead != nil:
 		versus.text = "~" + cell.Versus()
 	}
-	return []field{{m.Kind.Format(cell.Median.Center), plain}, versus}
+	return []field{{m.Kind.Format(cell.Value.Center), plain}, versus}
 }
 
 func (p *printer) line(fields []field, widths []int) {

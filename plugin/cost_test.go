@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"testing"
 
@@ -66,6 +67,40 @@ func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
 		p, pod, all := w.load(argsFor(path, "")), newPod("pod-1"), w.update()
 		if n := testing.AllocsPerRun(5, func() { shape{}.run(w, p, framework.NewCycleState(), pod, all, all, true, true) }); n > 30 {
 			t.Errorf("%s: %v allocations in a cycle of %d nodes", path, n, len(all))
+		}
+	}
+}
+
+func TestLiveHeapShowsALeak(t *testing.T) {
+	const pods = 200
+	w := newWorld(t, newNodes(10)...)
+	p := w.load(argsFor(probeGuest(), ""))
+	growthPerPod := func(order string) float64 {
+		before, _ := p.LiveHeap()
+		for range pods {
+			w.endSomehow(p, newPod("p", "PreFilter", order), 2)
+		}
+		after, known := p.LiveHeap()
+		if !known {
+			t.Fatal("the live heap is unknown")
+		}
+		return (float64(after) - float64(before)) / pods
+	}
+	growthPerPod("") // The nodes and the buffers arrive.
+	for order, want := range map[string]float64{"": 0, "leak": 2 << 10} {
+		if got := growthPerPod(order); math.Abs(got-want) > 64 {
+			t.Errorf("with the order %q the heap grew by %.0f bytes a pod, want %.0f", order, got, want)
+		}
+	}
+	before := p.Stats().GuestCalls
+	if p.LiveHeap(); p.Stats().GuestCalls != before {
+		t.Error("LiveHeap was counted as a call")
+	}
+
+	w.callAt(p, "Filter", newPod("p", "Filter", "panic"))
+	for name, p := range map[string]*plugin.Plugin{"failed": p, "upstream": w.load(argsFor(counter(t), ""))} {
+		if bytes, known := p.LiveHeap(); known {
+			t.Errorf("the %s guest reports %d bytes", name, bytes)
 		}
 	}
 }

@@ -152,5 +152,20 @@ func (p *Plugin) Stats() Stats {
 	return s
 }
 
+// LiveHeap has the guest collect its garbage, and returns the bytes that are still
+// in use on its heap. A leak shows there long before linear memory grows. The call
+// is not counted in [Stats], but it resets the guest's collector, so keep it out of
+// anything that is being timed. The state of a pod group's members counts as in use
+// until the host's own collector has freed their CycleStates.
+//
+// known is false for an upstream guest, for one built on an SDK that lacks the
+// call, and between a fault and the start of the next instance.
+func (p *Plugin) LiveHeap() (bytes uint64, known bool) {
+	if p.sdk == nil {
+		return 0, false
+	}
+	return p.sdk.LiveHeap()
+}
+
 // Faults returns [Stats.Faults] at the cost of one load.
 func (p *Plugin) Faults() uint64 { return p.module.Faults.Load() }

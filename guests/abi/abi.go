@@ -69,6 +69,7 @@ const (
 	PreBind          Op = 18 // node name → status
 	Bind             Op = 19 // node name → status
 	PostBind         Op = 20 // node name → status
+	LiveHeap         Op = 21 // → bytes in use after a garbage collection; optional, and made only if Init's Ops has it
 )
 
 var opNames = [...]string{
@@ -93,6 +94,7 @@ var opNames = [...]string{
 	PreBind:          "PreBind",
 	Bind:             "Bind",
 	PostBind:         "PostBind",
+	LiveHeap:         "LiveHeap",
 }
 
 // String returns the name by which errors refer to the call.

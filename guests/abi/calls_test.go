@@ -99,7 +99,7 @@ func TestTheSDKGivesTheGoldenReplies(t *testing.T) {
 	golden, numbers := readGolden[goldenCalls](t, "calls.json"), readGolden[numbers](t, "numbers.json")
 	host := &scriptedHost{requests: numbers["Request"], asked: map[string]bool{}}
 	guest := host.start(t, buildEcho(t))
-	covered := map[string]bool{"Allocated": true} // Its reply depends on the guest's runtime.
+	covered := map[string]bool{"Allocated": true, "LiveHeap": true} // Their replies depend on the guest's runtime.
 	for _, call := range golden.Calls {
 		host.answers = slices.Concat(call.Answers, golden.Answers)
 		clear(host.asked)

@@ -61,9 +61,10 @@ func serveQueue(op abi.Op, podID uint64, d *abi.Decoder) {
 	case abi.Init:
 		start(d)
 	case abi.Allocated:
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		reply.Uint(stats.TotalAlloc)
+		reply.Uint(readMemStats().TotalAlloc)
+	case abi.LiveHeap:
+		runtime.GC()
+		reply.Uint(readMemStats().HeapAlloc)
 	case abi.PreEnqueue:
 		writeStatus(plugin.(PreEnqueuePlugin).PreEnqueue(podOf(podID)))
 	case abi.SignPod:
@@ -83,6 +84,11 @@ func serveQueue(op abi.Op, podID uint64, d *abi.Decoder) {
 		writeStatus(AsStatus(err))
 		reply.Bool(queue)
 	}
+}
+
+func readMemStats() (stats runtime.MemStats) {
+	runtime.ReadMemStats(&stats)
+	return stats
 }
 
 func readObject(d *abi.Decoder) (*Object, *Pod, *Node) {

@@ -149,6 +149,18 @@ func (g *Guest) Allocated() (bytes uint64, known bool) {
 	return g.allocatedBefore + in.allocated, true
 }
 
+// LiveHeap has the guest collect its garbage, and returns the bytes still in use on its heap.
+func (g *Guest) LiveHeap() (bytes uint64, known bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if in := g.instance; g.ops.Has(abi.LiveHeap) && !in.Dead() {
+		in.Uncounted(func() {
+			known = in.invoke(&call{ctx: g.module.Context(), op: abi.LiveHeap}, nil, func(d *abi.Decoder) { bytes = d.Uint() }) == nil
+		})
+	}
+	return bytes, known
+}
+
 // Close waits for the running call and refuses all later ones.
 func (g *Guest) Close() {
 	g.mu.Lock()

@@ -79,6 +79,8 @@ func (p *probe) obey(point string, state *sdk.CycleState, pod *sdk.Pod) *sdk.Sta
 		for {
 			p.hoard = append(p.hoard, make([]byte, 1<<20))
 		}
+	case "leak":
+		p.hoard = append(p.hoard, make([]byte, 2<<10))
 	case "keep":
 		p.kept = pod
 	case "recall":

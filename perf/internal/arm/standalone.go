@@ -8,6 +8,7 @@ import (
 	"io"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -26,6 +27,8 @@ type Environment struct {
 	// Config supplies the arguments of in-tree plugins.
 	Config     *config.KubeSchedulerConfiguration
 	Namespaces []*v1.Namespace
+	// Listed are further objects for the plugins' listers, such as volumes and their claims.
+	Listed []runtime.Object
 	// CacheDir holds compiled guests, and may be empty.
 	CacheDir string
 }
@@ -50,9 +53,10 @@ func (s Environment) Standalone(ctx context.Context, spec Spec) (*Standalone, er
 	r := &Standalone{Name: spec.Name, Driver: drive.New()}
 	ctx, r.cancel = context.WithCancel(ctx)
 	var err error
-	if r.State, err = clusterstate.New(ctx, s.Namespaces); err != nil {
+	if r.State, err = clusterstate.New(ctx, s.Namespaces, s.Listed...); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
+	r.Driver.ListPending = r.State.ListPending
 	for _, part := range spec.Parts {
 		if err := s.add(ctx, r, part); err != nil {
 			return nil, errors.Join(fmt.Errorf("starting %s: %w", part.Plugin, err), r.Close())
@@ -70,7 +74,7 @@ func (s Environment) add(ctx context.Context, r *Standalone, part Part) error {
 			return err
 		}
 		r.Guests, r.closers = append(r.Guests, guest), append(r.closers, guest)
-		r.Driver.Add(guest, part.Guest.Info.ProfilePoints)
+		r.Driver.Add(guest.ForFramework(), part.Guest.Info.ProfilePoints)
 	case Compiled, Extender:
 		native, err := s.native(ctx, part, r.State.Handle)
 		if err != nil {

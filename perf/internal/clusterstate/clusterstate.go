@@ -5,6 +5,7 @@ package clusterstate
 
 import (
 	"context"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -35,14 +36,15 @@ type State struct {
 	nodes    map[string]*v1.Node
 }
 
-// New returns a cluster state with the given namespaces and no nodes. It lasts as long as ctx.
-func New(ctx context.Context, namespaces []*v1.Namespace) (*State, error) {
+// New returns a cluster state with the given namespaces and no nodes. Plugins
+// find the listed objects through their listers. It lasts as long as ctx.
+func New(ctx context.Context, namespaces []*v1.Namespace, listed ...runtime.Object) (*State, error) {
 	metrics.Register() // The cache and the parallelizer report to them.
-	objects := make([]runtime.Object, len(namespaces))
-	for i, ns := range namespaces {
-		objects[i] = ns
+	objects := slices.Clone(listed)
+	for _, ns := range namespaces {
+		objects = append(objects, ns)
 	}
-	client := fake.NewClientset(objects...)
+	client := fake.NewSimpleClientset(objects...)
 	w := &State{
 		logger:   klog.FromContext(ctx),
 		cache:    cache.New(ctx, nil, false, false),
@@ -54,8 +56,9 @@ func New(ctx context.Context, namespaces []*v1.Namespace) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.Handle, err = frameworkruntime.NewFramework(ctx, nil, nil,
+	profile, err := frameworkruntime.NewFramework(ctx, nil, nil,
 		frameworkruntime.WithSnapshotSharedLister(w.snapshot),
+		frameworkruntime.WithMutableSnapshotLister(w.snapshot),
 		frameworkruntime.WithClientSet(client),
 		frameworkruntime.WithInformerFactory(factory),
 		frameworkruntime.WithSharedDRAManager(devices),
@@ -64,18 +67,37 @@ func New(ctx context.Context, namespaces []*v1.Namespace) (*State, error) {
 		frameworkruntime.WithEventRecorder(&events.FakeRecorder{}),
 		frameworkruntime.WithWaitingPods(frameworkruntime.NewWaitingPodsMap()),
 	)
+	w.Handle = handle{profile}
 	return w, err
 }
 
-// newDeviceManager returns the scheduler's view of a cluster without devices.
+// handle stands in for the rest of a profile when a plugin tries out preemption.
+type handle struct{ fwk.Handle }
+
+// RunFilterPluginsWithNominatedPods rejects the node whichever pods have been
+// taken off it. Preemption thus looks at all its candidates, and evicts none.
+func (handle) RunFilterPluginsWithNominatedPods(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) *fwk.Status {
+	return fwk.NewStatus(fwk.Unschedulable, "node(s) were rejected by another plugin")
+}
+
+// NominatedPodsForNode returns none: there is no queue that could hold them.
+func (handle) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
+
+// ListPending shows an unscheduled pod to the plugins' listers until unlist is called.
+func (w *State) ListPending(pod *v1.Pod) (unlist func() error, err error) {
+	store := w.Handle.SharedInformerFactory().Core().V1().Pods().Informer().GetStore()
+	return func() error { return store.Delete(pod) }, store.Add(pod)
+}
+
+// newDeviceManager returns the scheduler's view of the cluster's devices.
 func newDeviceManager(ctx context.Context, client kubernetes.Interface, factory informers.SharedInformerFactory) (fwk.SharedDRAManager, error) {
 	resources := factory.Resource().V1()
-	slices, err := tracker.StartTracker(ctx, tracker.Options{SliceInformer: resources.ResourceSlices(), KubeClient: client})
+	tracked, err := tracker.StartTracker(ctx, tracker.Options{SliceInformer: resources.ResourceSlices(), KubeClient: client})
 	if err != nil {
 		return nil, err
 	}
 	claims := assumecache.NewAssumeCache(klog.FromContext(ctx), resources.ResourceClaims().Informer(), "ResourceClaim", "", nil)
-	return dynamicresources.NewDRAManager(ctx, claims, slices, factory), nil
+	return dynamicresources.NewDRAManager(ctx, claims, tracked, factory), nil
 }
 
 // StartInformers fills the listers that the plugins made so far have asked for.

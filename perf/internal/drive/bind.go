@@ -11,24 +11,47 @@ import (
 // runs, and a pod that is told to wait goes straight on. It returns the status
 // that turned the pod away, if any.
 func (c *Cycle) Bind(node string) (*fwk.Status, error) {
-	for _, step := range []func(string) ([]*fwk.Status, error){c.reserve, c.permit, c.preBind} {
-		statuses, err := step(node)
-		if err != nil {
-			return nil, err
-		}
-		if refusal := rejection(statuses); refusal != nil {
-			_, err := callEach(c, point.Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
-				p.Unreserve(c.ctx, c.state, c.Pod, node)
-				return nil
-			})
-			return refusal, err
-		}
+	refusal, err := untilRefused(node, c.reserve, c.permit, c.preBind)
+	if err != nil {
+		return nil, err
 	}
-	_, err := callEach(c, point.PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
+	if refusal != nil {
+		return refusal, c.unreserve(node)
+	}
+	_, err = callEach(c, point.PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
 		p.PostBind(c.ctx, c.state, c.Pod, node)
 		return nil
 	})
 	return nil, err
+}
+
+// Abandon is [Cycle.Bind] for a pod that another plugin turns away after
+// Permit: it always ends with Unreserve.
+func (c *Cycle) Abandon(node string) (*fwk.Status, error) {
+	refusal, err := untilRefused(node, c.reserve, c.permit)
+	if err != nil {
+		return nil, err
+	}
+	return refusal, c.unreserve(node)
+}
+
+// untilRefused runs steps until one turns the pod away, and returns that status.
+func untilRefused(node string, steps ...func(string) ([]*fwk.Status, error)) (*fwk.Status, error) {
+	for _, step := range steps {
+		statuses, err := step(node)
+		if refusal := rejection(statuses); refusal != nil || err != nil {
+			return refusal, err
+		}
+	}
+	return nil, nil
+}
+
+func (c *Cycle) unreserve(node string) error {
+	_, err := callEach(c, point.Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
+		p.Unreserve(c.ctx, c.state, c.Pod, node)
+		return nil
+	})
+	return err
 }
 
 func (c *Cycle) reserve(node string) ([]*fwk.Status, error) {
@@ -39,7 +62,10 @@ func (c *Cycle) reserve(node string) ([]*fwk.Status, error) {
 
 func (c *Cycle) permit(node string) ([]*fwk.Status, error) {
 	return callEach(c, point.Permit, c.d.permit, func(p fwk.PermitPlugin) *fwk.Status {
-		status, _ := p.Permit(c.ctx, c.state, c.Pod, node)
+		status, timeout := p.Permit(c.ctx, c.state, c.Pod, node)
+		if status.IsWait() {
+			c.Timeout = max(c.Timeout, timeout)
+		}
 		return status
 	})
 }

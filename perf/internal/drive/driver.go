@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
@@ -39,16 +40,24 @@ type Driver struct {
 	// Parallelizer, if set, spreads Filter and Score over its workers.
 	Parallelizer fwk.Parallelizer
 	Extenders    []fwk.Extender
+	// ListPending, if set, shows a pod to the plugins' listers until unlist is
+	// called. Preemption looks up the pod that it is to make room for.
+	ListPending func(*v1.Pod) (unlist func() error, err error)
 
+	sign       []fwk.SignPlugin
 	preEnqueue []fwk.PreEnqueuePlugin
 	preFilter  []fwk.PreFilterPlugin
 	filter     []fwk.FilterPlugin
+	postFilter []fwk.PostFilterPlugin
 	preScore   []fwk.PreScorePlugin
 	score      []fwk.ScorePlugin
 	reserve    []fwk.ReservePlugin
 	permit     []fwk.PermitPlugin
 	preBind    []fwk.PreBindPlugin
 	postBind   []fwk.PostBindPlugin
+	// unregistered are the plugins whose events are not yet in hints.
+	unregistered []fwk.Plugin
+	hints        []hint
 
 	// Answers go to buffers that are reused, so that no metered call is the
 	// first to touch a page of ours.
@@ -63,9 +72,13 @@ func New() *Driver { return &Driver{Meter: Unmetered{}} }
 // all that it implements.
 func (d *Driver) Add(p fwk.Plugin, sets []string) {
 	on := func(at point.Point) bool { return sets == nil || slices.Contains(sets, at.PluginSet()) }
+	// No plugin set turns signatures or hints off.
+	enable(&d.sign, p, true)
+	d.unregistered = append(d.unregistered, p)
 	enable(&d.preEnqueue, p, on(point.PreEnqueue))
 	enable(&d.preFilter, p, on(point.PreFilter))
 	enable(&d.filter, p, on(point.Filter))
+	enable(&d.postFilter, p, on(point.PostFilter))
 	enable(&d.preScore, p, on(point.PreScore))
 	enable(&d.score, p, on(point.Score))
 	enable(&d.reserve, p, on(point.Reserve))
@@ -86,15 +99,22 @@ func (d *Driver) Filters() bool { return len(d.filter) > 0 }
 // Scores reports whether a plugin is enabled at Score.
 func (d *Driver) Scores() bool { return len(d.score) > 0 }
 
+// PostFilters reports whether a plugin is enabled at PostFilter.
+func (d *Driver) PostFilters() bool { return len(d.postFilter) > 0 }
+
 // Cycle is one pod's way through a driver. Its slices hold until the driver's next cycle.
 type Cycle struct {
 	Pod *v1.Pod
 	// Nodes are those that the cycle looks at.
 	Nodes []fwk.NodeInfo
-	// Statuses has, after [Cycle.Filter], the verdict on each of Nodes.
+	// Statuses has, after [Cycle.Filter], the status of each of Nodes.
 	Statuses []*fwk.Status
 	// Feasible are the nodes to score.
 	Feasible []fwk.NodeInfo
+	// Narrowed has, after [Cycle.Filter], the nodes that PreFilter named. It is nil for all nodes.
+	Narrowed *fwk.PreFilterResult
+	// Timeout is, after [Cycle.Bind], for how long Permit told the pod to wait.
+	Timeout time.Duration
 
 	d      *Driver
 	ctx    context.Context
@@ -104,6 +124,19 @@ type Cycle struct {
 	filters    []fwk.FilterPlugin
 	scorers    []fwk.ScorePlugin
 	priorities []extenderv1.HostPriorityList
+	// answers has the plugins' statuses at each point that is called once for a pod.
+	answers [point.Count][]*fwk.Status
+}
+
+// Status returns the first status other than Success that a plugin gave at a
+// point that is called once for a pod, and whether any plugin was called there.
+func (c *Cycle) Status(at point.Point) (status *fwk.Status, called bool) {
+	for _, status := range c.answers[at] {
+		if !status.IsSuccess() {
+			return status, true
+		}
+	}
+	return nil, len(c.answers[at]) > 0
 }
 
 // Begin starts a cycle with the context and state that the scheduler would give it.
@@ -129,6 +162,7 @@ func callEach[T fwk.Plugin](c *Cycle, at point.Point, plugins []T, call func(T) 
 		statuses[i] = call(p)
 	}
 	c.d.Meter.Stop(at)
+	c.answers[at] = statuses
 	if i := slices.IndexFunc(statuses, (*fwk.Status).IsError); i >= 0 {
 		return nil, fmt.Errorf("%s of %s failed for pod %s: %w", at, plugins[i].Name(), c.Pod.Name, statuses[i].AsError())
 	}

@@ -2,13 +2,14 @@ package drive
 
 import (
 	"fmt"
-	"slices"
 
-	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/point"
 )
+
+// LeftOut is the status of a node that is not among those that PreFilter named.
+var LeftOut = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "left out by PreFilter")
 
 // Filter runs PreEnqueue, PreFilter on all the snapshot's nodes, and Filter on
 // c.Nodes. It sets c.Statuses and c.Feasible.
@@ -56,14 +57,15 @@ func (c *Cycle) preFilter(all []fwk.NodeInfo) ([]fwk.FilterPlugin, error) {
 		}
 		return nil, nil
 	}
-	for _, narrowed := range narrowings {
-		if narrowed.AllNodes() {
-			continue
+	for i, narrowed := range narrowings {
+		if !statuses[i].IsSkip() {
+			c.Narrowed = c.Narrowed.Merge(narrowed)
 		}
-		excluded := fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "left out by PreFilter")
+	}
+	if !c.Narrowed.AllNodes() {
 		for i, node := range c.Nodes {
-			if !narrowed.NodeNames.Has(node.Node().Name) {
-				c.Statuses[i] = excluded
+			if !c.Narrowed.NodeNames.Has(node.Node().Name) {
+				c.Statuses[i] = LeftOut
 			}
 		}
 	}
@@ -116,27 +118,4 @@ func (c *Cycle) filterByExtender(extender fwk.Extender) error {
 		}
 	}
 	return c.collectFeasible()
-}
-
-// FilterWithout asks about a node as preemption does: on copies of the node
-// and the state, from which the victim is removed. It follows [Cycle.Filter].
-func (c *Cycle) FilterWithout(node fwk.NodeInfo, victim fwk.PodInfo) (*fwk.Status, error) {
-	state, node := c.state.Clone(), node.Snapshot()
-	if err := node.RemovePod(klog.FromContext(c.ctx), victim.GetPod()); err != nil {
-		return nil, err
-	}
-	for _, p := range c.d.preFilter {
-		filters := slices.ContainsFunc(c.filters, func(f fwk.FilterPlugin) bool { return f.Name() == p.Name() })
-		if extensions := p.PreFilterExtensions(); extensions != nil && filters {
-			if status := extensions.RemovePod(c.ctx, state, c.Pod, victim, node); !status.IsSuccess() {
-				return nil, fmt.Errorf("RemovePod of %s failed for pod %s: %w", p.Name(), c.Pod.Name, status.AsError())
-			}
-		}
-	}
-	for _, p := range c.filters {
-		if status := p.Filter(c.ctx, state, c.Pod, node); !status.IsSuccess() {
-			return status, nil
-		}
-	}
-	return nil, nil
 }

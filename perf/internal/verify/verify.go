@@ -131,7 +131,7 @@ func (r *runner) answer(ctx context.Context, objects *workload.Objects, step int
 	if len(occupied) > 0 {
 		node := occupied[step%len(occupied)]
 		a.victimNode = node.Node()
-		if a.withoutVictim, err = c.FilterWithout(node, node.GetPods()[0]); err != nil {
+		if a.withoutVictim, err = c.FilterChanged(node, node.GetPods()[:1], nil); err != nil {
 			return nil, err
 		}
 	}

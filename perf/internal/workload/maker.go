@@ -18,10 +18,7 @@ import (
 )
 
 // maker makes a step's objects. It is safe for concurrent use.
-type maker struct {
-	*step
-	parts partDecoder
-}
+type maker struct{ *step }
 
 // decode returns an object from one of the step's templates, or fallback's if that has no file.
 func decode[T any](m *maker, template, index int, fallback func() *T) (*T, error) {
@@ -32,9 +29,6 @@ func decode[T any](m *maker, template, index int, fallback func() *T) (*T, error
 	rendered, err := t.render(m.step, index)
 	if err != nil {
 		return nil, err
-	}
-	if object := new(T); m.parts.decode(rendered, object) {
-		return object, nil
 	}
 	object := new(T)
 	return object, t.checkObject(rendered, object)

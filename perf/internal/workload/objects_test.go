@@ -12,7 +12,6 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/yaml"
 )
 
 func objectsOf(t *testing.T, ref string, size Size) *Objects {
@@ -151,40 +150,6 @@ func TestGeneratedNamesRepeatAndAreUnique(t *testing.T) {
 	}
 	if len(seen) != 1200 {
 		t.Errorf("%d names and UIDs, want 1200", len(seen))
-	}
-}
-
-func TestDecodingByPartsIsDecodingTheWhole(t *testing.T) {
-	documents := map[string]bool{
-		"metadata:\n  name: a\n# a comment\n\n  labels:\n    b: c\nspec:\n  hostname: d": true,
-		"metadata:\n  name: |\n    a\n\n    b: c\n  namespace: >+\n    d\n\nspec: {}\n":  true,
-		"spec:\n  containers:\n  - name: a\n    image: b\n  - name: c\n  hostname: d\n":  true,
-		"metadata:\n  \"name\": a\n  namespace: b\n":                                     true,
-		"metadata:\n  name: a\n  Namespace: b\n  uid: c\n":                               true,
-		"---\nmetadata:\n  name: a\n":                                                    true,
-		"metadata:\n  name: &a b\n  namespace: *a\n":                                     false,
-		"metadata:\n  name: \"a\n  namespace: b\"\n":                                     false,
-		"metadata:\n  labels: {a: b,\n  c: d}\n":                                         false,
-		"metadata:\n  labels: {a: 1}\n":                                                  false,
-	}
-	for _, name := range Names() {
-		for _, s := range load(t, name, Size{}).steps {
-			if s.Opcode == createPods {
-				rendered, err := s.templates[0].render(&s, 15)
-				check(t, err)
-				documents[string(rendered)] = true
-			}
-		}
-	}
-	var decoder partDecoder
-	for document, inParts := range documents {
-		var got, want v1.Pod
-		check(t, yaml.UnmarshalStrict([]byte(document), &want))
-		if ok := decoder.decode([]byte(document), &got); ok != inParts {
-			t.Errorf("%q: decoded in parts: %t, want %t", document, ok, inParts)
-		} else if diff := cmp.Diff(want, got); ok && diff != "" {
-			t.Errorf("%q: %s", document, diff)
-		}
 	}
 }
 

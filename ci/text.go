@@ -3,9 +3,8 @@ package ci
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"unicode/utf8"
+	"text/tabwriter"
 
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/tty"
@@ -55,24 +54,19 @@ func writeText(w io.Writer, v *Verdict) error {
 // textTable returns a heading and a line for each row. The name comes last, so
 // that a long one moves no figure.
 func textTable(rows []Row) []string {
-	table := [][]string{slices.Concat([]string{"status"}, figureHeadings, []string{"benchmark"})}
+	width := len("status")
 	for _, r := range rows {
-		table = append(table, slices.Concat([]string{r.label()}, r.figures(), []string{r.title()}))
+		width = max(width, len(r.label()))
 	}
-	name := len(table[0]) - 1
-	widths := make([]int, name)
-	for _, cells := range table {
-		for i := range widths {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cells[i]))
-		}
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 0, ' ', tabwriter.AlignRight)
+	line := func(label string, figures []string, name string) {
+		fmt.Fprintf(table, "%-*s\t  %s\t  %s\n", width, label, strings.Join(figures, "\t  "), name)
 	}
-	lines := make([]string, len(table))
-	for n, cells := range table {
-		lines[n] = fmt.Sprintf("%-*s", widths[0], cells[0])
-		for i := 1; i < name; i++ {
-			lines[n] += fmt.Sprintf("  %*s", widths[i], cells[i])
-		}
-		lines[n] += "  " + cells[name]
+	line("status", figureHeadings, "benchmark")
+	for _, r := range rows {
+		line(r.label(), r.figures(), r.title())
 	}
-	return lines
+	_ = table.Flush() // A strings.Builder takes every write.
+	return strings.Split(b.String(), "\n")
 }

@@ -1,8 +1,8 @@
 package results
 
 import (
-	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,119 +10,169 @@ import (
 	"github.com/schedbench/schedbench/perf/results/internal/benchtext"
 )
 
+// Stdin is the path that [Open] takes for standard input.
+const Stdin = "-"
+
 // maxHosts bounds the lists of hosts, which keeps searching them cheap.
 const maxHosts = 16
-
-// origin tells apart benchmarks that go test gives the same name.
-type origin struct {
-	name  Name
-	pkg   string
-	procs int
-}
 
 // benchmark is the lines of one origin.
 type benchmark struct {
 	origin
-	firstLine, rounds int
-	units             map[string]*Series
+	// damaged counts the rounds that lost any value.
+	firstLine, rounds, damaged int
+	units                      map[string]*Series
+	// impossible has the units in which some value was no measurement.
+	impossible map[string]bool
+}
+
+// benchmarkFile is what a file of benchmark output holds.
+type benchmarkFile struct {
+	benchtext.Findings
+	benchmarks []*benchmark
+	series     []*Series
+	// names are as written, with any "-2" of GOMAXPROCS.
+	names map[string]bool
+}
+
+// fileName is what messages call a path.
+func fileName(path string) string {
+	if path == Stdin {
+		return "standard input"
+	}
+	return path
+}
+
+func readText(path string) ([]byte, error) {
+	if path == Stdin {
+		return textfile.ReadFrom(os.Stdin, fileName(path), MaxFileSize)
+	}
+	return textfile.Read(path, MaxFileSize)
 }
 
 // readFile returns the series of a benchmark file, and adds its faults to r.
-func (r *Result) readFile(file string) ([]*Series, error) {
-	text, err := textfile.Read(file, MaxFileSize)
+func (r *Result) readFile(path string) ([]*Series, error) {
+	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		series     []*Series
-		benchmarks []*benchmark
-		index      = map[origin]*benchmark{}
-	)
-	found := benchtext.Scan(file, string(text), func(line benchtext.Line) {
-		name, procs := benchtext.CutProcs(line.Name)
-		// go test leaves "-1" out.
-		o := origin{Name(name), line.Config.Package, max(procs, 1)}
-		b := index[o]
-		if b == nil {
-			o.name, o.pkg = Name(strings.Clone(name)), strings.Clone(o.pkg)
-			b = &benchmark{origin: o, firstLine: line.Number, units: map[string]*Series{}}
-			index[o], benchmarks = b, append(benchmarks, b)
-		}
-		host := Host{CPU: line.Config.CPU, OS: line.Config.OS, Arch: line.Config.Arch, GOMAXPROCS: o.procs}
-		for _, v := range line.Values {
-			s := b.units[v.Unit]
-			if s == nil {
-				s = &Series{Name: b.name, Unit: v.Unit, origin: b.origin}
-				b.units[v.Unit], series = s, append(series, s)
-			}
-			s.add(b.rounds, v.Value, line.Iterations, host)
-		}
-		b.rounds++
-	})
+	file := fileName(path)
+	f := scan(file, string(text), nil)
+	// Only the whole file shows that a number at the end of a name is not GOMAXPROCS.
+	if own := benchtext.OwnNumbers(f.names); len(own) > 0 {
+		f = scan(file, string(text), own)
+	}
 
-	for _, s := range series {
-		s.HigherIsBetter = strings.HasSuffix(s.Unit, "/s")
-		if better := found.Units.Get(s.Unit, "better"); better != nil {
-			s.HigherIsBetter, s.directed = better.Value == "higher", true
+	directions := map[string]*Series{} // the first series of each unit
+	for _, s := range f.series {
+		if first := directions[s.Unit]; first != nil {
+			s.HigherIsBetter, s.DirectionAssumed = first.HigherIsBetter, first.DirectionAssumed
+		} else {
+			s.HigherIsBetter, s.DirectionAssumed = direction(s.Unit)
+			directions[s.Unit] = s
 		}
-		assume := found.Units.Get(s.Unit, "assume")
+		if better := f.Units.Get(s.Unit, "better"); better != nil {
+			s.HigherIsBetter, s.DirectionAssumed, s.directed = better.Value == "higher", false, true
+		}
+		assume := f.Units.Get(s.Unit, "assume")
 		s.Exact = assume != nil && assume.Value == "exact"
 	}
-	for _, b := range benchmarks {
-		if len(b.units) == 0 {
-			r.Unread = append(r.Unread, fmt.Sprintf("%s:%d: Benchmark%s", file, b.firstLine, b.name))
+	for _, b := range f.benchmarks {
+		r.Unread = append(r.Unread, b.unread(file)...)
+	}
+	r.Warnings = append(r.Warnings, f.Warnings...)
+	r.Failures = append(r.Failures, f.Failures...)
+	if len(r.Folders) == 0 { // A folder's run.json says whether it is whole.
+		r.endings = f.Endings
+		if r.endings.Header && r.endings.Any {
+			r.failIfCutOff("the other runs in the file do")
 		}
 	}
-	r.Warnings = append(r.Warnings, found.Warnings...)
-	r.Failures = append(r.Failures, found.Failures...)
-	return series, nil
+	return f.series, nil
+}
+
+// scan collects a text's results. The names in ownNumbers have no GOMAXPROCS at their end.
+func scan(file, text string, ownNumbers map[string]bool) *benchmarkFile {
+	f := &benchmarkFile{names: map[string]bool{}}
+	index := map[origin]*benchmark{}
+	f.Findings = benchtext.Scan(file, text, func(line benchtext.Line) {
+		f.names[line.Name] = true
+		name, procs := benchtext.CutProcs(line.Name)
+		if procs == 0 || ownNumbers[line.Name] {
+			name, procs = line.Name, 1
+		}
+		o := origin{Name(name), line.Config.Package, procs}
+		b := index[o]
+		if b == nil {
+			// The clones let go of the file's text.
+			o.name, o.pkg = Name(strings.Clone(name)), strings.Clone(o.pkg)
+			b = &benchmark{origin: o, firstLine: line.Number, units: map[string]*Series{}, impossible: map[string]bool{}}
+			index[o], f.benchmarks = b, append(f.benchmarks, b)
+		}
+		f.add(b, line)
+	})
+	for _, b := range f.benchmarks {
+		for _, s := range b.units {
+			s.Lost += b.damaged
+		}
+	}
+	return f
+}
+
+func (f *benchmarkFile) add(b *benchmark, line benchtext.Line) {
+	host := Host{CPU: line.Config.CPU, OS: line.Config.OS, Arch: line.Config.Arch, GOMAXPROCS: b.procs}
+	for _, v := range line.Values {
+		s := b.units[v.Unit]
+		if s == nil {
+			s = &Series{Name: b.name, Unit: v.Unit, origin: b.origin}
+			b.units[v.Unit], f.series = s, append(f.series, s)
+		}
+		if n := len(s.rounds); n > 0 && s.rounds[n-1] == b.rounds {
+			continue // A unit that a line gives twice is still one sample.
+		}
+		s.add(b.rounds, v.Value, line.Iterations, host)
+		if line.Damaged {
+			s.Lost-- // This unit survived; scan adds all damaged rounds.
+		}
+	}
+	for _, unit := range line.Impossible {
+		b.impossible[unit] = true
+	}
+	if line.Damaged {
+		b.damaged++
+	}
+	b.rounds++
+}
+
+// unread names the benchmark if it has no value at all, and else each unit that has none.
+func (b *benchmark) unread(file string) (names []string) {
+	name := func() string { return fmt.Sprintf("%s:%d: Benchmark%s", file, b.firstLine, b.name) }
+	if len(b.units) == 0 {
+		return []string{name()}
+	}
+	for unit := range b.impossible {
+		if b.units[unit] == nil {
+			names = append(names, name()+" in "+unit)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// failIfCutOff makes a failure of a run without an ending, given evidence that it should have one.
+func (r *Result) failIfCutOff(evidence string) {
+	if r.endings.Missing > 0 {
+		r.Failures = append(slices.Clip(r.Failures), fmt.Sprintf("%s:%d: the run was cut off: it does not end with PASS or ok, as %s; measure it again",
+			fileName(r.Path), r.endings.Missing, evidence))
+		r.endings.Missing = 0
+	}
 }
 
 func (s *Series) add(round int, value float64, iterations int, host Host) {
-	if n := len(s.rounds); n > 0 && s.rounds[n-1] == round {
-		return // a unit that a line gives twice is still one sample
-	}
 	s.rounds = append(s.rounds, round)
 	s.Values = append(s.Values, value)
 	s.Iterations = append(s.Iterations, iterations)
 	if len(s.Hosts) < maxHosts && !slices.Contains(s.Hosts, host) {
 		s.Hosts = append(s.Hosts, host)
-	}
-}
-
-// qualify names the series of one or more results so that no two in a result
-// share a name. A name that one result has in several packages, or at several
-// GOMAXPROCS, gets /pkg= or /gomaxprocs= in all.
-func qualify(results ...[]*Series) {
-	type inPackage struct {
-		name Name
-		pkg  string
-	}
-	manyPackages, manyProcs := map[Name]bool{}, map[Name]bool{}
-	// The arms of a benchmark must keep the same name but for arm=.
-	benchmarkOf := func(s *Series) Name { return cmp.Or(s.origin.name, s.Name).Without("arm") }
-	for _, series := range results {
-		packages, procs := map[Name]string{}, map[inPackage]int{}
-		for _, s := range series {
-			name, o := benchmarkOf(s), s.origin
-			if pkg, seen := packages[name]; seen && pkg != o.pkg {
-				manyPackages[name] = true
-			}
-			if n, seen := procs[inPackage{name, o.pkg}]; seen && n != o.procs {
-				manyProcs[name] = true
-			}
-			packages[name], procs[inPackage{name, o.pkg}] = o.pkg, o.procs
-		}
-	}
-	for _, s := range slices.Concat(results...) {
-		name := benchmarkOf(s)
-		s.Name = cmp.Or(s.origin.name, s.Name)
-		if manyPackages[name] {
-			// A slash would start another part of the name.
-			s.Name += Name("/pkg=" + strings.ReplaceAll(s.origin.pkg, "/", ":"))
-		}
-		if manyProcs[name] {
-			s.Name += Name(fmt.Sprintf("/gomaxprocs=%d", s.origin.procs))
-		}
 	}
 }

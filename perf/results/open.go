@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/schedbench/schedbench/perf/results/internal/benchtext"
 )
 
 // MaxFileSize is the size in bytes of the largest benchmark file that [Open] reads.
@@ -28,30 +30,34 @@ type Result struct {
 	Series []*Series
 	// Warnings name the lines that were mended or could not be read.
 	Warnings []string
-	// Unread names, with file and line, each benchmark that ran and has no series
-	// because none of its lines could be read.
+	// Unread names, with file and line, each benchmark or unit that ran and has
+	// no series because none of its values could be read.
 	Unread []string
 	// Failures say why the run counts as failed: a FAIL or a panic in the text, a
-	// failed or missing sample of a folder, or a missing shard.
+	// run that was cut off, a failed or missing sample of a folder, or a missing shard.
 	Failures []string
+
+	endings benchtext.Endings
 }
 
 // Open reads a result folder, a folder whose subfolders are the shards of one
-// run, or a file of Go benchmark output.
+// run, or a file of Go benchmark output. The path [Stdin] is standard input.
 //
 // The file may be UTF-8 or UTF-16, have any line ends, hold logs between and
 // inside its results, or be the output of go test -json. It is an error if there
 // are neither results nor [Result.Failures].
 func Open(path string) (*Result, error) {
 	r := &Result{Path: path}
-	info, err := os.Stat(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("%s: %w; give a result folder or a file of Go benchmark output", path, pathErr.Err)
+	isDir := false
+	if path != Stdin {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; give a result folder or a file of Go benchmark output", path, errors.Unwrap(err))
+		}
+		isDir = info.IsDir()
 	}
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
+	var err error
+	if isDir {
 		err = r.readFolders()
 	} else {
 		r.Series, err = r.readFile(path)
@@ -61,9 +67,9 @@ func Open(path string) (*Result, error) {
 	}
 	if len(r.Series) == 0 && len(r.Failures) == 0 {
 		if len(r.Warnings) > 0 {
-			return nil, fmt.Errorf("%s has no readable benchmark result: %s", path, r.Warnings[0])
+			return nil, fmt.Errorf("%s has no readable benchmark result: %s", fileName(path), r.Warnings[0])
 		}
-		return nil, fmt.Errorf("%s has no benchmark results; give the output of `go test -bench`, or a folder that `schedbench run` wrote", path)
+		return nil, fmt.Errorf("%s has no benchmark results; give the output of `go test -bench`, or a folder that `schedbench run` wrote", fileName(path))
 	}
 	qualify(r.Series)
 	r.CPU = r.listHosts(func(h Host) string { return h.CPU })

@@ -13,12 +13,16 @@ type Series struct {
 	Name Name
 	// Unit is as written, such as "ns/op".
 	Unit string
-	// HigherIsBetter comes from a Unit line, or else from a unit that ends in "/s".
+	// HigherIsBetter comes from a Unit line, or else from the unit's name.
 	HigherIsBetter bool
+	// DirectionAssumed is set if neither of those settles HigherIsBetter.
+	DirectionAssumed bool
 	// Exact is set by a Unit line with assume=exact: one sample is as good as many.
 	Exact bool
 	// Values are finite, and in the order of the file, which is that of the rounds.
 	Values []float64
+	// Lost counts the samples that are not in Values, being unreadable or such as NaN.
+	Lost int
 	// Iterations holds each line's count.
 	Iterations []int
 	// Hosts has more than one entry only if the file joins runs on several.

@@ -3,6 +3,7 @@
 // as the events of go test -json.
 //
 // It decides which text is a result and whose; benchfmt parses the values.
+// Package results calls [Scan] for every benchmark file, and then [OwnNumbers].
 package benchtext
 
 import (
@@ -30,6 +31,10 @@ type Line struct {
 	// Values are finite and in their units as written. They are empty if the
 	// benchmark ran and its result could not be read.
 	Values []benchfmt.Value
+	// Damaged is set if the line lost any value. Impossible lists the units whose
+	// value was no measurement, such as NaN.
+	Damaged    bool
+	Impossible []string
 }
 
 // Findings is what a text says besides its results.
@@ -39,6 +44,17 @@ type Findings struct {
 	Warnings []string
 	// Failures name the lines that tell of a failed run.
 	Failures []string
+	Endings  Endings
+}
+
+// Endings tells how the runs in a text end. go test ends each with PASS, FAIL or
+// ok, but a text that was filtered, or written by another program, has none.
+type Endings struct {
+	// Header is set if the text has a "goos:" line, and Any if some run has an ending.
+	Header, Any bool
+	// Missing is the last line of the first run that has no ending, or 0. In a
+	// text with a header, only a header starts a run.
+	Missing int
 }
 
 // Scan calls emit with each result in text, which has LF line ends. The Line's
@@ -57,9 +73,8 @@ func Scan(file, text string, emit func(Line)) Findings {
 		s.line++
 		line, whole := strings.CutSuffix(line, "\n")
 		s.cutShort = !whole
-		line = plain.withoutPrefix(withoutColour(line))
-		if !s.event(line) {
-			plain.read(line)
+		if line = withoutColour(line); !s.event(line) {
+			plain.read(plain.prefix.cut(line))
 		}
 	}
 	for _, st := range s.order {
@@ -69,6 +84,7 @@ func Scan(file, text string, emit func(Line)) Findings {
 		Units:    s.parser.reader.Units(),
 		Warnings: append(s.dropped.all(), s.mended.all()...),
 		Failures: s.failures.all(),
+		Endings:  s.endings,
 	}
 }
 
@@ -83,6 +99,7 @@ type scanner struct {
 	order   []*stream
 
 	dropped, mended, failures messages
+	endings                   Endings
 }
 
 func (s *scanner) stream(pkg string) *stream {
@@ -95,9 +112,17 @@ func (s *scanner) stream(pkg string) *stream {
 	return st
 }
 
-// event reads line if it is an event of go test -json, and reports whether it was.
+var eventStart = regexp.MustCompile(`^\s*\{|\{\s*"(Time|Action|ImportPath)":`)
+
+// event reads line if it holds an event of go test -json, with or without a
+// prefix, and reports whether it does.
 func (s *scanner) event(line string) bool {
-	if !strings.HasPrefix(strings.TrimSpace(line), "{") || !strings.Contains(line, `"Action"`) {
+	if !strings.Contains(line, `"Action"`) {
+		return false
+	}
+	if start := eventStart.FindStringIndex(line); start != nil {
+		line = line[start[0]:]
+	} else {
 		return false
 	}
 	var e struct{ Action, Package, ImportPath, Test, Output string }
@@ -110,6 +135,10 @@ func (s *scanner) event(line string) bool {
 	switch e.Action {
 	case "output":
 		st.write(e.Output)
+	case "pass":
+		if e.Test == "" {
+			st.end()
+		}
 	case "fail", "build-fail":
 		if !st.failed && e.Package+e.ImportPath != "" {
 			st.fail(s.line, strings.TrimSpace("FAIL "+e.Package+e.ImportPath+" "+e.Test))

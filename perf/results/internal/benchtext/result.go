@@ -76,6 +76,9 @@ func (s *stream) embedded(line string) bool {
 		if !ok || !isName(name) || !isPrinted(rest) {
 			return false
 		}
+		if !s.endings.Header && strings.ContainsRune(prefixEnds, rune(line[start-1])) {
+			s.prefix.learn(line[:start])
+		}
 		s.begin(name)
 		s.mended.add(s.line, "removed the text before %s", excerpt("Benchmark"+name))
 		s.finish(m)
@@ -123,23 +126,11 @@ func isName(name string) bool {
 	return name != "" && !unicode.IsLower(first) && first != ':'
 }
 
-// CutProcs splits the "-2" of GOMAXPROCS from a name. It returns 0 for a name without one.
-func CutProcs(name string) (rest string, procs int) {
-	rest = strings.TrimRight(name, digits)
-	number := name[len(rest):]
-	if !strings.HasSuffix(rest, "-") || number == "" || number[0] == '0' || len(number) > 4 {
-		return name, 0
-	}
-	for _, digit := range number {
-		procs = 10*procs + int(digit-'0')
-	}
-	return rest[:len(rest)-1], procs
-}
-
 func (s *stream) begin(name string) {
 	s.abandon()
 	s.pending = &Line{Number: s.line, Config: s.config, Name: name}
 	s.inHeader = false
+	s.running = s.running || !s.endings.Header
 }
 
 // abandon gives up on the result of the pending benchmark.
@@ -147,6 +138,7 @@ func (s *stream) abandon() {
 	if s.pending != nil {
 		s.dropped.add(s.pending.Number, "%s has no readable result; after the name come a count, then values with their units",
 			excerpt("Benchmark"+s.pending.Name))
+		s.pending.Damaged = true
 		s.emit(*s.pending)
 		s.pending = nil
 	}
@@ -157,16 +149,18 @@ func (s *stream) finish(m measurement) {
 	line := *s.pending
 	s.pending, s.inHeader = nil, false
 	if m.rest != "" {
+		line.Damaged = true
 		s.dropped.add(s.line, "cannot read the end of the line: %s", excerpt(m.rest))
 	}
 	if last := len(m.values) - 1; s.cutShort && isCutUnit(m.values[last].Unit) {
 		s.dropped.add(s.line, "the file ends inside a unit, so its value is left out")
-		m.values = m.values[:last]
+		m.values, line.Damaged = m.values[:last], true
 	}
 	line.Iterations = m.iterations
 	line.Values = slices.DeleteFunc(m.values, func(v benchfmt.Value) bool {
 		impossible := math.IsNaN(v.Value) || math.IsInf(v.Value, 0) || v.Value < 0 && slices.Contains(testingUnits, v.Unit)
 		if impossible {
+			line.Damaged, line.Impossible = true, append(line.Impossible, v.Unit)
 			s.dropped.add(s.line, "%v in %s is no measurement, and is left out", v.Value, excerpt(v.Unit))
 		}
 		return impossible

@@ -15,8 +15,10 @@ type stream struct {
 	inHeader bool
 	// header holds the keys given since the last "goos:". go test gives each once.
 	header map[string]bool
-	// prefix is what a CI log or a container runtime put before "goos:".
-	prefix string
+	prefix prefix
+	// running is set from the start of a run to its ending, and lastLine is the run's latest line.
+	running  bool
+	lastLine int
 	// pending is a benchmark whose name is printed and whose result is not.
 	pending *Line
 	// crash is a line that is a failure unless the run goes on to pass.
@@ -48,30 +50,21 @@ func (s *stream) close() {
 		s.cutShort = true
 		s.flush()
 	}
+	s.interrupt()
+}
+
+// interrupt deals with a run that stops without an ending.
+func (s *stream) interrupt() {
 	s.abandon()
 	s.confirmCrash()
+	if s.running && !s.failed && s.endings.Missing == 0 {
+		s.endings.Missing = s.lastLine
+	}
+	s.running = false
 }
 
-var prefixedGOOS = regexp.MustCompile(`^(.*\s)goos: [a-z0-9]+\s*$`)
-
-// withoutPrefix removes the prefix that the "goos:" line had. Any digit stands
-// for any other, since the prefix is often a time.
-func (s *stream) withoutPrefix(line string) string {
-	if strings.Contains(line, "goos: ") {
-		if m := prefixedGOOS.FindStringSubmatch(line); m != nil {
-			s.prefix = m[1]
-		}
-	}
-	if len(line) < len(s.prefix) {
-		return line
-	}
-	for i := range len(s.prefix) {
-		if a, b := line[i], s.prefix[i]; a != b && (a-'0' > 9 || b-'0' > 9) {
-			return line
-		}
-	}
-	return line[len(s.prefix):]
-}
+// end notes a run's ending.
+func (s *stream) end() { s.running, s.endings.Any = false, true }
 
 func (s *stream) read(line string) {
 	line = strings.TrimLeft(line, " \t")
@@ -87,12 +80,15 @@ func (s *stream) read(line string) {
 	default:
 		s.result(line)
 	}
+	s.lastLine = s.line
 }
 
 var (
 	// The outcomes of go test: "FAIL", "FAIL pkg 1.2s", "FAIL pkg [build failed]".
 	failLine = regexp.MustCompile(`^FAIL(\s+\S+\s+([0-9.]+s|\[.*\])|\t\S+)?$`)
 	passLine = regexp.MustCompile(`^(PASS|ok\s+\S+\s+([0-9.]+s|\(cached\)).*)$`)
+	// A failure that is plain to see even behind text that is not known to be a prefix.
+	failAnywhere = regexp.MustCompile(`--- FAIL: \S.*|\bFAIL\s+\S+\s+([0-9.]+s|\[\w+ failed\])$`)
 	// What the runtime and the go command print when a test binary dies.
 	crashLine = regexp.MustCompile(`^(panic: |fatal error: |signal: [a-z]|exit status [1-9][0-9]*$|SIG[A-Z]+: |\*\*\* Test killed)`)
 )
@@ -129,11 +125,17 @@ func (s *stream) outcome(first, line string) bool {
 				s.fail(s.line, line)
 			}
 		}
+		s.end()
 		s.crash, s.inHeader, s.header = "", true, nil
 		return true
 	case "panic:", "fatal", "signal:", "exit", "SIGQUIT:", "SIGSEGV:", "SIGABRT:", "***":
 		if s.crash == "" && crashLine.MatchString(line) {
 			s.crash, s.crashLine = line, s.line
+		}
+	}
+	if strings.Contains(line, "FAIL") {
+		if text := failAnywhere.FindString(line); text != "" {
+			return s.outcome(strings.Fields(text)[0], text)
 		}
 	}
 	return false
@@ -164,9 +166,9 @@ func (s *stream) configure(key, value string) {
 	case "goos:":
 		field, valid, expected = &s.config.OS, platformWord.MatchString(value), true
 		if valid {
-			s.abandon()
-			s.confirmCrash()
-			s.inHeader, s.header = true, map[string]bool{}
+			s.running = s.running && s.endings.Header
+			s.interrupt()
+			s.inHeader, s.header, s.running, s.endings.Header = true, map[string]bool{}, true, true
 		}
 	case "goarch:":
 		field, valid = &s.config.Arch, platformWord.MatchString(value)

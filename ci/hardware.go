@@ -13,7 +13,7 @@ import (
 func isCount(s *results.Series) bool {
 	numerator, denominator, _ := strings.Cut(s.Unit, "/")
 	counted := numerator[strings.LastIndex(numerator, "-")+1:]
-	return s.Exact || slices.Contains([]string{"B", "bytes", "allocs"}, counted) && !slices.Contains([]string{"s", "sec", "ms", "ns"}, denominator)
+	return s.Exact || slices.Contains([]string{"B", "bytes", "allocs"}, counted) && !s.HigherIsBetter && !slices.Contains([]string{"s", "sec", "ms", "ns"}, denominator)
 }
 
 // otherHardware describes two machines that the samples of a row come from, or

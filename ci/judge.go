@@ -46,6 +46,8 @@ type comparison struct {
 	leansWorse bool
 	// lacksReference is set if a budget on overhead has no reference arm.
 	lacksReference bool
+	// directionAssumed is set if neither the results nor the policy say whether more is better.
+	directionAssumed bool
 }
 
 func (c *comparison) key() rowKey { return rowKey{c.Name, c.Unit} }
@@ -75,6 +77,8 @@ func match(base, head *results.Result, p *Policy) (*Verdict, []*comparison, erro
 			c = newComparison(s, baseGroups[group], headGroups[group], matcher)
 			index[c.key()], comparisons = c, append(comparisons, c)
 		}
+		// Align made the series our own.
+		s.HigherIsBetter = c.HigherIsBetter
 		if i < len(head.Series) {
 			c.head.series = s
 		} else {
@@ -85,7 +89,7 @@ func match(base, head *results.Result, p *Policy) (*Verdict, []*comparison, erro
 	v := &Verdict{
 		Base: base.Path, Head: head.Path,
 		Failures: slices.Concat(base.Failures, head.Failures),
-		Warnings: slices.Concat(matcher.Unused(), changedWorkloads(base, head), hardwareWarning(comparisons), base.Warnings, head.Warnings),
+		Warnings: slices.Concat(p.rules.Warnings, matcher.Unused(), changedWorkloads(base, head), hardwareWarning(comparisons), base.Warnings, head.Warnings),
 	}
 	for _, name := range slices.Concat(base.Unread, head.Unread) {
 		v.Failures = append(v.Failures, name+" ran, and none of its results can be read; mend its lines, or measure again")
@@ -132,7 +136,10 @@ func newComparison(s *results.Series, base, head arms, matcher *policy.Matcher) 
 		c.base.reference, c.head.reference = base.references[reference], head.references[reference]
 	}
 	c.settings = matcher.Settings(s, canHaveOverhead)
-	c.Threshold = c.settings.Threshold
+	c.Threshold, c.directionAssumed = c.settings.Threshold, s.DirectionAssumed
+	if better := c.settings.HigherIsBetter; better.Given() {
+		c.HigherIsBetter, c.directionAssumed = better.Value, false
+	}
 	c.Judged = !c.settings.Inform && (!isReference || isCount(s) || head.count == 1 || c.settings.JudgeReference)
 	return c
 }
@@ -171,7 +178,34 @@ func decide(comparisons []*comparison, level float64, paired bool) {
 		}
 	}
 	for _, c := range comparisons {
+		c.noteAssumedDirection()
 		c.checkBudgets()
+		c.checkLostSamples()
+	}
+}
+
+// noteAssumedDirection says so if the other direction would reverse the row's status.
+func (c *comparison) noteAssumedDirection() {
+	if c.directionAssumed && (c.Status == Regressed || c.Status == Improved) {
+		c.addNote(fmt.Sprintf("it is only assumed that lower %s is better; settle it with better: higher or better: lower in the policy, or with a Unit line", c.Unit))
+	}
+}
+
+// maxLostShare is the share of a row's samples that may be lost. The lost ones
+// could be the slow ones, and a few more would move the median.
+const maxLostShare = 0.1
+
+// checkLostSamples keeps a row from passing on what remains of damaged samples.
+func (c *comparison) checkLostSamples() {
+	for i, s := range []*results.Series{c.head.series, c.head.reference, c.base.series, c.base.reference} {
+		if s == nil || !c.Judged {
+			continue
+		}
+		if total := s.Lost + len(s.Values); float64(s.Lost) > maxLostShare*float64(total) {
+			c.worsenTo(Inconclusive, fmt.Sprintf("%d of the %d samples of %s in the %s are unreadable or no number; mend the benchmark, or measure again",
+				s.Lost, total, s.Name, []string{"head", "base"}[i/2]))
+			return
+		}
 	}
 }
 

@@ -150,7 +150,10 @@ func TestJudge(t *testing.T) {
 		"the base failed":       {base: steady + "FAIL\n", head: steady, code: 1},
 		"unreadable in base":    {base: steady + "BenchmarkA-2\t10\t1,5 ns/op\n", head: steady + timed("A", 9), code: 1},
 
-		"equal but few":           {base: lines("A", "B/op", 1, 1, 1), head: lines("A", "B/op", 1, 1, 1), code: 3, says: "at least 4 a side"},
+		"equal counts, few":       {base: lines("A", "allocs/op", 91, 91), head: lines("A", "allocs/op", 91), labels: "unchanged"},
+		"amortised counts, few":   {base: lines("A", "allocs/op", 91, 91.02), head: lines("A", "allocs/op", 91.1, 91), labels: "unchanged"},
+		"other counts, few":       {base: lines("A", "allocs/op", 91, 91), head: lines("A", "allocs/op", 99, 99), code: 3},
+		"equal times, few":        {base: lines("A", "ns/op", 1, 1, 1), head: lines("A", "ns/op", 1, 1, 1), code: 3, says: "at least 4 a side"},
 		"too few for so many":     {base: many(1, 6), head: many(2, 6), code: 3, says: "at least 7 a side"},
 		"as many as it asked for": {base: many(1, 7), head: many(2, 7), code: 1},
 		"noise":                   {base: lines("A", "ns/op", wild...), head: lines("A", "ns/op", wild...), code: 3, says: "could hide a 25% slowdown"},

@@ -23,6 +23,9 @@ var countFloors = map[string]countFloor{
 	results.UnitBytes:  {change: 0.5, noise: 16},
 }
 
+// constantSpread is the fraction by which amortised set-up may move a count that is otherwise constant.
+const constantSpread = 0.001
+
 // rowTest is the statistical test of a row that both sides have.
 type rowTest struct {
 	*comparison
@@ -32,6 +35,8 @@ type rowTest struct {
 	logarithmic bool
 	// exact is set for a unit without noise, and varies if the samples have any.
 	exact, varies bool
+	// constant is set for a count that is the same in every sample of both sides.
+	constant bool
 }
 
 // measure fills in the row's figures. It returns nil, having set the status, if
@@ -60,6 +65,7 @@ func (c *comparison) measure(paired bool) *rowTest {
 
 	lowest, highest := min(slices.Min(base), slices.Min(head)), max(slices.Max(base), slices.Max(head))
 	t.logarithmic, t.varies = lowest > 0, lowest < highest && !t.exact
+	t.constant = isCount(c.head.series) && highest-lowest <= max(countFloors[c.Unit].change, constantSpread*math.Abs(lowest))
 	if paired && !t.exact && len(base) == len(head) {
 		t.shift, c.P = shift.Paired(t.scaled(base), t.scaled(head))
 		if t.logarithmic {
@@ -180,6 +186,8 @@ func (t *rowTest) conclude(significant bool, level float64, rows int) {
 		t.Status, t.Note = Regressed, t.ownChanges()
 	case significant && center <= 0 && t.exceeds(-t.worsening()):
 		t.Status = Improved
+	case t.constant && !worse:
+		t.Status = Unchanged // A count has no noise to hide a change in.
 	case math.IsInf(margin, 1):
 		t.Status = Inconclusive
 		t.Note = fmt.Sprintf("too few samples to show any change; take at least %d a side (--rounds, or go test -count)",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci"
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/perf/results"
 )
 
 func newGateCommand() *cobra.Command {
@@ -18,9 +19,9 @@ func newGateCommand() *cobra.Command {
 		Short: "Fail if a change made performance worse",
 		Long: `Gate fails if HEAD is significantly worse than BASE, by more than a threshold.
 
-BASE and HEAD are result folders or files of Go benchmark output. If they are two
-.wasm files, gate measures them first. With --against, it builds that commit of
-schedbench and measures it against this binary.
+BASE and HEAD are result folders or files of Go benchmark output; - is standard
+input. If they are two .wasm files, gate measures them first. With --against, it
+builds that commit of schedbench and measures it against this binary.
 
 Exit codes: 0 nothing regressed; 1 a regression, a broken budget, a vanished
 benchmark or a failed measurement; 2 wrong usage or unreadable input; 3 the data
@@ -34,6 +35,9 @@ could not have shown a regression.`,
 				return err
 			}
 			args = append(args, "", "")
+			if args[0] == results.Stdin && args[1] == results.Stdin {
+				return errors.New("only one of BASE and HEAD can be standard input; save the other to a file")
+			}
 			gate.Base, gate.Head, gate.Progress = args[0], args[1], cmd.ErrOrStderr()
 			if gate.Schedbench, err = os.Executable(); err != nil {
 				return err

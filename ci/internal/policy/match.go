@@ -26,6 +26,8 @@ type Settings struct {
 	// Resolution is the slowdown that noise must not be able to hide.
 	Resolution                        float64
 	Inform, JudgeReference, Removable bool
+	// HigherIsBetter, where it is given, overrides the direction of the unit.
+	HigherIsBetter yamlfile.At[bool]
 	// The budgets, where they are given.
 	MaxOverhead, Max, Min yamlfile.At[float64]
 }
@@ -60,6 +62,7 @@ func (m *Matcher) Settings(series *results.Series, canHaveOverhead bool) Setting
 		m.used[i] = m.used[i] || canHaveOverhead || !r.MaxOverhead.Given()
 		override(&all.Threshold, r.Threshold)
 		override(&all.Resolution, r.Resolution)
+		override(&all.Better, r.Better)
 		override(&all.Inform, r.Inform)
 		override(&all.JudgeReference, r.JudgeReference)
 		override(&all.Removable, r.Removable)
@@ -70,6 +73,7 @@ func (m *Matcher) Settings(series *results.Series, canHaveOverhead bool) Setting
 		Threshold: defaultThreshold, Resolution: float64(all.Resolution.Value),
 		Inform: all.Inform.Value, JudgeReference: all.JudgeReference.Value, Removable: all.Removable.Value,
 		MaxOverhead: all.MaxOverhead, Max: all.Max, Min: all.Min,
+		HigherIsBetter: yamlfile.At[bool]{Value: bool(all.Better.Value), Pos: all.Better.Pos},
 	}
 	if all.Threshold.Given() {
 		s.Threshold = float64(all.Threshold.Value)

@@ -1,7 +1,9 @@
 // Package policy reads the gate's policy file, and says what it asks of each row.
+// Package ci calls [Decode], and then a [Matcher] for each pair of results.
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -21,6 +23,9 @@ type Policy struct {
 	FormatVersion yamlfile.At[int] `yaml:"formatVersion"`
 	limits
 	Rules []yamlfile.At[rule] `yaml:"rules"`
+
+	// Warnings are about what is allowed, but may not be meant.
+	Warnings []string
 }
 
 // limits can be set for the whole file and by each rule.
@@ -32,13 +37,14 @@ type limits struct {
 type rule struct {
 	Match yamlfile.At[string] `yaml:"match"`
 	limits
-	Inform         yamlfile.At[bool]    `yaml:"inform"`
-	JudgeReference yamlfile.At[bool]    `yaml:"judgeReference"`
-	Removable      yamlfile.At[bool]    `yaml:"removable"`
-	MaxOverhead    yamlfile.At[float64] `yaml:"maxOverhead"`
-	Max            yamlfile.At[float64] `yaml:"max"`
-	Min            yamlfile.At[float64] `yaml:"min"`
-	Optional       bool                 `yaml:"optional"`
+	Better         yamlfile.At[direction] `yaml:"better"`
+	Inform         yamlfile.At[bool]      `yaml:"inform"`
+	JudgeReference yamlfile.At[bool]      `yaml:"judgeReference"`
+	Removable      yamlfile.At[bool]      `yaml:"removable"`
+	MaxOverhead    yamlfile.At[float64]   `yaml:"maxOverhead"`
+	Max            yamlfile.At[float64]   `yaml:"max"`
+	Min            yamlfile.At[float64]   `yaml:"min"`
+	Optional       bool                   `yaml:"optional"`
 
 	filter *benchproc.Filter
 }
@@ -54,6 +60,18 @@ func (p *percent) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%.60q is not a percentage from 0%% to 1000000%%; write it like 5%% or 2.5%%", text)
 	}
 	*p = percent(v / 100)
+	return nil
+}
+
+// direction is true if more of a unit is better.
+type direction bool
+
+// UnmarshalText reads the words of a benchmark file's Unit line.
+func (d *direction) UnmarshalText(text []byte) error {
+	if word := string(text); word != "higher" && word != "lower" {
+		return yamlfile.Unknown("direction", word, []string{"higher", "lower"})
+	}
+	*d = string(text) == "higher"
 	return nil
 }
 
@@ -75,7 +93,10 @@ func Decode(root yamlfile.Node) (*Policy, error) {
 	if err := root.Decode(p); err != nil {
 		return nil, err
 	}
-	if err := p.check(); err != nil {
+	if root.IsNull() {
+		return nil, root.Errorf(`the policy is empty; fill it in, or write "formatVersion: %d" to judge every row by the defaults`, formatVersion)
+	}
+	if err := cmp.Or(p.checkBlanks(root), p.check()); err != nil {
 		return nil, err
 	}
 	for i := range p.Rules {
@@ -84,6 +105,25 @@ func Decode(root yamlfile.Node) (*Policy, error) {
 		}
 	}
 	return p, nil
+}
+
+// checkBlanks refuses a key without a value, which would drop a budget or a
+// limit without a word. An empty list of rules is what commenting all out leaves.
+func (p *Policy) checkBlanks(mapping yamlfile.Node) error {
+	for _, pair := range mapping.Pairs() {
+		switch key := pair.Key.Text(); {
+		case pair.Value.IsNull() && key == "rules":
+			p.Warnings = append(p.Warnings, pair.Key.Where()+": rules is empty, so every row is judged, with no budget")
+		case pair.Value.IsNull():
+			return pair.Key.Errorf("%s is empty; give it a value, or remove the key", key)
+		}
+		for _, rule := range pair.Value.Items() {
+			if err := p.checkBlanks(rule); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (l limits) check() error {
@@ -110,10 +150,13 @@ func (r *rule) compile(pos yamlfile.Pos) error {
 		pos = r.MaxOverhead.Pos
 	case bounded && !strings.Contains(r.Match.Value, ".unit"):
 		err = errors.New("max and min are in a row's own unit; add a term such as .unit:ns/op to match")
+	case r.Better.Given() && !strings.Contains(r.Match.Value, ".unit"):
+		err = errors.New("better is the direction of a unit; add a term such as .unit:hits to match")
 	case r.Max.Given() && r.Min.Given() && r.Min.Value > r.Max.Value:
 		err = errors.New("min is above max, so no value could pass; swap them")
-	case !bounded && !r.MaxOverhead.Given() && r.limits == limits{} && !r.Inform.Given() && !r.JudgeReference.Given() && !r.Removable.Given():
-		err = errors.New("the rule sets nothing; give it threshold, resolution, inform, judgeReference, removable, maxOverhead, max or min")
+	case !bounded && !r.MaxOverhead.Given() && r.limits == limits{} &&
+		!r.Better.Given() && !r.Inform.Given() && !r.JudgeReference.Given() && !r.Removable.Given():
+		err = errors.New("the rule sets nothing; give it threshold, resolution, better, inform, judgeReference, removable, maxOverhead, max or min")
 	default:
 		return r.check()
 	}

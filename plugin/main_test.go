@@ -55,8 +55,10 @@ func check(t testing.TB, err error) {
 }
 
 // buildGuest builds the main package in dir as the docs tell users to.
-func buildGuest(dir string) string {
-	path := filepath.Join(scratch, filepath.Base(dir)+".wasm")
+func buildGuest(dir string) string { return buildGuestAs(filepath.Base(dir), dir) }
+
+func buildGuestAs(name, dir string) string {
+	path := filepath.Join(scratch, name+".wasm")
 	cmd := exec.Command("go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", path, ".")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off")
 	if out, err := cmd.CombinedOutput(); err != nil {

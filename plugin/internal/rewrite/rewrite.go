@@ -1,0 +1,71 @@
+// Package rewrite changes a guest's code before package sandbox compiles it, so
+// that it can be stopped, and cannot take the host's memory through its tables.
+// The guest's results stay the same. [Module] is the only entry.
+package rewrite
+
+import (
+	"fmt"
+
+	"github.com/schedbench/schedbench/plugin/internal/wasmbin"
+)
+
+// Options choose the rewrites.
+type Options struct {
+	// CountFuel makes the module call the import [RefuelName] every so often while it runs.
+	CountFuel bool
+	// MaxTableEntries limits the sum of the sizes of the module's tables.
+	MaxTableEntries uint32
+}
+
+// Module returns the rewritten module. The same input always gives the same
+// output, so the compilation cache works as it does for the original.
+func Module(binary []byte, options Options) ([]byte, error) {
+	m, err := wasmbin.Decode(binary)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range m.Imports {
+		if entry.Module == HostModule {
+			return nil, fmt.Errorf("it imports %q from %q, which is reserved for the host", entry.Name, entry.Module)
+		}
+	}
+	if err := limitTables(m, options.MaxTableEntries); err != nil {
+		return nil, err
+	}
+	if options.CountFuel {
+		if err := countFuel(m); err != nil {
+			return nil, err
+		}
+	}
+	return m.Encode(), nil
+}
+
+// limitTables shares the entries that the tables do not start with equally among
+// them. wazero limits only linear memory, and one table.grow can ask for 32 GiB.
+func limitTables(m *wasmbin.Module, limit uint32) error {
+	var initial uint64
+	for _, t := range m.Tables {
+		initial += uint64(t.Min)
+	}
+	if initial > uint64(limit) {
+		return fmt.Errorf("its tables start with %d entries, and the limit is %d", initial, limit)
+	}
+	for i, t := range m.Tables {
+		if most := t.Min + (limit-uint32(initial))/uint32(len(m.Tables)); t.Max == nil || *t.Max > most {
+			m.Tables[i].Max = &most
+		}
+	}
+	return nil
+}
+
+// eachFunction calls visit with the index in m.Functions and the code of each function. The code lasts until visit returns.
+func eachFunction(m *wasmbin.Module, visit func(i int, code []wasmbin.Instruction)) (err error) {
+	var code []wasmbin.Instruction
+	for i := range m.Functions {
+		if code, err = m.Instructions(code[:0], i); err != nil {
+			return err
+		}
+		visit(i, code)
+	}
+	return nil
+}

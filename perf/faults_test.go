@@ -141,7 +141,7 @@ func TestABadGuestIsAFailure(t *testing.T) {
 		stall        time.Duration
 		cause        string
 	}{
-		"loop":            {results.Cycle, loop, 10 * time.Second, "no progress"},
+		"loop":            {results.Cycle, loop, 0, "longer than callTimeout, 3s"},
 		"trap":            {results.Cycle, trap, 0, "unreachable"},
 		"trap in cluster": {results.Cluster, trap, 0, "unreachable"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,13 @@ const (
 	defaultMaxMemoryMiB    = 512
 	defaultMaxInstances    = 256
 	defaultDownloadTimeout = time.Minute
+	defaultCallTimeout     = 3 * time.Second
 )
+
+// NoCallTimeout, as [Args.CallTimeout], turns the time limit and its cost off, as
+// "0s" does in a configuration. It is the longest duration, so it can be written
+// to a configuration and read back like any other.
+const NoCallTimeout time.Duration = math.MaxInt64
 
 const (
 	// maxMiB is the most that a 32-bit length can count.
@@ -46,7 +53,8 @@ type Args struct {
 	// CompilationCacheDir, if set, keeps the guest's machine code for the next start.
 	CompilationCacheDir string `json:"compilationCacheDir,omitempty"`
 
-	// CallTimeout, if set, ends a call into the guest that takes longer. It slows every call.
+	// CallTimeout ends a call into the guest that takes longer. The default is 3
+	// seconds. With [NoCallTimeout] a guest that loops stalls the whole process.
 	CallTimeout metav1.Duration `json:"callTimeout,omitzero"`
 	// DownloadTimeout limits the download of the guest. The default is a minute.
 	DownloadTimeout metav1.Duration `json:"downloadTimeout,omitzero"`
@@ -58,12 +66,26 @@ type Args struct {
 	MaxInstances int32 `json:"maxInstances,omitempty"`
 }
 
-// decodeArgs refuses unknown keys, since a misspelt limit would otherwise be no limit.
-func decodeArgs(object runtime.Object) (Args, error) {
-	var decoded struct {
+// Decode sets the arguments that text has, which is YAML or JSON as in a profile's
+// pluginConfig, and leaves the others. There a callTimeout of "0s" is [NoCallTimeout].
+// An unknown key is an error, since a misspelt limit would otherwise go unnoticed.
+func (a *Args) Decode(text []byte) error {
+	decoded := struct {
 		metav1.TypeMeta `json:",inline"`
-		Args            `json:",inline"`
+		*Args           `json:",inline"`
+		// This hides the field of Args, to tell a zero from a missing key.
+		CallTimeout *metav1.Duration `json:"callTimeout"`
+	}{Args: a}
+	if err := yaml.UnmarshalStrict(text, &decoded); err != nil {
+		return err
 	}
+	if decoded.CallTimeout != nil {
+		a.CallTimeout.Duration = cmp.Or(decoded.CallTimeout.Duration, NoCallTimeout)
+	}
+	return nil
+}
+
+func decodeArgs(object runtime.Object) (args Args, err error) {
 	if object == nil {
 		return Args{}, nil
 	}
@@ -71,8 +93,8 @@ func decodeArgs(object runtime.Object) (Args, error) {
 	if !ok {
 		return Args{}, fmt.Errorf("the args are a %T; leave out their kind, or give the plugin a name of its own", object)
 	}
-	err := yaml.UnmarshalStrict(unknown.Raw, &decoded)
-	return decoded.Args, err
+	err = args.Decode(unknown.Raw)
+	return args, err
 }
 
 // withDefaults checks the arguments and fills in the limits.
@@ -95,6 +117,7 @@ func (a Args) withDefaults() (Args, error) {
 	for _, name := range a.ExtensionPoints {
 		check(slices.Contains(ExtensionPoints(), name), "%q is not an extension point; there are %s", name, strings.Join(ExtensionPoints(), ", "))
 	}
+	a.CallTimeout.Duration = cmp.Or(a.CallTimeout.Duration, defaultCallTimeout)
 	a.DownloadTimeout.Duration = cmp.Or(a.DownloadTimeout.Duration, defaultDownloadTimeout)
 	a.MaxModuleMiB = cmp.Or(a.MaxModuleMiB, defaultMaxModuleMiB)
 	a.MaxMemoryMiB = cmp.Or(a.MaxMemoryMiB, defaultMaxMemoryMiB)

@@ -19,8 +19,8 @@ func BenchmarkCycle(b *testing.B) {
 		if twin.config != "" {
 			continue
 		}
-		for _, shape := range []shape{{500, 500, false, 0}, {5000, 5000, false, 0}, {5000, 500, false, 0}, {500, 500, true, 0}, {5000, 5000, true, 0}, {500, 500, false, time.Second}} {
-			b.Run(fmt.Sprintf("%s/nodes=%d/asked=%d/parallel=%t/callTimeout=%s", twin.name, shape.nodes, shape.asked, shape.parallel, shape.timeout), func(b *testing.B) {
+		for _, shape := range []shape{{500, 500, false, 0}, {5000, 5000, false, 0}, {5000, 500, false, 0}, {500, 500, true, 0}, {5000, 5000, true, 0}, {500, 500, false, plugin.NoCallTimeout}} {
+			b.Run(fmt.Sprintf("%s/nodes=%d/asked=%d/parallel=%t/limited=%t", twin.name, shape.nodes, shape.asked, shape.parallel, shape.timeout != plugin.NoCallTimeout), func(b *testing.B) {
 				benchmarkCycle(b, twin, shape)
 			})
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"testing"
-	"time"
 
 	fwk "k8s.io/kube-scheduler/framework"
 
@@ -76,22 +75,6 @@ func TestSDKGuestFails(t *testing.T) {
 
 	check(t, p.Close())
 	wantStatus(t, "after Close", w.callAt(p, "Filter", newPod("p")), "Error: the wasm plugin is closed")
-}
-
-func TestCallTimeoutStopsAGuest(t *testing.T) {
-	w := newWorld(t, newNodes(1)...)
-	stops := func(path string, annotations ...string) {
-		args := argsFor(path, "")
-		args.CallTimeout.Duration = time.Second
-		p := w.load(args)
-		wantFault(t, p, "Filter", func() *fwk.Status { return w.callAt(p, "Filter", newPod("p", annotations...)) }, "longer than callTimeout, 1s")
-		wantStatus(t, "the next pod", w.callAt(p, "PreFilter", newPod("next")), "Success")
-	}
-	stops(assemble(t, nil, "", export{"filter", i32, code(opLoop, constI32(0))}))
-	if !raceDetector { // With a timeout the probe must be compiled again, which is slow there.
-		stops(probeGuest(), "Filter", "loop")
-		stops(probeGuest(), "Filter", "sleep")
-	}
 }
 
 func TestUpstreamGuestFails(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
 	"github.com/schedbench/schedbench/plugin/internal/upstream"
 )
+
+// largeGuestBytes is the size from which compiling leaves enough garbage to be worth a collection.
+const largeGuestBytes = 1 << 20
 
 // Info describes a guest. What a problem kept from being found out is left empty.
 type Info struct {
@@ -79,15 +83,23 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 		p.info.Problems = leaves(err)
 		return fmt.Errorf("loading the guest %s: %s", redacted(args.GuestURL), strings.Join(p.info.Problems, "; "))
 	}
+	if p.info.Size >= largeGuestBytes {
+		// Compiling takes some twenty times the guest's size, which an idle process would keep for minutes.
+		debug.FreeOSMemory()
+	}
 	return nil
 }
 
 func (p *Plugin) compile(ctx context.Context, code []byte, args Args) (err error) {
-	began := time.Now()
-	p.module, err = sandbox.Compile(ctx, code, sandbox.Config{
+	config := sandbox.Config{
 		Name: p.name, Args: args.Args, GuestConfig: args.GuestConfig, LogSeverity: args.LogSeverity,
-		MaxMemoryMiB: uint32(args.MaxMemoryMiB), CallTimeout: args.CallTimeout.Duration, CacheDir: args.CompilationCacheDir,
-	})
+		MaxMemoryMiB: uint32(args.MaxMemoryMiB), CacheDir: args.CompilationCacheDir,
+	}
+	if args.CallTimeout.Duration != NoCallTimeout {
+		config.CallTimeout = args.CallTimeout.Duration
+	}
+	began := time.Now()
+	p.module, err = sandbox.Compile(ctx, code, config)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,12 +10,12 @@ import (
 )
 
 var (
-	// goCrash is the line with which a Go guest's runtime gives up.
+	// goCrash is the line that a Go guest's runtime prints when it crashes.
 	goCrash = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
-	// goFrame is the place of a frame in the stack trace that follows it.
+	// goFrame is the file and line of a frame in the stack trace that follows it.
 	goFrame = regexp.MustCompile(`(?m)^\t(\S.*\.go:\d+) `)
-	// notTheAuthors are the places in the runtime and in the SDK.
-	notTheAuthors = regexp.MustCompile(`(^|/)runtime/|/guests[^/]*/(sdk|abi)/`)
+	// libraryFile matches the files of the Go runtime and of the SDK, as opposed to the guest's own.
+	libraryFile = regexp.MustCompile(`(^|/)runtime/|/guests[^/]*/(sdk|abi)/`)
 )
 
 // Fail discards the instance, counts a fault, and returns the error to report.
@@ -38,13 +37,13 @@ func (i *Instance) explain(cause error) string {
 	output := string(i.output)
 	var exit *sys.ExitError
 	switch crash := goCrash.FindString(output); {
-	case errors.Is(cause, context.DeadlineExceeded):
+	case errors.Is(cause, errTimeout):
 		return fmt.Sprintf("it ran for longer than callTimeout, %s", i.module.config.CallTimeout)
 	case strings.Contains(output, "out of memory"):
 		return fmt.Sprintf("it ran out of memory; maxMemoryMiB is %d", i.module.config.MaxMemoryMiB)
 	case crash != "": // It says more than the trap that follows it.
 		for _, frame := range goFrame.FindAllStringSubmatch(output, -1) {
-			if !notTheAuthors.MatchString(frame[1]) {
+			if !libraryFile.MatchString(frame[1]) {
 				return crash + ", at " + frame[1]
 			}
 		}

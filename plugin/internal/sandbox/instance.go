@@ -10,15 +10,10 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/sys"
-	"k8s.io/klog/v2"
 )
 
-const (
-	// maxQuoted caps both the guest's output and the cause in a fault.
-	maxQuoted = 1024
-	// minStartTimeout lets a guest with a tight callTimeout start its runtime.
-	minStartTimeout = 5 * time.Second
-)
+// maxQuoted caps both the guest's output and the cause in a fault.
+const maxQuoted = 1024
 
 // startFunctions are tried in order: a library's, then a command's.
 var startFunctions = []string{"_initialize", "_start"}
@@ -36,8 +31,13 @@ type Instance struct {
 	guest  api.Module
 	memory api.Memory
 	output output
-	// expired is closed when the running call's time is up.
-	expired         <-chan struct{}
+	// backing is where memory lies. It is unmapped once nothing refers to it.
+	backing *linearMemory
+
+	// timer is the running call's, and initialGrace the grace with which a call begins.
+	timer        callTimer
+	initialGrace time.Duration
+
 	dead, uncounted bool
 
 	// These reach the module's counters at the end of each call.
@@ -62,7 +62,7 @@ func (m *Module) NewInstance(owner any) *Instance {
 
 // Start runs the guest's start-up code. The guest gets clocks, random bytes and
 // its arguments, but no files, network or environment.
-func (i *Instance) Start() error {
+func (i *Instance) Start() (err error) {
 	config := i.module.config
 	args := config.Args
 	if len(args) == 0 {
@@ -73,14 +73,11 @@ func (i *Instance) Start() error {
 		WithSysWalltime().WithSysNanotime().WithNanosleep(i.sleep).WithRandSource(rand.Reader).
 		WithStdout(&i.output).WithStderr(&i.output)
 	i.module.Instances.Add(1)
-	ctx := i.ctx
-	if config.CallTimeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, max(config.CallTimeout, minStartTimeout))
-		defer cancel()
+	if i.backing, err = reserveMemory(int(config.MaxMemoryMiB) << 20); err != nil {
+		return err
 	}
-	i.expired = ctx.Done()
-	guest, err := i.module.runtime.InstantiateModule(ctx, i.module.compiled, settings)
+	i.timer = callTimer{grace: MaxGrace}
+	guest, err := i.module.runtime.InstantiateModule(i.backing.attach(i.ctx), i.module.compiled, settings)
 	if err != nil {
 		return err
 	}
@@ -88,7 +85,7 @@ func (i *Instance) Start() error {
 	defer i.count()
 	for _, name := range startFunctions {
 		if f := guest.ExportedFunction(name); f != nil {
-			_, err := f.Call(ctx)
+			_, err := f.Call(i.ctx)
 			if exit := (*sys.ExitError)(nil); errors.As(err, &exit) && exit.ExitCode() == 0 {
 				return nil // Newer TinyGo guests exit when main returns, and can still be called.
 			}
@@ -98,44 +95,27 @@ func (i *Instance) Start() error {
 	return nil
 }
 
-func (i *Instance) sleep(ns int64) {
-	timer := time.NewTimer(time.Duration(ns))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-i.expired:
-	}
-}
-
 // Function returns an export, or nil. A call made during another needs its own.
 func (i *Instance) Function(name string) api.Function { return i.guest.ExportedFunction(name) }
 
 // Call calls f with stack, which holds its arguments and then its result. After
 // an error the instance must be given to [Instance.Fail].
 func (i *Instance) Call(f api.Function, stack []uint64) error {
-	ctx := i.ctx
-	if timeout := i.module.config.CallTimeout; timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-		defer func(outer <-chan struct{}) { i.expired = outer }(i.expired)
-		i.expired = ctx.Done()
-	}
-	i.output = i.output[:0]
-	err := f.CallWithStack(ctx, stack)
+	outer := i.timer // This call may be nested in another.
+	i.timer, i.output = callTimer{grace: i.initialGrace}, i.output[:0]
+	err := f.CallWithStack(i.ctx, stack)
+	i.timer = outer
 	if !i.uncounted {
 		i.module.GuestCalls.Add(1)
 		i.count()
 	}
 	if err == nil && len(i.output) > 0 {
-		klog.FromContext(ctx).V(4).Info("Guest printed", "plugin", i.module.Name(), "output", string(i.output))
-	}
-	if err == nil && i.guest.IsClosed() {
-		return context.DeadlineExceeded // The time ran out just as it returned.
+		i.module.logOutput(i.output)
 	}
 	return err
 }
 
+// count adds the instance's counts to the module's.
 func (i *Instance) count() {
 	if i.hostCalls > 0 {
 		i.module.HostCalls.Add(i.hostCalls)
@@ -184,7 +164,8 @@ func (i *Instance) Offer(buffer, limit uint64, data []byte) uint64 {
 	return uint64(len(data))
 }
 
-// Uncounted runs calls that are the host's own business, and keeps them out of the counters.
+// Uncounted runs calls that the scheduler did not ask for, such as reading the
+// guest's statistics, and keeps them out of the counters.
 func (i *Instance) Uncounted(calls func()) {
 	i.count()
 	i.uncounted = true

@@ -1,8 +1,9 @@
 // Package sandbox runs a guest on wazero within limits, and turns whatever goes
 // wrong in it into an error. It knows nothing of either guest interface.
 //
-// [Compile] a module, [Link] it with the host's functions, and
-// [Module.Start] instances of it.
+// Package plugin calls [Compile]. The package for the guest's interface, sdkhost
+// or upstream, then calls [Link] with the host's functions, and
+// [Module.NewInstance] and [Instance.Start] for each instance.
 package sandbox
 
 import (
@@ -17,13 +18,17 @@ import (
 	"time"
 
 	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
-	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
-	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/schedbench/schedbench/plugin/internal/rewrite"
 )
 
-const pagesPerMiB = 16
+const (
+	pagesPerMiB = 16
+	// maxTableEntries is 32 MiB of the host's memory for each instance. A Go
+	// guest has an entry for each function, some 20,000 if it is very large.
+	maxTableEntries = 4 << 20
+)
 
 // Config is how a guest is run.
 type Config struct {
@@ -35,7 +40,7 @@ type Config struct {
 	GuestConfig  string
 	LogSeverity  int32
 	MaxMemoryMiB uint32
-	// CallTimeout is 0 for none.
+	// CallTimeout is 0 for none, and the guest then counts no fuel.
 	CallTimeout time.Duration
 	// CacheDir, if set, keeps compiled code between processes.
 	CacheDir string
@@ -46,6 +51,7 @@ type Module struct {
 	Counters
 
 	config Config
+	log    *logLimiter
 	// ctx has the values of Compile's context, such as a profiler's, and never ends.
 	ctx      context.Context
 	cache    wazero.CompilationCache
@@ -58,10 +64,9 @@ func Compile(ctx context.Context, code []byte, config Config) (*Module, error) {
 	if !bytes.HasPrefix(code, []byte("\x00asm")) {
 		return nil, errors.New("it is not a WebAssembly module; build a Go guest with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared")
 	}
-	m := &Module{config: config, ctx: context.WithoutCancel(ctx)}
+	m := &Module{config: config, log: newLogLimiter(), ctx: context.WithoutCancel(ctx)}
 	settings := wazero.NewRuntimeConfig().
 		WithMemoryLimitPages(config.MaxMemoryMiB * pagesPerMiB).
-		WithCloseOnContextDone(config.CallTimeout > 0).
 		WithDebugInfoEnabled(false)
 	if config.CacheDir != "" {
 		var err error
@@ -83,6 +88,10 @@ func (m *Module) compile(ctx context.Context, code []byte) (err error) {
 			err = fmt.Errorf("it does not compile: %v", cause)
 		}
 	}()
+	code, err = rewrite.Module(code, rewrite.Options{CountFuel: m.config.CallTimeout > 0, MaxTableEntries: maxTableEntries})
+	if err != nil {
+		return fmt.Errorf("it does not compile: %w", err)
+	}
 	m.compiled, err = m.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
 	switch {
 	case err == nil:
@@ -117,8 +126,9 @@ func (m *Module) Context() context.Context { return m.ctx }
 func (m *Module) Imports() []string {
 	var names []string
 	for _, f := range m.compiled.ImportedFunctions() {
-		module, name, _ := f.Import()
-		names = append(names, module+" "+name)
+		if module, name, _ := f.Import(); module != rewrite.HostModule {
+			names = append(names, module+" "+name)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -138,98 +148,4 @@ func (m *Module) HasNames() bool {
 		}
 	}
 	return false
-}
-
-// Signature is a function's type.
-type Signature struct {
-	// Params is the number of its parameters, which are all i32.
-	Params int
-	// Result is api.ValueTypeI32, api.ValueTypeI64, or 0 for none.
-	Result api.ValueType
-}
-
-func (s Signature) types() (params, results []api.ValueType) {
-	if s.Result != 0 {
-		results = []api.ValueType{s.Result}
-	}
-	return slices.Repeat([]api.ValueType{api.ValueTypeI32}, s.Params), results
-}
-
-// Import is a host function. Func gets the owner of the calling instance, and
-// can end the guest's call by panicking with an error.
-type Import[Owner any] struct {
-	Module, Name string
-	Signature
-	Func func(owner Owner, stack []uint64)
-}
-
-// Link provides WASI and imports to the guest, and checks those of exports that
-// it has. It returns every mismatch that it finds.
-func Link[Owner any](m *Module, imports []Import[Owner], exports map[string]Signature) error {
-	builders := map[string]wazero.HostModuleBuilder{wasi_snapshot_preview1.ModuleName: m.runtime.NewHostModuleBuilder(wasi_snapshot_preview1.ModuleName)}
-	wasi_snapshot_preview1.NewFunctionExporter().ExportFunctions(builders[wasi_snapshot_preview1.ModuleName])
-	// WASI's own would close the instance, and some guests exit at the end of _start.
-	builders[wasi_snapshot_preview1.ModuleName].NewFunctionBuilder().WithGoFunction(api.GoFunc(func(_ context.Context, stack []uint64) {
-		panic(sys.NewExitError(uint32(stack[0])))
-	}), []api.ValueType{api.ValueTypeI32}, nil).Export("proc_exit")
-	for _, i := range imports {
-		if builders[i.Module] == nil {
-			builders[i.Module] = m.runtime.NewHostModuleBuilder(i.Module)
-		}
-		params, results := i.types()
-		builders[i.Module].NewFunctionBuilder().WithGoFunction(api.GoFunc(func(ctx context.Context, stack []uint64) {
-			instance := ctx.Value(instanceKey{}).(*Instance)
-			instance.hostCalls++
-			i.Func(instance.owner.(Owner), stack)
-		}), params, results).Export(i.Name)
-	}
-	provided := map[string]map[string]api.FunctionDefinition{}
-	for name, builder := range builders {
-		module, err := builder.Instantiate(m.ctx)
-		if err != nil {
-			return err
-		}
-		provided[name] = module.ExportedFunctionDefinitions()
-	}
-	return errors.Join(append(m.checkImports(provided), m.checkExports(exports)...)...)
-}
-
-func (m *Module) checkImports(provided map[string]map[string]api.FunctionDefinition) (problems []error) {
-	for _, f := range m.compiled.ImportedFunctions() {
-		module, name, _ := f.Import()
-		ours := provided[module][name]
-		if ours == nil {
-			problems = append(problems, fmt.Errorf("it imports %q from %q, which the host does not have", name, module))
-		} else if got, want := typeOf(f.ParamTypes(), f.ResultTypes()), typeOf(ours.ParamTypes(), ours.ResultTypes()); got != want {
-			problems = append(problems, fmt.Errorf("it imports %q from %q as %s, but that is %s", name, module, got, want))
-		}
-	}
-	return problems
-}
-
-func (m *Module) checkExports(signatures map[string]Signature) (problems []error) {
-	for _, name := range m.Exports() {
-		signature, ok := signatures[name]
-		if !ok && !slices.Contains(startFunctions, name) {
-			continue
-		}
-		f := m.compiled.ExportedFunctions()[name]
-		if got, want := typeOf(f.ParamTypes(), f.ResultTypes()), typeOf(signature.types()); got != want {
-			problems = append(problems, fmt.Errorf("it exports %q as %s, but that must be %s", name, got, want))
-		}
-	}
-	if m.compiled.ExportedMemories()["memory"] == nil {
-		problems = append(problems, errors.New(`it does not export "memory"`))
-	}
-	return problems
-}
-
-func typeOf(params, results []api.ValueType) string {
-	names := func(types []api.ValueType) (list []string) {
-		for _, t := range types {
-			list = append(list, api.ValueTypeName(t))
-		}
-		return list
-	}
-	return fmt.Sprintf("%v -> %v", names(params), names(results))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tetratelabs/wazero/api"
 	v1 "k8s.io/api/core/v1"
@@ -117,6 +118,9 @@ func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*
 	return nil
 }
 
+// updatesGrace is the time beyond callTimeout that the guest gets for the updates that it is about to be sent.
+func (n *nodes) updatesGrace() time.Duration { return time.Duration(len(n.stale)) * sandbox.ItemGrace }
+
 func (in *instance) writeHeader(c *call) {
 	e := &in.request
 	in.nodes.spares = 0
@@ -126,6 +130,9 @@ func (in *instance) writeHeader(c *call) {
 		e.Uint(uint64(id))
 	}
 	in.ended = in.ended[:0]
+	if in.SetGrace(in.nodes.updatesGrace()); c.op == abi.Init {
+		in.SetGrace(sandbox.MaxGrace)
+	}
 	in.nodes.writeUpdates(e)
 	switch {
 	case c.cycle != nil:

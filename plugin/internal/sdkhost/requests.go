@@ -35,6 +35,9 @@ var errNoScheduler = errors.New("it asked about the scheduler while starting")
 func (in *instance) serve(request abi.Request, message []byte) error {
 	in.answer.Reset()
 	d := abi.NewDecoder(message)
+	if request == abi.ObjectPart || request == abi.NodeInfoPart {
+		in.AddGrace(sandbox.ItemGrace)
+	}
 	var err error
 	switch request {
 	case abi.ObjectPart:
@@ -123,6 +126,7 @@ func (in *instance) writeNodes(nodes []fwk.NodeInfo) {
 	in.nodes.positions = nil
 	in.answer.Buf = in.appendRuns(in.answer.Buf, nodes)
 	in.nodes.positions = positions
+	in.AddGrace(in.nodes.updatesGrace())
 	in.nodes.writeUpdates(&in.answer)
 }
 

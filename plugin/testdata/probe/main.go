@@ -58,6 +58,14 @@ func number(pod *sdk.Pod, key string) int {
 	return n
 }
 
+// branch makes 2^depth calls without a loop. With a negative depth it recurses for ever.
+func branch(depth int) int {
+	if depth == 0 {
+		return 1
+	}
+	return branch(depth-1) + branch(depth-1)
+}
+
 // obey does what the annotation named after the point says. With "trace", it also records the call as an event.
 func (p *probe) obey(point string, state *sdk.CycleState, pod *sdk.Pod) *sdk.Status {
 	if pod.Annotations()["trace"] != "" && state != nil {
@@ -73,6 +81,10 @@ func (p *probe) obey(point string, state *sdk.CycleState, pod *sdk.Pod) *sdk.Sta
 		for len(order) > 0 {
 			p.kept = pod
 		}
+	case "recurse":
+		branch(62)
+	case "overflow":
+		branch(-1)
 	case "sleep":
 		time.Sleep(time.Hour)
 	case "hoard":

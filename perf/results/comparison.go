@@ -53,6 +53,16 @@ const (
 	ClusterPerArm Pairing = "cluster-per-arm"
 )
 
+// About describes the pairing in a sentence, or returns "" if it is unknown.
+func (p Pairing) About() string {
+	return map[Pairing]string{
+		OneProcess:    "The arms took turns in one process.",
+		ProcessPerArm: "The arms took turns with a process each, of which only one ran at a time.",
+		ProfilePerArm: "The arms took turns as the profiles of one scheduler in one cluster. An arm's CPU time, allocations and profiles are those of the whole process during its turns.",
+		ClusterPerArm: "Each arm had a cluster of its own, one after the other.",
+	}[p]
+}
+
 // Plugins lists the plugins that are on at once in the comparison.
 func (c Comparison) Plugins() []string { return strings.Split(c.Plugin, "+") }
 

@@ -42,9 +42,17 @@ type Metric struct {
 	Speed bool
 	// Brief is set if the terminal and Markdown show the metric too. The page, CSV and JSON show all.
 	Brief bool
+	// Group, if set, is the title of a figure that the metric shares with others.
+	Group string
+	// GuestUnit is set if the metric counts only the host. It is the unit that counts the guest.
+	GuestUnit string
 }
 
 const (
+	schedulingGroup = "Scheduling time of a pod"
+	bytesGroup      = "Bytes allocated per pod, by host and guest"
+	memoryGroup     = "Memory of the scheduler's process"
+
 	hostHelp       = "The Go heap of the host. What a guest allocates in its own memory is not counted."
 	guestHelp      = "What a guest built on the SDK allocates in its own memory."
 	percentileHelp = "Of the time that the scheduling loop spends on a pod. The wait to bind is not counted."
@@ -65,21 +73,26 @@ var metrics = []Metric{
 		Help: "The whole process, API server included."},
 	{Unit: UnitAlgorithmPerPod, Label: "Algorithm time per pod", Short: "algo/pod", Additive: true, Speed: true, Brief: true,
 		Help: "From PreFilter to the choice of a node, with all of the scheduler's plugins."},
-	{Unit: UnitP50, Label: "Scheduling time, p50", Short: "p50", Help: percentileHelp},
-	{Unit: UnitP90, Label: "Scheduling time, p90", Short: "p90", Help: percentileHelp},
-	{Unit: UnitP99, Label: "Scheduling time, p99", Short: "p99", Brief: true, Help: percentileHelp},
-	{Unit: UnitBytes, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Brief: true, Help: hostHelp},
-	{Unit: UnitBytesPerPod, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Help: hostHelp},
-	{Unit: UnitAllocs, Tiers: []Tier{Cycle}, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Brief: true, Help: hostHelp},
-	{Unit: UnitAllocs, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Help: hostHelp},
-	{Unit: UnitAllocsPerPod, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Help: hostHelp},
-	{Unit: UnitGuestBytes, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Brief: true, Help: guestHelp},
-	{Unit: UnitGuestBytesPerPod, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Help: guestHelp},
+	{Unit: UnitP50, Label: "Scheduling time, p50", Short: "p50", Group: schedulingGroup, Help: percentileHelp},
+	{Unit: UnitP90, Label: "Scheduling time, p90", Short: "p90", Group: schedulingGroup, Help: percentileHelp},
+	{Unit: UnitP99, Label: "Scheduling time, p99", Short: "p99", Brief: true, Group: schedulingGroup, Help: percentileHelp},
+	{Unit: UnitBytes, Label: "Host bytes allocated per pod", Short: "host B", Additive: true, Brief: true,
+		Group: bytesGroup, GuestUnit: UnitGuestBytes, Help: hostHelp},
+	{Unit: UnitBytesPerPod, Label: "Host bytes allocated per pod", Short: "host B", Additive: true,
+		Group: bytesGroup, GuestUnit: UnitGuestBytesPerPod, Help: hostHelp},
+	{Unit: UnitGuestBytes, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Brief: true, Group: bytesGroup, Help: guestHelp},
+	{Unit: UnitGuestBytesPerPod, Label: "Guest bytes allocated per pod", Short: "guest B", Additive: true, Group: bytesGroup, Help: guestHelp},
+	{Unit: UnitAllocs, Tiers: []Tier{Cycle}, Label: "Host allocations per pod", Short: "host allocs", Additive: true, Brief: true,
+		GuestUnit: UnitGuestBytes, Help: hostHelp},
+	{Unit: UnitAllocs, Label: "Host allocations per pod", Short: "host allocs", Additive: true,
+		GuestUnit: UnitGuestBytes, Help: hostHelp},
+	{Unit: UnitAllocsPerPod, Label: "Host allocations per pod", Short: "host allocs", Additive: true,
+		GuestUnit: UnitGuestBytesPerPod, Help: hostHelp},
 	{Unit: UnitGuestGrowth, Label: "Guest memory growth per pod", Short: "growth",
 		Help: "How much the guest's live heap grew, in a cluster that did not. What stays above 0 is a leak."},
-	{Unit: UnitResident, Label: "Resident memory", Short: "memory",
+	{Unit: UnitResident, Label: "Resident memory", Short: "memory", Group: memoryGroup,
 		Help: "What the scheduler's process holds while it schedules, guest and compiled code included."},
-	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak mem", Brief: true,
+	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak mem", Brief: true, Group: memoryGroup,
 		Help: "The most that the scheduler's process held since it started, which includes compiling the guest. Size a memory limit from this."},
 	{Unit: UnitStartup, Label: "Time to the first bound pod", Short: "start-up",
 		Help: "From building the scheduler, which compiles the guest, to its first binding."},

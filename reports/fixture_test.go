@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -44,10 +45,12 @@ const (
 )
 
 // newFixture has wasm take 1.5 times native's 10 µs, in another point.
+// In the scheduler tier that is 1.25 ms a pod against 1 ms.
 func newFixture(tiers ...results.Tier) *fixture {
 	f := &fixture{noise: 0.01, costs: map[string][]cost{
 		"native":   {{"PreScore", 1000, 1}, {"Score", 9000, 1}},
 		"wasm":     {{"PreScore", 12000, 1}, {"Score", 3000, 1}},
+		"control":  {{"PreScore", 1000, 1}, {"Score", 9000, 1}},
 		"extender": {{"Prioritize", 900000, 1}},
 		"none":     {{"Score", 2000, 1}},
 	}}
@@ -122,9 +125,36 @@ func (f *fixture) sample(c results.Comparison, arm string, jitter float64) *resu
 		s.Settings = &results.Settings{Parallelism: 16}
 	}
 	if arm == "wasm" {
-		s.Guest = &results.GuestUsage{Instances: 3, LinearMemoryBytes: 8_400_000, CompileTime: 460 * time.Millisecond, HostCallsPerPod: 4}
+		s.Guest = &results.GuestUsage{Instances: 3, LinearMemoryBytes: 8_400_000, CompileTime: 460 * time.Millisecond, HostCallsPerPod: 4,
+			AllocatedBytesPerPod: new(523e3), Uncalled: []string{"PostFilter"}}
+	}
+	if c.Tier == results.Scheduler {
+		scheduleIn(s, 5e5*jitter+50*total, jitter)
 	}
 	return s
+}
+
+// scheduleIn gives a sample the scheduler tier's values, for the given time per
+// pod. A guest adds 160 MB, and 400 MB at the peak.
+func scheduleIn(s *results.Sample, ns, jitter float64) {
+	s.Scheduling, s.Settings = &results.Latency{Count: s.Pods, Mean: ns}, &results.Settings{Parallelism: 16}
+	for p := range 101 {
+		s.Scheduling.Percentiles = append(s.Scheduling.Percentiles, int64(ns*float64(51+p)/100))
+	}
+	values := map[string]float64{
+		results.UnitTime: ns, results.UnitThroughput: 1e9 / ns, results.UnitCPUPerPod: 1.5 * ns,
+		results.UnitP50: 1.01 * ns, results.UnitP90: 1.41 * ns, results.UnitP99: 1.5 * ns, results.UnitBytes: 200e3, results.UnitAllocs: 1500,
+		results.UnitResident: 105e6 * jitter, results.UnitPeakResident: 112e6 * jitter, results.UnitStartup: 50e6 * jitter,
+	}
+	if s.Guest != nil {
+		values[results.UnitBytes], values[results.UnitGuestBytes], values[results.UnitGuestGrowth] = 600, 523e3, 100*(1-jitter)
+		values[results.UnitResident] += 160e6
+		values[results.UnitPeakResident] += 400e6
+	}
+	s.Values = nil
+	for _, unit := range slices.Sorted(maps.Keys(values)) {
+		s.Values = append(s.Values, results.Value{Value: values[unit], Unit: unit})
+	}
 }
 
 func writeLines(bench *strings.Builder, c results.Comparison, arm string, s *results.Sample) {

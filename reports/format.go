@@ -25,7 +25,7 @@ const (
 	HTML Format = "html"
 	// Text is the table of [WriteTable] and, with a base, that of the gate.
 	Text Format = "text"
-	// Markdown is the headline.
+	// Markdown is the headline and each tier's table.
 	Markdown Format = "markdown"
 	// SVG is the headline's chart, for light and dark pages.
 	SVG Format = "svg"
@@ -64,7 +64,7 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case HTML:
 		return page.Write(w, &r.content, dir)
 	case Text:
-		if err := terminal.Write(w, head, tty.Styled(w)); err != nil || r.content.Changes == nil {
+		if err := terminal.Write(w, head, tty.Width(w), tty.Styled(w)); err != nil || r.content.Changes == nil {
 			return err
 		}
 		if _, err := io.WriteString(w, "\n"); err != nil {
@@ -78,7 +78,7 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case JSON:
 		return export.JSON(w, &r.content)
 	case SVG:
-		poster := figure.NewMaker(head).Poster(head)
+		poster := figure.NewMaker(head).Headline(head, true)
 		if poster == nil {
 			return errors.New(head.Result.Path + " has no sample to draw; the html format says what went wrong")
 		}

@@ -67,7 +67,7 @@ func TestFormatsAgree(t *testing.T) {
 // hostileFixture has markup, a formula and an escape sequence in every kind of name.
 func hostileFixture() *fixture {
 	const name = "=<img>\"'&`|[x](y)@z"
-	f := newFixture(results.Cycle, results.Cluster)
+	f := newFixture(results.Cycle, results.Scheduler, results.Cluster)
 	f.costs[name] = []cost{{"<svg><b>", 20000, 1}}
 	f.costs["wasm"] = append(f.costs["wasm"], cost{strings.Repeat("Long", 40), 1000, 1})
 	for i := range f.comparisons {
@@ -76,6 +76,8 @@ func hostileFixture() *fixture {
 	}
 	f.edit = func(r *results.Run) {
 		r.Plan.Suite, r.Guests[0].Config = "</title><img src=x>\x1b[2J", "</script><img src=x>"
+		r.Guests[0].Plugin, r.Guests[0].Args, r.Guests[0].Warnings = name, map[string]string{name: "\x1b[2J"}, []string{name + "\x1b[2J"}
+		r.Work, r.Verification.Unexercised = []results.Work{{Plugin: name, Workload: "\x1b[2J", Pods: 1}}, []string{name}
 		r.Command = append(r.Command, "\n\n<img src=x>")
 		r.Failures = []results.Failure{{Comparison: f.comparisons[0].ID(), Cause: "</p><img src=x>\n# \x1b[31m"}}
 	}
@@ -127,6 +129,8 @@ func TestEveryFormatTakesOddResults(t *testing.T) {
 		"only reference": prefix + "/arm=native 1 5 ns/op\n",
 		"no arm":         prefix + " 1 5 ns/op\n" + prefix + "/point=Score 1 5 ns/op\n",
 		"only points":    prefix + "/point=Score/arm=wasm 1 5 ns/op\n" + prefix + "/point=Filter/arm=native 0 5 p50-ns\nBenchmarkA 1 5 ns/op\n",
+		"only control":   prefix + "/arm=native 1 5 ns/op\n" + prefix + "/arm=control 1 5 ns/op\n",
+		"stalled":        strings.Repeat("BenchmarkCluster/plugin=P/workload=w/nodes=5/arm=native 1 9 pods/s\nBenchmarkCluster/plugin=P/workload=w/nodes=5/arm=wasm 1 0 pods/s\n", 6),
 		"uneven rounds":  strings.Repeat(prefix+"/arm=wasm 1 5 ns/op\n", 7) + prefix + "/arm=native 1 4 ns/op\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -231,7 +235,7 @@ func TestTableFitsATerminal(t *testing.T) {
 		if len([]rune(line)) > 101 {
 			t.Errorf("too wide: %s", line)
 		}
-		if words := strings.Fields(line); strings.HasPrefix(line, "  ") && words[0] != "arm" {
+		if words := strings.Fields(line); strings.HasPrefix(line, "  ") && slices.Contains(f.comparisons[1].Arms, words[0]) {
 			arms = append(arms, words[0])
 		}
 	}

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	cycleID   = "Cycle.plugin-NodeNumber.workload-basic.nodes-500"
-	clusterID = "Cluster.plugin-NodeNumber.workload-basic.nodes-500"
+	cycleID     = "Cycle.plugin-NodeNumber.workload-basic.nodes-500"
+	schedulerID = "Scheduler.plugin-NodeNumber.workload-basic.nodes-500"
+	clusterID   = "Cluster.plugin-NodeNumber.workload-basic.nodes-500"
 )
 
 func exactPage(t *testing.T, f *fixture) element {
@@ -31,11 +32,11 @@ func TestSummarySaysWhatTheDataAllows(t *testing.T) {
 		want   []string
 	}{
 		"slower": {func(f *fixture) { f.noise = 0 },
-			[]string{"wasm takes 1.50× the time of native (95% interval 1.50–1.50): 15.0 µs against 10.0 µs per pod."}},
-		"equal":      {func(f *fixture) { f.costs["wasm"] = f.costs["native"] }, []string{"the data cannot tell wasm from native"}},
-		"one round":  {func(f *fixture) { f.comparisons[0].Rounds = 1 }, []string{"seems to take", "1 round, too few to be sure", "Too few rounds."}},
+			[]string{"own calls is 15.0 µs against 10.0 µs, or 1.50× (1.50–1.50)"}},
+		"equal":      {func(f *fixture) { f.costs["wasm"] = f.costs["native"] }, []string{"shows no clear change"}},
+		"one round":  {func(f *fixture) { f.comparisons[0].Rounds = 1 }, []string{"too few rounds to tell the arms apart", "Too few rounds."}},
 		"noisy":      {func(f *fixture) { f.noise = 0.2 }, []string{"High noise."}},
-		"no twin":    {func(f *fixture) { f.noise, f.comparisons[0].Arms = 0, []string{"wasm"} }, []string{"wasm takes 15.0 µs per pod", "no reference arm"}},
+		"no twin":    {func(f *fixture) { f.noise, f.comparisons[0].Arms = 0, []string{"wasm"} }, []string{"own calls is 15.0 µs (", "no reference arm"}},
 		"unverified": {func(f *fixture) { f.edit = func(r *results.Run) { r.Verification.Skipped = true } }, []string{"Verification skipped."}},
 		"failed": {func(f *fixture) {
 			f.edit = func(r *results.Run) {
@@ -59,7 +60,7 @@ func TestSummarySaysWhatTheDataAllows(t *testing.T) {
 }
 
 func TestCleanResultHasNoNotice(t *testing.T) {
-	for _, p := range pageOf(t, open(t, newFixture(results.Cycle, results.Cluster).write(t))).all("p") {
+	for _, p := range pageOf(t, open(t, newFixture(results.Cycle, results.Scheduler, results.Cluster).write(t))).all("p") {
 		if strings.Contains(p.attr("class"), "notice") {
 			t.Errorf("notice: %s", p.text())
 		}
@@ -77,7 +78,7 @@ func TestBreakdownCountsMissingAndSkippedPoints(t *testing.T) {
 			shows(t, point, figure.cell("Difference", point), want)
 		}
 		shows(t, "the sum of wasm", figure.cell("wasm", "Sum"), 15000)
-		figure.has("wasm takes 4.00 µs more per pod than native. PreScore adds most: 12.0 µs. Score saves most: 9.00 µs.")
+		figure.has("wasm minus native is +4.00 µs per pod. PreScore adds most: 12.0 µs. The 9.00 µs less at Score is work that has moved")
 	}
 }
 
@@ -103,7 +104,7 @@ func TestClusterProfilesKeepToTheScheduler(t *testing.T) {
 	} {
 		shows(t, function, cpu.cell("Itself", function), want)
 	}
-	shows(t, "allocations", profiles.first("div", "Bytes allocated").first("figure", "nativeOver").cell("Itself", "plugin.Score"), 9000)
+	shows(t, "allocations", profiles.first("div", "Host bytes allocated").first("figure", "nativeOver").cell("Itself", "plugin.Score"), 9000)
 	if got := profiles.first("div", "Share of the guest").cell("Itself", "plugin.PreScore"); got != "80.0%" {
 		t.Errorf("the guest's PreScore has %s, want 80.0%%", got)
 	}
@@ -121,7 +122,7 @@ func TestDamagedFilesCostOnlyTheirOwnPart(t *testing.T) {
 	profiles := page.id("profiles")
 	profiles.has("profiles/0-1-cpu.pprof is damaged", "profiles/0-1-guest.pprof is missing")
 	shows(t, "native's CPU", profiles.first("figure", "nativeOver").cell("Itself", "All functions"), 10000)
-	shows(t, "allocations", profiles.first("div", "Bytes allocated").cell("Itself", "All functions"), 5000)
+	shows(t, "allocations", profiles.first("div", "Host bytes allocated").cell("Itself", "All functions"), 5000)
 	page.id(clusterID).has("lack 2 samples", "0-0-1.json is damaged", "0-0-2.json is damaged", "Pods bound over time")
 }
 
@@ -196,7 +197,7 @@ func TestRegressionHasItsProfileDifference(t *testing.T) {
 		t.Errorf("the change is %v%%, want about 40%%", change)
 	}
 	shows(t, "PreScore", regression.first("figure", "CPU time per pod, head minus base").cell("Itself", "plugin.PreScore"), 6000)
-	regression.lacks("Bytes allocated")
+	regression.lacks("bytes allocated")
 }
 
 func TestTrendFollowsTheTimeOfTheRuns(t *testing.T) {
@@ -209,7 +210,7 @@ func TestTrendFollowsTheTimeOfTheRuns(t *testing.T) {
 	latest := filepath.Join(t.TempDir(), "latest")
 	must(t, os.Symlink(dirs[0], latest))
 	page := pageOf(t, open(t, append(dirs, latest)...))
-	page.id("summary").has("wasm takes 4.00×")
+	page.id("summary").has("or 4.00×")
 	trend := page.id("trend").first("figure", "Plugin time per pod, wasm")
 	for number, want := range map[string]float64{"1": 2, "2": 3, "3": 4} {
 		shows(t, "result "+number, trend.cell("Overhead", number), want)

@@ -70,17 +70,21 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 	page, samples := pageOf(t, open(t, realResult)), readSamples(t)
 	page.id("summary").has("High noise.")
 	titles := map[results.Tier]map[string]string{
-		results.Cycle: {"ns/op": "Plugin time", "B/op": "Host bytes allocated", "allocs/op": "Host allocations"},
+		results.Cycle: {"ns/op": "Plugin time", "B/op": "Bytes allocated", "allocs/op": "Host allocations"},
 		results.Cluster: {"pods/s": "Throughput", "cpu-ns/pod": "CPU time", "algorithm-ns/pod": "Algorithm time",
-			"B/pod": "Host bytes allocated", "allocs/pod": "Host allocations"},
+			"B/pod": "Bytes allocated", "allocs/pod": "Host allocations"},
 	}
 	for _, c := range folder.Run.Plan.Comparisons {
 		for unit, title := range titles[c.Tier] {
 			figure, native := page.id(anchor(c.ID())).first("figure", title), samples[[2]string{c.ID() + "/arm=native", unit}]
 			for _, arm := range c.Arms {
 				what, values := c.ID()+" "+arm+" "+unit, samples[[2]string{c.ID() + "/arm=" + arm, unit}]
-				shows(t, what, figure.cell("Each round", arm), values...)
-				shows(t, what, figure.cell("Mean", arm), mean(unit, values))
+				row := []string{arm}
+				if title == "Bytes allocated" {
+					row = []string{"host B", arm}
+				}
+				shows(t, what, figure.cell("Each round", row...), values...)
+				shows(t, what, figure.cell("Mean", row...), mean(unit, values))
 				if arm == "native" || slices.Contains(native, 0) {
 					continue
 				}
@@ -88,10 +92,10 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 				if unit == "pods/s" {
 					ratio = 1 / ratio
 				}
-				shows(t, what+" overhead", figure.cell("Overhead", arm), ratio)
+				shows(t, what+" overhead", figure.cell("Overhead", row...), ratio)
 				if arm == "wasm" && unit == "ns/op" {
-					_, sentence, _ := strings.Cut(page.id("summary").all("article")[0].text(), "own calls, wasm")
-					shows(t, "the headline", strings.Fields(sentence)[1], ratio)
+					_, sentence, _ := strings.Cut(page.id("summary").all("article")[0].text(), ", or ")
+					shows(t, "the headline", strings.Fields(sentence)[0], ratio)
 				}
 			}
 		}

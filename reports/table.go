@@ -9,8 +9,8 @@ import (
 	"github.com/schedbench/schedbench/reports/internal/terminal"
 )
 
-// WriteTable prints each arm's cost and overhead, followed by whatever limits
+// WriteTable prints what each plugin costs, each tier's table, and whatever limits
 // the trust in them. It uses colour only if w is a terminal and NO_COLOR is unset.
 func WriteTable(w io.Writer, r *results.Result) error {
-	return terminal.Write(w, summary.New(r), tty.Styled(w))
+	return terminal.Write(w, summary.New(r), tty.Width(w), tty.Styled(w))
 }

@@ -67,7 +67,7 @@ func TestNoFormatDropsAnEntryOfTheTables(t *testing.T) {
 				what, value := e.point+" "+e.Unit, fmt.Sprint(e.value)
 				if e.point == "" {
 					part.has(e.Label, e.Help, value)
-				} else {
+				} else if e.point != results.PointAttempt { // Scheduling time takes its place.
 					shows(t, what, part.first("figure", "Latency by extension point").cell("Mean", e.point, "wasm"), float64(e.value))
 				}
 				if !slices.ContainsFunc(rows, func(row []string) bool {

@@ -43,6 +43,7 @@ var (
 		results.ArmNative:   "color-native",
 		results.ArmWasm:     "color-wasm",
 		results.ArmExtender: "color-extender",
+		results.ArmControl:  "color-control",
 		results.ArmNone:     "color-none",
 	}
 	userColors = []Color{"color-1", "color-2", "color-3", "color-4"}

@@ -42,7 +42,7 @@ const (
 
 // dashes tell the curves apart where they coincide, and on a grey printout.
 var dashes = map[Color][]vg.Length{
-	"color-wasm": {6, 2}, "color-extender": {8, 2, 2, 2}, "color-none": {2, 2},
+	"color-wasm": {6, 2}, "color-extender": {8, 2, 2, 2}, "color-none": {2, 2}, "color-control": {1, 3},
 	"color-1": {10, 3}, "color-2": {4, 4}, "color-3": {8, 2, 2, 2, 2, 2}, "color-4": {2, 4},
 }
 

@@ -54,6 +54,7 @@ type jsonComparison struct {
 	WorkloadSHA256 string          `json:"workloadSHA256,omitempty"`
 	Nodes          int             `json:"nodes,omitempty"`
 	Reference      string          `json:"reference,omitempty"`
+	Pairing        results.Pairing `json:"pairing,omitempty"`
 	Metrics        []jsonMetric    `json:"metrics,omitempty"`
 	Breakdowns     []jsonBreakdown `json:"breakdowns,omitempty"`
 	Details        []jsonDetail    `json:"details,omitempty"`
@@ -98,11 +99,12 @@ type jsonShare struct {
 }
 
 type jsonDetail struct {
-	Arm       string              `json:"arm"`
-	BoundPods []int               `json:"boundPods,omitempty"`
-	BoundAtNs []float64           `json:"boundAtNs,omitempty"`
-	Latencies []jsonLatency       `json:"latencies,omitempty"`
-	Guest     *results.GuestUsage `json:"guest,omitempty"`
+	Arm        string              `json:"arm"`
+	BoundPods  []int               `json:"boundPods,omitempty"`
+	BoundAtNs  []float64           `json:"boundAtNs,omitempty"`
+	Scheduling []float64           `json:"schedulingPercentilesNs,omitempty"`
+	Latencies  []jsonLatency       `json:"latencies,omitempty"`
+	Guest      *results.GuestUsage `json:"guest,omitempty"`
 }
 
 type jsonLatency struct {
@@ -155,7 +157,7 @@ func newJSONResult(s *summary.Summary, detailed bool) jsonResult {
 		result.Runs = append(result.Runs, folder.Run)
 	}
 	for _, c := range s.Comparisons {
-		out := jsonComparison{ID: c.ID, Tier: c.Tier, Plugin: c.Plugin, Workload: c.Workload, WorkloadSHA256: c.WorkloadSHA256, Nodes: c.Nodes, Reference: c.Reference}
+		out := jsonComparison{ID: c.ID, Tier: c.Tier, Plugin: c.Plugin, Workload: c.Workload, WorkloadSHA256: c.WorkloadSHA256, Nodes: c.Nodes, Reference: c.Reference, Pairing: c.Plan.Pairing}
 		if out.addMetrics(c); detailed {
 			out.addDetails(c)
 			out.addProfiles(c)
@@ -188,7 +190,7 @@ func (out *jsonComparison) addDetails(c *summary.Comparison) {
 	details, problems := c.Details()
 	out.Problems = append(out.Problems, problems...)
 	for _, d := range details {
-		detail := jsonDetail{Arm: d.Arm, Guest: d.Guest()}
+		detail := jsonDetail{Arm: d.Arm, Guest: d.Guest(), Scheduling: d.Scheduling()}
 		if p := d.Progress(); p != nil {
 			detail.BoundPods, detail.BoundAtNs = p.Pods, p.Median
 		}

@@ -17,16 +17,22 @@ func Markdown(w io.Writer, r *summary.Report) error {
 	maker := figure.NewMaker(s)
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s\n\n%s\n", s.Title(), markdownText(s.Subtitle()))
-	for _, n := range r.Notices() {
-		fmt.Fprintf(&out, "\n> **%s.** %s\n", n.Title, markdownText(n.Text))
-	}
+	severe, mild := r.NoticesBySeverity()
+	markdownNotices(&out, severe)
 	for _, h := range s.Headlines {
-		fmt.Fprintf(&out, "\n### %s\n\n%s\n", markdownText(h.Plugin), markdownText(strings.Join(append([]string{h.Sentence}, h.Details...), " ")))
+		fmt.Fprintf(&out, "\n**%s.** %s\n", markdownText(h.Plugin), markdownText(strings.Join(append([]string{h.Sentence}, h.Details...), " ")))
 	}
+	markdownNotices(&out, mild)
 	for _, section := range s.Sections() {
 		if section.Tier != "" {
 			fmt.Fprintf(&out, "\n### %s\n", markdownText(section.Heading()))
-			markdownTable(&out, maker.Section(section))
+			markdownTable(&out, maker.Section(section).Table)
+		}
+	}
+	if work := s.Work(); len(work) > 0 {
+		out.WriteString("\n### Share of work\n\n")
+		for _, sentence := range work {
+			fmt.Fprintf(&out, "- %s\n", markdownText(sentence))
 		}
 	}
 	if r.Changes != nil {
@@ -40,13 +46,19 @@ func Markdown(w io.Writer, r *summary.Report) error {
 		fmt.Fprintf(&out, "\n### %s\n", markdownText(f.Title))
 		markdownTable(&out, f.Table)
 	}
-	out.WriteString("\n" + summary.Legend + "\n")
+	out.WriteString("\n" + markdownText(s.Legend()) + "\n")
 	for _, folder := range s.Result.Folders {
 		// An indented block cannot be ended by anything in the command.
 		fmt.Fprintf(&out, "\n    %s\n", figure.Reproduce(folder.Run))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func markdownNotices(out *strings.Builder, notices []summary.Notice) {
+	for _, n := range notices {
+		fmt.Fprintf(out, "\n> **%s.** %s\n", n.Title, markdownText(n.Text))
+	}
 }
 
 // markdownTable leaves out the single samples.

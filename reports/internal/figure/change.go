@@ -36,6 +36,9 @@ func changeTable(r *summary.Report, rows []ci.Row) Table {
 		if row.Reference != "" {
 			kind, measure = human.Ratio, measure+" ÷ "+row.Reference
 		}
+		if cell := r.Head().Find(row.Name).Metric(row.Name.Get("point"), row.Unit).Cell(row.Name.Get("arm")); cell != nil && cell.GuestShare != "" {
+			measure += "; " + hostOnly(cell)
+		}
 		cells := []Cell{{Text: comparison, Aside: measure}, {Text: string(row.Status), Aside: row.Note, Tone: statusTones[row.Status]}, blank, blank, blank, blank, blank}
 		if !row.Judged {
 			cells[1].Text += ", not judged"
@@ -82,7 +85,7 @@ func (m Maker) Changes(r *summary.Report) (moved []Figure, rest Table) {
 				"Where there is a reference arm the overhead is judged, which cancels the machine's drift."})
 	}
 	if len(notable) > 0 {
-		moved = append(moved, Figure{Title: "Changed, but not judged", Note: "These rows only inform, and do not fail the gate.", Table: changeTable(r, notable)})
+		moved = append(moved, Figure{Title: "Changed, but not judged", Note: "These rows only inform, and do not fail the gate. A point also improves when its work has merely moved to another.", Table: changeTable(r, notable)})
 	}
 	return moved, changeTable(r, others)
 }

@@ -1,5 +1,5 @@
 // Package figure pairs each of the report's charts with the table of its
-// numbers. It decides what is shown; package chart draws, and package page lays out.
+// numbers. It decides what is shown; package chart draws, and packages page and export lay out.
 package figure
 
 import (
@@ -70,6 +70,7 @@ const (
 
 var findingTones = map[summary.Finding]Tone{
 	summary.Worse: Bad, summary.Better: Good, summary.Indistinguishable: Unsure, summary.TooFewRounds: Unsure,
+	summary.NoiseFloor: Unsure, summary.Moved: Unsure, summary.HostOnly: Unsure,
 }
 
 // Maker makes the figures of one report, with one colour for each arm.
@@ -123,7 +124,7 @@ func estimate(kind human.Kind, e results.Estimate) Cell {
 func difference(kind human.Kind, e results.Estimate) Cell {
 	cell := Cell{Text: kind.Signed(e.Center)}
 	if e.Bounded() && e.Lo != e.Hi {
-		cell.Aside = kind.Signed(e.Lo) + " to " + kind.Signed(e.Hi)
+		cell.Aside = kind.SignedInterval(e)
 	}
 	return cell
 }
@@ -134,6 +135,10 @@ func versus(c *summary.Cell) Cell {
 	switch {
 	case c.IsReference:
 		return Cell{Text: "reference", Tone: Unsure}
+	case c.Name.Get("point") == results.PointAttempt:
+		return Cell{Text: "mostly the wait to bind", Tone: Unsure}
+	case c.MovedTo != "":
+		return Cell{Text: "work moved to " + c.MovedTo, Tone: Unsure}
 	case c.Overhead != nil:
 		cell = estimate(human.Ratio, *c.Overhead)
 	case c.Compared():
@@ -144,19 +149,27 @@ func versus(c *summary.Cell) Cell {
 	if v := c.Finding(); v == summary.Worse || v == summary.Better {
 		cell.Tone = Strong
 	}
+	if c.GuestShare != "" {
+		cell.Aside = strings.TrimPrefix(cell.Aside+"; "+hostOnly(c), "; ")
+	}
 	return cell
 }
 
+// hostOnly goes beside a comparison that leaves the guest's allocations out.
+func hostOnly(c *summary.Cell) string { return "host only, guest: " + c.GuestShare }
+
 func finding(c *summary.Cell) Cell {
 	cell := Cell{Text: string(c.Finding()), Tone: findingTones[c.Finding()]}
-	if c.Noisy() {
+	if c.CouldBeChance() {
+		cell.Aside = "given the number of rows"
+	} else if c.Noisy() {
 		cell.Aside = "noisy"
 	}
 	return cell
 }
 
 // sampleLimit is how many samples a cell of a table spells out.
-const sampleLimit = 40
+const sampleLimit = 12
 
 func samples(kind human.Kind, values []float64) Cell {
 	var texts []string

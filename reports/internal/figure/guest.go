@@ -1,35 +1,52 @@
 package figure
 
 import (
+	"strings"
+
+	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-// guests lists what the Go heap does not show.
-func (m Maker) guests(details []summary.Detail) []Figure {
-	f := Figure{Title: "Guest memory and calls",
-		Note: "Medians over the rounds, summed over an arm's guests. Compilation is one sample's: a cold one if there was any.",
-		Table: newTable([]string{"Arm"}, "Instances", "Linear memory", "Allocated in the guest per pod", "Copied per pod",
-			"Guest calls per pod", "Host calls per pod", "Compilation", "Start-up")}
+// guests lists the memory and the calls of the arms that run a guest.
+func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure {
+	memory := Figure{Title: "Guest memory",
+		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code cost the process far more. Medians over the rounds.",
+		Table: newTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances")}
+	if c.Memory != nil && c.Memory != c {
+		memory.Note += " Resident and peak memory are from the " + string(c.Memory.Tier) + " tier."
+	}
+	calls := Figure{Title: "Guest calls and start-up",
+		Note:  "Summed over an arm's guests. Figures per pod are means over the rounds. Compilation is one sample's: a cold one if there was any.",
+		Table: newTable([]string{"Arm"}, "Copied per pod", "Guest calls per pod", "Host calls per pod", "Compilation", "Start-up")}
 	for _, d := range details {
 		g := d.Guest()
 		if g == nil {
 			continue
 		}
-		allocated, compile := blank, Cell{Text: ns.Format(float64(g.CompileTime))}
-		if g.AllocatedBytesPerPod != nil {
-			allocated = Cell{Text: human.Bytes.Format(*g.AllocatedBytesPerPod)}
+		added := func(unit string) Cell {
+			if cell := c.Memory.Metric("", unit).Cell(d.Arm); cell.Compared() {
+				return difference(human.Bytes, cell.Difference)
+			}
+			memory.Finding = "This result does not say what the guest adds to the scheduler's resident and peak memory, so do not size a limit from it. " +
+				"The scheduler tier measures both, against a reference arm."
+			return Cell{Text: "not measured", Tone: Unsure}
 		}
+		memory.Table.Add(m.arm(d.Arm), added(results.UnitResident), added(results.UnitPeakResident),
+			Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))}, Cell{Text: human.Int(g.Instances)})
+		compile := Cell{Text: ns.Format(float64(g.CompileTime))}
 		if g.CompileCached {
 			compile.Aside = "from the cache"
 		}
-		f.Table.Add(m.arm(d.Arm), Cell{Text: human.Int(g.Instances)}, Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))},
-			allocated, Cell{Text: human.Bytes.Format(g.BytesCopiedPerPod)},
+		calls.Table.Add(m.arm(d.Arm), Cell{Text: human.Bytes.Format(g.BytesCopiedPerPod)},
 			Cell{Text: human.Count.Format(g.GuestCallsPerPod)}, Cell{Text: human.Count.Format(g.HostCallsPerPod)},
 			compile, Cell{Text: ns.Format(float64(g.StartupTime))})
+		if len(g.Uncalled) > 0 {
+			calls.Finding = strings.TrimSpace(calls.Finding + " Implemented by " + d.Arm + " but never called here, so not measured: " + strings.Join(g.Uncalled, ", ") + ".")
+		}
 	}
-	if len(f.Table.Rows) == 0 {
+	if len(memory.Table.Rows) == 0 {
 		return nil
 	}
-	return []Figure{f}
+	return []Figure{memory, calls}
 }

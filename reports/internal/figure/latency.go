@@ -15,16 +15,12 @@ const ns = human.Nanoseconds
 // breakdown shows which extension point pays for an arm's overhead.
 func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: newTable([]string{"Point"}, b.Arm),
-		Note: "Mean time per pod. An arm that does not run at a point counts as 0 there."}
+		Note: "Mean time per pod. An arm that does not run at a point counts as 0 there." + unsummed(c)}
 	axis, format := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}, ns.Format
 	if b.Reference != "" {
 		f.Title += " minus " + b.Reference
 		f.Table.Columns = append(f.Table.Columns, columns(Number, b.Reference, "Difference")...)
 		axis.Label, format = "Time per pod added to that of "+summary.ReferenceName(b.Reference), ns.Signed
-	}
-	tier := c.Tier.Info()
-	if left := slices.DeleteFunc(c.Points(), func(p string) bool { return !slices.Contains(tier.Unsummed, p) }); len(left) > 0 {
-		f.Note += " Left out: " + strings.Join(left, ", ") + " (" + tier.WhyUnsummed + ")."
 	}
 	row := func(s summary.Share, tone Tone) chart.Row {
 		cells := []Cell{{Text: s.Point, Tone: tone}, estimate(ns, s.Arm)}
@@ -43,13 +39,26 @@ func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 	return f
 }
 
+// unsummed is a sentence on the points that a breakdown leaves out, or "" if there are none.
+func unsummed(c *summary.Comparison) string {
+	tier := c.Tier.Info()
+	points := slices.DeleteFunc(c.Points(), func(p string) bool { return !slices.Contains(tier.Unsummed, p) })
+	if len(points) == 0 {
+		return ""
+	}
+	return " Not in the sum: " + strings.Join(points, ", ") + " (" + tier.WhyUnsummed + ")."
+}
+
 // latencies shows the mean and the percentiles of every extension point.
 func (m Maker) latencies(c *summary.Comparison) []Figure {
 	f := Figure{Title: "Latency by extension point", Table: newTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
 		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. A percentile is the median of the rounds'. " +
-			"Arms may do the same work at different points, so judge them by the sum above."}
+			"Arms may do the same work at different points, so judge them by the sum above." + unsummed(c)}
 	var groups []chart.Group
 	for _, point := range c.Points() {
+		if point == results.PointAttempt && c.Metric("", results.UnitP99) != nil {
+			continue // Scheduling time takes its place.
+		}
 		group := chart.Group{Title: point}
 		for i, mean := range c.Metric(point, results.UnitTime).Cells {
 			row := []Cell{{Text: point}, m.arm(mean.Arm), {Text: ns.Format(mean.Value.Center)}}
@@ -80,14 +89,32 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 	return []Figure{f}
 }
 
-// distributions shows, where only the plugin runs, the point at which each arm does
-// its work. In a scheduler it shows the whole attempt and, for each arm under
-// test, the point that clearly pays, or else its costliest.
+// scheduling shows the distribution of a pod's scheduling time or, for a
+// folder of format 1, which lacks it, that of the whole attempt.
+func (m Maker) scheduling(details []summary.Detail) []Figure {
+	figures := m.distribution("a pod's scheduling time", details, func(d summary.Detail) (string, []float64) { return "", d.Scheduling() })
+	if figures == nil {
+		if figures = m.distribution("the whole attempt", details, at(results.PointAttempt)); figures != nil {
+			figures[0].Finding = "This result has no scheduling time. An attempt is mostly the wait to bind, so a slower plugin can look faster here."
+		}
+	}
+	return figures
+}
+
+// curveOf picks an arm's percentiles, and names their extension point.
+type curveOf func(summary.Detail) (point string, percentiles []float64)
+
+func at(point string) curveOf {
+	return func(d summary.Detail) (string, []float64) { return point, d.Percentiles(point) }
+}
+
+// distributions shows, where only the plugin runs, the point at which each arm does its work.
+// In a scheduler it shows, for each arm under test, the point that clearly pays, or else its costliest.
 func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdown, details []summary.Detail) []Figure {
 	if c.Tier.Info().PluginOnly {
-		return m.distribution("each arm's slowest point", details, c.SlowestPoint)
+		return m.distribution("each arm's slowest point", details, func(d summary.Detail) (string, []float64) { return at(c.SlowestPoint(d.Arm))(d) })
 	}
-	figures := m.distribution("the whole attempt, binding included", details, func(string) string { return results.PointAttempt })
+	var figures []Figure
 	var shown []string
 	for _, b := range breakdowns {
 		share := b.Costliest()
@@ -96,28 +123,28 @@ func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdo
 		}
 		if slices.Contains(c.Subjects(), b.Arm) && !slices.Contains(shown, share.Point) {
 			shown = append(shown, share.Point)
-			figures = append(figures, m.distribution(share.Point, details, func(string) string { return share.Point })...)
+			figures = append(figures, m.distribution(share.Point, details, at(share.Point))...)
 		}
 	}
 	return figures
 }
 
-// distribution shows the latencies of one point of each arm as cumulative curves.
-func (m Maker) distribution(title string, details []summary.Detail, pointOf func(arm string) string) []Figure {
+// distribution shows one latency of each arm as cumulative curves.
+func (m Maker) distribution(title string, details []summary.Detail, pick curveOf) []Figure {
 	f := Figure{Title: "Latency distribution: " + title, Table: newTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
-		Note: "Each percentile is the median over the rounds. The curves run from p1 to p99, and one further left is faster."}
+		Note: "Least and most are of all rounds, and each percentile is their median. The curves run from p1 to p99, and one further left is faster."}
 	lines := chart.Lines{X: chart.Axis{Label: "Latency", Kind: ns, FromZero: true}, Y: chart.Axis{Label: "Percentile", FromZero: true, Linear: true}}
 	for _, d := range details {
-		percentiles := d.Percentiles(pointOf(d.Arm))
+		point, percentiles := pick(d)
 		if percentiles == nil {
 			continue
 		}
-		curve := chart.Curve{Label: d.Arm + " " + pointOf(d.Arm), Color: m.palette.Color(d.Arm)}
+		curve := chart.Curve{Label: strings.TrimSpace(d.Arm + " " + point), Color: m.palette.Color(d.Arm)}
 		for p := 1; p <= 99; p++ {
 			curve.Points = append(curve.Points, chart.At(percentiles[p], float64(p)))
 		}
 		lines.Curves = append(lines.Curves, curve)
-		row := []Cell{{Text: d.Arm, Aside: pointOf(d.Arm), Color: curve.Color}}
+		row := []Cell{{Text: d.Arm, Aside: point, Color: curve.Color}}
 		for _, p := range []int{0, 10, 25, 50, 75, 90, 99, 100} {
 			row = append(row, Cell{Text: ns.Format(percentiles[p])})
 		}
@@ -145,8 +172,8 @@ func (m Maker) progress(details []summary.Detail) []Figure {
 		}
 		add := func(label string, times []float64) {
 			curve := chart.Curve{Label: label, Color: m.palette.Color(d.Arm)}
-			for i, at := range times {
-				curve.Points = append(curve.Points, chart.At(at, float64(p.Pods[i])))
+			for i, time := range times {
+				curve.Points = append(curve.Points, chart.At(time, float64(p.Pods[i])))
 			}
 			lines.Curves = append(lines.Curves, curve)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
@@ -65,25 +66,60 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 	return f
 }
 
-// Comparison returns the figures of one comparison: speed, latency, then memory.
-func (m Maker) Comparison(c *summary.Comparison, details []summary.Detail) []Figure {
-	var figures []Figure
-	for _, metric := range c.Speeds() {
-		figures = append(figures, m.metric(metric))
+// group shows metrics that belong together, such as the host's and the guest's allocations, on one axis.
+func (m Maker) group(metrics []*summary.Metric) Figure {
+	first := metrics[0]
+	if len(metrics) == 1 {
+		return m.metric(first)
 	}
-	figures = append(figures, m.progress(details)...)
+	compared := slices.ContainsFunc(metrics, isCompared)
+	f := Figure{Title: first.Group, Table: metricTable("Arm", statistic(first), compared)}
+	f.Table.Columns = slices.Insert(f.Table.Columns, 0, Column{"Measure", Words})
+	var groups []chart.Group
+	var notes []string
+	for _, metric := range metrics {
+		if note := metric.Help; slices.ContainsFunc(metrics, func(other *summary.Metric) bool { return other.Help != note }) {
+			notes = append(notes, metric.Label+": "+note)
+		}
+		label := Cell{Text: metric.Short}
+		for _, cell := range metric.Cells {
+			groups = addRow(groups, metric.Label, m.spread(cell.Arm, metric, cell))
+			f.Table.Add(append([]Cell{label}, metricRow(m.arm(cell.Arm), metric, cell, compared)...)...)
+			label.Tone = Repeated
+		}
+	}
+	f.Note = cmp.Or(strings.Join(notes, " "), first.Help)
+	f.Chart = chart.Rows{Axis: chart.Axis{Label: first.Group + ", lower is better", Kind: first.Kind, FromZero: true}, Groups: groups}.Draw()
+	return f
+}
+
+// Comparison returns the figures of one comparison: speed, scheduling time, extension points, then the rest.
+func (m Maker) Comparison(c *summary.Comparison, details []summary.Detail) []Figure {
+	var groups [][]*summary.Metric
+	for _, metric := range c.Metrics {
+		i := slices.IndexFunc(groups, func(g []*summary.Metric) bool { return metric.Group != "" && g[0].Group == metric.Group })
+		switch {
+		case metric.Point != "":
+		case i >= 0:
+			groups[i] = append(groups[i], metric)
+		default:
+			groups = append(groups, []*summary.Metric{metric})
+		}
+	}
+	var first, last []Figure
+	for _, g := range groups {
+		if g[0].Speed || slices.Contains(g, c.Metric("", results.UnitP99)) {
+			first = append(first, m.group(g))
+		} else {
+			last = append(last, m.group(g))
+		}
+	}
+	figures := slices.Concat(first, m.scheduling(details), m.progress(details))
 	breakdowns := c.Breakdowns()
 	for _, b := range breakdowns {
 		figures = append(figures, m.breakdown(c, b))
 	}
-	figures = append(figures, m.latencies(c)...)
-	figures = append(figures, m.distributions(c, breakdowns, details)...)
-	for _, metric := range c.Metrics {
-		if metric.Point == "" && !metric.Speed {
-			figures = append(figures, m.metric(metric))
-		}
-	}
-	return append(figures, m.guests(details)...)
+	return slices.Concat(figures, m.latencies(c), m.distributions(c, breakdowns, details), last, m.guests(c, details))
 }
 
 // chartRows is how many benchmarks share a chart.
@@ -183,32 +219,4 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 
 func (m Maker) curve(arm string, points []chart.Point) chart.Curve {
 	return chart.Curve{Label: cmp.Or(arm, "median"), Color: m.palette.Color(arm), Points: points, Marked: true}
-}
-
-// Section lists a tier's comparisons with its brief metrics, and the overhead of each speed.
-func (m Maker) Section(s summary.Section) Table {
-	t := newTable([]string{"Comparison", "Arm"})
-	for _, column := range s.Columns {
-		if t.Columns = append(t.Columns, Column{column.Short, Number}); column.Speed {
-			t.Columns = append(t.Columns, Column{"overhead", Number})
-		}
-	}
-	for _, c := range s.Comparisons {
-		name := Cell{Text: c.Title(), Link: "#" + Anchor(c)}
-		for _, arm := range c.Arms {
-			row := []Cell{name, m.arm(arm)}
-			for _, column := range s.Columns {
-				value, overhead := blank, blank
-				if cell := c.Metric("", column.Unit).Cell(arm); cell != nil {
-					value, overhead = Cell{Text: column.Kind.Format(cell.Value.Center)}, versus(cell)
-				}
-				if row = append(row, value); column.Speed {
-					row = append(row, overhead)
-				}
-			}
-			t.Add(row...)
-			name = Cell{}
-		}
-	}
-	return t
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
@@ -38,7 +37,9 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 	}
 	o.groups = addRow(o.groups, group, chart.Row{Label: label, Value: value, Color: o.palette.Color(arm),
 		Mark: chart.Spread{Estimate: *cell.Overhead, Samples: cell.Ratios}})
-	o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
+	if !cell.IsControl {
+		o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
+	}
 	cost := func(cell *summary.Cell) Cell {
 		if metric.HigherIsBetter {
 			return Cell{Text: metric.Kind.Format(cell.Value.Center) + " " + metric.Unit}
@@ -73,66 +74,10 @@ func (o *overheads) figures(title, note string) []Figure {
 
 // sole returns the name that all of names are, or else otherwise.
 func sole(names []string, otherwise string) string {
-	if slices.Min(names) == slices.Max(names) {
+	if len(names) > 0 && slices.Min(names) == slices.Max(names) {
 		return names[0]
 	}
 	return otherwise
-}
-
-// addHeadline groups the rows by comparison or, in a wide chart of several plugins, by measure.
-func (o *overheads) addHeadline(h summary.Headline) {
-	for _, c := range h.Comparisons {
-		for _, metric := range c.Speeds() {
-			for _, arm := range c.Subjects() {
-				group, label := c.Setting(), metric.Label
-				if o.wide {
-					group, label = label, c.Title()
-				}
-				if !slices.Equal(c.Subjects(), []string{results.ArmWasm}) {
-					label += ", " + arm
-				}
-				o.add(c.Tier.Info().Title+": "+group, label, Cell{Text: metric.Label, Link: "#" + Anchor(c)}, c, metric, arm)
-			}
-		}
-	}
-}
-
-// Headline shows what a plugin's arms cost against the reference and, where
-// its sentence has no reference, what they cost by themselves.
-func (m Maker) Headline(h summary.Headline) []Figure {
-	var figures []Figure
-	if h.Lead != nil && h.Lead.Overhead == nil {
-		figures = append(figures, m.metric(h.Comparisons[0].Main()))
-	}
-	o := m.newOverheads("Measure")
-	o.addHeadline(h)
-	return append(figures, o.figures("Overhead of "+h.Plugin, "")...)
-}
-
-// posterWidth suits a README.
-const posterWidth = 680
-
-// Poster is every plugin's headline in one chart or, for a result without
-// overheads, the chart of its first metric. It is nil if there are no samples.
-func (m Maker) Poster(s *summary.Summary) *Figure {
-	o := m.newOverheads("Measure")
-	o.wide = true
-	for _, h := range s.Headlines {
-		o.addHeadline(h)
-	}
-	figures := o.figures("What each plugin costs as WebAssembly", "")
-	for _, h := range s.Headlines {
-		if len(figures) == 0 {
-			figures = m.Headline(h)
-		}
-	}
-	if len(figures) == 0 {
-		figures = m.Others(s)
-	}
-	if len(figures) == 0 {
-		return nil
-	}
-	return &figures[0]
 }
 
 // Overview shows every overhead, with a figure for each tier and speed.
@@ -173,7 +118,11 @@ func (m Maker) overview(comparisons []*summary.Comparison, unit string) []Figure
 	})
 	o := m.newOverheads("Comparison")
 	for _, e := range entries {
-		o.add(e.c.Plugin+": "+e.arm, e.c.Setting(), Cell{Text: e.c.Title(), Link: "#" + Anchor(e.c)}, e.c, e.c.Metric("", unit), e.arm)
+		group := e.c.Plugin + ": " + e.arm
+		if e.c.IsControl(e.arm) {
+			group = e.c.Plugin + ": " + string(summary.NoiseFloor)
+		}
+		o.add(group, e.c.Setting(), Cell{Text: e.c.Title(), Link: "#" + Anchor(e.c)}, e.c, e.c.Metric("", unit), e.arm)
 	}
 	first := entries[0].c
 	return o.figures(first.Metric("", unit).Label+", "+string(first.Tier)+" tier", first.Metric("", unit).Help)

@@ -18,7 +18,7 @@ const leastTicks = 200
 // ProfileTitles say what each kind of profile shows.
 var ProfileTitles = map[results.ProfileKind]string{
 	results.CPUProfile:    "CPU time per pod",
-	results.AllocsProfile: "Bytes allocated per pod",
+	results.AllocsProfile: "Host bytes allocated per pod",
 	results.GuestProfile:  "Share of the guest's time",
 }
 

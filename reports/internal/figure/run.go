@@ -10,6 +10,7 @@ import (
 	"github.com/schedbench/schedbench/internal/shell"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
 // Provenance lists the machine, the versions and the guests behind a result.
@@ -22,12 +23,12 @@ func (m Maker) Provenance(r *results.Result) []Figure {
 		return []Figure{f}
 	}
 	var figures []Figure
-	guests := Figure{Title: "Guests", Table: newTable([]string{"Plugin", "Arm", "Source", "Interface", "Extension points"}, "Size")}
+	guests := Figure{Title: "Guests", Table: newTable([]string{"Plugin", "Arm", "Source", "Arguments", "Interface", "Extension points"}, "Size")}
 	guests.Table.Columns = append(guests.Table.Columns, Column{"SHA-256", Code})
 	for _, folder := range r.Folders {
 		figures = append(figures, machine(folder.Run))
 		for _, g := range folder.Run.Guests {
-			row := []Cell{{Text: g.Plugin}, m.arm(g.Arm), {Text: cmp.Or(g.File, "built in"), Aside: g.Config}, {Text: g.Interface},
+			row := []Cell{{Text: g.Plugin}, m.arm(g.Arm), {Text: cmp.Or(g.File, "built in"), Aside: g.Config}, {Text: cmp.Or(summary.Args(g), "default")}, {Text: g.Interface},
 				{Text: strings.Join(g.ExtensionPoints, ", ")}, {Text: human.Bytes.Format(float64(g.Bytes))}, {Text: g.SHA256}}
 			if !slices.ContainsFunc(guests.Table.Rows, func(other []Cell) bool { return slices.Equal(row, other) }) {
 				guests.Table.Add(row...)

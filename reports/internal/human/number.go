@@ -116,7 +116,12 @@ func (k Kind) Difference(e results.Estimate) string {
 	if !e.Bounded() || e.Lo == e.Hi {
 		return k.Signed(e.Center)
 	}
-	return fmt.Sprintf("%s (%s to %s)", k.Signed(e.Center), k.Signed(e.Lo), k.Signed(e.Hi))
+	return fmt.Sprintf("%s (%s)", k.Signed(e.Center), k.SignedInterval(e))
+}
+
+// SignedInterval writes the bounds of a difference, as "−1.20 µs to +2.83 µs".
+func (k Kind) SignedInterval(e results.Estimate) string {
+	return k.Signed(e.Lo) + " to " + k.Signed(e.Hi)
 }
 
 // Int writes n with thousands separators.

@@ -2,6 +2,7 @@ package human
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -20,6 +21,11 @@ func Line(text string) string {
 		return r
 	}, text)
 }
+
+var beforeUnit = regexp.MustCompile(`(\d) ((?:[nµm]?s|min|h|[kMG]?B|pods/s)\b)`)
+
+// KeepUnits ties each number to its unit with a no-break space.
+func KeepUnits(text string) string { return beforeUnit.ReplaceAllString(text, "$1\u00a0$2") }
 
 // Plural writes a count with its noun, as "1 round" or "5,000 nodes".
 func Plural(n int, noun string) string {
@@ -76,4 +82,35 @@ func Commit(commit string) string {
 	const digits = 10
 	hash, _, _ := strings.Cut(commit, "-")
 	return hash[:min(len(hash), digits)] + commit[len(hash):]
+}
+
+// Duration writes a rough time, rounded up, as "40 s", "13 min" or "3 h".
+func Duration(d time.Duration) string {
+	size, unit := time.Second, "s"
+	if d > 2*time.Hour {
+		size, unit = time.Hour, "h"
+	} else if d > 2*time.Minute {
+		size, unit = time.Minute, "min"
+	}
+	return Int(int((d-1)/size)+1) + " " + unit
+}
+
+// Share writes a fraction as a whole percentage. Only none is 0%, and only all is 100%.
+func Share(v float64) string {
+	switch {
+	case v > 0 && v < 0.01:
+		return "under 1%"
+	case v > 0.99 && v < 1:
+		return "over 99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*v)
+}
+
+// And joins items as a sentence does: "a, b, and c".
+func And(items []string) string {
+	last := len(items) - 1
+	if last < 2 {
+		return strings.Join(items, " and ")
+	}
+	return strings.Join(items[:last], ", ") + ", and " + items[last]
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -30,13 +29,10 @@ var (
 	pageJS string
 )
 
-// beforeUnit finds the spaces at which a line must not break.
-var beforeUnit = regexp.MustCompile(`(\d) ((?:[nµm]?s|[kMG]?B|pods/s)\b)`)
-
 var layout = template.Must(template.New("page").Funcs(template.FuncMap{
 	"text":  human.Line,
 	"tiers": results.Tiers,
-	"prose": func(text string) string { return beforeUnit.ReplaceAllString(human.Line(text), "$1\u00a0$2") },
+	"prose": func(text string) string { return human.KeepUnits(human.Line(text)) },
 	"svg": func(f figure.Figure) template.HTML {
 		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))
 	},
@@ -45,8 +41,12 @@ var layout = template.Must(template.New("page").Funcs(template.FuncMap{
 // view is what the template shows. Sections that are empty are left out.
 type view struct {
 	Title, Subtitle string
-	Notices         []summary.Notice
-	Answers         []answer
+	Severe, Mild    []summary.Notice
+	Answers         []summary.Headline
+	Headline        *figure.Figure
+	Tiers           []figure.Figure
+	Legend          string
+	Work            []string
 	Others          []figure.Figure
 	Changes         *changes
 	Trends          []figure.Figure
@@ -61,11 +61,6 @@ type view struct {
 	CSS        template.CSS
 	Script     template.JS
 	ScriptHash string
-}
-
-type answer struct {
-	summary.Headline
-	Figures []figure.Figure
 }
 
 type changes struct {
@@ -106,13 +101,14 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 	}
 	hash := sha256.Sum256([]byte(pageJS))
 	v := view{
-		Title: s.Title(), Subtitle: s.Subtitle(), Notices: r.Notices(),
+		Title: s.Title(), Subtitle: s.Subtitle(), Answers: s.Headlines, Headline: b.Headline(s, false), Legend: s.Legend(), Work: s.Work(),
 		Others: b.Others(s), Provenance: b.Provenance(s.Result), Flames: b.flames,
 		CSV: template.URL("data:text/csv;base64," + base64.StdEncoding.EncodeToString([]byte(csv.String()))),
 		CSS: template.CSS(chart.CSS + pageCSS), Script: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
-	for _, h := range s.Headlines {
-		v.Answers = append(v.Answers, answer{h, b.Headline(h)})
+	v.Severe, v.Mild = r.NoticesBySeverity()
+	for _, section := range s.HeadlineSections() {
+		v.Tiers = append(v.Tiers, b.Section(section))
 	}
 	if r.Changes != nil {
 		v.Changes = &changes{Sentence: r.ChangeSentence(), Passed: r.Changes.ExitCode() == 0,
@@ -150,10 +146,19 @@ func (b builder) comparison(c *summary.Comparison) comparison {
 			gist = append(gist, arm+" "+cell.Versus())
 		}
 	}
-	part.Gist = strings.Join(append(gist, human.Plural(c.Rounds(), "round")), " · ")
+	part.Gist = strings.Join(append(gist, c.Status()), " · ")
+	settings := []string{c.Plan.Pairing.About()}
 	if len(details) > 0 && details[0].Settings() != nil {
-		part.Settings = describe(details[0].Settings())
+		settings = append(settings, describe(details[0].Settings()))
 	}
+	for _, arm := range c.Arms {
+		for _, g := range c.Guests(arm) {
+			if len(g.Args) > 0 {
+				settings = append(settings, fmt.Sprintf("The arm %s runs %s with %s.", arm, g.Plugin, summary.Args(g)))
+			}
+		}
+	}
+	part.Settings = strings.TrimSpace(strings.Join(settings, " "))
 	return part
 }
 

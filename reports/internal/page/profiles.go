@@ -12,9 +12,9 @@ import (
 
 // profiles is the part of the page for one comparison's profiles.
 type profiles struct {
-	ID, Title string
-	Open      bool
-	Kinds     []profileKind
+	ID, Title, Pairing string
+	Open               bool
+	Kinds              []profileKind
 }
 
 type profileKind struct {
@@ -37,10 +37,13 @@ type graph struct {
 
 type link struct{ Text, URL string }
 
-const guestNote = "Taken under instrumentation, which slows the guest, and its small functions most."
+var profileNotes = map[results.ProfileKind]string{
+	results.AllocsProfile: "The Go heap only. What a guest allocates in its own memory is in the comparison's figures, and not here.",
+	results.GuestProfile:  "Taken under instrumentation, which slows the guest, and its small functions most.",
+}
 
 func (b builder) profiles(c *summary.Comparison) profiles {
-	part := profiles{ID: figure.Anchor(c) + "-profiles", Title: c.FullTitle()}
+	part := profiles{ID: figure.Anchor(c) + "-profiles", Title: c.FullTitle(), Pairing: c.Plan.Pairing.About()}
 	set := stacks.Load(c)
 	for _, kind := range stacks.Kinds {
 		if files := set.Of(kind); len(files) > 0 {
@@ -51,10 +54,7 @@ func (b builder) profiles(c *summary.Comparison) profiles {
 }
 
 func (b builder) profileKind(c *summary.Comparison, kind results.ProfileKind, files stacks.Set) profileKind {
-	k := profileKind{Title: figure.ProfileTitles[kind]}
-	if kind == results.GuestProfile {
-		k.Note = guestNote
-	}
+	k := profileKind{Title: figure.ProfileTitles[kind], Note: profileNotes[kind]}
 	reference := files.Arm(c.Reference)
 	subject := ""
 	if arms := c.Subjects(); len(arms) > 0 {
@@ -65,7 +65,7 @@ func (b builder) profileKind(c *summary.Comparison, kind results.ProfileKind, fi
 			k.Problems = append(k.Problems, "The profile of "+file.Arm+" cannot be shown: "+file.Err.Error()+".")
 			continue
 		}
-		if reference != nil && file != reference && file.Arm != results.ArmNone && file.Kind != results.GuestProfile {
+		if reference != nil && file != reference && file.Arm != results.ArmNone && !c.IsControl(file.Arm) && file.Kind != results.GuestProfile {
 			k.Differences = append(k.Differences, b.SiteDifference(file.Arm+" minus "+c.Reference, file, reference))
 		}
 		k.Sites = append(k.Sites, b.Sites(file))

@@ -40,11 +40,16 @@ func (c *Comparison) Points() []string {
 	return points
 }
 
+// IsSummed reports whether a point takes part in a [Breakdown].
+func (c *Comparison) IsSummed(point string) bool {
+	return point != results.PointAttempt && !slices.Contains(c.Tier.Info().Unsummed, point)
+}
+
 // SlowestPoint is where an arm's mean latency is greatest, or "" if it has no point.
 func (c *Comparison) SlowestPoint(arm string) string {
 	slowest, latency := "", 0.0
 	for _, point := range c.Points() {
-		if cell := c.Metric(point, results.UnitTime).Cell(arm); cell != nil && cell.Value.Center > latency {
+		if cell := c.Metric(point, results.UnitTime).Cell(arm); cell != nil && cell.Value.Center > latency && c.IsSummed(point) {
 			slowest, latency = point, cell.Value.Center
 		}
 	}
@@ -52,11 +57,11 @@ func (c *Comparison) SlowestPoint(arm string) string {
 }
 
 // Breakdowns has one entry for each arm with extension points, but for the
-// reference and none.
+// reference, its control and none.
 func (c *Comparison) Breakdowns() []Breakdown {
 	var all []Breakdown
 	for _, arm := range c.Arms {
-		if arm == c.Reference || arm == results.ArmNone {
+		if arm == c.Reference || arm == results.ArmNone || c.IsControl(arm) {
 			continue
 		}
 		if b := c.breakdown(arm); len(b.Shares) > 0 {
@@ -78,7 +83,7 @@ func (c *Comparison) breakdown(arm string) Breakdown {
 	sum, referenceSum := make([]float64, len(rounds)), make([]float64, len(rounds))
 	for _, point := range c.Points() {
 		m := c.Metric(point, results.UnitTime)
-		if slices.Contains(c.Tier.Info().Unsummed, point) || point == results.PointAttempt || m.Cell(arm) == nil && m.Cell(c.Reference) == nil {
+		if !c.IsSummed(point) || m.Cell(arm) == nil && m.Cell(c.Reference) == nil {
 			continue
 		}
 		own, reference := perPod(m.Cell(arm), pods, rounds), perPod(m.Cell(c.Reference), referencePods, rounds)
@@ -136,28 +141,54 @@ func (b Breakdown) Most(measure func(Share) float64) Share {
 // Costliest is the point that adds most.
 func (b Breakdown) Costliest() Share { return b.Most(func(s Share) float64 { return s.Added.Center }) }
 
+// offsets reports whether the other points add at least half of what one saves.
+func (b Breakdown) offsets(saving Share) bool {
+	var elsewhere float64
+	for _, s := range b.Shares {
+		if s.Point != saving.Point {
+			elsewhere += max(s.Added.Center, 0)
+		}
+	}
+	return saving.Added.Center < 0 && elsewhere >= -saving.Added.Center/2
+}
+
+// apparentGain is the overhead below which a point reads as a gain even if that could be chance.
+const apparentGain = 0.9
+
+// markMovedWork sets [Cell.MovedTo] where a point is cheaper only because others cost more.
+func (c *Comparison) markMovedWork() {
+	for _, b := range c.Breakdowns() {
+		for _, share := range b.Shares {
+			for _, m := range c.Metrics {
+				cell := m.Cell(b.Arm)
+				if m.Point == share.Point && cell != nil && cell.Overhead != nil && b.offsets(share) &&
+					(cell.direction() == Better || cell.Overhead.Center < apparentGain) {
+					cell.MovedTo = b.Costliest().Point
+				}
+			}
+		}
+	}
+}
+
 // Sentence says which point pays.
 func (b Breakdown) Sentence() string {
-	format, sum, costliest := human.Nanoseconds.Format, b.Sum.Added, b.Costliest()
-	saved := b.Most(func(s Share) float64 { return -s.Added.Center })
-	text := fmt.Sprintf("Over all points, the data cannot tell %s from %s: %s per pod.", b.Arm, b.Reference, human.Nanoseconds.Difference(sum))
-	switch {
-	case b.Reference == "":
-		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", format(sum.Center), b.Arm, costliest.Point, format(costliest.Added.Center))
-	case !sum.Bounded():
-		return fmt.Sprintf("Over all points, %s seems to differ from %s by %s per pod, in too few rounds to be sure.",
-			b.Arm, b.Reference, human.Nanoseconds.Signed(sum.Center))
-	case sum.Hi < 0:
-		text = fmt.Sprintf("Over all points, %s takes %s less per pod than %s.", b.Arm, format(-sum.Center), b.Reference)
-	case sum.Lo > 0:
-		text = fmt.Sprintf("Over all points, %s takes %s more per pod than %s.", b.Arm, format(sum.Center), b.Reference)
+	ns, sum, costliest := human.Nanoseconds, b.Sum.Added, b.Costliest()
+	if b.Reference == "" {
+		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", ns.Format(sum.Center), b.Arm, costliest.Point, ns.Format(costliest.Added.Center))
 	}
+	if !sum.Bounded() {
+		return fmt.Sprintf("There are too few rounds to tell %s from %s at any point.", b.Arm, b.Reference)
+	}
+	text := fmt.Sprintf("Over all points, %s minus %s is %s per pod.", b.Arm, b.Reference, ns.Difference(sum))
 	// A small sure difference must not be named while a larger one is merely noisy.
 	if costliest.Added.Lo > 0 {
-		text += fmt.Sprintf(" %s adds most: %s.", costliest.Point, format(costliest.Added.Center))
+		text += fmt.Sprintf(" %s adds most: %s.", costliest.Point, ns.Format(costliest.Added.Center))
 	}
-	if saved.Added.Hi < 0 {
-		text += fmt.Sprintf(" %s saves most: %s.", saved.Point, format(-saved.Added.Center))
+	saved := b.Most(func(s Share) float64 { return -s.Added.Center })
+	if saved.Added.Hi < 0 && b.offsets(saved) {
+		text += fmt.Sprintf(" The %s less at %s is work that has moved, so only the sum counts.", ns.Format(-saved.Added.Center), saved.Point)
+	} else if saved.Added.Hi < 0 {
+		text += fmt.Sprintf(" %s saves most: %s.", saved.Point, ns.Format(-saved.Added.Center))
 	}
 	return text
 }

@@ -17,30 +17,36 @@ type Detail struct {
 // Details reads the sample files of each arm that has some. A file that cannot
 // be read is left out, and named among the problems.
 func (c *Comparison) Details() (details []Detail, problems []string) {
-	if c.Folder == nil {
-		return nil, nil
-	}
 	for _, arm := range c.Arms {
-		d := Detail{Arm: arm}
-		for _, ref := range c.Folder.Run.Finished {
-			if ref.Comparison != c.ID || ref.Arm != arm {
-				continue
-			}
-			sample, err := c.Folder.Sample(ref)
-			if err == nil && slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return len(l.Percentiles) != results.NumPercentiles }) {
-				err = fmt.Errorf("%s is damaged: a point does not have %d percentiles", ref.File, results.NumPercentiles)
-			}
-			if err != nil {
-				problems = append(problems, err.Error())
-				continue
-			}
-			d.samples = append(d.samples, sample)
-		}
-		if len(d.samples) > 0 {
+		d, unread := c.detail(arm)
+		if problems = append(problems, unread...); len(d.samples) > 0 {
 			details = append(details, d)
 		}
 	}
 	return details, problems
+}
+
+func (c *Comparison) detail(arm string) (d Detail, problems []string) {
+	d.Arm = arm
+	if c.Folder == nil {
+		return d, nil
+	}
+	damaged := func(l results.Latency) bool { return len(l.Percentiles) != results.NumPercentiles }
+	for _, ref := range c.Folder.Run.Finished {
+		if ref.Comparison != c.ID || ref.Arm != arm {
+			continue
+		}
+		sample, err := c.Folder.Sample(ref)
+		if err == nil && (slices.ContainsFunc(sample.Points, damaged) || sample.Scheduling != nil && damaged(*sample.Scheduling)) {
+			err = fmt.Errorf("%s is damaged: a latency does not have %d percentiles", ref.File, results.NumPercentiles)
+		}
+		if err != nil {
+			problems = append(problems, err.Error())
+			continue
+		}
+		d.samples = append(d.samples, sample)
+	}
+	return d, problems
 }
 
 // Progress is when pods were bound.
@@ -83,49 +89,79 @@ func (d Detail) Progress() *Progress {
 	return p
 }
 
-// Percentiles gives, from the minimum to the maximum, the median over the rounds
-// of each percentile of a point. It returns nil if the arm did not run there.
+// Percentiles gives the [percentiles] of a point, or nil if the arm did not run there.
 func (d Detail) Percentiles(point string) []float64 {
-	var rounds [][]float64
+	var rounds []results.Latency
 	for _, s := range d.samples {
 		if i := slices.IndexFunc(s.Points, func(l results.Latency) bool { return l.Point == point }); i >= 0 {
-			round := make([]float64, results.NumPercentiles)
-			for p, ns := range s.Points[i].Percentiles {
-				round[p] = float64(ns)
-			}
-			rounds = append(rounds, round)
+			rounds = append(rounds, s.Points[i])
 		}
 	}
-	return medians(rounds)
+	return percentiles(rounds)
 }
 
-// Guest gives the median over the rounds of each figure. It returns nil if the arm runs no guest.
+// Scheduling gives the [percentiles] of a pod's scheduling time, or nil if no sample has it.
+func (d Detail) Scheduling() []float64 {
+	var rounds []results.Latency
+	for _, s := range d.samples {
+		if s.Scheduling != nil {
+			rounds = append(rounds, *s.Scheduling)
+		}
+	}
+	return percentiles(rounds)
+}
+
+// percentiles goes from the least duration of all rounds to the greatest. Each
+// percentile in between is the median of the rounds'.
+func percentiles(rounds []results.Latency) []float64 {
+	rows := make([][]float64, len(rounds))
+	for i, round := range rounds {
+		for _, ns := range round.Percentiles {
+			rows[i] = append(rows[i], float64(ns))
+		}
+	}
+	all := medians(rows)
+	for _, row := range rows {
+		last := len(row) - 1
+		all[0], all[last] = min(all[0], row[0]), max(all[last], row[last])
+	}
+	return all
+}
+
+// Guest sums up the rounds: figures per pod by their mean, the others by their
+// median, and as uncalled the points that no round called. It returns nil if the arm runs no guest.
 func (d Detail) Guest() *results.GuestUsage {
 	var usage results.GuestUsage
-	var rounds, allocated [][]float64
+	var sizes [][]float64
+	var guestCalls, hostCalls, copied, allocated []float64
 	for _, s := range d.samples {
 		g := s.Guest
 		if g == nil {
 			continue
 		}
+		if len(sizes) == 0 {
+			usage.Uncalled = slices.Clone(g.Uncalled)
+		}
+		usage.Uncalled = slices.DeleteFunc(usage.Uncalled, func(point string) bool { return !slices.Contains(g.Uncalled, point) })
 		// A compilation and a load from the cache have no meaningful median.
-		if len(rounds) == 0 || usage.CompileCached && !g.CompileCached {
+		if len(sizes) == 0 || usage.CompileCached && !g.CompileCached {
 			usage.CompileTime, usage.CompileCached = g.CompileTime, g.CompileCached
 		}
-		rounds = append(rounds, []float64{float64(g.Instances), float64(g.LinearMemoryBytes), float64(g.StartupTime),
-			g.GuestCallsPerPod, g.HostCallsPerPod, g.BytesCopiedPerPod})
+		sizes = append(sizes, []float64{float64(g.Instances), float64(g.LinearMemoryBytes), float64(g.StartupTime)})
+		guestCalls, hostCalls, copied = append(guestCalls, g.GuestCallsPerPod), append(hostCalls, g.HostCallsPerPod), append(copied, g.BytesCopiedPerPod)
 		if g.AllocatedBytesPerPod != nil {
-			allocated = append(allocated, []float64{*g.AllocatedBytesPerPod})
+			allocated = append(allocated, *g.AllocatedBytesPerPod)
 		}
 	}
-	if len(rounds) == 0 {
+	if len(sizes) == 0 {
 		return nil
 	}
-	m := medians(rounds)
+	m := medians(sizes)
 	usage.Instances, usage.LinearMemoryBytes, usage.StartupTime = int(m[0]+0.5), uint64(m[1]), time.Duration(m[2])
-	usage.GuestCallsPerPod, usage.HostCallsPerPod, usage.BytesCopiedPerPod = m[3], m[4], m[5]
+	usage.GuestCallsPerPod, usage.HostCallsPerPod = results.Mean(guestCalls).Center, results.Mean(hostCalls).Center
+	usage.BytesCopiedPerPod = results.Mean(copied).Center
 	if len(allocated) > 0 {
-		usage.AllocatedBytesPerPod = &medians(allocated)[0]
+		usage.AllocatedBytesPerPod = new(results.Mean(allocated).Center)
 	}
 	return &usage
 }

@@ -13,12 +13,12 @@ import (
 // Headline answers, for one plugin, what wasm costs.
 type Headline struct {
 	Plugin string
-	// Comparisons are those that the answer rests on, one for each tier with samples.
+	// Comparisons are those that the answer rests on: one for each tier with
+	// samples, in the order of [results.Tiers].
 	Comparisons []*Comparison
-	// Lead is the cell that Sentence is about. It is nil if no arm has a speed.
-	Lead     *Cell
+	// Sentence is about the first arm under test.
 	Sentence string
-	// Details are further sentences: the other tier, arms and workloads.
+	// Details are further sentences: the other arms and workloads.
 	Details []string
 }
 
@@ -65,33 +65,52 @@ func headlines(comparisons []*Comparison) []Headline {
 func newHeadline(plugin string, comparisons []*Comparison) Headline {
 	h := Headline{Plugin: plugin}
 	var like *Comparison
+	var arms []string
 	for _, tier := range results.Tiers() {
 		if c := typical(comparisons, tier.Tier, like); c != nil {
 			h.Comparisons, like = append(h.Comparisons, c), c
 		}
 	}
-	var sentences []string
-	for _, c := range h.Comparisons {
-		arms := c.Subjects()
-		if len(arms) == 0 {
-			arms = c.Arms[:1]
-		}
-		for _, arm := range arms {
-			if cell := c.Main().Cell(arm); cell != nil {
-				h.Lead = cmp.Or(h.Lead, cell)
-				sentences = append(sentences, c.sentence(cell))
-			}
-		}
-	}
-	if h.Lead == nil {
+	sources := h.Sources()
+	if len(sources) == 0 {
 		h.Sentence = "No sample of this plugin finished."
 		return h
 	}
-	h.Sentence, h.Details = sentences[0], sentences[1:]
-	if text := spread(comparisons, h.Comparisons[0].Tier, h.Lead); text != "" {
+	for _, c := range sources {
+		for _, arm := range c.Subjects() {
+			if !slices.Contains(arms, arm) {
+				arms = append(arms, arm)
+			}
+		}
+	}
+	if len(arms) == 0 {
+		arms = sources[0].Arms[:1]
+	}
+	h.Sentence = answer(sources, arms[0])
+	for _, arm := range arms[1:] {
+		h.Details = append(h.Details, answer(sources, arm))
+	}
+	if text := spread(comparisons, sources[0].Tier, arms[0]); text != "" {
 		h.Details = append(h.Details, text)
 	}
 	return h
+}
+
+// Sources are the comparisons that the sentence quotes, in its order. The
+// plugin's own calls come last, and only if no tier ran a scheduler by itself.
+func (h Headline) Sources() []*Comparison {
+	var whole, calls []*Comparison
+	for _, c := range h.Comparisons {
+		if c.Tier.Info().PluginOnly {
+			calls = append(calls, c)
+		} else {
+			whole = append(whole, c)
+		}
+	}
+	if slices.ContainsFunc(whole, func(c *Comparison) bool { return !c.Tier.Info().APIServer }) {
+		return whole
+	}
+	return append(whole, calls...)
 }
 
 // typical picks the comparison of a tier that best stands for a plugin. The
@@ -113,37 +132,6 @@ func typical(comparisons []*Comparison, tier results.Tier, like *Comparison) *Co
 	return best
 }
 
-// sentence says what a cell of the comparison's main metric shows.
-func (c *Comparison) sentence(cell *Cell) string {
-	m := c.Main()
-	where := "In the " + strings.ToLower(c.Tier.Info().Title)
-	amount := func(number string) string {
-		if m.HigherIsBetter {
-			return number + " " + m.Unit
-		}
-		return number + " per pod"
-	}
-	if cell.Overhead == nil {
-		verb := "takes"
-		if m.HigherIsBetter {
-			verb = "reaches"
-		}
-		return fmt.Sprintf("%s, %s %s %s (%s), with no reference arm to compare with.",
-			where, cell.Arm, verb, amount(m.Kind.Format(cell.Value.Center)), certainty(m.Kind, cell.Value))
-	}
-	ratio, sure := human.Ratio.Center(*cell.Overhead), certainty(human.Ratio, *cell.Overhead)
-	costs := amount(m.Kind.Format(cell.Value.Center) + " against " + m.Kind.Format(m.Cell(c.Reference).Value.Center))
-	reference := ReferenceName(c.Reference)
-	if cell.Finding() == Indistinguishable {
-		return fmt.Sprintf("%s, the data cannot tell %s from %s: %s the time (%s), %s.", where, cell.Arm, reference, ratio, sure, costs)
-	}
-	verb := "takes"
-	if cell.Finding() == TooFewRounds {
-		verb = "seems to take"
-	}
-	return fmt.Sprintf("%s, %s %s %s the time of %s (%s): %s.", where, cell.Arm, verb, ratio, reference, sure, costs)
-}
-
 // ReferenceName is a reference arm as a sentence names it.
 func ReferenceName(arm string) string {
 	if arm == results.ArmNone {
@@ -152,18 +140,11 @@ func ReferenceName(arm string) string {
 	return arm
 }
 
-func certainty(kind human.Kind, e results.Estimate) string {
-	if !e.Bounded() {
-		return human.Plural(e.N, "round") + ", too few to be sure"
-	}
-	return "95% interval " + kind.Interval(e)
-}
-
 // spread gives the range of an overhead over a plugin's comparisons, so that
 // the typical one cannot hide a bad one.
-func spread(comparisons []*Comparison, tier results.Tier, lead *Cell) string {
+func spread(comparisons []*Comparison, tier results.Tier, arm string) string {
 	overhead := func(c *Comparison) *results.Estimate {
-		if cell := c.Metric("", lead.Unit).Cell(lead.Arm); cell != nil && c.Tier == tier {
+		if cell := c.Main().Cell(arm); cell != nil && c.Tier == tier {
 			return cell.Overhead
 		}
 		return nil
@@ -175,6 +156,6 @@ func spread(comparisons []*Comparison, tier results.Tier, lead *Cell) string {
 	slices.SortStableFunc(comparisons, func(a, b *Comparison) int { return cmp.Compare(overhead(a).Center, overhead(b).Center) })
 	least, most := comparisons[0], comparisons[len(comparisons)-1]
 	return fmt.Sprintf("Over %d %s-tier comparisons, the overhead of %s runs from %s (%s) to %s (%s).",
-		len(comparisons), least.Tier, lead.Arm,
+		len(comparisons), tier, arm,
 		human.Ratio.Center(*overhead(least)), least.Setting(), human.Ratio.Center(*overhead(most)), most.Setting())
 }

@@ -23,24 +23,22 @@ type Cell struct {
 	Arm string
 	// Value is the mean of the rounds if the series is additive, and else their median.
 	Value results.Estimate
-	// IsReference is set for the arm that the others are compared with.
-	IsReference bool
+	// IsReference is set for the arm that the others are compared with, and IsControl for its second run.
+	IsReference, IsControl bool
 	// Contrast is zero unless the cell is [Cell.Compared].
 	results.Contrast
 	// Ratios compare each round with the reference's.
 	Ratios []float64
+	// MovedTo is the extension point that has taken over work from this cell's, or "".
+	MovedTo string
+	// GuestShare is set if the cell counts only the host's side of an arm with a
+	// guest. It is the bytes that the guest allocates per pod, or "unknown".
+	GuestShare string
+
+	// significant is set if P stands the correction for the number of rows, and
+	// underpowered if no outcome of so few rounds could have.
+	significant, underpowered bool
 }
-
-// Finding is what a cell's interval shows about it and the reference.
-type Finding string
-
-// The findings. A cell with nothing to be compared with has none.
-const (
-	Worse             Finding = "worse"
-	Better            Finding = "better"
-	Indistinguishable Finding = "indistinguishable"
-	TooFewRounds      Finding = "too few rounds"
-)
 
 // NoisySpan is the ratio of an interval's ends above which it is called noisy.
 // It is the slowdown that the gate, too, must be able to see.
@@ -61,7 +59,9 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 	}
 	for _, arm := range c.Arms {
 		if series := g.Arm(arm); series != nil {
-			m.Cells = append(m.Cells, newCell(arm, series, reference))
+			cell := newCell(arm, series, reference)
+			cell.IsControl = c.IsControl(arm)
+			m.Cells = append(m.Cells, cell)
 		}
 	}
 	return m
@@ -98,29 +98,6 @@ func (m *Metric) Cell(arm string) *Cell {
 		}
 	}
 	return nil
-}
-
-// Finding judges the cell against its reference.
-func (c *Cell) Finding() Finding {
-	e, equal := c.Overhead, 1.0
-	above, below := Worse, Better
-	if e == nil {
-		e, equal = &c.Difference, 0
-		if c.HigherIsBetter {
-			above, below = Better, Worse
-		}
-	}
-	switch {
-	case !c.Compared():
-		return ""
-	case !e.Bounded():
-		return TooFewRounds
-	case e.Lo > equal:
-		return above
-	case e.Hi < equal:
-		return below
-	}
-	return Indistinguishable
 }
 
 // Noisy reports whether the interval of the overhead is wider than [NoisySpan].

@@ -2,8 +2,8 @@ package summary
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
@@ -37,16 +37,39 @@ func notices(s *Summary) []Notice {
 	addEach(true, "Incomplete", s.Result.Failures)
 	addEach(true, "Unreadable", s.Result.Unread)
 	var skipped bool
-	var unverified []string
+	var unverified, unexercised, warnings []string
 	for _, folder := range s.Result.Folders {
-		skipped = skipped || folder.Run.Verification.Skipped
-		unverified = append(unverified, folder.Run.Verification.Unverified...)
+		v := folder.Run.Verification
+		skipped, unverified, unexercised = skipped || v.Skipped, append(unverified, v.Unverified...), append(unexercised, v.Unexercised...)
+		for _, g := range folder.Run.Guests {
+			for _, warning := range g.Warnings {
+				warnings = append(warnings, fmt.Sprintf("%s, %s: %s", g.Plugin, g.Arm, warning))
+			}
+		}
 	}
 	if skipped {
 		add(true, "Verification skipped", "The arms were not shown to give the same answers, so they may be doing different work.")
 	}
-	if slices.Sort(unverified); len(unverified) > 0 {
-		add(false, "Not verified", "There is no second arm to check the answers of %s against.", strings.Join(slices.Compact(unverified), ", "))
+	if len(unexercised) > 0 {
+		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart. The arms' agreement shows nothing, "+
+			"and the costs are those of an idle plugin. Use a workload that gives it work.", human.And(distinct(unexercised)))
+	}
+	var biased, partial []string
+	for _, c := range s.Measured() {
+		if control := c.Main().Cell(results.ArmControl); control != nil && control.IsControl && control.farFromOne() {
+			biased = append(biased, fmt.Sprintf("In %s, %s against itself came out at %s. Do not trust a difference of that size there.",
+				c.FullTitle(), ReferenceName(c.Reference), control.Versus()))
+		}
+		if share, arm := c.coverage(); share < 1 {
+			partial = append(partial, fmt.Sprintf("In %s, %s was timed on only %s of the workload's %s, so a rare slow pod may be missing. Allow more time.",
+				c.FullTitle(), arm, human.Share(share), human.Plural(c.Plan.Pods, "pod")))
+		}
+	}
+	addEach(false, "Control is not near 1", biased)
+	addEach(false, "Partly covered", partial)
+	addEach(false, "Guest warning", distinct(warnings))
+	if len(unverified) > 0 {
+		add(false, "Not verified", "There is no second arm to check the answers of %s against.", human.And(distinct(unverified)))
 	}
 	if few := s.which(func(c *Comparison) bool { return c.Rounds() < results.MinRounds }); few != "" {
 		add(false, "Too few rounds", "A 95%% interval takes %d rounds, so differences may be chance in %s.", results.MinRounds, few)
@@ -54,8 +77,25 @@ func notices(s *Summary) []Notice {
 	if noisy := s.which((*Comparison).Noisy); noisy != "" {
 		add(false, "High noise", "An interval spans more than %.0f%% in %s. More rounds or a quieter machine would narrow it.", 100*(NoisySpan-1), noisy)
 	}
+	if short := s.which((*Comparison).fallsShort); short != "" {
+		add(false, "Precision not reached", "An interval is wider than was asked for in %s. A longer --time-limit would narrow it.", short)
+	}
 	addEach(false, "Input", s.Result.Warnings)
 	return all
+}
+
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+// A control is not near 1 if it is surely off by more than controlBias, or off
+// by more than controlNoise however wide its interval is.
+const controlBias, controlNoise = 0.01, 0.10
+
+func (c *Cell) farFromOne() bool {
+	if c.Overhead == nil {
+		return false
+	}
+	off := math.Abs(c.Overhead.Center - 1)
+	return off > controlNoise || c.significant && off > controlBias
 }
 
 // Noisy reports whether any speed of an arm under test is [Cell.Noisy].

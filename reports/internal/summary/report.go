@@ -57,6 +57,18 @@ func (r *Report) Notices() []Notice {
 	return notices
 }
 
+// NoticesBySeverity parts the notices into those that go before the answer and those that follow it.
+func (r *Report) NoticesBySeverity() (severe, mild []Notice) {
+	for _, n := range r.Notices() {
+		if n.Severe {
+			severe = append(severe, n)
+		} else {
+			mild = append(mild, n)
+		}
+	}
+	return severe, mild
+}
+
 // ChangeSentence gives the gate's verdict, or "" if there is no base.
 func (r *Report) ChangeSentence() string {
 	if r.Changes == nil {

@@ -6,36 +6,64 @@ import (
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// Section is the comparisons of one tier, as the terminal and Markdown list them.
+// Section is some comparisons of one tier, to be listed in one table.
 type Section struct {
 	// TierInfo is zero for the benchmarks that are not schedbench's.
 	results.TierInfo
 	Comparisons []*Comparison
-	// Columns are the tier's brief metrics that some comparison has.
-	Columns []*Metric
+	// Columns are the tier's brief metrics that some comparison has. The speeds among them get an overhead.
+	Columns []results.Metric
 }
 
 // Sections has an entry for each tier with samples, from the cluster down to
 // the plugin's own calls, and then one for any other benchmarks.
-func (s *Summary) Sections() []Section {
-	var sections []Section
+func (s *Summary) Sections() []Section { return sections(s.Comparisons) }
+
+// HeadlineSections is [Summary.Sections] for only the comparisons that the headlines rest on.
+func (s *Summary) HeadlineSections() []Section {
+	var comparisons []*Comparison
+	for _, h := range s.Headlines {
+		comparisons = append(comparisons, h.Comparisons...)
+	}
+	return sections(comparisons)
+}
+
+func sections(comparisons []*Comparison) []Section {
+	var all []Section
 	for _, tier := range slices.Backward(append([]results.TierInfo{{}}, results.Tiers()...)) {
-		section := Section{TierInfo: tier, Comparisons: s.Tier(tier.Tier)}
-		for _, known := range tier.Tier.Metrics() {
-			i := slices.IndexFunc(section.Comparisons, func(c *Comparison) bool { return c.Metric("", known.Unit) != nil })
-			if i >= 0 && known.Brief {
-				section.Columns = append(section.Columns, section.Comparisons[i].Metric("", known.Unit))
-			}
-		}
-		if len(section.Comparisons) == 0 {
+		s := Section{TierInfo: tier, Comparisons: inTier(comparisons, tier.Tier)}
+		if len(s.Comparisons) == 0 {
 			continue
 		}
-		if len(section.Columns) == 0 {
-			section.Columns = []*Metric{section.Comparisons[0].Main()}
+		for _, m := range tier.Tier.Metrics() {
+			if tier.Tier == "" {
+				m.Short, m.Speed = m.Unit, true
+			}
+			if m.Brief && slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
+				return slices.ContainsFunc(c.Arms, func(arm string) bool { return c.Brief(m.Unit, arm) != "" })
+			}) {
+				s.Columns = append(s.Columns, m)
+			}
 		}
-		sections = append(sections, section)
+		if len(s.Columns) == 0 {
+			s.Columns = []results.Metric{s.Comparisons[0].Main().Metric}
+		}
+		all = append(all, s)
 	}
-	return sections
+	return all
+}
+
+// Brief writes an arm's value for a section's table, or returns "" if it has none.
+func (c *Comparison) Brief(unit, arm string) string {
+	if m := c.Metric("", unit); m.Cell(arm) != nil {
+		return m.Kind.Center(m.Cell(arm).Value)
+	}
+	for _, host := range c.Metrics {
+		if host.GuestUnit == unit && host.Cell(arm) != nil {
+			return host.Cell(arm).GuestShare
+		}
+	}
+	return ""
 }
 
 // Heading names the section and says what it measures.
@@ -43,9 +71,39 @@ func (s Section) Heading() string {
 	if s.Tier == "" {
 		return "Other benchmarks"
 	}
-	return s.Benchmark + " tier: " + s.About
+	heading := s.Benchmark + " tier: " + s.About
+	if pairing := s.pairing(); pairing != "" {
+		heading += " (" + string(pairing) + ")"
+	}
+	return heading
+}
+
+// Status is that of one of the section's comparisons, with its pairing unless the heading has it.
+func (s Section) Status(c *Comparison) string {
+	if c.Plan.Pairing == s.pairing() {
+		return c.Status()
+	}
+	return string(c.Plan.Pairing) + ", " + c.Status()
+}
+
+// pairing is the one that all of the comparisons have, or "".
+func (s Section) pairing() results.Pairing {
+	first := s.Comparisons[0].Plan.Pairing
+	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return c.Plan.Pairing != first }) {
+		return ""
+	}
+	return first
 }
 
 // Legend says what the figures of the sections are.
-const Legend = "Rates and costs per pod are means over the rounds, other figures medians; 95% intervals are in brackets. " +
-	"Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too."
+func (s *Summary) Legend() string {
+	legend := "Rates and costs per pod are means over the rounds, other figures medians; 95% intervals are in brackets. " +
+		"Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too. " +
+		"~ marks what the data cannot tell from 1×, given the number of rows."
+	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
+		return slices.ContainsFunc(c.Arms, c.IsControl)
+	}) {
+		legend += " The arm control is the reference again: its overhead is the noise floor."
+	}
+	return legend
+}

@@ -42,8 +42,12 @@ type Comparison struct {
 	Reference string
 	// Metrics are in the order of [results.Metrics], then of the file.
 	Metrics []*Metric
-	// Folder is nil for a plain benchmark file.
+	// Folder is nil and Plan is zero for a plain benchmark file.
 	Folder *results.Folder
+	Plan   results.Comparison
+	// Memory is the comparison that measured the resident memory of this plugin on
+	// this workload: c itself, that of another tier, or nil.
+	Memory *Comparison
 }
 
 // New summarises r.
@@ -60,7 +64,7 @@ func New(r *results.Result) *Summary {
 	for _, folder := range r.Folders {
 		for _, planned := range folder.Run.Plan.Comparisons {
 			c := find(planned.ID())
-			c.Folder, c.Key = folder, planned.Key()
+			c.Folder, c.Plan, c.Key = folder, planned, planned.Key()
 		}
 	}
 	groups := map[*Comparison][]results.Group{}
@@ -70,6 +74,13 @@ func New(r *results.Result) *Summary {
 	}
 	for _, c := range s.Comparisons {
 		c.fill(groups[c])
+	}
+	for _, c := range s.Comparisons {
+		c.Memory = s.memoryOf(c)
+	}
+	correct(s.Comparisons)
+	for _, c := range s.Comparisons {
+		c.markMovedWork()
 	}
 	s.Headlines = headlines(s.Comparisons)
 	s.Notices = notices(s)
@@ -85,10 +96,10 @@ func (s *Summary) Measured() []*Comparison {
 }
 
 // Tier returns the comparisons of one tier that have samples.
-func (s *Summary) Tier(tier results.Tier) []*Comparison {
-	return slices.DeleteFunc(slices.Clone(s.Comparisons), func(c *Comparison) bool {
-		return c.Tier != tier || len(c.Metrics) == 0
-	})
+func (s *Summary) Tier(tier results.Tier) []*Comparison { return inTier(s.Comparisons, tier) }
+
+func inTier(comparisons []*Comparison, tier results.Tier) []*Comparison {
+	return slices.DeleteFunc(slices.Clone(comparisons), func(c *Comparison) bool { return c.Tier != tier || len(c.Metrics) == 0 })
 }
 
 func comparisonID(name results.Name) string {
@@ -122,12 +133,13 @@ func (c *Comparison) fill(groups []results.Group) {
 		if arm == c.Reference {
 			return 0
 		}
-		return cmp.Or(map[string]int{results.ArmWasm: 1, results.ArmExtender: 3, results.ArmNone: 4}[arm], 2)
+		return cmp.Or(map[string]int{results.ArmWasm: 1, results.ArmExtender: 3, results.ArmNone: 4, results.ArmControl: 5}[arm], 2)
 	}
 	slices.SortFunc(c.Arms, func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
 	for _, g := range groups {
 		c.Metrics = append(c.Metrics, newMetric(c, g))
 	}
+	c.addGuestAllocations()
 	known := c.Tier.Metrics()
 	position := func(m *Metric) int {
 		if i := slices.IndexFunc(known, func(k results.Metric) bool { return k.Unit == m.Unit }); i >= 0 {
@@ -202,14 +214,21 @@ func (c *Comparison) Speeds() []*Metric {
 	return slices.DeleteFunc(slices.Clone(c.Metrics), func(m *Metric) bool { return !m.Speed })
 }
 
-// Subjects are the arms under test: all but the reference, none and extender.
+// Subjects are the arms under test: all but the reference, its control, none and extender.
 // The extender is under test only if no other arm is.
 func (c *Comparison) Subjects() []string {
 	arms := slices.DeleteFunc(slices.Clone(c.Arms), func(arm string) bool {
-		return arm == c.Reference || arm == results.ArmNone
+		return arm == c.Reference || arm == results.ArmNone || c.IsControl(arm)
 	})
 	if len(arms) > 1 {
 		return slices.DeleteFunc(arms, func(arm string) bool { return arm == results.ArmExtender })
 	}
 	return arms
+}
+
+// IsControl reports whether an arm is the reference a second time, and not a user's guest of that name.
+func (c *Comparison) IsControl(arm string) bool {
+	sameModule := func(a, b results.Guest) bool { return a.SHA256 == b.SHA256 }
+	return arm == results.ArmControl && c.Tier != "" && c.Reference != "" &&
+		slices.EqualFunc(c.Guests(arm), c.Guests(c.Reference), sameModule)
 }

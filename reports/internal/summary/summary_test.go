@@ -73,7 +73,7 @@ func TestSectionsGoDownFromTheCluster(t *testing.T) {
 			got = append(got, column.Short)
 		}
 	}
-	if want := "[cluster:pods/s pods/s CPU/pod scheduler:ns/op time cycle:ns/op time host allocs :widgets widgets]"; fmt.Sprint(got) != want {
+	if want := "[cluster:pods/s pods/s CPU/pod scheduler:ns/op time cycle:ns/op time guest B host allocs :widgets widgets]"; fmt.Sprint(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -44,7 +44,7 @@ func Trends(history []*Summary) []Trend {
 			for _, m := range metrics {
 				for _, cell := range m.Cells {
 					t := Trend{Comparison: c, Metric: m, Arm: cell.Arm, Relative: cell.Overhead != nil}
-					if t.follow(history); len(t.Steps) > 1 && (!cell.IsReference || len(m.Cells) == 1) {
+					if t.follow(history); len(t.Steps) > 1 && !cell.IsControl && (!cell.IsReference || len(m.Cells) == 1) {
 						trends = append(trends, t)
 					}
 				}

@@ -1,0 +1,128 @@
+package summary
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Finding is what the data shows about a cell and its reference.
+type Finding string
+
+// The findings. A cell with nothing to be compared with has none.
+const (
+	Worse             Finding = "worse"
+	Better            Finding = "better"
+	Indistinguishable Finding = "indistinguishable"
+	TooFewRounds      Finding = "too few rounds"
+	// NoiseFloor is for the control arm, which is not under test.
+	NoiseFloor Finding = "noise floor"
+	// Moved and HostOnly stand for a saving that is none: the cost went to
+	// another extension point, or may have gone into the guest.
+	Moved    Finding = "moved"
+	HostOnly Finding = "host only"
+)
+
+// Finding judges the cell against its reference.
+func (c *Cell) Finding() Finding {
+	switch direction := c.direction(); {
+	case !c.Compared() || c.Name.Get("point") == results.PointAttempt:
+		// An attempt is mostly the wait to bind, which a slower plugin shortens.
+		return ""
+	case c.IsControl:
+		return NoiseFloor
+	case c.MovedTo != "":
+		return Moved
+	case !c.Difference.Bounded(), c.underpowered && direction != Indistinguishable:
+		return TooFewRounds
+	case !c.significant:
+		return Indistinguishable
+	case direction == Better && c.GuestShare != "":
+		return HostOnly
+	default:
+		return direction
+	}
+}
+
+// CouldBeChance reports whether the cell's own interval shows a difference that
+// does not stand the correction for the number of rows.
+func (c *Cell) CouldBeChance() bool {
+	return c.Finding() == Indistinguishable && c.direction() != Indistinguishable
+}
+
+// direction is what the cell's interval shows by itself.
+func (c *Cell) direction() Finding {
+	e, equal, above, below := c.Difference, 0.0, Worse, Better
+	if c.Overhead != nil {
+		e, equal = *c.Overhead, 1
+	} else if c.HigherIsBetter {
+		above, below = Better, Worse
+	}
+	switch {
+	case e.Lo > equal:
+		return above
+	case e.Hi < equal:
+		return below
+	}
+	return Indistinguishable
+}
+
+// family is a set of rows that share one 5% chance of a false finding.
+//
+// The comparisons' main metrics are one, so that the many details cannot hide
+// the answer, and all other means another. Medians have a family for each unit:
+// their sign test cannot go below 2^(1-rounds), which no large family would pass.
+// Controls are kept apart from the arms under test.
+type family struct {
+	main, control bool
+	// medianUnit and medianOfPoint are zero for means.
+	medianUnit    string
+	medianOfPoint bool
+}
+
+// correct applies Holm's correction to each family of rows.
+func correct(comparisons []*Comparison) {
+	families := map[family][]*Cell{}
+	for _, c := range comparisons {
+		main := c.Main()
+		for _, m := range c.Metrics {
+			for _, cell := range m.Cells {
+				f := family{main: m == main, control: cell.IsControl}
+				if !cell.Additive() {
+					f.medianUnit, f.medianOfPoint = m.Unit, m.Point != ""
+				}
+				if cell.Compared() && cell.Difference.Bounded() {
+					families[f] = append(families[f], cell)
+				}
+			}
+		}
+	}
+	for f, cells := range families {
+		slices.SortStableFunc(cells, func(a, b *Cell) int { return cmp.Compare(a.P, b.P) })
+		left := len(cells)
+		for _, cell := range cells {
+			if level := (1 - results.Confidence) / float64(left); cell.P <= level {
+				cell.significant, left = true, left-1
+			} else if f.medianUnit != "" {
+				cell.underpowered = math.Exp2(float64(1-cell.Difference.N)) > level
+			}
+		}
+	}
+	// A rate that is no speed of its own is the main metric's inverse, and must agree with it.
+	for _, c := range comparisons {
+		if rate := c.Metric("", results.UnitThroughput); rate != nil && !rate.Speed {
+			for _, cell := range rate.Cells {
+				if main := c.Main().Cell(cell.Arm); main != nil {
+					cell.significant = main.significant
+				}
+			}
+		}
+	}
+}
+
+// Unclear reports whether the data cannot tell the cell's overhead from 1.
+func (c *Cell) Unclear() bool {
+	return c.Overhead != nil && (c.Finding() == Indistinguishable || c.Finding() == TooFewRounds)
+}

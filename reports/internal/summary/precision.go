@@ -1,0 +1,84 @@
+package summary
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/schedbench/schedbench/reports/internal/human"
+)
+
+// Precision is that of the least precise overhead in the comparison's main metric
+// or, with no reference, of its least precise value. It is infinite without an interval.
+func (c *Comparison) Precision() float64 {
+	var worst float64
+	for _, cell := range c.Main().Cells {
+		if cell.Overhead != nil {
+			worst = max(worst, cell.Overhead.Precision())
+		} else if !cell.IsReference || len(c.Arms) == 1 {
+			worst = max(worst, cell.Value.Precision())
+		}
+	}
+	if math.IsNaN(worst) {
+		return math.Inf(1)
+	}
+	return worst
+}
+
+// fallsShort reports whether a precision was asked for and not reached.
+func (c *Comparison) fallsShort() bool {
+	return c.Plan.Precision > 0 && c.Precision() > c.Plan.Precision
+}
+
+// timeNeeded estimates how long the comparison would take, in all, to reach the
+// precision asked for: an interval narrows with the square root of time. It is 0 if unknown.
+func (c *Comparison) timeNeeded() time.Duration {
+	excess := c.Precision() / c.Plan.Precision
+	if needed := float64(c.Plan.Took) * excess * excess; needed < math.MaxInt64 {
+		return time.Duration(needed)
+	}
+	return 0
+}
+
+// Status says how well a comparison with samples was measured, as in
+// "12 rounds, ±4.1% (±2% needs about 4 min)".
+func (c *Comparison) Status() string {
+	parts := []string{human.Plural(c.Rounds(), "round")}
+	if c.Noisy() {
+		parts = append(parts, "noisy")
+	}
+	if c.Plan.Precision > 0 {
+		reached, wanted := "no interval", "±"+human.Fraction.Tick(c.Plan.Precision)
+		if p := c.Precision(); !math.IsInf(p, 0) {
+			// Rounding up keeps a near miss from reading as the precision asked for.
+			reached = "±" + human.Fraction.Format(math.Ceil(p*1000-1e-9)/1000)
+		}
+		if needed := c.timeNeeded(); c.fallsShort() && needed > 0 {
+			reached += fmt.Sprintf(" (%s needs about %s)", wanted, human.Duration(needed))
+		} else if c.fallsShort() {
+			reached += " (" + wanted + " was asked for)"
+		}
+		parts = append(parts, reached)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// coverage is the share of the workload's pods that an arm was timed on, for
+// the arm with the fewest. It is 1 in a tier whose every round has all pods.
+func (c *Comparison) coverage() (share float64, arm string) {
+	share = 1
+	if c.Tier.Info().SampleTime == 0 || c.Plan.Pods <= 0 {
+		return share, ""
+	}
+	for _, cell := range c.Main().Cells {
+		timed := 0
+		for _, pods := range cell.Iterations {
+			timed += pods
+		}
+		if covered := float64(timed) / float64(c.Plan.Pods); covered < share {
+			share, arm = covered, cell.Arm
+		}
+	}
+	return share, arm
+}

@@ -84,6 +84,12 @@ func markdownTable(out *strings.Builder, t figure.Table) {
 	})
 	for _, cells := range t.Rows {
 		row(func(i int) string {
+			if i >= len(cells) {
+				return ""
+			}
+			if cells[i].Tone == figure.Heading {
+				return "**" + markdownText(cells[i].Text) + "**: " + markdownText(cells[i].Aside)
+			}
 			if cells[i].Aside == "" {
 				return markdownText(cells[i].Text)
 			}

@@ -64,6 +64,8 @@ const (
 	Good   Tone = "good"
 	Unsure Tone = "unsure"
 	Strong Tone = "strong"
+	// Heading is for the only cell of a row, which heads the rows below it.
+	Heading Tone = "heading"
 	// Repeated is for a name that the row above has too.
 	Repeated Tone = "repeated"
 )

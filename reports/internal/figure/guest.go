@@ -11,7 +11,7 @@ import (
 // guests lists the memory and the calls of the arms that run a guest.
 func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure {
 	memory := Figure{Title: "Guest memory",
-		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code cost the process far more. Medians over the rounds.",
+		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code can cost the process far more. Medians over the rounds.",
 		Table: newTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances")}
 	if c.Memory != nil && c.Memory != c {
 		memory.Note += " Resident and peak memory are from the " + string(c.Memory.Tier) + " tier."

@@ -53,7 +53,7 @@ func eachRow(sections []summary.Section, wide bool, visit func(group, label stri
 					label = c.Title()
 				}
 				if cell.IsControl {
-					label = string(summary.NoiseFloor)
+					label = "· " + string(summary.NoiseFloor)
 				} else if !slices.Equal(c.Subjects(), []string{results.ArmWasm}) {
 					label += ", " + cell.Arm
 				}
@@ -87,7 +87,7 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		if !lost.Bounded() {
 			value += ", " + human.Plural(lost.N, "round")
 		}
-		groups = addRow(groups, group, chart.Row{Label: label, Value: value, Color: m.palette.Color(cell.Arm), Mark: chart.Bar(lost)})
+		groups = addRow(groups, group+": pods/s lost", chart.Row{Label: label, Value: value, Color: m.palette.Color(cell.Arm), Mark: chart.Bar(lost)})
 		if !cell.IsControl {
 			arms, references = append(arms, cell.Arm), append(references, summary.ReferenceName(c.Reference))
 		}
@@ -105,18 +105,18 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 
 // Section lists a tier's comparisons with its brief metrics, and the overhead of each speed.
 func (m Maker) Section(s summary.Section) Figure {
-	t := newTable([]string{"Comparison", "Arm"})
+	t := newTable([]string{"Arm"})
 	for _, column := range s.Columns {
 		if t.Columns = append(t.Columns, Column{column.Short, Number}); column.Speed {
 			t.Columns = append(t.Columns, Column{"overhead", Number})
 		}
 	}
 	for _, c := range s.Comparisons {
-		name := Cell{Text: c.Title(), Aside: s.Status(c), Link: "#" + Anchor(c)}
+		t.Add(Cell{Text: c.Title(), Aside: s.Status(c), Link: "#" + Anchor(c), Tone: Heading})
 		for _, arm := range c.Arms {
-			row := []Cell{name, m.arm(arm)}
+			row := []Cell{m.arm(arm)}
 			if c.IsControl(arm) {
-				row[1].Aside = string(summary.NoiseFloor)
+				row[0].Aside = string(summary.NoiseFloor)
 			}
 			for _, column := range s.Columns {
 				overhead := blank
@@ -130,7 +130,6 @@ func (m Maker) Section(s summary.Section) Figure {
 				}
 			}
 			t.Add(row...)
-			name = Cell{Tone: Repeated}
 		}
 	}
 	return Figure{Title: s.Heading(), Table: t}

@@ -132,7 +132,7 @@ func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdo
 // distribution shows one latency of each arm as cumulative curves.
 func (m Maker) distribution(title string, details []summary.Detail, pick curveOf) []Figure {
 	f := Figure{Title: "Latency distribution: " + title, Table: newTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
-		Note: "Least and most are of all rounds, and each percentile is their median. The curves run from p1 to p99, and one further left is faster."}
+		Note: "Least and most are of all rounds, and each percentile is the median over the rounds. The curves run from p1 to p99, and one further left is faster."}
 	lines := chart.Lines{X: chart.Axis{Label: "Latency", Kind: ns, FromZero: true}, Y: chart.Axis{Label: "Percentile", FromZero: true, Linear: true}}
 	for _, d := range details {
 		point, percentiles := pick(d)

@@ -138,6 +138,9 @@ const layoutFaults = `(() => {
 })()`
 
 func TestBrowser(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts a browser")
+	}
 	b, measured := startBrowser(t), open(t, realResult)
 	b.run(t, "navigation", measured, 1280, b.testNavigation)
 	b.run(t, "flame graph", measured, 1280, b.testFlameGraph)

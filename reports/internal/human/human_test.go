@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -38,6 +39,13 @@ func TestWriting(t *testing.T) {
 func TestWrap(t *testing.T) {
 	got := Wrap("ab cd/efghijklmn", func(line string) bool { return len(line) <= 6 })
 	if want := []string{"ab", "cd/", "efghij", "klmn"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestRoughFiguresDoNotFlatter(t *testing.T) {
+	got := []string{Share(0), Share(0.001), Share(0.4), Share(0.999), Share(1), Duration(40 * time.Second), Duration(121 * time.Second), Duration(130 * time.Minute)}
+	if want := []string{"0%", "under 1%", "40%", "over 99%", "100%", "40 s", "3 min", "3 h"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -105,12 +105,3 @@ func Share(v float64) string {
 	}
 	return fmt.Sprintf("%.0f%%", 100*v)
 }
-
-// And joins items as a sentence does: "a, b, and c".
-func And(items []string) string {
-	last := len(items) - 1
-	if last < 2 {
-		return strings.Join(items, " and ")
-	}
-	return strings.Join(items[:last], ", ") + ", and " + items[last]
-}

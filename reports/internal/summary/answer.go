@@ -59,7 +59,12 @@ func (s *sentence) String() string {
 	if len(s.clauses) == 0 {
 		return "No sample of " + s.arm + " finished."
 	}
-	text := fmt.Sprintf("With %s (%s), %s", subject, s.setting, human.And(s.clauses))
+	last := len(s.clauses) - 1
+	clauses := s.clauses[last]
+	if last > 0 {
+		clauses = strings.Join(s.clauses[:last], ", ") + ", and " + clauses
+	}
+	text := fmt.Sprintf("With %s (%s), %s", subject, s.setting, clauses)
 	if s.reference == "" {
 		text += "; there is no reference arm to compare with"
 	} else if s.unsure {

@@ -20,7 +20,7 @@ func TestSentence(t *testing.T) {
 			lead + "the cluster reaches 450 pods/s against 400; figures without an interval rest on too few rounds to tell the arms apart" + missing},
 		{lines("Cluster/arm=wasm", "pods/s", 450), "With wasm (w, 500 nodes), the cluster reaches 450 pods/s; there is no reference arm to compare with" + missing},
 		{lines("Cluster/arm=none", "pods/s", steady(400)...) + lines("Cluster/arm=wasm", "pods/s", steady(300)...) + lines("Cycle/scan=9/arm=wasm", "ns/op", steady(70)...),
-			"With wasm instead of no plugin (w, 500 nodes), the cluster loses 100 (100–100) of its 400 pods/s " +
+			"With wasm instead of no plugin (w, 500 nodes), the cluster loses 100 (100–100) of its 400 pods/s, " +
 				"and the time per pod in the plugin's own calls (w, 500 nodes, scan=9) is 70.0 ns (70.0–70.0 ns)" + missing},
 	} {
 		if got := summary.New(read(t, test.text)).Headlines[0].Sentence; got != test.want {

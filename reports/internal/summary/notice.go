@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
@@ -52,7 +53,7 @@ func notices(s *Summary) []Notice {
 	}
 	if len(unexercised) > 0 {
 		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart. The arms' agreement shows nothing, "+
-			"and the costs are those of an idle plugin. Use a workload that gives it work.", human.And(distinct(unexercised)))
+			"and the costs are those of an idle plugin. Use a workload that gives it work.", strings.Join(distinct(unexercised), " or "))
 	}
 	var biased, partial []string
 	for _, c := range s.Measured() {
@@ -69,7 +70,7 @@ func notices(s *Summary) []Notice {
 	addEach(false, "Partly covered", partial)
 	addEach(false, "Guest warning", distinct(warnings))
 	if len(unverified) > 0 {
-		add(false, "Not verified", "There is no second arm to check the answers of %s against.", human.And(distinct(unverified)))
+		add(false, "Not verified", "There is no second arm to check the answers of %s against.", strings.Join(distinct(unverified), ", "))
 	}
 	if few := s.which(func(c *Comparison) bool { return c.Rounds() < results.MinRounds }); few != "" {
 		add(false, "Too few rounds", "A 95%% interval takes %d rounds, so differences may be chance in %s.", results.MinRounds, few)

@@ -97,9 +97,12 @@ func (s Section) pairing() results.Pairing {
 
 // Legend says what the figures of the sections are.
 func (s *Summary) Legend() string {
-	legend := "Rates and costs per pod are means over the rounds, other figures medians; intervals are 95%. " +
-		"Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too. " +
-		"~ marks what the data cannot tell from 1×, given the number of rows."
+	legend := "Rates and costs per pod are means over the rounds, other figures medians"
+	if len(s.Measured()) == 0 {
+		legend = "Figures are medians over the rounds"
+	}
+	legend += "; intervals are 95%. Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too. " +
+		"The sign ~ marks what the data cannot tell from 1×, given the number of rows."
 	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
 		return slices.ContainsFunc(c.Arms, c.IsControl)
 	}) {

@@ -17,8 +17,12 @@
 package yamlfile
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -91,6 +95,8 @@ func Parse(name string, text []byte) (Node, error) {
 	return root, nil
 }
 
+var noBreakAfterKey = regexp.MustCompile(`^[ -]*\w+:\x{a0}`)
+
 // invalid restates an error of the library. It quotes the line, which shows a tab or a no-break space.
 func invalid(name string, text []byte, err error) error {
 	cause, ok := errors.AsType[*yaml.LoadError](err)
@@ -98,7 +104,12 @@ func invalid(name string, text []byte, err error) error {
 		return Pos{File: name}.Errorf("invalid YAML: %w", err)
 	}
 	lines := strings.Split(strings.TrimRight(string(text), "\n"), "\n")
-	line := min(max(cause.Mark.Line, 1), len(lines))
+	// A control character has only an offset.
+	line := min(cmp.Or(cause.Mark.Line, 1+bytes.Count(text[:min(cause.Mark.Index, len(text))], []byte("\n"))), len(lines))
+	// The parser reads on after "key:" and a no-break space, so it fails on a later line.
+	if i := slices.IndexFunc(lines[:line], noBreakAfterKey.MatchString); i >= 0 {
+		return Pos{name, i + 1}.Errorf("invalid YAML: a no-break space follows the colon; use an ordinary space")
+	}
 	if start := cause.ContextMark.Line; start > 0 && start < line {
 		cause.Message += fmt.Sprintf(" (%s from line %d)", cause.ContextMsg, start)
 	}

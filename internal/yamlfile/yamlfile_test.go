@@ -86,6 +86,8 @@ func TestErrors(t *testing.T) {
 		"rules:\n- limit: ''":                            `2: limit must be a number, but is ""`,
 		"rules:\n- rounds: '010'":                        `2: rounds must be a whole number without a leading zero, which YAML reads as octal, but is "010"`,
 		"```yaml\nrules: []\n```":                        "1: invalid YAML in \"```yaml\": found character that cannot start any token",
+		"rules:\n- name:\u00a0a\n  wait: 1s":             `2: invalid YAML: a no-break space follows the colon; use an ordinary space`,
+		"rules:\n- name: é\n  wait: \x1b":                `3: invalid YAML in "  wait: \x1b": control characters are not allowed (value: 27)`,
 		"rules:\n- wait: 5":                              `2: wait must be a duration with its unit, such as 250ms or 2s, but is "5"`,
 		"rules:\n- strict: 1":                            `2: strict must be true or false, but is "1"`,
 		"rules:\n- name: [a]":                            `2: name must be a single value, but is a list`,

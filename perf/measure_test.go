@@ -18,6 +18,9 @@ import (
 
 // small returns the options of a one-round run of a plugin's native arm.
 func small(t *testing.T, tier results.Tier, plugins ...string) perf.Options {
+	if testing.Short() && tier == results.Cluster {
+		t.Skip("slow: starts an API server")
+	}
 	return perf.Options{
 		Tiers: []results.Tier{tier}, Plugins: plugins, Arms: []string{results.ArmNative}, Nodes: []int{20},
 		Rounds: 1, Pods: 40, WarmupPods: 4, SampleTime: 20 * time.Millisecond, NoProfiles: true, Out: filepath.Join(t.TempDir(), "result"),

@@ -24,6 +24,9 @@ type background struct {
 }
 
 func start(t *testing.T, args ...string) *background {
+	if testing.Short() {
+		t.Skip("slow: starts and stops whole runs")
+	}
 	// Not t.TempDir, which is too long for etcd's socket and would not be used.
 	temp, err := os.MkdirTemp("/tmp", "t")
 	if err != nil {

@@ -110,6 +110,9 @@ profiles:
 `
 
 func TestSchedulesPodsWithGuests(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts an API server")
+	}
 	number, err := guests.Path(t.Context(), "NodeNumber")
 	check(t, err)
 	cordon, err := guests.Path(t.Context(), "NodeUnschedulable")

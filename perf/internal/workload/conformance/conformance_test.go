@@ -114,6 +114,9 @@ func TestKubernetesCases(t *testing.T) {
 
 // TestObjectsAreWhatSchedulerPerfCreates runs workloads to their end, so it also shows that their pods bind.
 func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts an API server")
+	}
 	const shop = "../testdata/shop/performance-config.yaml"
 	dir := must(testcluster.MkdirTemp())(t)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })

@@ -249,6 +249,9 @@ func simulated(random *rand.Rand, benchmarks, samples int, noise float64) *resul
 }
 
 func TestSimulatedRates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: judges thousands of simulated results")
+	}
 	const trials, benchmarks, samples, noise = 2000, 40, 10, 0.04
 	random, policy := rand.New(rand.NewPCG(1, 2)), policyOf(t, "")
 	passed, caught := 0, 0

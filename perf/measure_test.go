@@ -215,6 +215,9 @@ func TestWasmAndExtenderInTheRealScheduler(t *testing.T) {
 }
 
 func TestGuestProfileNamesTheGuestsFunctions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds and profiles a guest")
+	}
 	t.Parallel()
 	o := small(t, results.Cycle, "ImageLocality")
 	o.Arms, o.NoProfiles = []string{results.ArmWasm}, false

@@ -19,7 +19,7 @@ var (
 	shellFence = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	inlineCode = regexp.MustCompile("`((?:schedbench|make) [^`\n]+)`")
 	ourCommand = regexp.MustCompile(`^\s*(make|(\S*/)?schedbench) \S`)
-	makeTarget = regexp.MustCompile(`(?m)^([a-z]+):.*##`)
+	makeTarget = regexp.MustCompile(`(?m)^([a-z-]+):.*##`)
 	link       = regexp.MustCompile(`\]\(([^)#:]+)(?:#[^)]*)?\)`)
 )
 

@@ -119,6 +119,9 @@ func mistakenGuest(t *testing.T) string {
 }
 
 func TestVerifyCatchesAOneLineMistake(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds a guest")
+	}
 	stdout, _ := schedbench(t, exit.OK, "verify", "--workload", "churn")
 	contains(t, stdout, "ImageLocality: all ", "answers of wasm and extender equal those of native")
 

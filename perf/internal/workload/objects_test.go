@@ -26,6 +26,9 @@ func count[T any](list []T, matches func(T) bool) int {
 }
 
 func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds thousands of pods")
+	}
 	const slot = "example.com/slot"
 	for _, name := range Names() {
 		for _, nodes := range []int{1, 2, 5, 8, 101} {

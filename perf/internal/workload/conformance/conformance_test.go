@@ -82,6 +82,9 @@ var refusals = map[string]string{
 }
 
 func TestKubernetesCases(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: loads every case of Kubernetes")
+	}
 	perf.TestSchedulingLabelFilter = "-performance" // scheduler_perf then reads and validates, and runs nothing.
 	loaded, built := 0, 0
 	for _, ref := range kubernetesRefs(t) {

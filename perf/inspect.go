@@ -20,9 +20,9 @@ func Inspect(ctx context.Context, file, config string) (*plugin.Info, error) {
 		return nil, err
 	}
 	var infos []*plugin.Info
-	err = withRunner(nil, Options{}, func(r *runner.Runner) error {
+	err = withRunner(ctx, nil, Options{}, func(r *runner.Runner) error {
 		r.CacheDir = "" // The compile time to show is the cold one.
-		infos, err = r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Kind: arm.Wasm, Config: config, Guest: &arm.Guest{File: file}}}}})
+		infos, err = r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Kind: arm.Wasm, Guest: &arm.Guest{File: file, Args: plugin.Args{GuestConfig: config}}}}}})
 		return err
 	})
 	if err != nil {

@@ -20,8 +20,8 @@ import (
 func List(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	var failure error
-	row := func(name string, request plan.Request, about string) {
-		p, err := newPlan(request)
+	row := func(name string, o Options, about string) {
+		p, err := newPlan(o)
 		if err != nil {
 			failure = err
 			return
@@ -34,15 +34,15 @@ func List(w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		row(name, plan.Request{Suite: name}, s.Description)
+		row(name, Options{Suite: name}, s.Description)
 	}
 	fmt.Fprintln(table, "\nPlugins (--plugin), timed in the default suite")
 	for _, name := range guests.Names() {
-		row(name, plan.Request{Plugins: []string{name}}, "On "+plan.HomeWorkload(name)+". Arms: native, wasm, extender, none.")
+		row(name, Options{Plugins: []string{name}}, "On "+plan.HomeWorkload(name)+". Arms: native, wasm, control, extender, none.")
 	}
 	fmt.Fprintln(table, "\nWorkloads (--workload), timed for one plugin's native and wasm arms at 500 nodes")
 	for _, name := range workload.Names() {
-		row(name, plan.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{name}}, workload.Summary(name))
+		row(name, Options{Plugins: []string{"ImageLocality"}, Workloads: []string{name}}, workload.Summary(name))
 	}
 	if failure != nil {
 		return failure
@@ -54,6 +54,6 @@ func List(w io.Writer) error {
 	for line := range slices.Chunk(twins, 4) {
 		fmt.Fprintf(table, "  %s\n", strings.Join(line, "\t"))
 	}
-	fmt.Fprintln(table, "\nTimes are estimates for 2 cores.")
+	fmt.Fprintln(table, "\nTimes are for 2 cores, and the most that reaching a precision may take.")
 	return table.Flush()
 }

@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/machine"
@@ -51,7 +53,7 @@ func Init(natives ...Native) {
 	c := arm.Catalog{}
 	for _, n := range natives {
 		taken := append(c.Plugins(), results.ArmNative, results.ArmWasm, results.ArmNone, results.ArmExtender)
-		switch err := plan.CheckName("a plugin", n.Name); {
+		switch err := option.CheckName("a plugin", n.Name); {
 		case err != nil:
 			panic("perf.Init: " + err.Error())
 		case c.IsAdded(n.Name) || slices.Contains(taken, n.Name):
@@ -77,18 +79,15 @@ type failed struct{ error }
 
 func (f failed) Unwrap() []error { return []error{f.error, ErrFailed} }
 
-func newPlan(request plan.Request) (*plan.Plan, error) {
+func newPlan(o Options) (*plan.Plan, error) {
 	if catalog == nil {
 		return nil, errNoInit
 	}
-	return plan.New(request, *catalog)
+	return plan.New(o, *catalog)
 }
 
 // withRunner calls work with a runner whose workers are all gone when it returns.
-func withRunner(p *plan.Plan, o Options, work func(*runner.Runner) error) error {
-	if o.StallTimeout < 0 {
-		return fmt.Errorf("--stall-timeout is %s; give a positive time, such as 2m", o.StallTimeout)
-	}
+func withRunner(ctx context.Context, p *plan.Plan, o Options, work func(*runner.Runner) error) error {
 	cache, err := guests.CacheDir()
 	if err != nil {
 		return err
@@ -99,10 +98,11 @@ func withRunner(p *plan.Plan, o Options, work func(*runner.Runner) error) error 
 	}
 	r := &runner.Runner{
 		Plan: p, Workers: supervisor, CacheDir: filepath.Join(cache, "compiled"), Progress: progress.New(o.Progress),
-		Limits: supervise.Limits{Stall: o.StallTimeout, Memory: o.MemoryLimit},
+		Limits: supervise.Limits{Stall: o.StallTimeout, Memory: o.MemoryLimit}, Now: time.Now,
 	}
+	r.Progress.Reword = func(message string) string { return option.Reword(ctx, optionsName, message) }
 	if r.Limits.Memory == 0 {
-		r.Limits.Memory = machine.Describe().MemoryBytes / 4 * 3
+		r.Limits.Memory = machine.UsableMemory() / 4 * 3
 	}
 	defer r.Progress.Clear()
 	return errors.Join(work(r), supervisor.Close())

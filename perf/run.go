@@ -10,14 +10,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"time"
 
 	"github.com/schedbench/schedbench/internal/build"
+	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/runner"
-	"github.com/schedbench/schedbench/perf/internal/store"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -27,23 +27,20 @@ import (
 // then [ErrFailed], as it is when ctx ends. The folder is returned whenever
 // there is one, and holds all that was finished.
 func Run(ctx context.Context, o Options) (dir string, err error) {
-	request := o.request()
+	defer func() { err = option.RewordError(ctx, optionsName, err) }()
 	if o.Resume {
-		o.Out = cmp.Or(o.Out, store.Latest)
-		if reflect.ValueOf(request).IsZero() {
-			request, err = store.Request(o.Out)
-		}
+		o, err = resumed(o)
 	} else if o.Out != "" {
 		err = store.CheckFree(o.Out)
 	}
 	if err != nil {
 		return "", err
 	}
-	p, err := newPlan(request)
+	p, err := newPlan(o)
 	if err != nil {
 		return "", err
 	}
-	err = withRunner(p, o, func(r *runner.Runner) error {
+	err = withRunner(ctx, p, o, func(r *runner.Runner) error {
 		for _, note := range p.Notes {
 			r.Progress.Note("note: %s", note)
 		}
@@ -55,6 +52,17 @@ func Run(ctx context.Context, o Options) (dir string, err error) {
 		return errors.Join(measure(ctx, r, s), s.Close())
 	})
 	return dir, err
+}
+
+// resumed fills in what the run was started with, unless o says again what to measure.
+func resumed(o Options) (Options, error) {
+	o.Out = cmp.Or(o.Out, store.Latest)
+	if len(option.Outside(o, option.Resume)) > 0 {
+		return o, nil
+	}
+	stored, err := store.Request(o.Out)
+	stored.Progress = o.Progress
+	return option.Override(stored, o, option.Resume), err
 }
 
 func open(ctx context.Context, r *runner.Runner, o Options) (*store.Store, error) {
@@ -104,8 +112,8 @@ func hashOfSelf() (string, error) {
 }
 
 func measure(ctx context.Context, r *runner.Runner, s *store.Store) error {
-	var err error
-	if !r.Plan.Request.NoVerify {
+	err := r.KeepConfigs(ctx, s)
+	if err == nil && !r.Plan.Request.NoVerify {
 		err = r.Verify(ctx, s)
 	}
 	if err == nil {

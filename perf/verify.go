@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/runner"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
@@ -22,17 +24,20 @@ type Agreement struct {
 // on o's workloads, by default all the built-in ones. It stops at the first
 // disagreement, with an [ErrFailed] that shows the pod, the node and both
 // answers, and returns the plugins that agreed before it.
-func Verify(ctx context.Context, o Options) ([]Agreement, error) {
-	request := o.request()
+func Verify(ctx context.Context, o Options) (agreements []Agreement, err error) {
+	defer func() { err = option.RewordError(ctx, optionsName, err) }()
+	if catalog == nil {
+		return nil, errNoInit
+	}
 	// The cluster tier can represent every workload, and a small suite keeps this quick.
-	request.Tiers, request.AllArms = []results.Tier{results.Cluster}, true
-	if request.Suite == "" {
-		request.Suite = "quick"
-		if len(request.Workloads) == 0 {
-			request.Workloads = workload.Names()
+	o.Tiers = []results.Tier{results.Cluster}
+	if o.Suite == "" {
+		o.Suite = "quick"
+		if len(o.Workloads) == 0 {
+			o.Workloads = workload.Names()
 		}
 	}
-	p, err := newPlan(request)
+	p, err := plan.NewWithAllArms(o, *catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +46,7 @@ func Verify(ctx context.Context, o Options) ([]Agreement, error) {
 			return nil, fmt.Errorf("%s has no second arm to compare with; name the in-tree plugin that it is a port of as --plugin, or give two --guest", check.Plugin)
 		}
 	}
-	var agreements []Agreement
-	err = withRunner(p, o, func(r *runner.Runner) error {
+	err = withRunner(ctx, p, o, func(r *runner.Runner) error {
 		if _, err := r.LoadGuests(ctx); err != nil {
 			return err
 		}

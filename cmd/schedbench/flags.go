@@ -11,48 +11,31 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/plugin"
+	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/workloads"
 )
 
-// guestsValue collects --guest flags.
-type guestsValue struct{ guests *[]perf.Guest }
-
-func (guestsValue) String() string { return "" }
-func (guestsValue) Type() string   { return "ARM=FILE" }
-
-func (v guestsValue) Set(text string) error {
-	arm, file, ok := strings.Cut(text, "=")
-	if !ok {
-		return fmt.Errorf("it needs the name of an arm, as in wasm=%s", text)
-	}
-	*v.guests = append(*v.guests, perf.Guest{Arm: arm, File: file})
-	return nil
+// addOptionFlags adds the flags of a command's options, and their completions.
+func addOptionFlags(cmd *cobra.Command, o *perf.Options, command option.Use) {
+	option.AddFlags(cmd.Flags(), o, command)
+	const noFiles, files = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault
+	complete(cmd, "suite", files, builtInNames("suites")...)
+	complete(cmd, "tier", noFiles, results.TierNames()...)
+	complete(cmd, "plugin", noFiles, guests.Names()...)
+	complete(cmd, "workload", files, builtInNames(".")...)
+	complete(cmd, "arm", noFiles, results.ArmNative, results.ArmWasm, results.ArmControl, results.ArmExtender, results.ArmNone)
+	complete(cmd, "extension-points", noFiles, point.Benchmarked()...)
 }
 
-// addArmFlags adds the flags that say what is compared, which run and verify share.
-func addArmFlags(cmd *cobra.Command, o *perf.Options) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringSliceVar(&o.Plugins, "plugin", nil, "`NAME` of a built-in or in-tree plugin, or of your own; A+B turns on both (repeatable)")
-	flags.StringArrayVar(&o.Workloads, "workload", nil, "built-in `NAME`, or FILE[:CASE/WORKLOAD] of scheduler_perf (repeatable)")
-	flags.StringSliceVar(&o.Arms, "arm", nil, "`NAME` of an arm: native, wasm, extender or none (repeatable)")
-	flags.IntSliceVar(&o.Nodes, "nodes", nil, "number `N` of nodes (repeatable)")
-	flags.Var(guestsValue{&o.Guests}, "guest", "your guest as an arm; wasm=FILE replaces the built-in one (repeatable)")
-	flags.StringVar(&o.GuestConfig, "guest-config", "", "configuration `TEXT` for the guests, and for the native NodeNumber")
-	flags.StringSliceVar(&o.ExtensionPoints, "extension-points", nil, "run guests only at these `POINTS`, such as PreScore,Score")
-	flags.DurationVar(&o.StallTimeout, "stall-timeout", 0, "end a worker that makes no progress for this `TIME` (default 45s; 90s in the cluster tier)")
-	complete(cmd, "plugin", cobra.ShellCompDirectiveNoFileComp, guests.Names()...)
-	complete(cmd, "workload", cobra.ShellCompDirectiveDefault, builtInNames(".")...)
-	complete(cmd, "arm", cobra.ShellCompDirectiveNoFileComp, "native", "wasm", "extender", "none")
-	complete(cmd, "extension-points", cobra.ShellCompDirectiveNoFileComp, plugin.ExtensionPoints()...)
-}
-
+// complete offers values for a flag, if the command has it.
 func complete(cmd *cobra.Command, flag string, directive cobra.ShellCompDirective, values ...string) {
-	// It fails only for a flag that does not exist.
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, directive)))
+	if cmd.Flag(flag) != nil {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, directive)))
+	}
 }
 
 // builtInNames lists the built-in workloads or suites in a folder of package workloads.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/perf"
 )
 
@@ -30,7 +31,7 @@ func main() {
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
 	root := newRootCommand(stdout, stderr)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := root.ExecuteContext(option.FromCommandLine(ctx))
 	if err != nil {
 		fmt.Fprintln(stderr, "schedbench:", err)
 	}

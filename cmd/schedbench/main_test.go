@@ -79,7 +79,7 @@ func TestRunPrintsTableAndReport(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "a result")
 	stdout, stderr := schedbench(t, exit.OK, quickRun(out, "--plugin", "NodeNumber", "--guest-config", `{"reverse": true}`, "--rounds", "2")...)
 	contains(t, stdout, "NodeNumber, basic, 20 nodes", "extender", "Report: "+filepath.Join(out, "report.html"))
-	contains(t, stderr, "verifying", "sample 3 of 6", "left")
+	contains(t, stderr, "verifying", "cycle NodeNumber, basic, 20 nodes, round 2 of 2", "left")
 	_, stderr = schedbench(t, exit.Usage, quickRun(out)...)
 	contains(t, stderr, "never overwritten")
 }
@@ -162,7 +162,7 @@ func TestListAndVersion(t *testing.T) {
 	stdout, _ := schedbench(t, exit.OK, "list")
 	contains(t, stdout, "quick", " min ", "ImageLocality", "preemption", "TaintToleration")
 	stdout, _ = schedbench(t, exit.OK, "version")
-	contains(t, stdout, "result format 1")
+	contains(t, stdout, "result format 2")
 }
 
 func TestCompletion(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/perf"
 )
 
@@ -29,6 +30,6 @@ the first disagreement, showing the pod, the node and both answers.`,
 			return err
 		},
 	}
-	addArmFlags(cmd, &o)
+	addOptionFlags(cmd, &o, option.Verify)
 	return cmd
 }

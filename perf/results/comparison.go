@@ -127,10 +127,8 @@ func (n Name) Key() (k Key, ok bool) {
 func (r *Result) Comparison(name Name) *Comparison {
 	key, ok := name.Key()
 	for _, f := range r.Folders {
-		for i, c := range f.Run.Plan.Comparisons {
-			if ok && c.ID() == key.ID() {
-				return &f.Run.Plan.Comparisons[i]
-			}
+		if c := f.Run.Plan.Find(key.ID()); ok && c != nil {
+			return c
 		}
 	}
 	return nil

@@ -66,6 +66,14 @@ type Plan struct {
 	Comparisons []Comparison `json:"comparisons"`
 }
 
+// Find returns the comparison with the given [Comparison.ID], or nil.
+func (p *Plan) Find(id string) *Comparison {
+	if i := slices.IndexFunc(p.Comparisons, func(c Comparison) bool { return c.ID() == id }); i >= 0 {
+		return &p.Comparisons[i]
+	}
+	return nil
+}
+
 // Machine is the hardware and system that a run was measured on.
 type Machine struct {
 	OS          string `json:"os"`

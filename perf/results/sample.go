@@ -29,6 +29,16 @@ type Sample struct {
 	Settings *Settings `json:"settings,omitempty"`
 }
 
+// Value returns the sample's value in a unit.
+func (s *Sample) Value(unit string) (value float64, ok bool) {
+	for _, v := range s.Values {
+		if v.Unit == unit {
+			return v.Value, true
+		}
+	}
+	return 0, false
+}
+
 // Value is a number with its unit.
 type Value struct {
 	Value float64 `json:"value"`
@@ -46,6 +56,11 @@ type Latency struct {
 	Mean  float64 `json:"meanNs"`
 	// Percentiles go from the minimum to the maximum.
 	Percentiles []int64 `json:"percentilesNs"`
+}
+
+// Values returns the percentiles that a benchmark line has.
+func (l Latency) Values() []Value {
+	return []Value{{float64(l.Percentiles[50]), UnitP50}, {float64(l.Percentiles[90]), UnitP90}, {float64(l.Percentiles[99]), UnitP99}}
 }
 
 // GuestUsage is what the Go heap does not show of an arm's guests, summed over them.

@@ -33,7 +33,7 @@ func openFolders(dir string) (folders []*Folder, failures []string, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		index, of, ok := parseShard(f.Run.Plan.Shard)
+		index, of, ok := ParseShard(f.Run.Plan.Shard)
 		if !ok {
 			return nil, nil, fmt.Errorf("%s is not a result folder, and %s in it is no shard of one; give one run's own folder, such as that one", dir, d)
 		}
@@ -113,7 +113,8 @@ func findRuns(dir string, depth int, seen map[string]bool) ([]string, error) {
 // maxShards is far above any CI matrix, and bounds the list of missing shards.
 const maxShards = 10_000
 
-func parseShard(shard string) (index, count int, ok bool) {
+// ParseShard reads a [Plan.Shard], "I/N" with I from 1 to N.
+func ParseShard(shard string) (index, count int, ok bool) {
 	i, n, _ := strings.Cut(shard, "/")
 	index, indexErr := strconv.Atoi(i)
 	count, countErr := strconv.Atoi(n)

@@ -66,6 +66,9 @@ var tiers = []TierInfo{{
 	TimeLimit: 3 * time.Minute, StallTimeout: 90 * time.Second,
 }}
 
+// Sums reports whether an extension point's time is part of a pod's.
+func (i TierInfo) Sums(point string) bool { return !slices.Contains(i.Unsummed, point) }
+
 // Tiers lists the tiers, from the one with the least of Kubernetes to the one with the most.
 func Tiers() []TierInfo { return slices.Clone(tiers) }
 

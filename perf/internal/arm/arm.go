@@ -4,6 +4,7 @@
 package arm
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/schedbench/schedbench/plugin"
@@ -35,7 +36,7 @@ type Part struct {
 	Kind   Kind
 	// Native names the compiled plugin behind a Compiled or Extender part.
 	Native string
-	// Config is the text of --guest-config.
+	// Config is the configuration of a compiled plugin that is not in-tree.
 	Config string
 	// Guest is set for a Wasm part.
 	Guest *Guest
@@ -45,8 +46,10 @@ type Part struct {
 type Guest struct {
 	File    string
 	BuiltIn bool
-	// Limit lists the extension points at which the guest may run.
-	Limit []string
+	// Args are the plugin's arguments, but for the file and what [Part.Args] adds.
+	Args plugin.Args
+	// Given are the arguments that the user set, as they were written.
+	Given map[string]string
 	Info  *plugin.Info
 }
 
@@ -60,14 +63,10 @@ func (p Part) ProfileName() string {
 }
 
 // Args returns the plugin arguments of a Wasm part. cacheDir is for compiled
-// code, and may be empty.
+// code unless the user named a folder, and may be empty.
 func (p Part) Args(cacheDir string) plugin.Args {
-	args := plugin.Args{
-		GuestURL:            p.Guest.File,
-		GuestConfig:         p.Config,
-		ExtensionPoints:     p.Guest.Limit,
-		CompilationCacheDir: cacheDir,
-	}
+	args := p.Guest.Args
+	args.GuestURL, args.CompilationCacheDir = p.Guest.File, cmp.Or(args.CompilationCacheDir, cacheDir)
 	if p.Guest.Info != nil {
 		// A guest that is rebuilt during a run must not be measured as the old one.
 		args.GuestSHA256 = p.Guest.Info.SHA256

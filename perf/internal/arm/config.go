@@ -1,6 +1,7 @@
 package arm
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -68,6 +69,26 @@ func (s Spec) Merge(cfg *config.KubeSchedulerConfiguration) {
 			part.merge(profile.Plugins)
 		}
 	}
+}
+
+// Deployable returns cfg with the arm merged in, as a file that wasm-scheduler can run.
+func (s Spec) Deployable(cfg *config.KubeSchedulerConfiguration) ([]byte, error) {
+	cfg = cfg.DeepCopy()
+	s.Merge(cfg)
+	for _, part := range s.Parts {
+		if part.Kind != Wasm {
+			continue
+		}
+		args, err := json.Marshal(part.Args(""))
+		if err != nil {
+			return nil, err
+		}
+		for i := range cfg.Profiles {
+			cfg.Profiles[i].PluginConfig = append(cfg.Profiles[i].PluginConfig,
+				config.PluginConfig{Name: part.ProfileName(), Args: &runtime.Unknown{Raw: args, ContentType: runtime.ContentTypeJSON}})
+		}
+	}
+	return EncodeConfig(cfg)
 }
 
 func (p Part) merge(plugins *config.Plugins) {

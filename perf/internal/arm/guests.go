@@ -39,6 +39,42 @@ func (g Guests) Fault() error {
 	return nil
 }
 
+// Reading is the state of an arm's guests at the start of a sample.
+type Reading struct {
+	stats plugin.Stats
+	// live is the size of their heaps after a collection, if all can tell.
+	live      uint64
+	liveKnown bool
+}
+
+// Read has the guests collect their garbage, so it belongs outside any timed stretch.
+func (g Guests) Read() Reading {
+	r := Reading{liveKnown: true}
+	for _, p := range g {
+		live, known := p.LiveHeap()
+		r.live, r.liveKnown = r.live+live, r.liveKnown && known
+	}
+	r.stats = g.Stats()
+	return r
+}
+
+// Describe adds to a sample what the guests, if there are any, did for that many pods since a reading.
+func (g Guests) Describe(sample *results.Sample, before Reading, pods int, compileCached bool) {
+	if len(g) == 0 {
+		return
+	}
+	var usage Usage
+	usage.Add(before.stats, g.Stats())
+	sample.Guest = usage.PerPod(pods, compileCached)
+	if allocated := sample.Guest.AllocatedBytesPerPod; allocated != nil {
+		sample.Values = append(sample.Values, results.Value{Value: *allocated, Unit: results.UnitGuestBytes})
+	}
+	if after := g.Read(); before.liveKnown && after.liveKnown {
+		growth := (float64(after.live) - float64(before.live)) / float64(pods)
+		sample.Values = append(sample.Values, results.Value{Value: growth, Unit: results.UnitGuestGrowth})
+	}
+}
+
 // Usage adds up what guests did in one or more stretches.
 type Usage struct {
 	last                                     plugin.Stats

@@ -18,17 +18,14 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
-	k8sruntime "k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/component-base/featuregate"
-	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/features"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	benchmark "k8s.io/kubernetes/test/integration/scheduler_perf"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
+	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -37,45 +34,35 @@ import (
 // The runtime's 512 KiB would miss a plugin's share.
 const allocsProfileRate = 16 << 10
 
-// Sample is one run of scheduler_perf.
-type Sample struct {
-	Workload   *workload.Workload
-	Arm        arm.Spec
-	Catalog    arm.Catalog
-	NoBatching bool
+// sample is one run of scheduler_perf.
+type sample struct {
+	tier.Task
+	Arm arm.Spec
 	// Profile makes it an untimed sample that gives profiles.
-	Profile  bool
-	Reporter *job.Reporter
+	Profile bool
 
-	dir         string
-	journal     *journal
-	subject     *subject
-	recorder    *recorder
-	parallelism int32
-	settings    *results.Settings
+	dir      string
+	journal  observe.Journal
+	subject  *observe.Arm
+	recorder *recorder
+	settings *results.Settings
 }
 
-// Run takes the sample and ends the process through the reporter, since
+// run takes the sample and ends the process through the reporter, since
 // scheduler_perf needs the testing package to own it. It returns only if it
 // could not start.
-func (s *Sample) Run() error {
-	s.dir, s.journal, s.subject = os.TempDir(), newJournal(), &subject{spec: s.Arm}
+func (s *sample) run() error {
+	s.dir, s.subject = os.TempDir(), &observe.Arm{Spec: s.Arm, Catalog: s.Catalog, Journal: &s.journal, Fail: s.fail}
 	s.recorder = &recorder{planned: s.Workload.Phases(), subject: s.subject, fail: s.fail}
+	s.subject.Bound = s.recorder.bound
+	s.journal.Reserve(1 << 16)
 	if s.Profile {
 		runtime.MemProfileRate = allocsProfileRate
 		s.recorder.profiles = map[results.ProfileKind][]*profile.Profile{}
 	}
-	overrides := workload.Overrides{SchedulerConfigPath: s.schedulerConfigPath()}
-	if s.NoBatching {
-		overrides.FeatureGates = map[featuregate.Feature]bool{features.OpportunisticBatching: false}
-	}
-	configPath, err := s.Workload.WriteConfig(s.dir, overrides)
+	configPath, err := s.Workload.WriteConfig(s.dir, workload.Overrides{SchedulerConfigPath: s.schedulerConfigPath(), FeatureGates: s.FeatureGates()})
 	if err != nil {
 		return err
-	}
-	registry := s.subject.registry(s.Catalog)
-	registry[probeName] = func(_ context.Context, _ k8sruntime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-		return s.recorder, s.subject.attach(handle)
 	}
 	// With ARTIFACTS set, as in Kubernetes' CI, scheduler_perf would take the log elsewhere.
 	if err := os.Unsetenv("ARTIFACTS"); err != nil {
@@ -90,7 +77,7 @@ func (s *Sample) Run() error {
 	s.Reporter.Step(s.Arm.Name, "starting etcd, the API server and the scheduler")
 	matchAll := func(_, _ string) (bool, error) { return true, nil }
 	testing.Main(matchAll, nil, []testing.InternalBenchmark{{Name: "BenchmarkPerfScheduling", F: func(b *testing.B) {
-		benchmark.RunBenchmarkPerfScheduling(b, configPath, "schedbench", registry, benchmark.WithPreRunFn(s.configure), benchmark.WithPrepareFn(s.started))
+		benchmark.RunBenchmarkPerfScheduling(b, configPath, "schedbench", s.subject.Registry(), benchmark.WithPreRunFn(s.configure), benchmark.WithPrepareFn(s.started))
 		// If it failed, the process exits without a result, and the supervisor finds the cause in the log.
 		if !b.Failed() {
 			result, err := s.result()
@@ -100,54 +87,41 @@ func (s *Sample) Run() error {
 	return errors.New("scheduler_perf did not run")
 }
 
-func (s *Sample) schedulerConfigPath() string { return filepath.Join(s.dir, "arm-scheduler.yaml") }
-func (s *Sample) dataDir() string             { return filepath.Join(s.dir, "data-items") }
+func (s *sample) schedulerConfigPath() string { return filepath.Join(s.dir, "arm-scheduler.yaml") }
+func (s *sample) dataDir() string             { return filepath.Join(s.dir, "data-items") }
 
-func (s *Sample) fail(err error) { s.Reporter.Exit(nil, job.Blame(s.Arm.Name, err)) }
+func (s *sample) fail(err error) { s.Reporter.Exit(nil, job.Blame(s.Arm.Name, err)) }
 
 // configure writes the scheduler's configuration. It runs once scheduler_perf
 // has set the feature gates, on which the default plugins depend.
-func (s *Sample) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (cleanup func(), err error) {
-	if err := s.journal.listen(); err != nil {
+func (s *sample) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (cleanup func(), err error) {
+	if err := s.journal.Listen(); err != nil {
 		return nil, err
 	}
 	cfg, err := arm.DecodeConfig(s.Workload.SchedulerConfig())
 	if err != nil {
 		return nil, err
 	}
-	if s.Arm.Has(arm.Extender) {
-		standalone, err := arm.Environment{Catalog: s.Catalog, Config: cfg}.Standalone(tCtx, s.Arm)
-		if err != nil {
-			return nil, err
-		}
-		cleanup = func() { _ = standalone.Close() } // Its requests have all been checked.
-		s.subject.extenders = &extenders{standalone: standalone, fail: s.fail, journal: s.journal}
-		cfg.Extenders = append(cfg.Extenders, standalone.Extenders...)
+	if err := s.subject.Configure(tCtx, cfg); err != nil {
+		return nil, err
 	}
-	s.Arm.Merge(cfg)
-	for _, p := range cfg.Profiles {
-		// First, so that a slow PostBind plugin does not delay the bind time.
-		p.Plugins.PostBind.Enabled = append([]config.Plugin{{Name: probeName}}, p.Plugins.PostBind.Enabled...)
-		p.Plugins.MultiPoint.Enabled = append(p.Plugins.MultiPoint.Enabled, config.Plugin{Name: probeName})
-	}
-	s.parallelism = cfg.Parallelism
 	data, err := arm.EncodeConfig(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return cleanup, os.WriteFile(s.schedulerConfigPath(), data, 0o600)
+	return nil, os.WriteFile(s.schedulerConfigPath(), data, 0o600)
 }
 
 // started runs when the scheduler is up, before the workload's first operation.
-func (s *Sample) started(tCtx ktesting.TContext) error {
-	s.settings = s.subject.settings(tCtx, s.parallelism)
+func (s *sample) started(tCtx ktesting.TContext) error {
+	s.settings = s.subject.Settings(tCtx)
 	go s.watch(tCtx)
 	return nil
 }
 
 // watch tells the supervisor whether the sample advances, and ends it at a guest's first fault.
-func (s *Sample) watch(ctx context.Context) {
-	profiles, guests := s.subject.running()
+func (s *sample) watch(ctx context.Context) {
+	profiles, guests := s.subject.Running()
 	informers := profiles[0].SharedInformerFactory().Core().V1()
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
@@ -170,23 +144,23 @@ func (s *Sample) watch(ctx context.Context) {
 			objects := len(informers.Nodes().Informer().GetStore().ListKeys()) + len(informers.Pods().Informer().GetStore().ListKeys())
 			event.Moved, peakObjects = event.Moved || objects > peakObjects, max(objects, peakObjects)
 		}
-		if n := s.journal.unschedulableAttempts(); n > 0 {
+		if n := s.journal.UnschedulableAttempts(); n > 0 {
 			event.Note += fmt.Sprintf(" and %d attempts that found no node", n)
 		}
 		s.Reporter.Send(event)
 	}
 }
 
-func (s *Sample) result() (*job.Result, error) {
+func (s *sample) result() (*job.Result, error) {
 	phases := s.recorder.finished
 	if len(phases) == 0 || len(phases) != len(s.recorder.planned) {
 		return nil, fmt.Errorf("scheduler_perf measured %d phases where the workload shows %d", len(phases), len(s.recorder.planned))
 	}
-	_, guests := s.subject.running()
+	_, guests := s.subject.Running()
 	if err := guests.Fault(); err != nil {
 		return nil, err
 	}
-	sample, err := summarize(phases, s.journal, s.subject)
+	sample, err := summarize(phases, &s.journal, s.subject)
 	if err != nil {
 		return nil, err
 	}

@@ -1,15 +1,14 @@
 package cluster
 
 import (
-	"runtime/metrics"
 	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedbench/schedbench/perf/internal/machine"
+	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/plugin"
 )
 
 // phase is a stretch in which scheduler_perf collects metrics.
@@ -34,19 +33,8 @@ func (p *phase) measures(pod *v1.Pod) bool {
 
 // counters are running totals, read at both ends of a phase.
 type counters struct {
-	cpu            time.Duration
-	bytes, objects uint64
-	guests         plugin.Stats
-	// calls counts, by name in the profile, the calls of plugins and extenders.
-	calls map[string]float64
-}
-
-// readProcess fills in the totals of the whole process.
-func (c *counters) readProcess() {
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/allocs:objects"}, {Name: "/gc/heap/tiny/allocs:objects"}}
-	metrics.Read(samples)
-	c.cpu = machine.CPUTime()
-	c.bytes, c.objects = samples[0].Value.Uint64(), samples[1].Value.Uint64()+samples[2].Value.Uint64()
+	process observe.Process
+	arm     observe.Counters
 }
 
 // settle waits until the process is nearly idle, so that the events and caches

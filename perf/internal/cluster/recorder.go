@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -9,25 +8,21 @@ import (
 
 	"github.com/google/pprof/profile"
 	v1 "k8s.io/api/core/v1"
-	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// probeName is the name of the recorder in the scheduler's profiles.
-const probeName = "SchedbenchProbe"
-
 // postBindLag is how long after scheduler_perf has seen the last pod bound the
 // scheduler may take to hear so itself.
 const postBindLag = 5 * time.Second
 
-// recorder follows the phases of a sample. It is also the PostBind plugin that
-// notes bind times, the same in every arm.
+// recorder follows the phases of a sample. It notes their bind times.
 type recorder struct {
 	planned []workload.Phase
-	subject *subject
+	subject *observe.Arm
 	// fail ends the sample.
 	fail func(error)
 
@@ -45,11 +40,7 @@ type recorder struct {
 	otherBinds int
 }
 
-var _ fwk.PostBindPlugin = (*recorder)(nil)
-
-func (*recorder) Name() string { return probeName }
-
-func (r *recorder) PostBind(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ string) {
+func (r *recorder) bound(pod *v1.Pod) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := r.current
@@ -76,8 +67,8 @@ func (r *recorder) startPhase() {
 		r.stopAllocs = r.startProfile(profiling.StartAllocs)
 		r.stopCPU = r.startProfile(profiling.StartCPU)
 	}
-	r.subject.read(&p.before)
-	p.before.readProcess()
+	p.before.arm = r.subject.Read()
+	p.before.process = observe.ReadProcess()
 	// scheduler_perf looks for the end only once a second, which is too late to stop counting.
 	r.closed = make(chan struct{})
 	go func() {
@@ -91,8 +82,8 @@ func (r *recorder) startPhase() {
 }
 
 func (r *recorder) closePhase(p *phase) {
-	p.after.readProcess()
-	r.subject.read(&p.after)
+	p.after.process = observe.ReadProcess()
+	p.after.arm = r.subject.Read()
 	if r.profiles != nil {
 		r.keepProfile(results.CPUProfile, r.stopCPU)
 		r.keepProfile(results.AllocsProfile, r.stopAllocs)

@@ -6,11 +6,12 @@
 package cycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
+	"math/rand/v2"
 	"time"
 
 	"github.com/schedbench/schedbench/internal/point"
@@ -18,151 +19,172 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/latency"
+	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/plugin"
 )
 
 const (
-	// sliceTime is how long an arm runs before the next takes its turn.
+	// sliceTime is about how long the slowest arm runs before the next takes its turn.
 	sliceTime = 5 * time.Millisecond
-	// countedCycles is the length of a pass that is not timed.
-	countedCycles = 60
-	// untimedShare is the part of the sample time that is run first, for a
-	// guest's heap to reach its size, and again last, to count allocations.
-	untimedShare = 4
-	minPasses    = 3
-	// minSlices keeps a slow arm's sample from resting on a few cycles.
+	// minSlices keeps a short sample from resting on a few moments of the machine.
 	minSlices = 20
+	// firstCycles are those in which a guest receives the nodes.
+	firstCycles = 10
+	// untimedShare is the part of the sample time that goes to each of: letting a
+	// guest's heap reach its size, the points outside the cycle, and counting allocations.
+	untimedShare = 4
 )
 
-// Round is one sample of each of Arms.
-type Round struct {
-	Comparison  results.Comparison
-	Arms        []arm.Spec
-	Environment arm.Environment
-	Objects     *workload.Objects
-	Reporter    *job.Reporter
+// Tier is the cycle tier.
+type Tier struct{}
+
+// Unsupported implements [tier.Tier].
+func (Tier) Unsupported(w *workload.Workload) string { return w.Needs().BeyondPlugin() }
+
+// Pairing implements [tier.Tier].
+func (Tier) Pairing(*workload.Workload, []arm.Spec) results.Pairing { return results.OneProcess }
+
+// RoundsPerJob implements [tier.Tier]. A process's memory layout can favour an
+// arm, so each round has a new one, and the interval covers that too.
+func (Tier) RoundsPerJob(results.Comparison) int { return 1 }
+
+// Estimate implements [tier.Tier].
+func (Tier) Estimate(c results.Comparison) tier.Estimate {
+	const start, perNode = 250 * time.Millisecond, 60 * time.Microsecond
+	arms, each := time.Duration(len(c.Arms)), tier.SampleTime(c)
+	return tier.Estimate{Job: start + arms*(2*each+time.Duration(c.Nodes)*perNode), Profiles: start + arms*wallShare*each}
 }
 
-// Measure takes the samples.
-func (r Round) Measure(ctx context.Context) ([]job.Sample, error) {
-	heap := takeOverCollector()
-	tracks := make([]*track, len(r.Arms))
+// round is a task with its workload's objects.
+type round struct {
+	tier.Task
+	objects    *workload.Objects
+	pods       workload.Sequence
+	env        arm.Environment
+	heap       *collector
+	sampleTime time.Duration
+}
+
+func newRound(task tier.Task) (*round, error) {
+	objects, env, err := task.Objects()
+	if err != nil {
+		return nil, err
+	}
+	return &round{task, objects, workload.NewSequence(objects.Pods, task.Seed), env, takeOverCollector(), tier.SampleTime(task.Comparison)}, nil
+}
+
+// Measure implements [tier.Tier].
+func (Tier) Measure(ctx context.Context, task tier.Task) (*job.Result, error) {
+	r, err := newRound(task)
+	if err != nil {
+		return nil, err
+	}
+	loops := make([]*loop, len(r.Arms))
 	for i, spec := range r.Arms {
-		t, err := r.warmTrack(ctx, spec, heap)
-		if err != nil {
+		if loops[i], err = r.startLoop(ctx, i); err != nil {
 			return nil, job.Blame(spec.Name, err)
 		}
-		defer t.close()
-		tracks[i] = t
+		defer loops[i].close()
 	}
-	heap.prepare()
-	if _, err := r.interleave(tracks, r.Comparison.SampleTime/untimedShare, 1); err != nil {
-		return nil, err
-	}
-	before := make([]plugin.Stats, len(tracks))
-	for i, t := range tracks {
-		before[i], t.cycles = t.standalone.Guests.Stats(), 0
-	}
-	times, err := r.interleave(tracks, r.Comparison.SampleTime, minSlices)
-	if err != nil {
-		return nil, err
-	}
-	samples := make([]job.Sample, len(tracks))
-	for i, t := range tracks {
-		sample, err := r.summarize(t, times[i], before[i])
-		if err != nil {
-			return nil, job.Blame(t.standalone.Name, err)
+	r.heap.prepare()
+	for _, l := range loops {
+		if err := l.warmUp(r.sampleTime / untimedShare); err != nil {
+			return nil, job.Blame(l.arm.Name, err)
 		}
-		samples[i] = job.Sample{Arm: t.standalone.Name, Sample: sample}
 	}
-	return samples, nil
-}
-
-// warmTrack sets an arm up and runs its first cycles, in which a guest receives the nodes.
-func (r Round) warmTrack(ctx context.Context, spec arm.Spec, heap *collector) (*track, error) {
-	r.Reporter.Step(spec.Name, "loading the plugin")
-	t, err := newTrack(ctx, r, spec, heap)
+	samples, err := r.timeCycles(loops)
+	if err == nil {
+		err = r.timeQueuePoints(loops)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r.Reporter.Step(spec.Name, "running its first cycles")
-	if err := t.repeat(countedCycles, drive.Unmetered{}); err != nil {
-		t.close()
-		return nil, err
+	result := &job.Result{}
+	for i, l := range loops {
+		if err := r.complete(&samples[i], l); err != nil {
+			return nil, job.Blame(l.arm.Name, err)
+		}
+		result.Samples = append(result.Samples, job.Sample{Arm: l.arm.Name, Sample: samples[i]})
 	}
-	return t, nil
+	return result, nil
 }
 
-// interleave gives the tracks slices in turn, for the given time each.
-func (r Round) interleave(tracks []*track, each time.Duration, atLeast int) ([]*timeMeter, error) {
-	meters := make([]*timeMeter, len(tracks))
-	for i := range meters {
-		meters[i] = newTimeMeter()
-	}
-	start, total := time.Now(), each*time.Duration(len(tracks))
-	for turn := 0; turn < atLeast || time.Since(start) < total; turn++ {
+// takeTurns gives each loop that many turns, in a new random order each time.
+func (r *round) takeTurns(loops []*loop, turns int, run func(i, turn int) error) error {
+	for turn := range turns {
 		r.Reporter.Tick("timing the arms")
-		for k := range tracks {
-			// Every other turn runs backwards, so that no arm always follows the same one.
-			i := k
-			if turn%2 == 1 {
-				i = len(tracks) - 1 - k
+		for _, i := range rand.Perm(len(loops)) {
+			if err := run(i, turn); err != nil {
+				return job.Blame(loops[i].arm.Name, err)
 			}
-			timed, err := tracks[i].slice(meters[i])
-			if err != nil {
-				return nil, job.Blame(tracks[i].standalone.Name, err)
-			}
-			meters[i].cycles += timed
 		}
 	}
-	return meters, nil
+	return nil
 }
 
-// summarize makes a sample of a track's timed slices, before which its guests' counters were at before.
-func (r Round) summarize(t *track, times *timeMeter, before plugin.Stats) (results.Sample, error) {
-	sample := results.Sample{Pods: times.cycles}
+// timeCycles returns each arm's sample, so far with its pods and its guests' figures.
+// How many pods an arm gets is settled beforehand, so no pod's own time bears on whether it is timed.
+func (r *round) timeCycles(loops []*loop) ([]results.Sample, error) {
+	samples, turns := make([]results.Sample, len(loops)), minSlices
+	before := make([]arm.Reading, len(loops))
+	for i, l := range loops {
+		samples[i].Pods = tier.PodsPerRound(r.pods.Len(), l.cycleTime, r.sampleTime)
+		turns = max(turns, int(time.Duration(samples[i].Pods)*l.cycleTime/sliceTime))
+		before[i], l.cycles = l.arm.Guests.Read(), 0
+	}
+	err := r.takeTurns(loops, turns, func(i, turn int) error {
+		pods := samples[i].Pods
+		return loops[i].timeSlice(pods*(turn+1)/turns - pods*turn/turns)
+	})
+	for i, l := range loops {
+		l.arm.Guests.Describe(&samples[i], before[i], l.cycles, r.CacheDir != "")
+	}
+	return samples, err
+}
+
+// timeQueuePoints times the calls that only some pods of some clusters bring about, on any workload.
+func (r *round) timeQueuePoints(loops []*loop) error {
+	const mostPods = 10 // in a turn
+	slice := r.sampleTime / untimedShare / minSlices
+	return r.takeTurns(loops, minSlices+1, func(i, turn int) error {
+		meter := drive.Meter(loops[i].times)
+		if turn == 0 {
+			meter = drive.Unmetered{} // A first call sets things up.
+		}
+		for n, start := 0, time.Now(); n == 0 || n < mostPods && time.Since(start) < slice; n++ {
+			if err := loops[i].reject(meter); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// complete adds the times and the host's allocations to a sample.
+func (r *round) complete(sample *results.Sample, l *loop) error {
 	var total time.Duration
-	for at, durations := range times.durations {
-		if len(durations) > 0 {
-			total += latency.Sum(durations)
-			sample.Points = append(sample.Points, latency.Summarize(point.Point(at).String(), durations))
+	for at := range point.Count {
+		if durations := l.times.durations[at]; len(durations) > 0 {
+			sample.Points = append(sample.Points, latency.Summarize(at.String(), durations))
+			if results.Cycle.Info().Sums(at.String()) {
+				total += latency.Sum(durations)
+			}
 		}
 	}
-	if len(sample.Points) == 0 {
-		return sample, fmt.Errorf("the plugin was not called: it runs at no extension point that the cycle tier drives; use --tier %s", results.Cluster)
+	if total == 0 {
+		return fmt.Errorf("the plugin was not called for a pod that fits: it runs at no extension point that the cycle tier sums; use --tier %s", results.Scheduler)
 	}
-	if len(t.standalone.Guests) > 0 {
-		var usage arm.Usage
-		usage.Add(before, t.standalone.Guests.Stats())
-		sample.Guest = usage.PerPod(t.cycles, r.Environment.CacheDir != "")
-	}
-	bytes, objects, err := countAllocations(t, r.Comparison.SampleTime/untimedShare)
-	sample.Values = []results.Value{
-		{Value: float64(total) / float64(times.cycles), Unit: results.UnitTime},
-		{Value: bytes, Unit: results.UnitBytes},
-		{Value: objects, Unit: results.UnitAllocs},
-	}
-	return sample, errors.Join(err, t.standalone.Guests.Fault())
-}
-
-// countAllocations returns what a cycle allocates, rounded. It is the median of
-// passes over the same pods, since one pass can meet the growth of a guest's
-// memory, and a CycleState allocates as its random hashes collide.
-func countAllocations(t *track, length time.Duration) (bytes, objects float64, err error) {
-	var bytesByPass, objectsByPass []uint64
-	for start := time.Now(); len(bytesByPass) < minPasses || time.Since(start) < length; {
-		var meter allocationMeter
-		t.next = 0
-		if err := t.repeat(countedCycles, &meter); err != nil {
-			return 0, 0, err
-		}
-		bytesByPass, objectsByPass = append(bytesByPass, meter.bytes), append(objectsByPass, meter.objects)
-	}
-	perCycle := func(passes []uint64) float64 {
-		slices.Sort(passes)
-		return math.Round(float64(passes[len(passes)/2]) / countedCycles)
-	}
-	return perCycle(bytesByPass), perCycle(objectsByPass), nil
+	// Counting stops the world twice a call, so a slow arm does with part of the workload.
+	var allocations allocationMeter
+	pods := min(r.pods.Len(), max(minSlices, int(r.sampleTime/cmp.Or(l.cycleTime, 1))))
+	err := l.repeat(pods, &allocations)
+	// A CycleState allocates a little more or less as its random hashes collide, which rounding hides.
+	perPod := func(count uint64) float64 { return math.Round(float64(count) / float64(pods)) }
+	sample.Values = append([]results.Value{
+		{Value: float64(total) / float64(sample.Pods), Unit: results.UnitTime},
+		{Value: perPod(allocations.bytes), Unit: results.UnitBytes},
+		{Value: perPod(allocations.objects), Unit: results.UnitAllocs},
+	}, sample.Values...)
+	return errors.Join(err, l.arm.Guests.Fault())
 }

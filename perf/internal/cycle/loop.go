@@ -2,125 +2,158 @@ package cycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/parallelize"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
-	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
-// maxResident bounds how many measured pods are on nodes at once. The oldest
-// makes way for the newest, so that a fast arm, which gets through more pods,
-// does not face a fuller cluster.
-const maxResident = 256
+const (
+	// maxResident bounds how many measured pods are on nodes at once. The oldest
+	// makes way for the newest, so that a fast arm, which gets through more pods,
+	// does not face a fuller cluster.
+	maxResident = 256
+	// coldCacheTime is the time of a cycle above which refilling the CPU's caches is lost in it.
+	coldCacheTime = 2 * time.Millisecond
+)
 
-// track is one arm's endless sequence of pods, in a cluster that changes
-// between them as it does under a real scheduler.
-type track struct {
-	ctx        context.Context
-	standalone *arm.Standalone
-	objects    *workload.Objects
-	scan       int
-	heap       *collector
-	reporter   *job.Reporter
+// loop takes one arm through pod after pod, in a cluster that changes between
+// them as it does under a real scheduler.
+type loop struct {
+	*round
+	ctx   context.Context
+	arm   *arm.Standalone
+	times *timeMeter
+	// cycleTime is about how long a cycle takes, with the harness's own work.
+	cycleTime time.Duration
 
+	// nextTimed and nextUntimed are positions in the sequence of pods. They move
+	// apart, so untimed cycles never take a pod's place among the timed ones.
+	nextTimed, nextUntimed int
 	// serial numbers the pods, and cycles counts them since it was last reset.
 	serial, cycles int
-	// next is the index in the objects of the next pod.
-	next      int
-	resident  []*v1.Pod
-	scanStart int
+	resident       []*v1.Pod
+	scanStart      int
 }
 
-func newTrack(ctx context.Context, r Round, spec arm.Spec, heap *collector) (*track, error) {
-	standalone, err := r.Environment.Standalone(ctx, spec)
+// startLoop sets the i-th arm up, and runs its first cycles.
+func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
+	r.Reporter.Step(r.Arms[i].Name, "loading the plugin")
+	standalone, err := r.env.Standalone(ctx, r.Arms[i])
 	if err != nil {
 		return nil, err
 	}
 	if r.Comparison.Workers > 0 {
 		standalone.Driver.Parallelizer = parallelize.NewParallelizer(r.Comparison.Workers)
 	}
-	t := &track{ctx: ctx, standalone: standalone, objects: r.Objects, scan: r.Comparison.Scan, heap: heap, reporter: r.Reporter}
-	if _, err := standalone.Populate(r.Objects); err != nil {
-		t.close()
+	l := &loop{round: r, ctx: ctx, arm: standalone, times: newTimeMeter(), nextTimed: r.Earlier[i], nextUntimed: -r.Earlier[i]}
+	_, err = standalone.Populate(r.objects)
+	nodes := r.objects.Nodes
+	for i := 0; err == nil && i < min(r.pods.Len(), len(nodes)/2+1, maxResident); i++ {
+		var bound *v1.Pod
+		bound, err = standalone.State.Bind(l.untimedPod(), nodes[l.serial%len(nodes)].Name)
+		l.resident = append(l.resident, bound)
+	}
+	if err == nil {
+		r.Reporter.Step(standalone.Name, "running its first cycles")
+		err = l.repeat(firstCycles, drive.Unmetered{})
+	}
+	if err != nil {
+		l.close()
 		return nil, err
 	}
-	for range min(len(r.Objects.Pods), len(r.Objects.Nodes)/2+1, maxResident) {
-		pod := t.nextPod()
-		bound, err := standalone.State.Bind(pod, r.Objects.Nodes[t.serial%len(r.Objects.Nodes)].Name)
-		if err != nil {
-			t.close()
-			return nil, err
-		}
-		t.resident = append(t.resident, bound)
-	}
-	return t, nil
+	return l, nil
 }
 
 // close cannot spoil a sample that is already taken.
-func (t *track) close() { _ = t.standalone.Close() }
+func (l *loop) close() { _ = l.arm.Close() }
 
-// nextPod returns a pod that no plugin has seen, sharing no memory with an earlier one.
-func (t *track) nextPod() *v1.Pod {
-	pod := t.objects.Pods[t.next].DeepCopy()
-	t.serial, t.next = t.serial+1, (t.next+1)%len(t.objects.Pods)
-	pod.UID = types.UID(fmt.Sprintf("00000000-0000-4000-9000-%012d", t.serial))
-	pod.ResourceVersion = strconv.Itoa(t.serial)
+func (l *loop) untimedPod() *v1.Pod {
+	l.nextUntimed--
+	return l.podAt(l.nextUntimed)
+}
+
+func (l *loop) podAt(position int) *v1.Pod {
+	pod := l.pods.Pod(position)
+	l.serial++
+	pod.ResourceVersion = strconv.Itoa(l.serial)
 	return pod
 }
 
-// repeat runs n cycles under meter.
-func (t *track) repeat(n int, meter drive.Meter) error {
+// repeat runs n untimed cycles under meter.
+func (l *loop) repeat(n int, meter drive.Meter) error {
 	reported := time.Now()
 	for range n {
-		t.heap.collectIfDue()
-		if err := t.cycle(meter); err != nil {
+		l.heap.collectIfDue()
+		if err := l.cycle(l.untimedPod(), meter); err != nil {
 			return err
 		}
 		if time.Since(reported) > time.Second {
 			reported = time.Now()
-			t.reporter.Step(t.standalone.Name, "running cycles")
+			l.Reporter.Step(l.arm.Name, "running cycles")
 		}
 	}
 	return nil
 }
 
-// slice runs cycles under meter for [sliceTime], and returns how many. One more
-// comes first, to bring the arm's data back into the CPU's caches.
-func (t *track) slice(meter drive.Meter) (int, error) {
-	t.heap.collectIfDue()
-	if err := t.cycle(drive.Unmetered{}); err != nil {
-		return 0, err
+// warmUp runs untimed cycles for at least the given time, and learns cycleTime from them.
+func (l *loop) warmUp(length time.Duration) error {
+	l.Reporter.Step(l.arm.Name, "warming up")
+	l.cycles = 0
+	for start := time.Now(); l.cycles == 0 || time.Since(start) < length; {
+		if err := l.repeat(firstCycles, drive.Unmetered{}); err != nil {
+			return err
+		}
+		l.cycleTime = time.Since(start) / time.Duration(l.cycles)
 	}
-	for n, start := 1, time.Now(); ; n++ {
-		if err := t.cycle(meter); err != nil || time.Since(start) >= sliceTime {
-			return n, err
+	return nil
+}
+
+// timeSlice times the next n pods. An untimed one comes first, to bring the arm's data back into the CPU's caches.
+func (l *loop) timeSlice(n int) error {
+	l.heap.collectIfDue()
+	if n > 0 && l.cycleTime < coldCacheTime {
+		if err := l.cycle(l.untimedPod(), drive.Unmetered{}); err != nil {
+			return err
 		}
 	}
+	for range n {
+		l.nextTimed++
+		if err := l.cycle(l.podAt(l.nextTimed-1), l.times); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// begin moves the cluster on by one step, and starts a pod's cycle.
+func (l *loop) begin(pod *v1.Pod, meter drive.Meter) (c *drive.Cycle, all []fwk.NodeInfo, err error) {
+	if err = l.arm.ChangeNodes(l.objects, l.serial); err == nil {
+		all, err = l.arm.State.Update()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	l.arm.Driver.Meter = meter
+	return l.arm.Driver.Begin(l.ctx, pod, l.scanned(all)), all, nil
 }
 
 // cycle schedules one pod. Only the plugin's calls fall under the meter.
-// Reports cut the stacks of stored profiles at this function's name.
-func (t *track) cycle(meter drive.Meter) error {
-	t.cycles++
-	if err := t.standalone.ChangeNodes(t.objects, t.serial); err != nil {
-		return err
-	}
-	all, err := t.standalone.State.Update()
+func (l *loop) cycle(pod *v1.Pod, meter drive.Meter) error {
+	l.cycles++
+	c, all, err := l.begin(pod, meter)
 	if err != nil {
 		return err
 	}
-	t.standalone.Driver.Meter = meter
-	c := t.standalone.Driver.Begin(t.ctx, t.nextPod(), t.scanned(all))
 	defer c.End()
 	if err := c.Filter(all); err != nil {
 		return err
@@ -135,21 +168,51 @@ func (t *track) cycle(meter drive.Meter) error {
 		return err
 	}
 	// Nodes take turns, whatever their scores, so that all arms see the same cluster.
-	return t.place(c, c.Feasible[t.serial%len(c.Feasible)].Node().Name)
+	return l.place(c, c.Feasible[l.serial%len(c.Feasible)].Node().Name)
+}
+
+// reject takes a pod the way of one that fits nowhere: it is signed, hears of
+// three events while it waits, and comes to PostFilter. Only those calls fall under the meter.
+func (l *loop) reject(meter drive.Meter) error {
+	l.heap.collectIfDue()
+	c, all, err := l.begin(l.untimedPod(), meter)
+	if err != nil {
+		return err
+	}
+	defer c.End()
+	_, err = c.SignPod()
+	node := all[l.serial%len(all)].Node()
+	cordoned := node.DeepCopy()
+	cordoned.Spec.Unschedulable = !node.Spec.Unschedulable
+	metav1.SetMetaDataLabel(&cordoned.ObjectMeta, "example.com/maintenance", "true")
+	for _, event := range []drive.Event{drive.NodeEvent(nil, node), drive.NodeEvent(cordoned, node), drive.PodEvent(l.resident[0], nil)} {
+		_, hintErr := c.Hint(event)
+		err = errors.Join(err, hintErr)
+	}
+	if err != nil || !l.arm.Driver.PostFilters() {
+		return err
+	}
+	l.arm.Driver.Meter = drive.Unmetered{}
+	if err := c.Filter(all); err != nil {
+		return err
+	}
+	l.arm.Driver.Meter = meter
+	_, err = c.PostFilter()
+	return err
 }
 
 // scanned returns the nodes that the next cycle looks at. Like the scheduler,
 // it starts where the last cycle stopped.
-func (t *track) scanned(all []fwk.NodeInfo) []fwk.NodeInfo {
-	if t.scan == 0 || t.scan >= len(all) {
+func (l *loop) scanned(all []fwk.NodeInfo) []fwk.NodeInfo {
+	if l.Comparison.Scan == 0 || l.Comparison.Scan >= len(all) {
 		return all
 	}
-	from := t.scanStart % len(all)
-	t.scanStart = from + t.scan
-	return slices.Concat(all[from:min(t.scanStart, len(all))], all[:max(t.scanStart-len(all), 0)])
+	from := l.scanStart % len(all)
+	l.scanStart = from + l.Comparison.Scan
+	return slices.Concat(all[from:min(l.scanStart, len(all))], all[:max(l.scanStart-len(all), 0)])
 }
 
-func (t *track) place(c *drive.Cycle, node string) error {
+func (l *loop) place(c *drive.Cycle, node string) error {
 	refusal, err := c.Bind(node)
 	if err != nil {
 		return err
@@ -157,10 +220,10 @@ func (t *track) place(c *drive.Cycle, node string) error {
 	if refusal != nil {
 		return fmt.Errorf("pod %s should bind, but was turned away from node %s (%s)", c.Pod.Name, node, refusal.Message())
 	}
-	if err := t.standalone.State.Evict(t.resident[0]); err != nil {
+	if err := l.arm.State.Evict(l.resident[0]); err != nil {
 		return err
 	}
-	bound, err := t.standalone.State.Bind(c.Pod, node)
-	t.resident = append(t.resident[1:], bound)
+	bound, err := l.arm.State.Bind(c.Pod, node)
+	l.resident = append(l.resident[1:], bound)
 	return err
 }

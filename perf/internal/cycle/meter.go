@@ -12,7 +12,6 @@ type timeMeter struct {
 	epoch     time.Time
 	started   time.Duration
 	durations [point.Count][]time.Duration
-	cycles    int
 }
 
 func newTimeMeter() *timeMeter { return &timeMeter{epoch: time.Now()} }

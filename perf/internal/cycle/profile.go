@@ -16,30 +16,37 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/guestprof"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
+	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
 // A CPU profile runs until the plugin's calls have taken meteredShare times the
-// sample time, which by default gives over 200 ticks, or all of it wallShare times.
+// sample time, which by default gives 150 ticks, or all of it wallShare times.
 const (
-	meteredShare = 8
-	wallShare    = 20
+	meteredShare = 5
+	wallShare    = 8
 )
+
+// countedCycles is how many pods a profile covers that records every allocation or call.
+const countedCycles = 60
 
 // meteredLabel marks the CPU samples that belong to the plugin's calls.
 const meteredLabel = "metered"
 
-// Profile takes the profiles of each arm in turn, of its metered calls only.
-func (r Round) Profile(ctx context.Context) ([]job.ProfileData, error) {
-	heap := takeOverCollector()
+// Profile implements [tier.Tier]. It takes the profiles of each arm in turn, of its metered calls only.
+func (Tier) Profile(ctx context.Context, task tier.Task) (*job.Result, error) {
+	r, err := newRound(task)
+	if err != nil {
+		return nil, err
+	}
 	var all []job.ProfileData
-	for _, spec := range r.Arms {
+	for i, spec := range r.Arms {
 		kinds := []results.ProfileKind{results.CPUProfile, results.AllocsProfile}
 		if slices.ContainsFunc(spec.Parts, func(p arm.Part) bool { return p.Kind == arm.Wasm && p.Guest.Info.HasNames }) {
 			kinds = append(kinds, results.GuestProfile)
 		}
 		for _, kind := range kinds {
-			p, pods, err := r.profile(ctx, spec, kind, heap)
+			p, pods, err := r.profile(ctx, i, kind)
 			if err != nil {
 				return nil, job.Blame(spec.Name, err)
 			}
@@ -50,10 +57,10 @@ func (r Round) Profile(ctx context.Context) ([]job.ProfileData, error) {
 			all = append(all, job.ProfileData{Arm: spec.Name, Kind: kind, Pods: pods, Data: data})
 		}
 	}
-	return all, nil
+	return &job.Result{Profiles: all}, nil
 }
 
-func (r Round) profile(ctx context.Context, spec arm.Spec, kind results.ProfileKind, heap *collector) (*profile.Profile, int, error) {
+func (r *round) profile(ctx context.Context, arm int, kind results.ProfileKind) (*profile.Profile, int, error) {
 	guests := guestprof.New()
 	if kind == results.GuestProfile {
 		ctx = guests.Context(ctx)
@@ -61,27 +68,25 @@ func (r Round) profile(ctx context.Context, spec arm.Spec, kind results.ProfileK
 	// Goroutines that the arm starts, such as an extender's, inherit the label.
 	labels := &labelMeter{on: pprof.WithLabels(ctx, pprof.Labels(meteredLabel, "true")), off: ctx}
 	labels.Start()
-	t, err := r.warmTrack(ctx, spec, heap)
+	l, err := r.startLoop(ctx, arm)
 	pprof.SetGoroutineLabels(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	defer t.close()
+	defer l.close()
 	// A guest's memory grows at first, which a profile of few cycles would blow up.
-	for start := time.Now(); time.Since(start) < r.Comparison.SampleTime; {
-		if _, err := t.slice(drive.Unmetered{}); err != nil {
-			return nil, 0, err
-		}
+	if err := l.warmUp(r.sampleTime / untimedShare); err != nil {
+		return nil, 0, err
 	}
 	switch kind {
 	case results.CPUProfile:
-		return cpuProfile(t, labels, r.Comparison.SampleTime)
+		return cpuProfile(l, labels, r.sampleTime)
 	case results.AllocsProfile:
-		p, err := allocsProfile(t)
+		p, err := allocsProfile(l)
 		return p, countedCycles, err
 	default:
 		guests.Start()
-		err := t.repeat(countedCycles, drive.Unmetered{})
+		err := l.repeat(countedCycles, drive.Unmetered{})
 		guests.Stop()
 		return guests.Profile(), countedCycles, err
 	}
@@ -104,16 +109,16 @@ func (m *labelMeter) Stop(point.Point) {
 	m.total += time.Since(m.started)
 }
 
-func cpuProfile(t *track, labels *labelMeter, sampleTime time.Duration) (*profile.Profile, int, error) {
-	t.heap.prepare()
+func cpuProfile(l *loop, labels *labelMeter, sampleTime time.Duration) (*profile.Profile, int, error) {
+	l.heap.prepare()
 	stop, err := profiling.StartCPU()
 	if err != nil {
 		return nil, 0, err
 	}
-	t.cycles = 0
+	l.cycles = 0
 	for start := time.Now(); err == nil && labels.total < meteredShare*sampleTime && time.Since(start) < wallShare*sampleTime; {
-		t.reporter.Tick("taking a CPU profile")
-		err = t.repeat(10, labels)
+		l.Reporter.Tick("taking a CPU profile")
+		err = l.repeat(10, labels)
 	}
 	p, stopErr := stop()
 	if err = errors.Join(err, stopErr); err != nil {
@@ -122,7 +127,7 @@ func cpuProfile(t *track, labels *labelMeter, sampleTime time.Duration) (*profil
 	return profiling.Keep(p, func(s *profile.Sample) bool {
 		_, metered := s.Label[meteredLabel]
 		return metered && !profiling.IsCollector(s)
-	}), t.cycles, nil
+	}), l.cycles, nil
 }
 
 // recordingMeter has the runtime record every allocation of the metered calls, and no other.
@@ -131,14 +136,14 @@ type recordingMeter struct{}
 func (recordingMeter) Start()           { runtime.MemProfileRate = 1 }
 func (recordingMeter) Stop(point.Point) { profiling.PauseAllocs() }
 
-func allocsProfile(t *track) (*profile.Profile, error) {
+func allocsProfile(l *loop) (*profile.Profile, error) {
 	// At a rate of 0 or 1 the runtime does not scale its records.
 	profiling.PauseAllocs()
 	stop, err := profiling.StartAllocs()
 	if err != nil {
 		return nil, err
 	}
-	if err := t.repeat(countedCycles, recordingMeter{}); err != nil {
+	if err := l.repeat(countedCycles, recordingMeter{}); err != nil {
 		return nil, err
 	}
 	return stop()

@@ -20,7 +20,9 @@ const (
 	Inspect Kind = "inspect"
 	// Verify compares the answers of the arms on each comparison's workload.
 	Verify Kind = "verify"
-	// Measure takes a timed sample of each arm.
+	// Configure gives the scheduler configuration of each arm, for the comparison at the same index.
+	Configure Kind = "configure"
+	// Measure takes rounds, each a timed sample of every arm.
 	Measure Kind = "measure"
 	// Profile takes the profiles of each arm.
 	Profile Kind = "profile"
@@ -29,10 +31,16 @@ const (
 // Job is one worker's task.
 type Job struct {
 	Kind Kind
-	// Comparisons has one entry, except for Verify and Inspect.
+	// Comparisons has one entry, for Measure and Profile.
 	Comparisons []results.Comparison
-	// Arms has one entry in the cluster tier.
+	// Arms has one entry where each arm has a cluster of its own.
 	Arms []arm.Spec
+	// Rounds is how many rounds to take.
+	Rounds int
+	// Seed orders the workload's pods. It is the same in all of a run's jobs.
+	Seed uint64
+	// Earlier has, for each of Arms, how many pods its earlier rounds measured. The next pod follows those.
+	Earlier []int
 	// NoBatching turns the scheduler's opportunistic batching off.
 	NoBatching bool
 	// CacheDir holds compiled guests, and may be empty.
@@ -46,8 +54,10 @@ type Event struct {
 	// Arm is the arm that runs until the next event, if only one does.
 	Arm string
 	// Moved is set if the work has advanced since the last event.
-	Moved  bool
-	Result *Result
+	Moved bool
+	// Children, if set, are the processes that the worker has started, whose memory counts as its own.
+	Children []int
+	Result   *Result
 }
 
 // Result is the outcome of a job.
@@ -58,6 +68,8 @@ type Result struct {
 	Profiles []ProfileData
 	// PerfDash is scheduler_perf's own JSON.
 	PerfDash []byte
+	// Configs has, for Configure, a KubeSchedulerConfiguration for each arm.
+	Configs [][]byte
 	// Guests has an entry for each inspected part.
 	Guests []*plugin.Info
 	// Answers is how many answers Verify found equal.
@@ -67,6 +79,8 @@ type Result struct {
 // Sample is an arm's sample.
 type Sample struct {
 	Arm string
+	// Round counts the job's own rounds from 0.
+	Round int
 	results.Sample
 }
 

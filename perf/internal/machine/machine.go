@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -16,6 +18,17 @@ func Describe() results.Machine {
 		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cmp.Or(cpuName(), "unknown "+runtime.GOARCH),
 		Cores: runtime.NumCPU(), GOMAXPROCS: runtime.GOMAXPROCS(0), MemoryBytes: memory(),
 	}
+}
+
+// UsableMemory is the machine's memory, or the limit of this process's control group if that is less.
+func UsableMemory() uint64 { return lesserLimit(memory(), memlimit.FromCgroup) }
+
+func lesserLimit(total uint64, group memlimit.Provider) uint64 {
+	// Having no control group, or no limit in it, is an error to the library.
+	if limit, err := group(); err == nil {
+		return min(total, limit)
+	}
+	return total
 }
 
 // CPUTime is the user and system time that this process has used.

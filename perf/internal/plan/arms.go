@@ -8,22 +8,26 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
 // arms knows which arms each plugin has.
 type arms struct {
-	request Request
+	request request.Request
 	catalog arm.Catalog
 	natives []string
+	// all asks for every arm that a plugin has, unless the request names some.
+	all bool
 	// guests has one entry for each plugin and arm, which all parts share.
 	guests map[[2]string]*arm.Guest
 }
 
-func newArms(r Request, catalog arm.Catalog, entries []suite.Entry) (*arms, error) {
+func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all bool) (*arms, error) {
 	var plugins []string
 	for _, e := range entries {
 		if !slices.Contains(plugins, e.Plugin) {
@@ -38,7 +42,7 @@ func newArms(r Request, catalog arm.Catalog, entries []suite.Entry) (*arms, erro
 			return nil, errors.New("--guest-config needs one --plugin to say whose configuration it is")
 		}
 	}
-	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), guests: map[[2]string]*arm.Guest{}}, nil
+	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), all: all, guests: map[[2]string]*arm.Guest{}}, nil
 }
 
 // extra lists the arms that the user brought for a plugin.
@@ -52,22 +56,23 @@ func (a *arms) extra(plugin string) []string {
 
 // available lists a plugin's arms, the reference first.
 func (a *arms) available(plugin string) ([]string, error) {
-	if err := CheckName("a plugin", plugin); err != nil {
+	if err := option.CheckName("a plugin", plugin); err != nil {
 		return nil, err
 	}
 	native, extra := slices.Contains(a.natives, plugin), a.extra(plugin)
 	switch {
 	case slices.Contains(guests.Names(), plugin):
-		return unique(slices.Concat([]string{results.ArmNative, results.ArmWasm}, extra, []string{results.ArmNone, results.ArmExtender})), nil
+		return unique(slices.Concat([]string{results.ArmNative, results.ArmWasm}, extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
 	case native && (len(extra) > 0 || a.catalog.IsAdded(plugin)):
-		return slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone}), nil
+		names := unique(slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone, results.ArmControl}))
+		return names, nil
 	case native:
 		return nil, fmt.Errorf("%s has no built-in guest to compare with; give yours as --guest wasm=FILE", plugin)
 	case len(extra) > 0:
 		if i := slices.IndexFunc(a.natives, func(name string) bool { return strings.EqualFold(name, plugin) }); i >= 0 {
 			return nil, fmt.Errorf("unknown plugin %q; did you mean %q?", plugin, a.natives[i])
 		}
-		return append([]string{results.ArmNone}, extra...), nil
+		return unique(slices.Concat([]string{results.ArmNone}, extra, []string{results.ArmControl})), nil
 	}
 	if near := yamlfile.Nearest(plugin, a.natives); near != "" {
 		return nil, fmt.Errorf("unknown plugin %q; did you mean %q?", plugin, near)
@@ -86,7 +91,7 @@ func unique(names []string) []string {
 }
 
 // specs returns the arms of a comparison of plugins, for which the suite lists the given arms.
-func (a *arms) specs(plugins, listed []string, tier results.Tier) ([]arm.Spec, error) {
+func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request.GuestArg) ([]arm.Spec, error) {
 	var available []string
 	for i, plugin := range plugins {
 		own, err := a.available(plugin)
@@ -113,19 +118,33 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier) ([]arm.Spec, e
 		for _, g := range a.request.Guests {
 			wanted = append(wanted, g.Arm)
 		}
-	case a.request.AllArms:
-		wanted = available
+	case a.all:
+		wanted = slices.DeleteFunc(slices.Clone(available), a.isControl)
 	case len(listed) == 0 && len(available) > 1:
 		wanted = append(wanted, available[:2]...)
 	}
+	if slices.ContainsFunc(wanted, a.isControl) {
+		wanted = append(wanted, available[0]) // A control is nothing without its reference.
+	}
 	var specs []arm.Spec
 	for _, name := range available {
-		// Leaving a plugin out costs nothing in the cycle tier.
-		if slices.Contains(wanted, name) && (name != results.ArmNone || tier != results.Cycle) {
-			specs = append(specs, a.spec(name, plugins...))
+		if !slices.Contains(wanted, name) {
+			continue
+		}
+		spec := a.spec(name, plugins...)
+		if err := a.setArgs(spec, args); err != nil {
+			return nil, err
+		}
+		if !spec.Has(arm.Absent) || !tier.Info().PluginOnly {
+			specs = append(specs, spec)
 		}
 	}
 	return specs, nil
+}
+
+// isControl reports whether an arm is the reference again, and not a user's of that name.
+func (a *arms) isControl(name string) bool {
+	return name == results.ArmControl && !slices.ContainsFunc(a.request.Guests, func(g request.Guest) bool { return g.Arm == name }) && !a.catalog.IsAdded(name)
 }
 
 func (a *arms) spec(name string, plugins ...string) arm.Spec {
@@ -133,9 +152,9 @@ func (a *arms) spec(name string, plugins ...string) arm.Spec {
 	for _, plugin := range plugins {
 		part := arm.Part{Plugin: plugin, Config: a.request.GuestConfig}
 		switch {
-		case name == results.ArmNone:
+		case name == results.ArmNone, a.isControl(name) && !slices.Contains(a.natives, plugin):
 			part.Kind = arm.Absent
-		case name == results.ArmNative:
+		case name == results.ArmNative, a.isControl(name):
 			part.Kind, part.Native = arm.Compiled, plugin
 		case name == results.ArmExtender:
 			part.Kind, part.Native = arm.Extender, plugin
@@ -152,11 +171,8 @@ func (a *arms) spec(name string, plugins ...string) arm.Spec {
 func (a *arms) guest(plugin, name string) *arm.Guest {
 	key := [2]string{plugin, name}
 	if a.guests[key] == nil {
-		g := &arm.Guest{BuiltIn: true, Limit: a.request.ExtensionPoints}
-		if len(g.Limit) == 0 {
-			g.Limit = benchmarkPoints()
-		}
-		if i := slices.IndexFunc(a.request.Guests, func(f GuestFile) bool { return f.Arm == name }); i >= 0 {
+		g := &arm.Guest{BuiltIn: true}
+		if i := slices.IndexFunc(a.request.Guests, func(f request.Guest) bool { return f.Arm == name }); i >= 0 {
 			g.BuiltIn, g.File = false, a.request.Guests[i].File
 		}
 		a.guests[key] = g
@@ -166,14 +182,14 @@ func (a *arms) guest(plugin, name string) *arm.Guest {
 
 // checkAllUsed refuses an --arm that no comparison has.
 func (a *arms) checkAllUsed(comparisons []Comparison) error {
-	known := []string{results.ArmNative, results.ArmWasm, results.ArmNone, results.ArmExtender}
+	known := []string{results.ArmNative, results.ArmWasm, results.ArmControl, results.ArmNone, results.ArmExtender}
 	for _, name := range a.request.Arms {
 		if slices.ContainsFunc(comparisons, func(c Comparison) bool { return slices.Contains(c.Arms, name) }) {
 			continue
 		}
 		switch {
-		case name == results.ArmNone && slices.Equal(a.request.Tiers, []results.Tier{results.Cycle}):
-			return errors.New("--arm none: leaving a plugin out costs nothing in the cycle tier; use --tier cluster")
+		case (name == results.ArmNone || name == results.ArmControl) && len(a.request.Tiers) == 1 && a.request.Tiers[0].Info().PluginOnly:
+			return fmt.Errorf("--arm %s: leaving a plugin out costs nothing in the %s tier; use --tier %s", name, a.request.Tiers[0], results.Scheduler)
 		case slices.Contains(known, name):
 			return fmt.Errorf("--arm %s: none of the chosen plugins has that arm; `schedbench list` shows which do", name)
 		}

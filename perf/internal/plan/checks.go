@@ -37,7 +37,7 @@ func (p *Plan) Checks() []Check {
 
 func (p *Plan) cover(check *Check, c Comparison) {
 	for _, name := range c.Arms {
-		if name != results.ArmNone && !slices.ContainsFunc(check.Specs, func(s arm.Spec) bool { return s.Name == name }) {
+		if name != results.ArmNone && !p.arms.isControl(name) && !slices.ContainsFunc(check.Specs, func(s arm.Spec) bool { return s.Name == name }) {
 			check.Specs = append(check.Specs, p.arms.spec(name, check.Plugin))
 		}
 	}
@@ -59,10 +59,13 @@ func (p *Plan) Guests() []arm.Spec {
 	return specs
 }
 
-// NoBatching reports whether an arm of c may be unable to sign pods. The
+// NoBatching reports whether c could batch pods, while an arm may be unable to sign them. The
 // scheduler would then give up opportunistic batching for that arm alone, so it
 // must be off in all. The guests must have been inspected.
 func (p *Plan) NoBatching(c Comparison) bool {
+	if !c.canBatch {
+		return false
+	}
 	for _, spec := range c.Specs {
 		for _, part := range spec.Parts {
 			if part.Kind == arm.Extender || p.arms.catalog.IsAdded(part.Native) || (part.Kind == arm.Wasm && !part.Guest.Info.Signs) {

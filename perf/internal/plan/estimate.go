@@ -1,53 +1,63 @@
 package plan
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// What things take on two cores. They only feed estimates of the time left, and the dealing of shards.
-const (
-	workerStart   = 250 * time.Millisecond
-	cycleNodeTime = 60 * time.Microsecond
-	// A cycle-tier arm runs for half its sample time untimed, and for many times it to give profiles.
-	cycleShare        = 1.5
-	cycleProfileShare = 18
-
-	clusterStart    = 7 * time.Second
-	clusterNodeTime = 3 * time.Millisecond
-	clusterPodTime  = 5 * time.Millisecond
-	// At this many nodes, a pod takes twice clusterPodTime.
-	clusterDoubling = 5000
-)
-
-// JobEstimate is how long one worker takes to measure or profile that many of c's arms.
-func (c Comparison) JobEstimate(arms int, profile bool) time.Duration {
-	if c.Tier == results.Cluster {
-		pods := time.Duration(c.WarmupPods+c.Pods) * clusterPodTime * time.Duration(clusterDoubling+c.Nodes) / clusterDoubling
-		return time.Duration(arms) * (clusterStart + time.Duration(c.Nodes)*clusterNodeTime + pods)
-	}
-	share := cycleShare
-	if profile {
-		share = cycleProfileShare
-	}
-	return workerStart + time.Duration(arms)*(time.Duration(share*float64(c.SampleTime))+time.Duration(c.Nodes)*cycleNodeTime)
+// RoundsEstimate is about how long that many rounds of c take.
+func (c Comparison) RoundsEstimate(rounds int) time.Duration {
+	perJob := c.Runs.RoundsPerJob(c.Comparison)
+	return c.Runs.Estimate(c.Comparison).Job * time.Duration((rounds+perJob-1)/perJob)
 }
 
-// Estimate is how long all of c takes.
-func (c Comparison) Estimate(profiles bool) time.Duration {
-	total := time.Duration(c.Rounds) * c.JobEstimate(len(c.Arms), false)
-	if profiles {
-		total += c.JobEstimate(len(c.Arms), true)
-	}
-	return total
+// Limits bounds the rounds that a tier's comparisons take to reach their precision.
+type Limits struct {
+	// All is for the comparisons together, and Each for one.
+	All, Each time.Duration
 }
 
-// Estimate is how long the whole plan takes.
-func (p *Plan) Estimate() time.Duration {
-	var total time.Duration
+// Limits returns a tier's limits, given how long the rounds of the tiers before
+// it took. The request's time limit is divided among the tiers in proportion to
+// their defaults, and what one leaves goes to those after it.
+func (p *Plan) Limits(tier results.Tier, spent time.Duration) Limits {
+	own := p.defaultLimit(tier)
+	if p.Request.TimeLimit == 0 || own == 0 {
+		return Limits{All: own, Each: tier.Info().TimeLimit}
+	}
+	var rest time.Duration
+	for _, info := range results.Tiers() {
+		if info.Tier == tier || rest > 0 {
+			rest += p.defaultLimit(info.Tier)
+		}
+	}
+	share := time.Duration(float64(p.Request.TimeLimit-spent) * float64(own) / float64(rest))
+	return Limits{All: share, Each: share}
+}
+
+func (p *Plan) defaultLimit(tier results.Tier) (sum time.Duration) {
 	for _, c := range p.Comparisons {
-		total += c.Estimate(!p.Request.NoProfiles)
+		if c.Tier == tier && c.Precision > 0 {
+			sum += tier.Info().TimeLimit
+		}
+	}
+	return min(sum, cmp.Or(p.tierLimits[tier], sum))
+}
+
+// Estimate is about how long the whole plan takes if no precision is reached before its limit.
+func (p *Plan) Estimate() (total time.Duration) {
+	for _, info := range results.Tiers() {
+		total += p.Limits(info.Tier, total).All
+	}
+	for _, c := range p.Comparisons {
+		if c.Precision == 0 {
+			total += c.RoundsEstimate(c.Rounds)
+		}
+		if !p.Request.NoProfiles {
+			total += c.Runs.Estimate(c.Comparison).Profiles
+		}
 	}
 	return total
 }

@@ -1,40 +1,46 @@
-// Package plan turns a suite and the user's flags into the comparisons to
-// measure. Everything that can be wrong with them is found here, before
-// anything starts.
+// Package plan turns a request and its suite into the comparisons to measure,
+// for package perf. Everything that can be wrong with them is found here,
+// before anything starts.
 package plan
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
+	"github.com/schedbench/schedbench/perf/internal/tier"
+	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// Defaults for what neither the suite nor a flag says.
+// Defaults for what neither the suite nor the request says.
 const (
-	DefaultSuite      = "default"
-	defaultSampleTime = 300 * time.Millisecond
-	cycleRounds       = 10
-	clusterRounds     = results.MinRounds
+	DefaultSuite     = "default"
+	defaultPrecision = 0.02
 )
 
 // Plan is what to measure.
 type Plan struct {
 	// Request has absolute paths, so that it means the same from any folder.
-	Request     Request
+	Request     request.Request
 	Suite       string
 	Comparisons []Comparison
 	// Notes say what was left out, and why.
 	Notes []string
 
 	arms *arms
+	// tierLimits are the suite's limits for all of a tier's comparisons together.
+	tierLimits map[results.Tier]time.Duration
 }
 
 // Comparison is a comparison with the way to run each of its arms.
@@ -42,30 +48,36 @@ type Comparison struct {
 	results.Comparison
 	// Specs are in the order of Arms.
 	Specs []arm.Spec
+	// Runs is the tier's implementation.
+	Runs tier.Tier
+	// canBatch is set if the workload's scheduler configuration may let pods be batched. The default one does not.
+	canBatch bool
 }
 
 // New plans a request for the compiled plugins of catalog.
-func New(request Request, catalog arm.Catalog) (*Plan, error) {
-	request, err := request.checked()
-	if err != nil {
-		return nil, err
-	}
-	s, err := suite.Load(cmp.Or(request.Suite, DefaultSuite))
-	if err != nil {
+func New(r request.Request, catalog arm.Catalog) (*Plan, error) { return newPlan(r, catalog, false) }
+
+// NewWithAllArms is [New] with every arm that a plugin has, unless the request names some.
+func NewWithAllArms(r request.Request, catalog arm.Catalog) (*Plan, error) {
+	return newPlan(r, catalog, true)
+}
+
+func newPlan(r request.Request, catalog arm.Catalog, allArms bool) (*Plan, error) {
+	if err := option.Check(r); err != nil {
 		return nil, err
 	}
 	loaded := workloads{}
-	request.Workloads = slices.Clone(request.Workloads)
-	for i, ref := range request.Workloads {
-		w, err := loaded.get(ref)
-		if err != nil {
-			return nil, err
-		}
-		request.Workloads[i] = w.Ref()
+	r, err := withAbsolutePaths(r, loaded)
+	if err != nil {
+		return nil, err
 	}
-	entries := selectEntries(s.Entries, request)
-	p := &Plan{Request: request, Suite: s.Name}
-	if p.arms, err = newArms(request, catalog, entries); err != nil {
+	s, err := suite.Load(cmp.Or(r.Suite, DefaultSuite))
+	if err != nil {
+		return nil, err
+	}
+	entries := selectEntries(s.Entries, r)
+	p := &Plan{Request: r, Suite: s.Name, tierLimits: s.TimeLimits}
+	if p.arms, err = newArms(r, catalog, entries, allArms); err != nil {
 		return nil, err
 	}
 	for _, e := range entries {
@@ -76,8 +88,8 @@ func New(request Request, catalog arm.Catalog) (*Plan, error) {
 			return nil, err
 		}
 	}
-	for _, name := range request.Plugins {
-		if near := yamlfile.Nearest(name, p.arms.natives); len(request.Guests) > 0 && near != "" && near != name {
+	for _, name := range r.Plugins {
+		if near := yamlfile.Nearest(name, p.arms.natives); len(r.Guests) > 0 && near != "" && near != name {
 			p.note("%s is taken as a plugin of your own, with no native arm to verify or compare with; did you mean --plugin %s?", name, near)
 		}
 	}
@@ -87,10 +99,41 @@ func New(request Request, catalog arm.Catalog) (*Plan, error) {
 	if len(p.Comparisons) == 0 {
 		return nil, errors.New("nothing is left to measure: " + cmp.Or(append(p.Notes, "the suite has no comparison")...))
 	}
-	if request.Shard != "" {
+	if err := checkArgsUsed(r.GuestArgs, p.Comparisons); err != nil {
+		return nil, err
+	}
+	if r.TimeLimit > 0 && slices.ContainsFunc(p.Comparisons, func(c Comparison) bool { return c.Precision == 0 }) {
+		p.note("--time-limit does not cut short a fixed number of rounds; give --precision instead")
+	}
+	if r.Shard != "" {
 		err = p.keepShard()
 	}
 	return p, err
+}
+
+func withAbsolutePaths(r request.Request, loaded workloads) (request.Request, error) {
+	r.Workloads, r.Guests = slices.Clone(r.Workloads), slices.Clone(r.Guests)
+	for i, ref := range r.Workloads {
+		w, err := loaded.get(ref)
+		if err != nil {
+			return r, err
+		}
+		r.Workloads[i] = w.Ref()
+	}
+	var paths []*string
+	if _, err := os.Stat(r.Suite); err == nil && !slices.Contains(suite.Names(), r.Suite) {
+		paths = append(paths, &r.Suite)
+	}
+	for i := range r.Guests {
+		paths = append(paths, &r.Guests[i].File)
+	}
+	for _, path := range paths {
+		var err error
+		if *path, err = filepath.Abs(*path); err != nil {
+			return r, err
+		}
+	}
+	return r, nil
 }
 
 // workloads loads each workload once.
@@ -118,28 +161,34 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
-	r := p.Request
-	w, err = w.Resized(workload.Size{Nodes: e.Nodes, WarmupPods: cmp.Or(r.WarmupPods, e.WarmupPods), Pods: cmp.Or(r.Pods, e.Pods)})
+	o := option.Override(e.Options, p.Request, option.Suite)
+	w, err = w.Resized(workload.Size{Nodes: e.Nodes, WarmupPods: o.WarmupPods, Pods: o.Pods})
 	if err != nil {
 		return err
 	}
-	c := Comparison{Comparison: results.Comparison{
+	c := Comparison{Runs: tiers.Of(e.Tier), canBatch: w.SchedulerConfig() != nil, Comparison: results.Comparison{
 		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadSHA256: w.Digest(),
-		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: cmp.Or(r.Rounds, e.Rounds, clusterRounds),
+		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds,
 	}}
-	if c.Specs, err = p.arms.specs(c.Plugins(), e.Arms, e.Tier); err != nil {
+	if c.Specs, err = p.arms.specs(c.Plugins(), e.Arms, e.Tier, o.GuestArgs); err != nil {
 		return err
 	}
-	if e.Tier == results.Cycle {
-		if obstacle := w.Needs().BeyondPlugin(); obstacle != "" {
-			p.note("the cycle tier cannot represent %s, which only --tier cluster runs: %s", w.Name(), obstacle)
-			return nil
-		}
-		c.Rounds, c.SampleTime, c.Workers = cmp.Or(r.Rounds, e.Rounds, cycleRounds), cmp.Or(r.SampleTime, e.SampleTime, defaultSampleTime), e.Workers
-		if e.Scan < c.Nodes {
+	if reason := c.Runs.Unsupported(w); reason != "" {
+		p.note("the %s tier cannot represent %s, which --tier %s runs: %s", c.Tier, w.Name(), tiers.Supporting(w)[0], reason)
+		return nil
+	}
+	if o.Rounds == 0 {
+		c.Rounds, c.Precision = results.MinRounds, cmp.Or(o.Precision, defaultPrecision)
+	}
+	if c.Tier.Info().SampleTime > 0 {
+		c.SampleTime = o.SampleTime
+	}
+	if c.Tier.Info().PluginOnly {
+		if c.Workers = e.Workers; e.Scan < c.Nodes {
 			c.Scan = e.Scan
 		}
 	}
+	c.Pairing = c.Runs.Pairing(w, c.Specs)
 	if len(c.Specs) == 0 {
 		p.note("%s has none of the chosen arms in the %s tier", c.Plugin, c.Tier)
 		return nil
@@ -166,29 +215,4 @@ func (p *Plan) Record() results.Plan {
 		record.Comparisons = append(record.Comparisons, c.Comparison)
 	}
 	return record
-}
-
-// keepShard deals out whole comparisons, longest first, each to the shard with
-// the least to do. Every shard works out the same deal.
-func (p *Plan) keepShard() error {
-	index, count, err := parseShard(p.Request.Shard)
-	if err != nil {
-		return err
-	}
-	if count > len(p.Comparisons) {
-		return fmt.Errorf("--shard %s: the plan has only %d comparisons, and one is never split; use that many shards or fewer", p.Request.Shard, len(p.Comparisons))
-	}
-	p.Request.Shard = fmt.Sprintf("%d/%d", index, count)
-	cost := func(c Comparison) time.Duration { return c.Estimate(!p.Request.NoProfiles) }
-	longestFirst := slices.Clone(p.Comparisons)
-	slices.SortStableFunc(longestFirst, func(a, b Comparison) int { return cmp.Compare(cost(b), cost(a)) })
-	loads := make([]time.Duration, count)
-	shardOf := map[string]int{}
-	for _, c := range longestFirst {
-		least := slices.Index(loads, slices.Min(loads))
-		loads[least] += cost(c)
-		shardOf[c.ID()] = least + 1
-	}
-	p.Comparisons = slices.DeleteFunc(p.Comparisons, func(c Comparison) bool { return shardOf[c.ID()] != index })
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -36,50 +37,50 @@ func describe(p *Plan) []string {
 
 func TestPlans(t *testing.T) {
 	guest := file(t, "g.wasm", "")
-	wasm := []GuestFile{{results.ArmWasm, guest}}
+	wasm := []request.Guest{{Arm: results.ArmWasm, File: guest}}
 	for name, tc := range map[string]struct {
-		request Request
+		request request.Request
 		want    []string
 	}{
-		"the default suite": {Request{}, []string{
+		"the default suite": {request.Request{}, []string{
 			"cycle NodeNumber basic 500: native wasm extender ×10", "cluster NodeNumber basic 500: native wasm none extender ×6",
 			"cycle NodeUnschedulable cordoned 500: native wasm ×10", "cluster NodeUnschedulable cordoned 500: native wasm ×6",
 			"cycle ImageLocality images 500: native wasm ×10", "cluster ImageLocality images 500: native wasm ×6",
 		}},
 		"sizes that the suite lacks": {
-			Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Nodes: []int{7, 5000, 7}, Rounds: 3},
+			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Nodes: []int{7, 5000, 7}, Rounds: 3},
 			[]string{"cycle ImageLocality images 7: native wasm ×3", "cycle ImageLocality images 5000: native wasm ×3"},
 		},
 		"a workload that the suite lacks": {
-			Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Workloads: []string{"churn"}},
+			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Workloads: []string{"churn"}},
 			[]string{"cycle ImageLocality churn 500: native wasm ×10"},
 		},
 		"a workload only for the cluster tier": {
-			Request{Plugins: []string{"ImageLocality"}, Workloads: []string{"preemption"}},
+			request.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{"preemption"}},
 			[]string{"cluster ImageLocality preemption 500: native wasm ×6"},
 		},
 		"a user's plugin": {
-			Request{Plugins: []string{"Mine"}, Guests: wasm},
+			request.Request{Plugins: []string{"Mine"}, Guests: wasm},
 			[]string{"cycle Mine basic 500: wasm ×10", "cluster Mine basic 500: none wasm ×6"},
 		},
 		"a port of an in-tree plugin": {
-			Request{Tiers: cluster, Plugins: []string{"TaintToleration"}, Guests: wasm},
+			request.Request{Tiers: cluster, Plugins: []string{"TaintToleration"}, Guests: wasm},
 			[]string{"cluster TaintToleration basic 500: native wasm ×6"},
 		},
 		"a guest beside the built-in one": {
-			Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []GuestFile{{"tinygo", guest}}},
+			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "tinygo", File: guest}}},
 			[]string{"cycle ImageLocality images 500: native wasm tinygo ×10"},
 		},
 		"two builds alone": {
-			Request{Tiers: cycle, Plugins: []string{"NodeNumber"}, Arms: []string{"base", "head"}, Guests: []GuestFile{{"base", guest}, {"head", guest}}},
+			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber"}, Arms: []string{"base", "head"}, Guests: []request.Guest{{Arm: "base", File: guest}, {Arm: "head", File: guest}}},
 			[]string{"cycle NodeNumber basic 500: base head ×10"},
 		},
 		"a program's plugins": {
-			Request{Tiers: cluster, Plugins: []string{"Own", "NodePorts"}},
+			request.Request{Tiers: cluster, Plugins: []string{"Own", "NodePorts"}},
 			[]string{"cluster Own basic 500: native none ×6", "cluster NodePorts basic 500: native Tuned ×6"},
 		},
 		"plugins at once": {
-			Request{Tiers: cycle, Plugins: []string{"NodeNumber+ImageLocality"}, Arms: []string{"extender", "native"}},
+			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber+ImageLocality"}, Arms: []string{"extender", "native"}},
 			[]string{"cycle NodeNumber+ImageLocality basic 500: native extender ×10"},
 		},
 	} {
@@ -97,17 +98,17 @@ func TestPlans(t *testing.T) {
 
 func TestBadRequests(t *testing.T) {
 	guest, mine := file(t, "g.wasm", ""), []string{"Mine"}
-	for want, request := range map[string]Request{
+	for want, r := range map[string]request.Request{
 		`unknown plugin "NodeNumbr"; did you mean "NodeNumber"?`:  {Plugins: []string{"NodeNumbr"}},
-		`unknown plugin "nodenumber"; did you mean "NodeNumber"?`: {Plugins: []string{"nodenumber"}, Guests: []GuestFile{{"wasm", guest}}},
+		`unknown plugin "nodenumber"; did you mean "NodeNumber"?`: {Plugins: []string{"nodenumber"}, Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`give your own guest as --guest wasm=FILE`:                {Plugins: mine},
 		`TaintToleration has no built-in guest`:                   {Plugins: []string{"TaintToleration"}},
 		`"a/b" cannot be the name of a plugin`:                    {Plugins: []string{"a/b"}},
-		`--guest needs one --plugin`:                              {Guests: []GuestFile{{"wasm", guest}}},
+		`--guest needs one --plugin`:                              {Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`--guest-config needs one --plugin`:                       {GuestConfig: "{}"},
-		`the arm "native" is schedbench's own`:                    {Plugins: mine, Guests: []GuestFile{{"native", guest}}},
-		`names the arm "A" twice`:                                 {Plugins: mine, Guests: []GuestFile{{"a", guest}, {"A", guest}}},
-		`no such file`:                                            {Plugins: mine, Guests: []GuestFile{{"wasm", guest + "x"}}},
+		`the arm "native" is schedbench's own`:                    {Plugins: mine, Guests: []request.Guest{{Arm: "native", File: guest}}},
+		`names the arm "A" twice`:                                 {Plugins: mine, Guests: []request.Guest{{Arm: "a", File: guest}, {Arm: "A", File: guest}}},
+		`no such file`:                                            {Plugins: mine, Guests: []request.Guest{{Arm: "wasm", File: guest + "x"}}},
 		`unknown arm "wsam"; did you mean "wasm"?`:                {Arms: []string{"wsam"}},
 		`costs nothing in the cycle tier`:                         {Tiers: cycle, Arms: []string{"none"}},
 		`did you mean "cluster"?`:                                 {Tiers: []results.Tier{"clustr"}},
@@ -121,16 +122,16 @@ func TestBadRequests(t *testing.T) {
 		`s.yaml:2: unknown plugin "ImageLocalty"`:                 {Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- plugin: ImageLocalty\n")},
 		`s.yaml:1: NodeNumber: unknown arm "nativ"`:               {Suite: file(t, "s.yaml", "- {plugin: NodeNumber, arms: [nativ]}\n")},
 	} {
-		if _, err := New(request, catalog); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%+v: got %v, want %s", request, err, want)
+		if _, err := New(r, catalog); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %s", r, err, want)
 		}
 	}
 }
 
 func TestANearMissOfAnInTreeNameIsPointedOut(t *testing.T) {
-	guests := []GuestFile{{results.ArmWasm, file(t, "g.wasm", "")}}
+	guests := []request.Guest{{Arm: results.ArmWasm, File: file(t, "g.wasm", "")}}
 	for name, want := range map[string]bool{"TaintTolerations": true, "TaintToleration": false, "Mine": false} {
-		p, err := New(Request{Tiers: cycle, Plugins: []string{name}, Guests: guests}, catalog)
+		p, err := New(request.Request{Tiers: cycle, Plugins: []string{name}, Guests: guests}, catalog)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -141,14 +142,14 @@ func TestANearMissOfAnInTreeNameIsPointedOut(t *testing.T) {
 }
 
 func TestShardsPartitionThePlan(t *testing.T) {
-	whole, err := New(Request{Suite: "full"}, catalog)
+	whole, err := New(request.Request{Suite: "full"}, catalog)
 	if err != nil {
 		t.Fatal(err)
 	}
 	const shards = 3
 	var got []string
 	for i := 1; i <= shards; i++ {
-		p, err := New(Request{Suite: "full", Shard: fmt.Sprintf("%d/%d", i, shards)}, catalog)
+		p, err := New(request.Request{Suite: "full", Shard: fmt.Sprintf("%d/%d", i, shards)}, catalog)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -165,7 +166,7 @@ func TestShardsPartitionThePlan(t *testing.T) {
 }
 
 func TestAGuestIsVerifiedAgainstItsTwinEvenAlone(t *testing.T) {
-	p, err := New(Request{Plugins: []string{"NodeNumber"}, Arms: []string{"wasm"}, Nodes: []int{10, 30}}, catalog)
+	p, err := New(request.Request{Plugins: []string{"NodeNumber"}, Arms: []string{"wasm"}, Nodes: []int{10, 30}}, catalog)
 	if err != nil {
 		t.Fatal(err)
 	}

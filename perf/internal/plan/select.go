@@ -6,6 +6,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/suite"
 	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -22,7 +23,7 @@ func HomeWorkload(plugin string) string {
 
 // selectEntries narrows a suite to the request. A tier, plugin, workload or
 // size that the suite does not list is modelled on the nearest entry that it does.
-func selectEntries(entries []suite.Entry, r Request) []suite.Entry {
+func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 	entries = slices.Clone(entries)
 	for i, e := range entries {
 		entries[i].Workload = cmp.Or(e.Workload, HomeWorkload(e.Plugin))
@@ -32,7 +33,7 @@ func selectEntries(entries []suite.Entry, r Request) []suite.Entry {
 		func(suite.Entry) family { return family{} },
 		func(models []suite.Entry, tier results.Tier) []suite.Entry {
 			for i := range models {
-				models[i].Tier, models[i].Rounds = tier, 0
+				models[i].Tier, models[i].Options.Rounds, models[i].Options.SampleTime = tier, 0, 0
 			}
 			return models
 		})
@@ -42,9 +43,9 @@ func selectEntries(entries []suite.Entry, r Request) []suite.Entry {
 		func(models []suite.Entry, plugin string) []suite.Entry {
 			e := typical(models)
 			if !isBuiltIn(e.Workload) {
-				e.Nodes, e.Pods, e.WarmupPods = 0, 0, 0
+				e.Nodes, e.Options.Pods, e.Options.WarmupPods = 0, 0, 0
 			}
-			e.Plugin, e.Workload, e.Arms, e.Workers, e.Scan = plugin, HomeWorkload(plugin), nil, 0, 0
+			e.Plugin, e.Workload, e.Arms, e.Workers, e.Scan, e.Options.GuestArgs = plugin, HomeWorkload(plugin), nil, 0, 0, nil
 			return []suite.Entry{e}
 		})
 	entries = choose(entries, r.Workloads,
@@ -54,7 +55,7 @@ func selectEntries(entries []suite.Entry, r Request) []suite.Entry {
 			e := typical(models)
 			// A user's case runs at its own size.
 			if !isBuiltIn(ref) || !isBuiltIn(e.Workload) {
-				e.Nodes, e.Pods, e.WarmupPods = 0, 0, 0
+				e.Nodes, e.Options.Pods, e.Options.WarmupPods = 0, 0, 0
 			}
 			e.Workload = ref
 			return []suite.Entry{e}

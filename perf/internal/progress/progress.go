@@ -1,4 +1,4 @@
-// Package progress tells the user which sample is being taken, and the time left.
+// Package progress tells the user which sample is being taken, and the time left. The runner calls it.
 package progress
 
 import (
@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/tty"
-
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Printer writes a line for each step, or on a terminal keeps one line up to date.
@@ -18,6 +16,8 @@ type Printer struct {
 	width int
 	// open is set while the terminal's last line is one to overwrite.
 	open bool
+	// Reword puts a message into its reader's terms.
+	Reword func(string) string
 }
 
 // New returns a printer to w, which may be nil.
@@ -25,7 +25,7 @@ func New(w io.Writer) *Printer {
 	if w == nil {
 		w = io.Discard
 	}
-	return &Printer{w: w, width: tty.Width(w)}
+	return &Printer{w: w, width: tty.Width(w), Reword: func(message string) string { return message }}
 }
 
 // Status says what is being done now.
@@ -42,7 +42,7 @@ func (p *Printer) Status(format string, args ...any) {
 // Note writes a line that stays.
 func (p *Printer) Note(format string, args ...any) {
 	p.Clear()
-	fmt.Fprintf(p.w, format+"\n", args...)
+	fmt.Fprintln(p.w, p.Reword(fmt.Sprintf(format, args...)))
 }
 
 // Clear removes the status line from a terminal.
@@ -51,28 +51,6 @@ func (p *Printer) Clear() {
 		fmt.Fprint(p.w, "\r\x1b[K")
 		p.open = false
 	}
-}
-
-// Pace corrects estimates by how long the finished steps of each tier really took.
-type Pace struct {
-	estimated, took map[results.Tier]time.Duration
-}
-
-// Add counts a finished step.
-func (p *Pace) Add(tier results.Tier, estimated, took time.Duration) {
-	if p.took == nil {
-		p.estimated, p.took = map[results.Tier]time.Duration{}, map[results.Tier]time.Duration{}
-	}
-	p.estimated[tier] += estimated
-	p.took[tier] += took
-}
-
-// Correct returns how long a step with that estimate is likely to take.
-func (p *Pace) Correct(tier results.Tier, estimate time.Duration) time.Duration {
-	if p.estimated[tier] == 0 {
-		return estimate
-	}
-	return time.Duration(float64(estimate) * float64(p.took[tier]) / float64(p.estimated[tier]))
 }
 
 // Roughly writes a duration with no more precision than an estimate has.

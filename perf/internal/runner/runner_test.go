@@ -9,13 +9,15 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/progress"
-	"github.com/schedbench/schedbench/perf/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -53,12 +55,12 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, plugins ...string) fixture {
-	p, err := plan.New(plan.Request{Plugins: plugins, Arms: []string{"native", "extender"}, Rounds: 2}, arm.Catalog{})
+	p, err := plan.New(request.Request{Plugins: plugins, Arms: []string{"native", "extender"}, Tiers: []results.Tier{results.Cycle, results.Cluster}, Rounds: 2}, arm.Catalog{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	workers := &fakeWorkers{}
-	return fixture{&Runner{Plan: p, Workers: workers, Progress: progress.New(nil)}, workers, t.TempDir()}
+	return fixture{&Runner{Plan: p, Workers: workers, Progress: progress.New(nil), Now: time.Now}, workers, t.TempDir()}
 }
 
 func (f fixture) newRun() *results.Run {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -15,20 +16,17 @@ import (
 type expander struct {
 	// dir is where relative paths start.
 	dir       string
+	version   int
 	workloads map[string]*workload.Workload
 	// lines says where each comparison so far was asked for.
-	lines map[comparison]int
+	lines map[results.Key]int
 }
 
-// comparison is what tells one benchmark's name from another's.
-type comparison struct {
-	plugin, workload     string
-	tier                 results.Tier
-	nodes, workers, scan int
-}
+// maxEntries is the most comparisons that are not taken for a slip.
+const maxEntries = 10_000
 
-func newExpander(dir string) *expander {
-	return &expander{dir: dir, workloads: map[string]*workload.Workload{}, lines: map[comparison]int{}}
+func newExpander(dir string, version int) *expander {
+	return &expander{dir: dir, version: version, workloads: map[string]*workload.Workload{}, lines: map[results.Key]int{}}
 }
 
 // expand returns the entries of the item at node, which starts from defaults.
@@ -37,25 +35,22 @@ func (e *expander) expand(defaults item, node yamlfile.Node) ([]Entry, error) {
 	if err := node.Decode(&it); err != nil {
 		return nil, err
 	}
-	if err := it.check(); err != nil {
-		return nil, err
-	}
-	if len(it.Plugin) == 0 {
+	if len(it.plugin) == 0 {
 		return nil, node.Errorf("the comparison has no plugin; add one, such as \"plugin: NodeNumber\"")
 	}
 	var entries []Entry
-	for _, ref := range orZero(it.Workload) {
+	for _, ref := range orZero(it.workload) {
 		w, err := e.load(ref)
 		if err != nil {
 			return nil, err
 		}
-		tiers, err := it.tiers(w, node.Pos)
+		tiers, err := e.tiers(&it, w, node.Pos)
 		if err != nil {
 			return nil, err
 		}
-		for _, plugin := range it.Plugin {
+		for _, plugin := range it.plugin {
 			for _, tier := range tiers {
-				for _, nodes := range orZero(it.Nodes) {
+				for _, nodes := range orZero(it.nodes) {
 					entry := it.entry(plugin.Value, w, tier, nodes.Value)
 					entry.Where = node.Where()
 					if err := e.claim(entry, w, node.Pos); err != nil {
@@ -97,46 +92,36 @@ func (e *expander) load(ref yamlfile.At[string]) (*workload.Workload, error) {
 }
 
 // tiers returns the tiers that the item names, or else all that can run it.
-func (it *item) tiers(w *workload.Workload, pos yamlfile.Pos) ([]results.Tier, error) {
-	var tiers []results.Tier
-	for _, tier := range it.Tier {
-		tiers = append(tiers, results.Tier(tier.Value))
-	}
-	cycleOnly := it.Workers.Value > 0 || it.Scan.Value > 0
-	obstacle := ""
-	if w != nil {
-		obstacle = w.Needs().BeyondPlugin()
+func (e *expander) tiers(it *item, w *workload.Workload, pos yamlfile.Pos) ([]results.Tier, error) {
+	pluginOnly := it.workers.Value > 0 || it.scan.Value > 0
+	var chosen []results.Tier
+	for _, tier := range it.tier {
+		chosen = append(chosen, results.Tier(tier.Value))
 	}
 	switch {
-	case len(tiers) > 0:
-	case cycleOnly:
-		tiers = []results.Tier{results.Cycle}
-	case obstacle != "":
-		tiers = []results.Tier{results.Cluster}
+	case len(chosen) > 0:
+	case pluginOnly:
+		chosen = []results.Tier{results.Cycle}
 	default:
-		tiers = []results.Tier{results.Cycle, results.Cluster}
+		chosen = slices.DeleteFunc(tiers.Supporting(w), func(tier results.Tier) bool { return e.version == 1 && tier == results.Scheduler })
 	}
-	if cycleOnly && slices.Contains(tiers, results.Cluster) {
-		return nil, pos.Errorf("workers and scan are for the cycle tier only; give the cluster tier an item of its own")
+	for _, tier := range chosen {
+		if pluginOnly && !tier.Info().PluginOnly {
+			return nil, pos.Errorf("workers and scan are for the cycle tier only; give the %s tier an item of its own", tier)
+		}
+		if supporting := tiers.Supporting(w); !slices.Contains(supporting, tier) {
+			return nil, pos.Errorf("the %s tier cannot represent %s: %s; use \"tier: %s\"", tier, w.Name(), tiers.Of(tier).Unsupported(w), supporting[0])
+		}
 	}
-	if obstacle != "" && slices.Contains(tiers, results.Cycle) {
-		return nil, pos.Errorf("the cycle tier cannot represent %s: %s; use \"tier: cluster\"", w.Name(), obstacle)
-	}
-	return tiers, nil
+	return chosen, nil
 }
 
 func (it *item) entry(plugin string, w *workload.Workload, tier results.Tier, nodes int) Entry {
-	entry := Entry{
-		Plugin: plugin, Tier: tier, Nodes: nodes,
-		Rounds: it.Rounds.in(tier), Pods: it.Pods.in(tier), WarmupPods: it.WarmupPods.in(tier),
-	}
+	entry := Entry{Plugin: plugin, Tier: tier, Nodes: nodes, Workers: it.workers.Value, Scan: it.scan.Value, Options: it.options[tier]}
 	if w != nil {
 		entry.Workload = w.Ref()
 	}
-	if tier == results.Cycle {
-		entry.Workers, entry.Scan, entry.SampleTime = it.Workers.Value, it.Scan.Value, it.SampleTime.Value
-	}
-	for _, arm := range it.Arms {
+	for _, arm := range it.arms {
 		entry.Arms = append(entry.Arms, arm.Value)
 	}
 	return entry
@@ -144,20 +129,20 @@ func (it *item) entry(plugin string, w *workload.Workload, tier results.Tier, no
 
 // claim checks that the entry can be run, and that no other would have its benchmarks' names.
 func (e *expander) claim(entry Entry, w *workload.Workload, pos yamlfile.Pos) error {
-	c := comparison{entry.Plugin, "", entry.Tier, entry.Nodes, entry.Workers, entry.Scan}
+	c := results.Key{Plugin: entry.Plugin, Tier: entry.Tier, Nodes: entry.Nodes, Workers: entry.Workers, Scan: entry.Scan}
 	if w != nil {
-		resized, err := w.Resized(workload.Size{Nodes: entry.Nodes, WarmupPods: entry.WarmupPods, Pods: entry.Pods})
+		resized, err := w.Resized(workload.Size{Nodes: entry.Nodes, WarmupPods: entry.Options.WarmupPods, Pods: entry.Options.Pods})
 		if err != nil {
 			return pos.Errorf("%w", err)
 		}
-		c.workload, c.nodes = w.Name(), resized.Size().Nodes
+		c.Workload, c.Nodes = w.Name(), resized.Size().Nodes
 	}
 	line, taken := e.lines[c]
 	switch {
 	case taken:
-		return pos.Errorf("line %d already has %s in the %s tier on the same workload and nodes; keep one", line, c.plugin, c.tier)
-	case c.nodes > 0 && c.scan > c.nodes:
-		return pos.Errorf("scan is %d, but there are only %d nodes", c.scan, c.nodes)
+		return pos.Errorf("line %d already has %s in the %s tier on the same workload and nodes; keep one", line, c.Plugin, c.Tier)
+	case c.Nodes > 0 && c.Scan > c.Nodes:
+		return pos.Errorf("scan is %d, but there are only %d nodes", c.Scan, c.Nodes)
 	case len(e.lines) == maxEntries:
 		return pos.Errorf("the suite passes the limit of %d comparisons", maxEntries)
 	}

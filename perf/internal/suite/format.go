@@ -1,21 +1,10 @@
 package suite
 
 import (
-	"errors"
 	"time"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
-)
-
-// Values beyond these are taken for slips.
-const (
-	maxRounds     = 1000
-	maxWorkers    = 1024
-	minSampleTime = time.Millisecond
-	maxSampleTime = 10 * time.Second
-	maxEntries    = 10_000
 )
 
 type number = yamlfile.At[int]
@@ -24,6 +13,7 @@ type number = yamlfile.At[int]
 type document struct {
 	FormatVersion number          `yaml:"formatVersion"`
 	Description   string          `yaml:"description"`
+	TimeLimit     yamlfile.Node   `yaml:"timeLimit"`
 	Defaults      item            `yaml:"defaults"`
 	Comparisons   []yamlfile.Node `yaml:"comparisons"`
 }
@@ -31,7 +21,7 @@ type document struct {
 func (d *document) decode(root yamlfile.Node) error {
 	var target any = d
 	if root.IsList() {
-		target = &d.Comparisons
+		target, d.FormatVersion.Value = &d.Comparisons, 1
 	}
 	// The version comes first: a later format's keys would only be called unknown.
 	for _, pair := range root.Pairs() {
@@ -42,7 +32,7 @@ func (d *document) decode(root yamlfile.Node) error {
 			return err
 		}
 		if v := d.FormatVersion.Value; v < 1 || v > FormatVersion {
-			return pair.Key.Errorf("this schedbench reads suites of formatVersion %d, not %d; use a newer one, or correct the number", FormatVersion, v)
+			return pair.Key.Errorf("this schedbench reads suites of formatVersion 1 to %d, not %d; use a newer one, or correct the number", FormatVersion, v)
 		}
 	}
 	if err := root.Decode(target); err != nil {
@@ -57,84 +47,17 @@ func (d *document) decode(root yamlfile.Node) error {
 	return nil
 }
 
-// item is an item of comparisons, or the defaults. It stands for every
-// combination of its plugins, workloads, tiers and sizes.
-type item struct {
-	Plugin     yamlfile.OneOrMore[string] `yaml:"plugin"`
-	Workload   yamlfile.OneOrMore[string] `yaml:"workload"`
-	Tier       yamlfile.OneOrMore[string] `yaml:"tier"`
-	Nodes      yamlfile.OneOrMore[int]    `yaml:"nodes"`
-	Arms       yamlfile.OneOrMore[string] `yaml:"arms"`
-	Rounds     byTier                     `yaml:"rounds"`
-	Pods       byTier                     `yaml:"pods"`
-	WarmupPods byTier                     `yaml:"warmupPods"`
-	Workers    number                     `yaml:"workers"`
-	Scan       number                     `yaml:"scan"`
-	SampleTime yamlfile.At[time.Duration] `yaml:"sampleTime"`
-}
-
-// byTier is one number for both tiers, or a mapping with one for either.
-type byTier struct{ cycle, cluster number }
-
-// DecodeYAML implements [yamlfile.Decoder].
-func (b *byTier) DecodeYAML(n yamlfile.Node) error {
-	if !n.IsMapping() {
-		err := n.Decode(&b.cycle)
-		b.cluster = b.cycle
-		return err
-	}
-	return n.Decode(&struct {
-		Cycle   *number `yaml:"cycle"`
-		Cluster *number `yaml:"cluster"`
-	}{&b.cycle, &b.cluster})
-}
-
-func (b byTier) in(tier results.Tier) int {
-	if tier == results.Cycle {
-		return b.cycle.Value
-	}
-	return b.cluster.Value
-}
-
-func (it *item) check() error {
-	faults := []error{
-		checkRange("rounds", 1, maxRounds, it.Rounds.cycle, it.Rounds.cluster),
-		checkRange("nodes", 1, workload.MaxNodes, it.Nodes...),
-		checkRange("pods", 1, workload.MaxCount, it.Pods.cycle, it.Pods.cluster),
-		checkRange("warmupPods", 1, workload.MaxCount, it.WarmupPods.cycle, it.WarmupPods.cluster),
-		checkRange("workers", 0, maxWorkers, it.Workers),
-		checkRange("scan", 0, workload.MaxNodes, it.Scan),
-		checkRange("sampleTime", minSampleTime, maxSampleTime, it.SampleTime),
-		checkNames("plugin", it.Plugin), checkNames("workload", it.Workload), checkNames("arm", it.Arms),
-	}
-	tiers := []string{string(results.Cycle), string(results.Cluster)}
-	for _, tier := range it.Tier {
-		if tier.Value != tiers[0] && tier.Value != tiers[1] {
-			faults = append(faults, tier.Errorf("%w", yamlfile.Unknown("tier", tier.Value, tiers)))
+// timeLimits reads the limit for each tier's comparisons together.
+func (d *document) timeLimits() (map[results.Tier]time.Duration, error) {
+	limits := map[results.Tier]time.Duration{}
+	return limits, forEachTier(d.TimeLimit, true, func(tier results.Tier, value yamlfile.Node) error {
+		var limit time.Duration
+		if err := value.Decode(&limit); err != nil {
+			return err
 		}
-	}
-	return errors.Join(faults...)
-}
-
-func checkRange[T int | time.Duration](key string, low, high T, values ...yamlfile.At[T]) error {
-	for _, v := range values {
-		if v.Given() && (v.Value < low || v.Value > high) {
-			return v.Errorf("%s must be from %v to %v, but is %v", key, low, high, v.Value)
+		if limits[tier] = limit; limit <= 0 {
+			return value.Errorf("timeLimit is %s; give more, or leave it out", limit)
 		}
-	}
-	return nil
-}
-
-func checkNames(kind string, names yamlfile.OneOrMore[string]) error {
-	seen := map[string]bool{}
-	for _, name := range names {
-		if name.Value == "" {
-			return name.Errorf("the %s's name is empty", kind)
-		}
-		if seen[name.Value] {
-			return name.Errorf("the %s %s is listed twice; keep one", kind, name.Value)
-		}
-		seen[name.Value] = true
-	}
-	return nil
+		return nil
+	})
 }

@@ -1,4 +1,4 @@
-// Package suite reads suites: YAML lists of comparisons to measure.
+// Package suite reads suites: YAML lists of comparisons to measure, for package plan.
 package suite
 
 import (
@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/workloads"
 )
 
 // FormatVersion is the newest format of suite files that this package reads.
-const FormatVersion = 1
+// In version 1, an item that names no tier does not get the scheduler tier.
+const FormatVersion = 2
 
 // Suite is a list of comparisons.
 type Suite struct {
@@ -23,6 +25,8 @@ type Suite struct {
 	Name        string
 	Description string
 	Entries     []Entry
+	// TimeLimits bound the time that a tier's comparisons together take to reach their precision.
+	TimeLimits map[results.Tier]time.Duration
 }
 
 // Entry is one comparison. A field that the file leaves out is zero.
@@ -32,12 +36,13 @@ type Entry struct {
 	// Workload is a built-in workload's name, or FILE[:CASE/WORKLOAD] with an absolute path.
 	Workload string
 	// Tier is never zero: an item without one gives an Entry for each.
-	Tier                            results.Tier
-	Nodes, Rounds, Pods, WarmupPods int
-	// Workers, Scan and SampleTime are zero in the cluster tier.
+	Tier  results.Tier
+	Nodes int
+	// Workers and Scan are for the cycle tier.
 	Workers, Scan int
-	SampleTime    time.Duration
 	Arms          []string
+	// Options has those of a request that a suite takes, such as Rounds.
+	Options request.Request
 	// Where is the item's "file:line".
 	Where string
 }
@@ -61,7 +66,10 @@ func Load(ref string) (*Suite, error) {
 		return nil, err
 	}
 	s := &Suite{Name: strings.TrimSuffix(filepath.Base(ref), filepath.Ext(ref)), Description: doc.Description}
-	e := newExpander(dir)
+	if s.TimeLimits, err = doc.timeLimits(); err != nil {
+		return nil, err
+	}
+	e := newExpander(dir, doc.FormatVersion.Value)
 	for _, node := range doc.Comparisons {
 		entries, err := e.expand(doc.Defaults, node)
 		if err != nil {

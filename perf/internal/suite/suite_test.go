@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -45,15 +46,19 @@ func ownWorkload(t *testing.T) string {
 func TestFormat1(t *testing.T) {
 	const file, sample = "testdata/format1.yaml", 200 * time.Millisecond
 	both, wasm := []string{"native", "wasm"}, []string{"wasm"}
-	want := &Suite{Name: "format1", Description: "Before a release.", Entries: []Entry{
-		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cycle, Nodes: 100, Rounds: 10, WarmupPods: 50, SampleTime: sample, Arms: both, Where: file + ":9"},
-		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cycle, Nodes: 1000, Rounds: 10, WarmupPods: 50, SampleTime: sample, Arms: both, Where: file + ":9"},
-		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cluster, Nodes: 100, Rounds: 2, Pods: 300, WarmupPods: 50, Arms: both, Where: file + ":9"},
-		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cluster, Nodes: 1000, Rounds: 2, Pods: 300, WarmupPods: 50, Arms: both, Where: file + ":9"},
-		{Plugin: "ImageLocality", Workload: "images", Tier: results.Cycle, Rounds: 10, Workers: 16, Scan: 100, SampleTime: sample, Arms: wasm, Where: file + ":15"},
-		{Plugin: "NodeNumber+ImageLocality", Workload: "images", Tier: results.Cycle, Rounds: 10, Workers: 16, Scan: 100, SampleTime: sample, Arms: wasm, Where: file + ":15"},
-		{Plugin: "Mine", Workload: "preemption", Tier: results.Cluster, Rounds: 4, Arms: both, Where: file + ":20"},
-		{Plugin: "Mine", Workload: ownWorkload(t), Tier: results.Cluster, Rounds: 4, Arms: both, Where: file + ":22"},
+	cycle := request.Request{Rounds: 10, SampleTime: sample}
+	warmCycle, cluster := cycle, request.Request{Rounds: 4, SampleTime: sample}
+	warmCycle.WarmupPods = 50
+	warmCluster := request.Request{Rounds: 2, Pods: 300, WarmupPods: 50, SampleTime: sample}
+	want := &Suite{Name: "format1", Description: "Before a release.", TimeLimits: map[results.Tier]time.Duration{}, Entries: []Entry{
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cycle, Nodes: 100, Options: warmCycle, Arms: both, Where: file + ":9"},
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cycle, Nodes: 1000, Options: warmCycle, Arms: both, Where: file + ":9"},
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cluster, Nodes: 100, Options: warmCluster, Arms: both, Where: file + ":9"},
+		{Plugin: "NodeNumber", Workload: "basic", Tier: results.Cluster, Nodes: 1000, Options: warmCluster, Arms: both, Where: file + ":9"},
+		{Plugin: "ImageLocality", Workload: "images", Tier: results.Cycle, Workers: 16, Scan: 100, Options: cycle, Arms: wasm, Where: file + ":15"},
+		{Plugin: "NodeNumber+ImageLocality", Workload: "images", Tier: results.Cycle, Workers: 16, Scan: 100, Options: cycle, Arms: wasm, Where: file + ":15"},
+		{Plugin: "Mine", Workload: "preemption", Tier: results.Cluster, Options: cluster, Arms: both, Where: file + ":20"},
+		{Plugin: "Mine", Workload: ownWorkload(t), Tier: results.Cluster, Options: cluster, Arms: both, Where: file + ":22"},
 	}}
 	if diff := cmp.Diff(want, mustLoad(t, file)); diff != "" {
 		t.Error(diff)
@@ -96,24 +101,27 @@ func TestBuiltIns(t *testing.T) {
 func TestFaults(t *testing.T) {
 	const head = "- plugin: A\n  "
 	for text, want := range map[string]string{
-		"":                                 ": the suite has no comparisons",
-		"comparisons: [{plugin: A}]":       ":1: the suite has no formatVersion",
-		"future: true\nformatVersion: 2":   ":2: this schedbench reads suites of formatVersion 1, not 2",
-		"formatVersion: 1\ncomparison: []": `:2: unknown key "comparison"; did you mean "comparisons"?`,
-		"- workload: basic":                ":1: the comparison has no plugin",
-		"- NodeNumber":                     ":1: an item of the file must be a mapping",
-		head + "node: 5":                   `:2: unknown key "node"; did you mean "nodes"?`,
-		head + "nodes: [5, -1]":            ":2: nodes must be from 1 to 100000, but is -1",
-		head + "nodes: 5000000":            ":2: nodes must be from 1 to 100000",
-		head + "nodes: [5,000]":            ":2: an item of nodes must be a whole number without a leading zero",
-		head + "rounds: 0":                 ":2: rounds must be from 1 to 1000, but is 0",
-		head + "rounds: {cycles: 3}":       `:2: unknown key "cycles"; did you mean "cycle"?`,
-		head + "sampleTime: 5":             ":2: sampleTime must be a duration with its unit",
-		head + "sampleTime: 1h":            ":2: sampleTime must be from 1ms to 10s",
-		head + "tier: cluser":              `:2: unknown tier "cluser"; did you mean "cluster"?`,
-		head + "arms: [wasm, wasm]":        ":2: the arm wasm is listed twice",
-		head + "workload: imags":           `:2: unknown workload "imags"; did you mean "images"?`,
-		head + "workload: gone.yaml":       ":2: DIR/gone.yaml: no such file",
+		"":                                  ": the suite has no comparisons",
+		"comparisons: [{plugin: A}]":        ":1: the suite has no formatVersion",
+		"future: true\nformatVersion: 3":    ":2: this schedbench reads suites of formatVersion 1 to 2, not 3",
+		"formatVersion: 1\ncomparison: []":  `:2: unknown key "comparison"; did you mean "comparisons"?`,
+		"- workload: basic":                 ":1: the comparison has no plugin",
+		"- NodeNumber":                      ":1: an item must be a mapping",
+		head + "node: 5":                    `:2: unknown key "node"; did you mean "nodes"?`,
+		head + "nodes: [5, -1]":             ":2: nodes is -1; give 1 to 100000",
+		head + "nodes: 5000000":             ":2: nodes is 5000000; give 1 to 100000",
+		head + "nodes: [5,000]":             ":2: an item of nodes must be a whole number without a leading zero",
+		head + "rounds: 0":                  ":2: rounds is 0; give more",
+		head + "rounds: {cycles: 3}":        `:2: unknown tier "cycles"; did you mean "cycle"?`,
+		head + "sampleTime: 5":              ":2: sampleTime must be a duration with its unit",
+		head + "sampleTime: 1h":             ":2: sampleTime is 1h0m0s; give 1ms to 10s",
+		head + "precision: 2":               `:2: precision is "2": it must be a percentage`,
+		head + "guestArgs: [callTimeout]":   `:2: guestArgs is "callTimeout": it must be KEY=VALUE`,
+		head + "rounds: 2\n  precision: 1%": ":1: the cycle tier has both rounds and a precision",
+		head + "tier: cluser":               `:2: unknown tier "cluser"; did you mean "cluster"?`,
+		head + "arms: [wasm, wasm]":         ":2: the arm wasm is listed twice",
+		head + "workload: imags":            `:2: unknown workload "imags"; did you mean "images"?`,
+		head + "workload: gone.yaml":        ":2: DIR/gone.yaml: no such file",
 
 		head + "nodes: 5\n  scan: 6":                       ":1: scan is 6, but there are only 5 nodes",
 		head + "tier: cluster\n  workers: 4":               ":1: workers and scan are for the cycle tier only",

@@ -29,6 +29,8 @@ type worker struct {
 	// events is closed when the process has no more to say, and exited after that.
 	events chan job.Event
 	exited chan struct{}
+	// children are the processes that it has said it started.
+	children []int
 }
 
 func follow(cmd *exec.Cmd, stdin io.WriteCloser, pipe *os.File, logPath string) *worker {
@@ -73,9 +75,11 @@ func (w *worker) await(ctx context.Context, limits Limits) (*job.Result, error) 
 			case e.Moved:
 				idle = 0
 			}
-			last = e
+			if last = e; e.Children != nil {
+				w.children = e.Children
+			}
 		case <-ticker.C:
-			if held := machine.Resident(w.cmd.Process.Pid); limits.Memory > 0 && held > limits.Memory {
+			if held := w.resident(); limits.Memory > 0 && held > limits.Memory {
 				return nil, fail("the worker ran out of memory while %s: it held %d MiB, and --memory-limit is %d MiB",
 					last.Note, held>>20, limits.Memory>>20)
 			}
@@ -87,7 +91,18 @@ func (w *worker) await(ctx context.Context, limits Limits) (*job.Result, error) 
 	}
 }
 
+// resident is the memory that the worker and its children hold.
+func (w *worker) resident() (bytes uint64) {
+	for _, pid := range append(w.children, w.cmd.Process.Pid) {
+		bytes += machine.Resident(pid)
+	}
+	return bytes
+}
+
 func (w *worker) dumpStacks() {
+	for _, pid := range w.children {
+		_ = syscall.Kill(pid, syscall.SIGQUIT) // Only the one that runs will answer.
+	}
 	if w.cmd.Process.Signal(syscall.SIGQUIT) == nil {
 		select {
 		case <-w.exited:

@@ -8,15 +8,16 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 )
 
 // Counts above these are taken for slips.
 const (
 	// MaxNodes is the most nodes that a workload can have.
-	MaxNodes = 100_000
+	MaxNodes = option.MaxNodes
 	// MaxCount is the most pods that a workload can have, and the limit of any other count.
-	MaxCount = 1_000_000
+	MaxCount = option.MaxCount
 )
 
 func checkCount(what string, n number) error {

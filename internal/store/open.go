@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/schedbench/schedbench/perf/internal/plan"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -50,7 +50,7 @@ func CheckFree(dir string) error {
 }
 
 // Create starts a result in dir or, if that is empty, in a new folder under results/.
-func Create(dir string, run *results.Run, request plan.Request) (*Store, error) {
+func Create(dir string, run *results.Run, r request.Request) (*Store, error) {
 	placed := dir != ""
 	var err error
 	if placed {
@@ -66,7 +66,7 @@ func Create(dir string, run *results.Run, request plan.Request) (*Store, error) 
 		return nil, err
 	}
 	if err = CheckFree(dir); err == nil {
-		err = errors.Join(s.writeJSON(requestFile, request), s.Save())
+		err = errors.Join(s.writeJSON(requestFile, r), s.Save())
 	}
 	if err == nil && !placed {
 		err = pointLatestAt(dir)
@@ -106,21 +106,21 @@ func lock(dir string, run *results.Run) (*Store, error) {
 	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, errors.Join(fmt.Errorf("another schedbench is writing to %s; wait for it, or give another --out", dir), f.Close())
 	}
-	return &Store{Run: run, Dir: dir, lock: f, samples: map[key]*results.Sample{}}, nil
+	return &Store{Run: run, Dir: dir, lock: f, samples: map[sampleKey]*results.Sample{}}, nil
 }
 
 // Request returns what the run in dir was asked to measure.
-func Request(dir string) (plan.Request, error) {
-	var request plan.Request
+func Request(dir string) (request.Request, error) {
+	var r request.Request
 	path := filepath.Join(dir, requestFile)
 	data, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(data, &request)
+		err = json.Unmarshal(data, &r)
 	}
 	if err != nil {
-		return request, fmt.Errorf("cannot resume %s: %w; give the folder of a run as --out, and if its %s is lost, the flags that started it", dir, err, requestFile)
+		return r, fmt.Errorf("cannot resume %s: %w; give the folder of a run as --out, and if its %s is lost, the flags that started it", dir, err, requestFile)
 	}
-	return request, nil
+	return r, nil
 }
 
 // Resume reopens the result in dir, provided that now, a new run of the same
@@ -151,18 +151,41 @@ func (s *Store) reopen(now *results.Run) error {
 		return fmt.Errorf("%s since it was started, so old and new samples would not be comparable; start a new run", changed)
 	}
 	for _, ref := range s.Run.Finished {
-		sample, err := folder.Sample(ref)
-		if err == nil && slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return len(l.Percentiles) != results.NumPercentiles }) {
-			err = fmt.Errorf("%s is damaged: it lacks percentiles", ref.File)
-		}
+		c := s.Run.Plan.Find(ref.Comparison)
+		sample, err := readSample(folder, ref)
 		if err != nil {
 			return fmt.Errorf("%w; restore the file, or start a new run", err)
 		}
-		s.samples[key{ref.Comparison, ref.Arm, ref.Round}] = sample
+		s.samples[sampleKey{c.Key(), ref.Arm, ref.Round}] = sample
 	}
-	s.Run.Ended, s.Run.Failures = time.Time{}, nil
-	s.Run.Verification = now.Verification
+	s.Run.Ended, s.Run.Failures, s.Run.Plan.Profiles = time.Time{}, nil, now.Plan.Profiles
+	// The mark comes off only when a verification has run to its end.
+	s.Run.Verification.Skipped = s.Run.Verification.Skipped || now.Verification.Skipped
 	return s.Save()
+}
+
+// readSample reads a sample, and checks that it can be written to bench.txt.
+func readSample(folder *results.Folder, ref results.SampleRef) (*results.Sample, error) {
+	sample, err := folder.Sample(ref)
+	switch {
+	case err != nil:
+		return nil, err
+	case folder.Run.Plan.Find(ref.Comparison) == nil:
+		return nil, fmt.Errorf("%s is damaged: its plan lacks %s", results.RunFile, ref.Comparison)
+	case slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return len(l.Percentiles) != results.NumPercentiles }):
+		return nil, fmt.Errorf("%s is damaged: it lacks percentiles", ref.File)
+	}
+	return sample, nil
+}
+
+// samePlan leaves out what changes as a run goes on, and what a resumed one may change.
+func samePlan(was, now results.Plan) bool {
+	return was.Suite == now.Suite && was.Shard == now.Shard && slices.EqualFunc(was.Comparisons, now.Comparisons, func(a, b results.Comparison) bool {
+		if a.Took = b.Took; a.Precision > 0 {
+			a.Rounds = b.Rounds
+		}
+		return reflect.DeepEqual(a, b)
+	})
 }
 
 func whatChanged(was, now *results.Run) string {
@@ -176,7 +199,7 @@ func whatChanged(was, now *results.Run) string {
 	switch {
 	case was.Versions.BinarySHA256 != now.Versions.BinarySHA256:
 		return "the schedbench binary has changed"
-	case !reflect.DeepEqual(was.Plan, now.Plan):
+	case !samePlan(was.Plan, now.Plan):
 		return "the plan (the flags, the suite or a workload) has changed"
 	case !slices.EqualFunc(was.Guests, now.Guests, sameGuest):
 		return "a guest or its configuration has changed"

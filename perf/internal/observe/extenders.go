@@ -1,4 +1,4 @@
-package cluster
+package observe
 
 import (
 	"fmt"
@@ -13,15 +13,15 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // extenders connects an arm's extenders to the running scheduler.
 type extenders struct {
 	standalone *arm.Standalone
 	fail       func(error)
-	journal    *journal
+	journal    *Journal
 	watched    []*watchedExtender
 }
 
@@ -75,7 +75,7 @@ func (w *watchedExtender) note(start time.Time, sent bool, err error) {
 		w.arm.fail(fmt.Errorf("an extender request failed: %w", err))
 	} else if sent {
 		w.answered.Add(1)
-		w.arm.journal.add(results.PointExtender, time.Since(start).Seconds())
+		w.arm.journal.since(point.Extender, "", start)
 	}
 }
 

@@ -1,0 +1,65 @@
+package option
+
+import (
+	"time"
+
+	"github.com/schedbench/schedbench/perf/request"
+)
+
+// Values beyond these are taken for slips.
+const (
+	// MaxNodes is the most nodes that a workload can have.
+	MaxNodes = 100_000
+	// MaxCount is the most pods that a workload can have, and the limit of any other count in one.
+	MaxCount  = 1_000_000
+	maxRounds = 10_000
+)
+
+// table has a row for each field of [request.Request], in the order of the help.
+var table = []Option{
+	{field: "Suite", Flag: "suite", takenBy: Run | Gate, help: "quick, default, full, or a `FILE` (default \"default\")"},
+	{field: "Tiers", Flag: "tier", takenBy: Run | Gate, check: checkTiers, help: "`TIER` to run: cycle, scheduler or cluster (repeatable)"},
+	{field: "Plugins", Flag: "plugin", takenBy: Run | Verify | Gate,
+		help:     "`NAME` of a built-in or in-tree plugin, or of your own; A+B turns on both (repeatable)",
+		gateHelp: "measure only the plugin of this `NAME`; also names that of two .wasm files (repeatable)"},
+	{field: "Workloads", Flag: "workload", takenBy: Run | Verify | Gate, keepsCommas: true,
+		help: "built-in `NAME`, or FILE[:CASE/WORKLOAD] of scheduler_perf (repeatable)"},
+	{field: "Arms", Flag: "arm", takenBy: Run | Verify | Gate,
+		help: "`NAME` of an arm: native, wasm, control, extender or none (repeatable)", gateHelp: "also measure the arm of this `NAME` (repeatable)"},
+	{field: "Nodes", Flag: "nodes", takenBy: Run | Verify | Gate, check: checkNodes, help: "number `N` of nodes (repeatable)"},
+	{field: "Guests", Flag: "guest", takenBy: Run | Verify, keepsCommas: true, check: checkGuests,
+		help: "your guest as an arm, `ARM=FILE`; wasm=FILE replaces the built-in one (repeatable)"},
+	{field: "GuestConfig", Flag: "guest-config", takenBy: Run | Verify | Gate, help: "configuration `TEXT` for the guests, and for the native NodeNumber"},
+	{field: "GuestArgs", Flag: "guest-arg", takenBy: Run | Verify | Gate | Suite, keepsCommas: true, check: checkGuestArgs,
+		help: "an argument of the wasm plugin, `[ARM:]KEY=VALUE`, such as callTimeout=1s (repeatable)"},
+	{field: "ExtensionPoints", Flag: "extension-points", takenBy: Run | Verify | Gate, check: checkPoints,
+		help: "run guests only at these `POINTS`, such as PreScore,Score"},
+	{field: "Precision", Flag: "precision", takenBy: Run | Suite, check: checkPrecision,
+		help: "measure until each overhead is known to within this `PERCENT` (default 2%)"},
+	{field: "TimeLimit", Flag: "time-limit", takenBy: Run | Gate | Resume,
+		check:    within(func(r *request.Request) time.Duration { return r.TimeLimit }, time.Nanosecond, 1000*time.Hour),
+		help:     "`TIME` that all rounds together may take to reach the precision (default: the suite's)",
+		gateHelp: "`TIME` for all measuring (default 3m30s)"},
+	{field: "Rounds", Flag: "rounds", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.Rounds }, 1, maxRounds),
+		help:     "a fixed number `N` of samples of each arm, instead of a precision; an interval needs 6",
+		gateHelp: "number `N` of rounds in the first measurement (default 10, or 20 for .wasm files)"},
+	{field: "Pods", Flag: "pods", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.Pods }, 1, MaxCount),
+		help: "number `N` of measured pods"},
+	{field: "WarmupPods", Flag: "warmup-pods", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.WarmupPods }, 1, MaxCount),
+		help: "number `N` of pods that are scheduled before them"},
+	{field: "SampleTime", Flag: "sample-time", takenBy: Run | Gate | Suite,
+		check:    within(func(r *request.Request) time.Duration { return r.SampleTime }, time.Millisecond, 10*time.Second),
+		help:     "`TIME` that each arm runs in a round (default 300ms in the cycle tier, 1s in the scheduler tier)",
+		gateHelp: "`TIME` that each arm runs in a round (default 100ms)"},
+	{field: "NoProfiles", Flag: "no-profiles", takenBy: Run | Resume, help: "skip the extra samples that give profiles"},
+	{field: "NoVerify", Flag: "no-verify", takenBy: Run | Gate | Resume, help: "measure without checking that the arms agree; the result says so"},
+	{field: "Shard", Flag: "shard", takenBy: Run, help: "measure only part `I/N` of the plan"},
+	{field: "Out", Flag: "out", takenBy: Run | Gate | Resume,
+		help: "result folder `DIR`, new or empty (default results/<time>)", gateHelp: "keep the measurements and the verdict in this new folder `DIR`"},
+	{field: "Resume", Flag: "resume", takenBy: Run | Resume, help: "finish the run in --out, or in results/latest"},
+	{field: "StallTimeout", Flag: "stall-timeout", takenBy: Run | Verify | Gate | Resume,
+		check: within(func(r *request.Request) time.Duration { return r.StallTimeout }, time.Nanosecond, 1000*time.Hour),
+		help:  "end a worker that makes no progress for this `TIME` (default 45s; 90s in the cluster tier)"},
+	{field: "MemoryLimit", Flag: "memory-limit", takenBy: Run | Gate | Resume,
+		help: "end a worker that holds more than this many `MiB` (default 3/4 of the machine's or the container's)"},
+}

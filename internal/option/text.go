@@ -1,0 +1,112 @@
+package option
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/schedbench/schedbench/perf/request"
+)
+
+const mebibyte = 1 << 20
+
+// parse reads a value, or one item of a list, into target, which points to it.
+func parse(text string, target any) (err error) {
+	switch target := target.(type) {
+	case *bool:
+		*target, err = strconv.ParseBool(text)
+	case *int:
+		var n int64
+		if n, err = strconv.ParseInt(text, 0, 0); err != nil {
+			return errors.New("it must be a whole number")
+		}
+		*target = int(n)
+	case *uint64:
+		*target, err = strconv.ParseUint(text, 0, 32)
+		*target *= mebibyte
+	case *time.Duration:
+		*target, err = time.ParseDuration(text)
+	case *float64:
+		number, isPercent := strings.CutSuffix(text, "%")
+		if *target, err = strconv.ParseFloat(strings.TrimSpace(number), 64); err != nil || !isPercent {
+			return errors.New("it must be a percentage with its sign, such as 2%")
+		}
+		*target /= 100
+	case *request.Guest:
+		var found bool
+		if target.Arm, target.File, found = strings.Cut(text, "="); !found {
+			return fmt.Errorf("it needs the name of an arm, as in wasm=%s", text)
+		}
+	case *request.GuestArg:
+		key, value, found := strings.Cut(text, "=")
+		arm, armKey, hasArm := strings.Cut(key, ":")
+		if !found || key == "" || hasArm && arm == "" {
+			return errors.New("it must be KEY=VALUE or ARM:KEY=VALUE, such as callTimeout=1s")
+		}
+		if *target = (request.GuestArg{Key: key, Value: value}); hasArm {
+			target.Arm, target.Key = arm, armKey
+		}
+	default:
+		reflect.ValueOf(target).Elem().SetString(text)
+	}
+	return err
+}
+
+// format is the inverse of parse.
+func format(value any) string {
+	switch value := value.(type) {
+	case uint64:
+		return strconv.FormatUint((value+mebibyte-1)/mebibyte, 10)
+	case float64:
+		return strconv.FormatFloat(100*value, 'g', 10, 64) + "%"
+	case request.Guest:
+		return value.Arm + "=" + value.File
+	case request.GuestArg:
+		return strings.TrimPrefix(value.Arm+":"+value.Key+"="+value.Value, ":")
+	}
+	return fmt.Sprint(value)
+}
+
+// set reads the option's value from text, or adds to it if it is a list.
+func (o Option) set(r *request.Request, text string) error {
+	field := o.in(r)
+	if field.Kind() != reflect.Slice {
+		return parse(text, field.Addr().Interface())
+	}
+	items := []string{text}
+	if !o.keepsCommas {
+		items = strings.FieldsFunc(text, func(c rune) bool { return c == ',' })
+	}
+	for _, text := range items {
+		item := reflect.New(field.Type().Elem())
+		if err := parse(text, item.Interface()); err != nil {
+			return err
+		}
+		field.Set(reflect.Append(field, item.Elem()))
+	}
+	return nil
+}
+
+// texts returns the option's value, or its items, as set reads them. It returns none for a zero.
+func (o Option) texts(r *request.Request) (texts []string) {
+	switch field := o.in(r); {
+	case field.Kind() == reflect.Slice:
+		for _, item := range field.Seq2() {
+			texts = append(texts, format(item.Interface()))
+		}
+	case o.isSet(r):
+		texts = []string{format(field.Interface())}
+	}
+	return texts
+}
+
+// refuseZero catches a 0 that was written, which in a request would mean the default.
+func (o Option) refuseZero(r *request.Request, name string) error {
+	if field := o.in(r); field.IsZero() && (field.CanInt() || field.CanUint() || field.CanFloat()) {
+		return fmt.Errorf("%s is 0; give more, or leave it out", name)
+	}
+	return nil
+}

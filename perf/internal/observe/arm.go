@@ -1,0 +1,199 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/component-base/metrics/testutil"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/features"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+	"k8s.io/kubernetes/pkg/scheduler/metrics"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/plugin"
+)
+
+// countedPoints are those at which the framework counts each plugin's calls.
+var countedPoints = []string{metrics.PreFilter, metrics.Filter, metrics.PreScore, metrics.Score}
+
+// Arm is an arm inside a scheduler. Its Registry and its configuration go into building that.
+type Arm struct {
+	Spec    arm.Spec
+	Catalog arm.Catalog
+	Journal *Journal
+	// Bound is called for each pod that the scheduler has bound, before any other PostBind plugin.
+	Bound func(*v1.Pod)
+	// Fail ends the sample.
+	Fail func(error)
+
+	parallelism int32
+	// extenders is set if the arm has any.
+	extenders *extenders
+
+	mu sync.Mutex
+	// profiles and guests fill up while the scheduler is built.
+	profiles []framework.Framework
+	guests   arm.Guests
+}
+
+// Configure puts the arm into cfg, and starts its extenders, which last as long as ctx.
+func (a *Arm) Configure(ctx context.Context, cfg *config.KubeSchedulerConfiguration) error {
+	if a.Spec.Has(arm.Extender) {
+		standalone, err := arm.Environment{Catalog: a.Catalog, Config: cfg}.Standalone(ctx, a.Spec)
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, func() { _ = standalone.Close() }) // Its requests have all been checked.
+		a.extenders = &extenders{standalone: standalone, fail: a.Fail, journal: a.Journal}
+		cfg.Extenders = append(cfg.Extenders, standalone.Extenders...)
+	}
+	a.Spec.Merge(cfg)
+	for _, profile := range cfg.Profiles {
+		enableProbe(profile.Plugins)
+	}
+	a.parallelism = cfg.Parallelism
+	return nil
+}
+
+// Registry returns the factories of the arm's plugins that are not in-tree.
+func (a *Arm) Registry() frameworkruntime.Registry {
+	registry := frameworkruntime.Registry{probeName: func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		return probe(a.Bound), a.attach(handle)
+	}}
+	for _, part := range a.Spec.Parts {
+		switch part.Kind {
+		case arm.Compiled:
+			if factory := a.Catalog.OutOfTree(part); factory != nil {
+				registry[part.Native] = factory
+			}
+		case arm.Wasm:
+			registry[part.ProfileName()] = func(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+				// With no cache, the compile time is the one that a new scheduler pays.
+				guest, err := plugin.New(ctx, part.ProfileName(), part.Args(""), handle)
+				if err != nil {
+					return nil, err
+				}
+				a.mu.Lock()
+				defer a.mu.Unlock()
+				a.guests = append(a.guests, guest)
+				return guest.ForFramework(), nil
+			}
+		}
+	}
+	return registry
+}
+
+// attach notes one of the scheduler's profiles.
+func (a *Arm) attach(handle fwk.Handle) error {
+	profile, ok := handle.(framework.Framework)
+	if !ok {
+		return fmt.Errorf("the scheduler's handle is a %T, not a framework", handle)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.profiles = append(a.profiles, profile); len(a.profiles) == 1 && a.extenders != nil {
+		return a.extenders.attach(handle)
+	}
+	return nil
+}
+
+// Running returns what has been built so far.
+func (a *Arm) Running() ([]framework.Framework, arm.Guests) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.profiles, a.guests
+}
+
+// Counters are the running totals of an arm's plugins, and of those that they replace.
+type Counters struct {
+	Guests plugin.Stats
+	// calls counts, by name in the profile, the calls of plugins and extenders.
+	calls map[string]float64
+}
+
+// Read returns the arm's counters.
+func (a *Arm) Read() Counters {
+	profiles, guests := a.Running()
+	c := Counters{guests.Stats(), map[string]float64{}}
+	for _, part := range a.Spec.Parts {
+		for _, name := range slices.Compact([]string{part.Plugin, part.ProfileName()}) {
+			for _, profile := range profiles {
+				for _, point := range countedPoints {
+					// A counter that cannot be read stays at 0, which fails the sample.
+					calls, _ := testutil.GetCounterMetricValue(metrics.PluginEvaluationTotal.WithLabelValues(name, point, profile.ProfileName()))
+					c.calls[name] += calls
+				}
+			}
+		}
+		if part.Kind == arm.Extender {
+			c.calls[extenderKey(part)] = float64(a.extenders.requests(part))
+		}
+	}
+	return c
+}
+
+func extenderKey(part arm.Part) string { return "extender/" + part.Plugin }
+
+// CheckCalled returns an error unless, between two readings, each of the arm's
+// plugins ran and none of those that they replace did. reached tells whether
+// the scheduler came to an extension point in that time.
+func (a *Arm) CheckCalled(before, after Counters, reached func(point string) bool) error {
+	calls := func(name string) float64 { return after.calls[name] - before.calls[name] }
+	for _, part := range a.Spec.Parts {
+		called := true
+		switch part.Kind {
+		case arm.Extender:
+			called = calls(extenderKey(part)) > 0
+		case arm.Compiled:
+			called = calls(part.Native) > 0 || a.ranAtUncountedPoint(part.Native, reached)
+		case arm.Wasm:
+			called = (calls(part.ProfileName()) > 0 || a.ranAtUncountedPoint(part.ProfileName(), reached)) &&
+				after.Guests.GuestCalls > before.Guests.GuestCalls
+		}
+		if !called {
+			return fmt.Errorf("%s was not called for any measured pod; choose a workload that reaches its extension points", part.Plugin)
+		}
+		if replaced := part.Kind != arm.Compiled || part.Native != part.Plugin; replaced && calls(part.Plugin) > 0 {
+			return fmt.Errorf("the native %s ran too, though this arm switches it off", part.Plugin)
+		}
+	}
+	return nil
+}
+
+func (a *Arm) ranAtUncountedPoint(name string, reached func(point string) bool) bool {
+	profiles, _ := a.Running()
+	for _, profile := range profiles {
+		for _, set := range arm.PluginSets(profile.ListPlugins()) {
+			// The framework does not time QueueSort, which every pod passes.
+			if (reached(set.Point) || set.Point == "QueueSort") && set.Enables(name) && !slices.Contains(countedPoints, set.Point) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Settings asks the running scheduler how it is set.
+func (a *Arm) Settings(ctx context.Context) *results.Settings {
+	gates := utilfeature.DefaultMutableFeatureGate
+	settings := &results.Settings{FeatureGates: []string{}, Parallelism: int(a.parallelism)}
+	for name, spec := range gates.GetAll() {
+		if enabled := gates.Enabled(name); enabled != spec.Default {
+			settings.FeatureGates = append(settings.FeatureGates, fmt.Sprintf("%s=%t", name, enabled))
+		}
+	}
+	slices.Sort(settings.FeatureGates)
+	// One plugin that cannot sign pods turns batching off for its whole profile.
+	profiles, _ := a.Running()
+	settings.OpportunisticBatching = gates.Enabled(features.OpportunisticBatching) && profiles[0].SignPod(ctx, &v1.Pod{}) != nil
+	return settings
+}

@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/request"
+	"github.com/schedbench/schedbench/plugin"
+)
+
+// setArgs gives the guests of an arm their plugin arguments. A guest is verified
+// and described once, so it must have the same in every comparison.
+func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
+	given := map[string]string{}
+	for _, name := range []string{"", spec.Name} {
+		for _, arg := range all {
+			if arg.Arm == name {
+				given[arg.Key] = arg.Value
+			}
+		}
+	}
+	for _, part := range spec.Parts {
+		switch g := part.Guest; {
+		case g == nil:
+		case g.Given == nil:
+			args, err := decodeArgs(given)
+			if err != nil {
+				return fmt.Errorf("--guest-arg: %w", err)
+			}
+			if _, set := given["guestConfig"]; !set {
+				args.GuestConfig = a.request.GuestConfig
+			}
+			if len(args.ExtensionPoints) == 0 {
+				args.ExtensionPoints = a.request.ExtensionPoints
+			}
+			if len(args.ExtensionPoints) == 0 {
+				args.ExtensionPoints = point.Benchmarked()
+			}
+			g.Args, g.Given = args, given
+		case !maps.Equal(g.Given, given):
+			return fmt.Errorf("the arm %s of %s has other guestArgs in an earlier item; give it the same in all, or use two suites", spec.Name, part.Plugin)
+		}
+	}
+	return nil
+}
+
+// decodeArgs reads each value as its field's type needs: a text as it is, a list
+// in YAML or with commas alone, and anything else as YAML.
+func decodeArgs(given map[string]string) (args plugin.Args, err error) {
+	kinds := map[string]reflect.Kind{}
+	for field := range reflect.TypeFor[plugin.Args]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		kinds[key] = field.Type.Kind()
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		var encoded json.RawMessage
+		switch value, kind := given[key], kinds[key]; {
+		case key == "guestURL":
+			return args, fmt.Errorf("%s cannot be set; name the file with --guest", key)
+		case kind == reflect.Invalid:
+			return args, yamlfile.Unknown("plugin argument", key, slices.Sorted(maps.Keys(kinds)))
+		case value == "" && kind != reflect.String:
+			return args, fmt.Errorf("%s has no value", key)
+		case kind == reflect.String:
+			encoded, err = json.Marshal(value)
+		case kind == reflect.Slice && !strings.HasPrefix(value, "["):
+			encoded, err = json.Marshal(strings.Split(value, ","))
+		default:
+			encoded, err = yaml.YAMLToJSON([]byte(value))
+		}
+		var object []byte
+		if err == nil {
+			object, err = json.Marshal(map[string]json.RawMessage{key: encoded})
+		}
+		if err == nil {
+			err = args.Decode(object)
+		}
+		if err != nil {
+			return args, fmt.Errorf("%s cannot be %q: %w", key, given[key], err)
+		}
+	}
+	return args, option.CheckPoints("extensionPoints", args.ExtensionPoints)
+}
+
+// checkArgsUsed refuses an argument that no guest gets, which would be measured as if it were in effect.
+func checkArgsUsed(args []request.GuestArg, comparisons []Comparison) error {
+	var guestArms []string
+	for _, c := range comparisons {
+		for _, spec := range c.Specs {
+			if spec.Has(arm.Wasm) {
+				guestArms = append(guestArms, spec.Name)
+			}
+		}
+	}
+	for _, arg := range args {
+		switch {
+		case len(guestArms) == 0:
+			return fmt.Errorf("--guest-arg %s: none of the chosen arms runs a guest", arg.Key)
+		case arg.Arm != "" && !slices.Contains(guestArms, arg.Arm):
+			return fmt.Errorf("--guest-arg %s: %w", arg.Key, yamlfile.Unknown("guest arm", arg.Arm, unique(guestArms)))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/schedbench/schedbench/internal/store"
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/progress"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// profileRound stands for the untimed samples that give profiles.
+const profileRound = 0
+
+// Measure takes every sample that s lacks, tier by tier. Within a tier the
+// comparisons take turns, so that a slow spell of the machine touches few of
+// each one's rounds. A failed sample is recorded and ends its comparison; the
+// error is for what ends the whole run.
+func (r *Runner) Measure(ctx context.Context, s *store.Store) error {
+	all := track(r.Plan, s)
+	for _, info := range results.Tiers() {
+		comparisons := slices.DeleteFunc(slices.Clone(all), func(c comparison) bool { return c.Tier != info.Tier })
+		for more := true; more; {
+			more = false
+			for _, c := range comparisons {
+				if c.replan(); c.failed() || c.finishedRounds() >= c.record.Rounds {
+					continue
+				}
+				if err := r.takeRound(ctx, c, c.finishedRounds()+1); err != nil {
+					return err
+				}
+				more = true
+			}
+		}
+		for _, c := range comparisons {
+			if r.Plan.Request.NoProfiles {
+				break
+			}
+			if err := r.takeRound(ctx, c, profileRound); err != nil {
+				return err
+			}
+		}
+	}
+	return s.Save()
+}
+
+// takeRound has workers take what a round lacks. Each round starts with the next arm.
+func (r *Runner) takeRound(ctx context.Context, c comparison, round int) error {
+	first := max(round-1, 0) % len(c.Specs)
+	specs := slices.DeleteFunc(slices.Concat(c.Specs[first:], c.Specs[:first]), func(spec arm.Spec) bool {
+		return c.store.Sample(c.Key(), spec.Name, round) != nil || round == profileRound && c.store.Profiled(c.Key(), spec.Name)
+	})
+	perWorker := len(c.Specs)
+	if c.Pairing == results.ClusterPerArm {
+		perWorker = 1
+	}
+	for specs := range slices.Chunk(specs, perWorker) {
+		if c.failed() {
+			break
+		}
+		if err := r.take(ctx, c, round, specs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take runs one worker, for the given round and as many after it as the tier takes at once.
+func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.Spec) error {
+	s := c.store
+	j := job.Job{
+		Kind: job.Measure, Comparisons: []results.Comparison{c.Comparison.Comparison}, Arms: specs, NoBatching: r.Plan.NoBatching(c.Comparison),
+		Rounds: min(c.Runs.RoundsPerJob(*c.record), c.record.Rounds-round+1), Seed: uint64(s.Run.Started.Unix()),
+	}
+	var names []string
+	for _, spec := range specs {
+		names, j.Earlier = append(names, spec.Name), append(j.Earlier, c.measuredPods(spec.Name))
+	}
+	what, title := c.describeRound(round), store.Stem(c.Key())
+	if c.Pairing == results.ClusterPerArm {
+		title += "_" + names[0]
+	}
+	if round == profileRound {
+		j.Kind, j.Rounds, what, title = job.Profile, 1, "profiles", title+"_profiles"
+	} else {
+		title += fmt.Sprint("_", round)
+	}
+	r.Progress.Status("%s, %s: %s (up to %s left)", c.Key(), what, strings.Join(names, " "), progress.Roughly(timeLeft(r.Plan, s)))
+
+	start := r.Now()
+	result, log, err := r.logged(ctx, s, j, c.Tier.Info().StallTimeout, title)
+	if err == nil {
+		err = c.checkSettings(result)
+	}
+	if failure, failed := errors.AsType[*job.Failure](err); failed {
+		if len(specs) == 1 {
+			failure.Arm = names[0]
+		}
+		headline, _, _ := strings.Cut(failure.Error(), "\n")
+		r.Progress.Note("FAILED %s: %s (see %s)", c.ID(), headline, filepath.Join(s.Dir, log))
+		s.Run.Failures = append(s.Run.Failures, results.Failure{
+			Comparison: c.ID(), Arm: failure.Arm, Round: round, Cause: r.Progress.Reword(failure.Cause), Log: log,
+		})
+		return s.Save()
+	}
+	if err == nil {
+		err = c.keep(result, round, title)
+	}
+	if err != nil {
+		return err
+	}
+	if round != profileRound {
+		c.record.Took += r.Now().Sub(start)
+	}
+	// What comes next is saved with what was taken, so that a run that is killed now does not look finished.
+	c.replan()
+	return s.Save()
+}
+
+// keep writes the files of a job that started at the given round.
+func (c comparison) keep(result *job.Result, round int, title string) error {
+	var errs []error
+	for _, sample := range result.Samples {
+		errs = append(errs, c.store.AddSample(c.Key(), sample.Arm, round+sample.Round, &sample.Sample))
+	}
+	for _, p := range result.Profiles {
+		errs = append(errs, c.store.AddProfile(c.Key(), p.Arm, p.Kind, p.Pods, p.Data))
+	}
+	if result.PerfDash != nil {
+		errs = append(errs, c.store.AddPerfDash(title, result.PerfDash))
+	}
+	return errors.Join(errs...)
+}
+
+// checkSettings refuses a sample from a scheduler that was set otherwise than in the comparison's first.
+func (c comparison) checkSettings(result *job.Result) error {
+	if len(result.Samples) == 0 {
+		return nil
+	}
+	first := result.Samples[0]
+	if stored := c.store.Sample(c.Key(), c.Arms[0], 1); stored != nil {
+		first = job.Sample{Arm: c.Arms[0], Sample: *stored}
+	}
+	for _, sample := range result.Samples {
+		if !reflect.DeepEqual(sample.Settings, first.Settings) {
+			return job.Blame(sample.Arm, fmt.Errorf("its scheduler ran with %+v, and that of %s with %+v, so they did different work",
+				sample.Settings, first.Arm, first.Settings))
+		}
+	}
+	return nil
+}

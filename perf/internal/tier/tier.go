@@ -1,0 +1,95 @@
+// Package tier says what a tier has to do. The packages cycle, scheduler and
+// cluster implement it, and package tiers lists them for the plan and the worker.
+package tier
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/component-base/featuregate"
+	"k8s.io/kubernetes/pkg/features"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Tier is a way to measure a comparison. Measure and Profile run in a worker,
+// and may take over its process. The other methods serve the plan, and run no plugin.
+type Tier interface {
+	// Unsupported says why the tier cannot run a workload, or "" if it can.
+	Unsupported(*workload.Workload) string
+	// Pairing chooses how the arms share the machine. Their guests have not been inspected yet.
+	Pairing(*workload.Workload, []arm.Spec) results.Pairing
+	// RoundsPerJob is the most rounds that one call of Measure takes.
+	RoundsPerJob(results.Comparison) int
+	Estimate(results.Comparison) Estimate
+
+	// Measure returns a sample of each arm for each of the task's rounds.
+	Measure(context.Context, Task) (*job.Result, error)
+	// Profile returns the profiles of each arm.
+	Profile(context.Context, Task) (*job.Result, error)
+}
+
+// Estimate is about how long things take on two cores, for all of a
+// comparison's arms. It feeds only the time left and the dealing of shards.
+type Estimate struct {
+	// Job is for RoundsPerJob rounds.
+	Job, Profiles time.Duration
+}
+
+// Task is a job on one comparison, with what the worker has loaded for it.
+type Task struct {
+	job.Job
+	Comparison results.Comparison
+	Workload   *workload.Workload
+	Catalog    arm.Catalog
+	Reporter   *job.Reporter
+}
+
+// FeatureGates returns the gates that are set for all of the task's arms.
+func (t Task) FeatureGates() map[featuregate.Feature]bool {
+	gates := t.Workload.FeatureGates()
+	if t.NoBatching {
+		gates[features.OpportunisticBatching] = false
+	}
+	return gates
+}
+
+// Objects sets the process's feature gates, and returns the workload's objects
+// and what arms need to run on them without a scheduler.
+func (t Task) Objects() (*workload.Objects, arm.Environment, error) {
+	if err := SetFeatureGates(t.FeatureGates()); err != nil {
+		return nil, arm.Environment{}, err
+	}
+	objects, err := t.Workload.Objects()
+	if err != nil {
+		return nil, arm.Environment{}, err
+	}
+	cfg, err := arm.DecodeConfig(t.Workload.SchedulerConfig())
+	return objects, arm.Environment{Catalog: t.Catalog, Config: cfg, Namespaces: objects.Namespaces, CacheDir: t.CacheDir}, err
+}
+
+// SetFeatureGates makes the process's feature gates the defaults with the given changes.
+func SetFeatureGates(changes map[featuregate.Feature]bool) error {
+	gates := utilfeature.DefaultMutableFeatureGate
+	values := map[string]bool{}
+	for name, spec := range gates.GetAll() {
+		if gates.ExplicitlySet(name) {
+			values[string(name)] = spec.Default
+		}
+	}
+	for name, enabled := range changes {
+		values[string(name)] = enabled
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	if err := gates.SetFromMap(values); err != nil {
+		return fmt.Errorf("setting the workload's feature gates without an API server: %w; use --tier cluster --no-verify", err)
+	}
+	return nil
+}

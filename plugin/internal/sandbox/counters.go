@@ -5,6 +5,7 @@ import "sync/atomic"
 // Counters are totals over a module's instances. They can be read at any time.
 type Counters struct {
 	GuestCalls, HostCalls, BytesCopied, Faults atomic.Uint64
+	FaultsByCause                              [NumCauses]atomic.Uint64
 	// Instances and LinearMemory count only the instances that are alive.
 	Instances, LinearMemory atomic.Int64
 	LastFault               atomic.Pointer[string]

@@ -20,7 +20,7 @@ import (
 const (
 	defaultMaxModuleMiB    = 128
 	defaultMaxMemoryMiB    = 512
-	defaultMaxInstances    = 256
+	defaultMaxInstances    = 2048
 	defaultDownloadTimeout = time.Minute
 	defaultCallTimeout     = 3 * time.Second
 )
@@ -62,7 +62,7 @@ type Args struct {
 	MaxModuleMiB int32 `json:"maxModuleMiB,omitempty"`
 	// MaxMemoryMiB limits the memory of each instance. The default is 512.
 	MaxMemoryMiB int32 `json:"maxMemoryMiB,omitempty"`
-	// MaxInstances limits the instances of a guest on the upstream interface. The default is 256.
+	// MaxInstances limits the instances of a guest on the upstream interface. The default is 2048.
 	MaxInstances int32 `json:"maxInstances,omitempty"`
 }
 

@@ -2,8 +2,8 @@ package sdk
 
 import "slices"
 
-// BatchFilterPlugin is a faster form of [FilterPlugin]. A function call is dear
-// in wasm, and with the loop in the plugin a node needs none.
+// BatchFilterPlugin is a faster form of [FilterPlugin]. Function calls are slow
+// in wasm, and a plugin that loops over the nodes itself saves one for each node.
 type BatchFilterPlugin interface {
 	// FilterBatch calls [Batch.SetStatus] for each node that does not fit.
 	FilterBatch(state *CycleState, pod *Pod, batch *Batch)
@@ -22,21 +22,21 @@ type BatchScorePlugin interface {
 type Batch struct {
 	nodes  []*NodeInfo
 	scores []int64
-	// verdicts are 0 or a place, from 1, in statuses.
-	verdicts []uint32
-	statuses []*Status
-	// last is the status that was set last, and lastVerdict its verdict.
-	last        *Status
-	lastVerdict uint32
+	// statusIndexes has, for each node, 0 for success or else an index into statuses, counting from 1.
+	statusIndexes []uint32
+	statuses      []*Status
+	// last is the status that was set last, and lastIndex its index.
+	last      *Status
+	lastIndex uint32
 }
 
-// recentStatuses is how far back a status is compared with earlier ones, so that
-// a plugin with other reasons for every node does not cost the square of their number.
+// recentStatuses is how many of the latest statuses a new one is compared with to find a
+// duplicate. Comparing with all would take quadratic time if every node had its own reason.
 const recentStatuses = 8
 
 // NewBatch returns a batch for a test.
 func NewBatch(nodes ...*NodeInfo) *Batch {
-	return &Batch{nodes: nodes, scores: make([]int64, len(nodes)), verdicts: make([]uint32, len(nodes))}
+	return &Batch{nodes: nodes, scores: make([]int64, len(nodes)), statusIndexes: make([]uint32, len(nodes))}
 }
 
 // Nodes returns the nodes. The list must not be changed or kept.
@@ -53,27 +53,27 @@ func (b *Batch) SetStatus(i int, status *Status) {
 	if status != b.last {
 		b.setLast(status)
 	}
-	b.verdicts[i] = b.lastVerdict
+	b.statusIndexes[i] = b.lastIndex
 }
 
 func (b *Batch) setLast(status *Status) {
-	if b.last, b.lastVerdict = status, 0; status == nil {
+	if b.last, b.lastIndex = status, 0; status == nil {
 		return
 	}
 	for n := len(b.statuses); n > max(0, len(b.statuses)-recentStatuses); n-- {
 		if s := b.statuses[n-1]; s.code == status.code && slices.Equal(s.reasons, status.reasons) {
-			b.lastVerdict = uint32(n)
+			b.lastIndex = uint32(n)
 			return
 		}
 	}
 	b.statuses = append(b.statuses, status)
-	b.lastVerdict = uint32(len(b.statuses))
+	b.lastIndex = uint32(len(b.statuses))
 }
 
 // Status returns the i-th node's status.
 func (b *Batch) Status(i int) *Status {
-	if place := b.verdicts[i]; place > 0 {
-		return b.statuses[place-1]
+	if index := b.statusIndexes[i]; index > 0 {
+		return b.statuses[index-1]
 	}
 	return nil
 }

@@ -13,8 +13,9 @@ var (
 	scorer BatchScorePlugin
 )
 
-// chooseForms returns which of Filter and Score the plugin has, in either form.
-func chooseForms() (ops abi.Ops) {
+// adaptToBatches sets filter and scorer, wrapping methods that take one node at a time.
+// It returns which of Filter and Score the plugin has, in either form.
+func adaptToBatches() (ops abi.Ops) {
 	filter, _ = plugin.(BatchFilterPlugin)
 	if p, ok := plugin.(FilterPlugin); ok && filter == nil {
 		filter = filterEach{p}
@@ -57,8 +58,8 @@ func (p scoreEach) ScoreBatch(state *CycleState, pod *Pod, b *Batch) *Status {
 // serveBatch answers Filter or Score.
 func serveBatch(op abi.Op, state *CycleState, pod *Pod, nodes []*NodeInfo) {
 	b := &batch
-	b.nodes, b.statuses, b.last, b.lastVerdict = nodes, b.statuses[:0], nil, 0
-	b.verdicts = zeroed(b.verdicts, len(nodes))
+	b.nodes, b.statuses, b.last, b.lastIndex = nodes, b.statuses[:0], nil, 0
+	b.statusIndexes = zeroed(b.statusIndexes, len(nodes))
 	if op == abi.Filter {
 		b.scores = b.scores[:0]
 		filter.FilterBatch(state, pod, b)
@@ -71,7 +72,7 @@ func serveBatch(op abi.Op, state *CycleState, pod *Pod, nodes []*NodeInfo) {
 		}
 		reply.Bytes(bytesOf(b.scores))
 	}
-	reply.Bytes(bytesOf(b.verdicts))
+	reply.Bytes(bytesOf(b.statusIndexes))
 	reply.Len(len(b.statuses))
 	for _, status := range b.statuses {
 		writeStatus(status)

@@ -11,20 +11,20 @@ const everyPart = ^abi.Part(0)
 // vacated is the slot of a NodeInfo whose node is gone.
 const vacated = ^uint32(0)
 
-// residents are the nodes that the host has given a slot.
-var residents []*NodeInfo
+// nodeSlots are the nodes that the host has given a slot.
+var nodeSlots []*NodeInfo
 
 func podOf(id uint64) *Pod { return &Pod{Object: Object{id: id, missing: everyPart}} }
 
-// readNode returns a node with its Meta, which a node never misses.
+// readNode reads a node with its Meta. That part comes with every node, so its getters need no check.
 func readNode(id uint64, d *abi.Decoder) *Node {
 	return &Node{Object{id: id, missing: everyPart}, NodeData{Name: d.Text(), UID: d.Text(), Unschedulable: d.Bool()}}
 }
 
-// run is some slots in a row.
+// run is a range of consecutive slots.
 type run struct{ first, length uint32 }
 
-func (r run) nodes() []*NodeInfo { return residents[r.first:][:r.length:r.length] }
+func (r run) nodes() []*NodeInfo { return nodeSlots[r.first:][:r.length:r.length] }
 
 func appendNodes(nodes []*NodeInfo, runs []run) []*NodeInfo {
 	const shortRun = 4 // Up to here a loop is faster than the calls that copy pointers.
@@ -34,7 +34,7 @@ func appendNodes(nodes []*NodeInfo, runs []run) []*NodeInfo {
 			continue
 		}
 		for i := range r.length {
-			nodes = append(nodes, residents[r.first+i])
+			nodes = append(nodes, nodeSlots[r.first+i])
 		}
 	}
 	return nodes
@@ -44,16 +44,16 @@ func appendNodes(nodes []*NodeInfo, runs []run) []*NodeInfo {
 func applyUpdates(d *abi.Decoder) {
 	for range d.Len() {
 		slot, parts := uint32(d.Uint()), abi.Part(d.Uint())
-		for int(slot) >= len(residents) {
-			residents = append(residents, &NodeInfo{slot: uint32(len(residents)), missing: everyPart})
+		for int(slot) >= len(nodeSlots) {
+			nodeSlots = append(nodeSlots, &NodeInfo{slot: uint32(len(nodeSlots)), missing: everyPart})
 		}
 		if parts&abi.Vacated != 0 {
-			residents[slot].slot = vacated
-			residents[slot] = &NodeInfo{slot: slot, missing: everyPart}
+			nodeSlots[slot].slot = vacated
+			nodeSlots[slot] = &NodeInfo{slot: slot, missing: everyPart}
 		}
-		residents[slot].missing |= parts
+		nodeSlots[slot].missing |= parts
 		if parts&abi.Node != 0 {
-			residents[slot].data.Node = nil
+			nodeSlots[slot].data.Node = nil
 		}
 	}
 }
@@ -135,7 +135,7 @@ func (n *NodeInfo) fetch(part abi.Part) {
 	}
 }
 
-// readPods reads a list of pods, and takes those it can from known, with what was fetched of them.
+// readPods reads a list of pods. It reuses those that are in known, so their fetched parts are kept.
 func readPods(d *abi.Decoder, known []*Pod) []*Pod {
 	pods := make([]*Pod, d.Len())
 	for i := range pods {

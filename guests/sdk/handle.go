@@ -24,7 +24,8 @@ type Handle interface {
 	RejectWaitingPod(uid, message string) bool
 
 	// RunFilterPlugins asks all the profile's filters, this plugin's too, about
-	// the pod on a candidate. It works on a clone of the cycle's state. Like the
+	// the pod on a candidate. As in default preemption, it works on a clone of the
+	// cycle's state, and counts the pods that are nominated to the node. Like the
 	// next two, it can be called only from PostFilter; while it runs, so can the
 	// plugin's other methods.
 	RunFilterPlugins(candidate Candidate) *Status

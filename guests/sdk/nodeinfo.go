@@ -27,7 +27,7 @@ func NewNodeInfo(data NodeInfoData) *NodeInfo {
 
 // Node returns the node itself.
 func (n *NodeInfo) Node() *Node {
-	if n.data.Node == nil { // One load fewer than missing, in every plugin's inner loop.
+	if n.data.Node == nil { // Testing n.missing instead would add a load to every plugin's inner loop.
 		n.fetch(abi.Node)
 	}
 	return n.data.Node

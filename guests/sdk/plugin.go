@@ -53,7 +53,7 @@ type SignPlugin interface {
 }
 
 // PreFilterPlugin runs first in a cycle. It can narrow the cycle to some nodes,
-// where nil means all. [Skip] leaves out Filter, AddPod and RemovePod.
+// where nil means all, and Filter then sees only those. [Skip] leaves out Filter, AddPod and RemovePod.
 type PreFilterPlugin interface {
 	PreFilter(state *CycleState, pod *Pod, nodes Nodes) (nodeNames []string, status *Status)
 }

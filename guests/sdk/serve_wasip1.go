@@ -106,16 +106,16 @@ func readObject(d *abi.Decoder) (*Object, *Pod, *Node) {
 	return nil, nil, nil
 }
 
-// gathered is the buffer of nodesIn.
-var gathered []*NodeInfo
+// nodeBuffer is the buffer of nodesIn.
+var nodeBuffer []*NodeInfo
 
-// nodesIn returns the nodes of a call, which mostly lie side by side already.
+// nodesIn returns the nodes of a call. Usually they are one run, which needs no copy.
 func nodesIn(runs []run) []*NodeInfo {
 	if len(runs) == 1 {
 		return runs[0].nodes()
 	}
-	gathered = appendNodes(gathered[:0], runs)
-	return gathered
+	nodeBuffer = appendNodes(nodeBuffer[:0], runs)
+	return nodeBuffer
 }
 
 func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {

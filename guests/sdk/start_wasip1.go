@@ -40,7 +40,7 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	if plugin, err = constructor(config, handle); err != nil {
 		return 0, err
 	}
-	ops = 1<<abi.LiveHeap | chooseForms() |
+	ops = 1<<abi.LiveHeap | adaptToBatches() |
 		opsIf[EnqueueExtensions](1<<abi.Hint) |
 		opsIf[SignPlugin](1<<abi.SignPod) |
 		opsIf[PreEnqueuePlugin](1<<abi.PreEnqueue) |
@@ -55,7 +55,7 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 		opsIf[PreBindPlugin](1<<abi.PreBind) |
 		opsIf[BindPlugin](1<<abi.Bind) |
 		opsIf[PostBindPlugin](1<<abi.PostBind)
-	if halves()&^ops != 0 {
+	if partialOps()&^ops != 0 {
 		return 0, errors.New("the plugin has half an interface: Reserve goes with Unreserve, and AddPod with RemovePod")
 	}
 	if p, ok := plugin.(EnqueueExtensions); ok {
@@ -64,8 +64,9 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	return ops, nil
 }
 
-// halves are the methods that the plugin has of the interfaces that have two.
-func halves() abi.Ops {
+// partialOps returns those of the paired methods (Reserve and Unreserve, AddPod and
+// RemovePod) that the plugin has, whether or not it has the other of the pair.
+func partialOps() abi.Ops {
 	return opsIf[interface {
 		Reserve(*CycleState, *Pod, string) *Status
 	}](1<<abi.Reserve) | opsIf[interface {

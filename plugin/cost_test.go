@@ -60,6 +60,24 @@ func TestFilterDoesNotPayForNodesThatAreNotAsked(t *testing.T) {
 	}
 }
 
+func TestARegularScanIsFilteredInOneCallBeforeTheWorkersStart(t *testing.T) {
+	for _, c := range []struct{ nodes, asked int }{{20, 20}, {100, 100}, {130, 130}, {500, 290}, {5000, 620}} {
+		w := newWorld(t, newNodes(c.nodes)...)
+		p, pod := w.load(argsFor(builtIn("NodeUnschedulable"), "")), newPod("p")
+		for cycle := range 20 {
+			before := p.Stats().GuestCalls
+			state, nodes := w.begin(p, pod)
+			ready := p.Stats().GuestCalls
+			for i := range c.asked { // Each scan starts where the last one ended, as the scheduler's does.
+				p.Filter(w.ctx, state, pod, nodes[(cycle*c.asked+i)%c.nodes])
+			}
+			if late := p.Stats().GuestCalls - ready; cycle >= 4 && (ready-before != 1 || late != 0) {
+				t.Errorf("%+v, cycle %d: %d calls in PreFilter and %d in Filter", c, cycle, ready-before, late)
+			}
+		}
+	}
+}
+
 func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
 	upstream := assemble(t, nil, "", export{"filter", i32, constI32(0)}, export{"score", i64, constI64(0)})
 	for _, path := range []string{builtIn("NodeNumber"), builtIn("NodeUnschedulable"), upstream} {

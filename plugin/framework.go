@@ -103,10 +103,15 @@ func (p *Plugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, 
 
 // PostFilter implements fwk.PostFilterPlugin.
 func (p *Plugin) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
-	if !p.ops.Has(abi.PostFilter) {
-		return nil, fwk.NewStatus(fwk.Unschedulable)
+	if p.ops.Has(abi.PostFilter) {
+		result, status := p.guest.PostFilter(ctx, state, pod, statuses)
+		// An upstream guest that exports the function without implementing it answers Success
+		// with no result. Passing that on would keep DefaultPreemption from running.
+		if p.sdk != nil || result != nil || !status.IsSuccess() {
+			return result, status
+		}
 	}
-	return p.guest.PostFilter(ctx, state, pod, statuses)
+	return p.passPostFilter(state), fwk.NewStatus(fwk.Unschedulable)
 }
 
 // PreScore implements fwk.PreScorePlugin.
@@ -162,7 +167,8 @@ func (p *Plugin) Permit(ctx context.Context, state fwk.CycleState, pod *v1.Pod, 
 // PreBindPreFlight implements fwk.PreBindPlugin.
 func (p *Plugin) PreBindPreFlight(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node string) (*fwk.PreBindPreFlightResult, *fwk.Status) {
 	switch {
-	case !p.ops.Has(abi.PreBind):
+	case !p.ops.Has(abi.PreBind) || p.stubs.Has(abi.PreBind):
+		// Any other answer makes the scheduler write the pod's nominated node to the API server.
 		// AllowParallel keeps it from splitting its neighbours' parallel group.
 		return &fwk.PreBindPreFlightResult{AllowParallel: true}, fwk.NewStatus(fwk.Skip)
 	case !p.ops.Has(abi.PreBindPreFlight):
@@ -183,7 +189,7 @@ func (p *Plugin) PreBind(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 
 // Bind implements fwk.BindPlugin.
 func (p *Plugin) Bind(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node string) *fwk.Status {
-	if !p.ops.Has(abi.Bind) {
+	if !p.ops.Has(abi.Bind) || p.stubs.Has(abi.Bind) { // A stub's 0 would claim that the pod is bound.
 		return fwk.NewStatus(fwk.Skip)
 	}
 	status, _, _ := p.guest.AtNode(ctx, abi.Bind, state, pod, node)

@@ -30,6 +30,8 @@ type Info struct {
 	SHA256    string
 	// ExtensionPoints are those that the guest implements, within [Args.ExtensionPoints].
 	ExtensionPoints []string
+	// Stubs are those of them at which an upstream guest's code only returns 0.
+	Stubs []string
 	// ProfilePoints are where a scheduler profile must enable the plugin. It can
 	// be disabled at all others, and then costs nothing there.
 	ProfilePoints []string
@@ -75,7 +77,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 	if args.GuestSHA256 != "" && !strings.EqualFold(args.GuestSHA256, p.info.SHA256) {
 		err = fmt.Errorf("its SHA-256 is %s, but guestSHA256 is %s", p.info.SHA256, args.GuestSHA256)
 	} else if err = p.compile(ctx, code, args); err == nil {
-		if err = p.start(args, handle); err != nil {
+		if err = p.start(code, args, handle); err != nil {
 			_ = p.module.Close() // The first error is the one to report.
 		}
 	}
@@ -108,7 +110,7 @@ func (p *Plugin) compile(ctx context.Context, code []byte, args Args) (err error
 	return nil
 }
 
-func (p *Plugin) start(args Args, handle fwk.Handle) (err error) {
+func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 	began, allowed := time.Now(), allowedOps(args.ExtensionPoints)
 	if sdkhost.Speaks(p.module) {
 		p.info.Interface = "sdk"
@@ -116,7 +118,11 @@ func (p *Plugin) start(args Args, handle fwk.Handle) (err error) {
 		p.guest = p.sdk
 	} else {
 		p.info.Interface = "upstream"
-		p.guest, err = upstream.Start(p.module, handle, allowed, int(args.MaxInstances))
+		var host *upstream.Guest
+		if host, err = upstream.Start(p.module, code, handle, allowed, int(args.MaxInstances)); err == nil {
+			p.guest, p.stubs = host, host.Stubs()
+			p.info.Stubs = stubPoints(host.Implements(), p.stubs)
+		}
 	}
 	if err != nil {
 		return err

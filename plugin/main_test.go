@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/tools/events"
@@ -31,6 +35,12 @@ var scratch string
 
 func TestMain(m *testing.M) {
 	metrics.Register()
+	// The handlers' rate limit compares synctest's clock with the real one, and would sleep for decades.
+	utilruntime.ErrorHandlers = nil
+	// The scheduler listens for this signal. The runtime's first listener must not be made under synctest.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGUSR2)
+	// The fake API server panics when a watcher falls this far behind.
+	watch.DefaultChanSize = 10_000
 	var err error
 	if scratch, err = os.MkdirTemp("", "plugin-test"); err != nil {
 		panic(err)

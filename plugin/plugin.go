@@ -9,33 +9,38 @@
 //
 // The plugin has every extension point, and passes at those that the guest does
 // not implement. A guest that fails gives its pod an Error status and is
-// replaced by a fresh instance.
+// replaced by a fresh instance. Each open plugin reports scheduler_wasm_* metrics
+// to the registry that the scheduler serves at /metrics.
 package plugin
 
 import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
 )
 
-// guest is either of the two interfaces. It gets only the calls that it
-// implements, and those with which the host follows a cycle: PreFilter,
+// guest is the host of either guest interface, sdkhost or upstream. It gets the calls
+// that the guest implements, and also those that mark the stages of a cycle: PreFilter,
 // PreScore, Reserve, Unreserve and PostBind.
 type guest interface {
 	Implements() abi.Ops
 	Needs() abi.Ops
 	Events() (events []fwk.ClusterEventWithHint, named bool)
 	Allocated() (bytes uint64, known bool)
+	Totals() *callstats.Totals
 	Close()
 
 	PreFilter(context.Context, fwk.CycleState, *v1.Pod, []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status)
@@ -54,20 +59,40 @@ type Plugin struct {
 	name   string
 	info   Info
 	module *sandbox.Module
-	ops    abi.Ops
-	guest  guest
+	// ops are the calls that the guest takes, and stubs those of them that are known to do nothing.
+	ops, stubs abi.Ops
+	guest      guest
 	// sdk is guest again if that is built on the SDK, which has PreEnqueue and SignPod too.
 	sdk *sdkhost.Guest
+	// postFilterPlugins returns how many PostFilter plugins the profile has.
+	postFilterPlugins func() int
 }
 
 // New loads and starts a guest. The plugin lasts until it is closed, and takes
 // only the values of ctx with it, such as wazero's function listeners.
 func New(ctx context.Context, name string, args Args, handle fwk.Handle) (*Plugin, error) {
-	p := &Plugin{name: name}
+	p := &Plugin{name: name, postFilterPlugins: sync.OnceValue(func() int { return countPostFilterPlugins(handle) })}
 	if err := p.load(ctx, args, handle); err != nil {
 		return nil, fmt.Errorf("wasm plugin %q: %w", name, err)
 	}
+	var profile string
+	if handle != nil {
+		profile = handle.ProfileName()
+	}
+	openPlugins().add(p, profile)
+	p.logLoaded(klog.FromContext(ctx), profile, args)
 	return p, nil
+}
+
+// logLoaded writes one line that says what is running, and one for each warning.
+func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
+	args, _ = args.withDefaults() // Loading has checked them.
+	logger = logger.WithValues("profile", profile, "plugin", p.name)
+	logger.Info("Loaded a wasm guest", "guestURL", redacted(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
+		"extensionPoints", p.info.ExtensionPoints, "callTimeout", args.CallTimeout.Duration, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances)
+	for _, warning := range p.info.Warnings() {
+		logger.Info(warning, "severity", "warning")
+	}
 }
 
 // Factory returns the factory to register for a plugin of that name.
@@ -102,9 +127,9 @@ type unsigned interface {
 	io.Closer
 }
 
-// ForFramework returns what a factory should: p, without the method SignPod if
-// the guest filters or scores and does not sign. The framework then turns
-// opportunistic batching off once, rather than be refused for every pod.
+// ForFramework returns the value for a factory to hand to the framework. That is p,
+// but without the method SignPod if the guest filters or scores and does not sign. The
+// framework then turns opportunistic batching off once, and does not ask for every pod.
 func (p *Plugin) ForFramework() fwk.Plugin {
 	if p.ops&signed != 0 && !p.ops.Has(abi.SignPod) {
 		return &struct{ unsigned }{p}
@@ -117,55 +142,7 @@ func (p *Plugin) Name() string { return p.name }
 
 // Close waits for the calls that are running, and frees the guest. Later calls give an Error status.
 func (p *Plugin) Close() error {
+	openPlugins().remove(p)
 	p.guest.Close()
 	return p.module.Close()
 }
-
-// Stats are a plugin's costs since it was made.
-type Stats struct {
-	// Instances are those alive now, and LinearMemory their size in bytes.
-	Instances    int
-	LinearMemory uint64
-	// CompileTime and StartupTime make up the time that New took once it had read the guest.
-	CompileTime, StartupTime time.Duration
-	// GuestCalls go into the guest, and HostCalls out of it, not counting WASI's.
-	// BytesCopied is what crossed with them, either way.
-	GuestCalls, HostCalls, BytesCopied uint64
-	// GuestAllocatedBytes is what the guest has allocated on its own heap. Only the SDK tells.
-	GuestAllocatedBytes uint64
-	GuestAllocatedKnown bool
-	// Faults counts the instances that failed, and LastFault is the latest error.
-	Faults    uint64
-	LastFault string
-}
-
-// Stats returns the plugin's costs. It makes one call into an SDK guest, which it does not count.
-func (p *Plugin) Stats() Stats {
-	m := p.module
-	s := Stats{CompileTime: p.info.CompileTime, StartupTime: p.info.StartupTime}
-	s.GuestAllocatedBytes, s.GuestAllocatedKnown = p.guest.Allocated()
-	s.Instances, s.LinearMemory = int(m.Instances.Load()), uint64(m.LinearMemory.Load())
-	s.GuestCalls, s.HostCalls, s.BytesCopied, s.Faults = m.GuestCalls.Load(), m.HostCalls.Load(), m.BytesCopied.Load(), p.Faults()
-	if fault := m.LastFault.Load(); fault != nil {
-		s.LastFault = *fault
-	}
-	return s
-}
-
-// LiveHeap has the guest collect its garbage, and returns the bytes that are still
-// in use on its heap. A leak shows there long before linear memory grows. The call
-// is not counted in [Stats], but it resets the guest's collector, so keep it out of
-// anything that is being timed. The state of a pod group's members counts as in use
-// until the host's own collector has freed their CycleStates.
-//
-// known is false for an upstream guest, for one built on an SDK that lacks the
-// call, and between a fault and the start of the next instance.
-func (p *Plugin) LiveHeap() (bytes uint64, known bool) {
-	if p.sdk == nil {
-		return 0, false
-	}
-	return p.sdk.LiveHeap()
-}
-
-// Faults returns [Stats.Faults] at the cost of one load.
-func (p *Plugin) Faults() uint64 { return p.module.Faults.Load() }

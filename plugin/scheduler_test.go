@@ -1,163 +1,15 @@
 package plugin_test
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes/fake"
-	clienttesting "k8s.io/client-go/testing"
-	"k8s.io/client-go/tools/events"
-	"k8s.io/klog/v2"
-	configv1 "k8s.io/kube-scheduler/config/v1"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler"
-	configtesting "k8s.io/kubernetes/pkg/scheduler/apis/config/testing"
-	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
-
-	"github.com/schedbench/schedbench/plugin"
 )
-
-// cluster is the real scheduler with its default plugins and a guest, on a fake API server.
-type cluster struct {
-	t         *testing.T
-	ctx       context.Context
-	client    *fake.Clientset
-	scheduler *scheduler.Scheduler
-	recorder  *events.FakeRecorder
-	events    []string
-	// refused has the pods whose next binding fails.
-	refused sync.Map
-}
-
-var podsResource = v1.SchemeGroupVersion.WithResource("pods")
-
-// newCluster starts with a node for each score, named after its place, and with pods that are already bound.
-func newCluster(t *testing.T, args plugin.Args, scores []int, pods ...*v1.Pod) *cluster {
-	ctx, cancel := context.WithCancel(klog.NewContext(t.Context(), klog.Logger{}))
-	c := &cluster{t: t, ctx: ctx, client: fake.NewClientset(), recorder: events.NewFakeRecorder(10_000)}
-	c.client.PrependReactor("create", "pods", c.bind)
-	for i, node := range newNodes(len(scores)) {
-		node.Labels = map[string]string{"score": fmt.Sprint(scores[i])}
-		node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse("100")}
-		check(t, c.client.Tracker().Add(node))
-	}
-	for _, pod := range pods {
-		check(t, c.client.Tracker().Add(pod))
-	}
-	// The fake API server loses what happens between an informer's list and its watch.
-	watching := make(chan struct{})
-	var once sync.Once
-	c.client.PrependWatchReactor("pods", func(action clienttesting.Action) (bool, watch.Interface, error) {
-		defer once.Do(func() { close(watching) })
-		w, err := c.client.Tracker().Watch(podsResource, action.GetNamespace())
-		return true, w, err
-	})
-
-	guest := []configv1.Plugin{{Name: "Guest"}}
-	config := configtesting.V1ToInternalWithDefaults(t, configv1.KubeSchedulerConfiguration{Profiles: []configv1.KubeSchedulerProfile{{
-		SchedulerName: new(v1.DefaultSchedulerName),
-		// Naming it at a point puts it before the default plugins there.
-		Plugins:      &configv1.Plugins{MultiPoint: configv1.PluginSet{Enabled: guest}, PostFilter: configv1.PluginSet{Enabled: guest}, Bind: configv1.PluginSet{Enabled: guest}},
-		PluginConfig: []configv1.PluginConfig{{Name: "Guest", Args: runtime.RawExtension{Object: &runtime.Unknown{Raw: must(json.Marshal(args))}}}},
-	}}})
-	factory := informers.NewSharedInformerFactory(c.client, 0)
-	c.scheduler = must(scheduler.New(ctx, c.client, factory, nil, func(string) events.EventRecorderLogger { return c.recorder },
-		scheduler.WithProfiles(config.Profiles...), scheduler.WithFrameworkOutOfTreeRegistry(frameworkruntime.Registry{"Guest": plugin.Factory("Guest")})))
-	factory.Start(ctx.Done())
-	factory.WaitForCacheSync(ctx.Done())
-	check(t, c.scheduler.WaitForHandlersSync(ctx))
-	<-watching
-	var running sync.WaitGroup
-	running.Go(func() { c.scheduler.Run(ctx) })
-	t.Cleanup(func() {
-		cancel()
-		running.Wait()
-		factory.Shutdown()
-	})
-	return c
-}
-
-func (c *cluster) bind(action clienttesting.Action) (bool, runtime.Object, error) {
-	binding, ok := action.(clienttesting.CreateAction).GetObject().(*v1.Binding)
-	if !ok {
-		return false, nil, nil
-	}
-	if _, refused := c.refused.LoadAndDelete(binding.Name); refused {
-		return true, nil, errors.New("the API server is down")
-	}
-	pod := c.pod(binding.Name)
-	pod.Spec.NodeName = binding.Target.Name
-	return true, binding, c.client.Tracker().Update(podsResource, pod, pod.Namespace)
-}
-
-// pod returns nil if there is none of that name.
-func (c *cluster) pod(name string) *v1.Pod {
-	object, _ := c.client.Tracker().Get(podsResource, "default", name)
-	pod, _ := object.(*v1.Pod)
-	return pod
-}
-
-func (c *cluster) create(pods ...*v1.Pod) {
-	for _, pod := range pods {
-		pod.Spec.SchedulerName = v1.DefaultSchedulerName
-		must(c.client.CoreV1().Pods(pod.Namespace).Create(c.ctx, pod, metav1.CreateOptions{}))
-	}
-}
-
-func (c *cluster) await(what string, done func() bool) {
-	c.t.Helper()
-	err := wait.PollUntilContextTimeout(c.ctx, 5*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
-		c.events = append(c.events, drain(c.recorder.Events)...)
-		return done(), nil
-	})
-	if err != nil {
-		c.t.Fatalf("waiting for %s: %v; the events were %q", what, err, c.events)
-	}
-}
-
-func (c *cluster) awaitEvent(part string) {
-	c.t.Helper()
-	c.await("an event with "+part, func() bool {
-		return slices.ContainsFunc(c.events, func(event string) bool { return strings.Contains(event, part) })
-	})
-}
-
-func (c *cluster) awaitBound(name string) (node string) {
-	c.t.Helper()
-	c.await("the binding of "+name, func() bool { node = c.pod(name).Spec.NodeName; return node != "" })
-	return node
-}
-
-// trace returns the points at which the probe has seen that state, without repeats.
-func (c *cluster) trace(state string) (points []string) {
-	for _, event := range c.events {
-		if fields := strings.Fields(event); len(fields) == 3 && fields[2] == state {
-			points = append(points, fields[1])
-		}
-	}
-	return slices.Compact(points)
-}
-
-func onNode(name, node string) *v1.Pod {
-	pod := newPod(name)
-	pod.Spec.NodeName = node
-	return pod
-}
 
 func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
 	c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 90, 50, 99})
@@ -243,9 +95,7 @@ func TestSchedulerLetsAGuestScoreFromPostFilter(t *testing.T) {
 }
 
 func TestSchedulerRunsAnUpstreamGuest(t *testing.T) {
-	args := argsFor(counter(t), "")
-	args.ExtensionPoints = slices.DeleteFunc(plugin.ExtensionPoints(), func(name string) bool { return name == "Bind" })
-	c := newCluster(t, args, []int{0, 0, 0})
+	c := newCluster(t, without(argsFor(counter(t), ""), "Bind"), []int{0, 0, 0})
 	for i := range 20 {
 		c.create(newPod(fmt.Sprint("pod-", i)))
 	}

@@ -326,13 +326,19 @@ func (w *world) captureLog() func() string {
 	return logger.GetSink().(ktesting.Underlier).GetBuffer().String
 }
 
+// afterLoad returns a log without its first line, which says that the guest was loaded.
+func afterLoad(log string) string {
+	_, rest, _ := strings.Cut(log, "\n")
+	return rest
+}
+
 func TestSDKGuestLogsAndHasNoSurroundings(t *testing.T) {
 	w := newWorld(t, newNodes(1)...)
 	log, args := w.captureLog(), argsFor(probeGuest(), "")
 	args.LogSeverity, args.Args = 1, []string{"probe", "-v"}
 	p := w.load(args)
 	w.callAt(p, "PreEnqueue", newPod("p", "PreEnqueue", "log"))
-	if want := "INFO loud plugin=\"Guest\" severity=\"warning\" pod=\"p\"\n"; log() != want {
+	if want := "INFO loud plugin=\"Guest\" severity=\"warning\" pod=\"p\"\n"; afterLoad(log()) != want {
 		t.Errorf("the log is %q, want %q", log(), want)
 	}
 	wantStatus(t, "arguments, environment, and whether it has no files", w.callAt(p, "Filter", newPod("p", "Filter", "surroundings")), "Unschedulable: probe -v, 0, true")

@@ -157,7 +157,7 @@ func TestUpstreamLogsAndEvents(t *testing.T) {
 	_, status := p.PreFilter(w.ctx, state, newPod("p"), w.update())
 	wantStatus(t, "the severity as a status", status, fwk.Code(2).String())
 	p.Filter(w.ctx, state.Clone(), newPod("p"), w.update()[0]) // Makes prefilter again, which must leave no trace.
-	if want := "ERROR hi plugin=\"Guest\"\nERROR h plugin=\"Guest\" k=\"v\"\n"; log() != want {
+	if want := "ERROR hi plugin=\"Guest\"\nERROR h plugin=\"Guest\" k=\"v\"\n"; afterLoad(log()) != want {
 		t.Errorf("the log is %q, want %q", log(), want)
 	}
 	if got := drain(w.events.Events); !slices.Equal(got, []string{"Normal Seen 100%"}) {
@@ -242,6 +242,29 @@ func TestUpstreamBindingsKeepTheirInstances(t *testing.T) {
 	for i, state := range states[1:] {
 		if _, got := p.Permit(w.ctx, state, pod, "node-0"); got != time.Duration(12+i)*time.Millisecond {
 			t.Errorf("binding %d has the state %s", i+1, got)
+		}
+	}
+}
+
+func TestUpstreamFreesTheInstancesOfAPastGang(t *testing.T) {
+	w, pod := newWorld(t, newNodes(1)...), newPod("p")
+	for path, want := range map[string]int{counter(t): 100, stubbed(t): 1} {
+		p := w.load(argsFor(path, ""))
+		states := make([]fwk.CycleState, 100)
+		for i := range states {
+			states[i], _ = w.begin(p, pod)
+			p.Reserve(w.ctx, states[i], pod, "node-0")
+		}
+		held := p.Stats().Instances
+		for _, state := range states[1:] {
+			p.PostBind(w.ctx, state, pod, "node-0")
+		}
+		for range 5000 {
+			w.begin(p, pod)
+		}
+		// One pod is still being bound, and the cycles share another instance.
+		if left := p.Stats().Instances; held != want || left != min(want, 2) {
+			t.Errorf("100 bindings held %d instances, want %d; long after, %d are left", held, want, left)
 		}
 	}
 }

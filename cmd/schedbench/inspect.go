@@ -24,7 +24,8 @@ func newInspectCommand() *cobra.Command {
 		Use:   "inspect FILE.wasm",
 		Short: "Show what a guest implements, and anything that stops it loading",
 		Long: `Inspect compiles and starts a guest, and shows its interface, extension points,
-imports, size, hash and start-up cost. It exits 2 if the guest cannot be loaded.`,
+imports, size, hash and start-up cost, and warns of exports that cost the
+scheduler more than they seem to. It exits 2 if the guest cannot be loaded.`,
 		Example: "  schedbench inspect mine.wasm",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -55,7 +56,7 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(label string, lines ...string) {
 		for _, line := range lines {
-			// A guest's names and output must not steer the terminal.
+			// A guest's names and output must not reach the terminal as control sequences.
 			if strings.ContainsFunc(line, unicode.IsControl) {
 				line = strconv.Quote(line)
 			}
@@ -74,6 +75,9 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 	if info.Interface != "" {
 		row("Interface", info.Interface)
 		row("Extension points", cmp.Or(strings.Join(info.ExtensionPoints, ", "), "none"))
+		if len(info.Stubs) > 0 {
+			row("Stubs", strings.Join(info.Stubs, ", ")+"; its code there only returns 0")
+		}
 		row("Function names", either(info.HasNames, "yes", "no, so there is no guest profile; build without stripping"))
 		row("Imports", byModule(info.Imports)...)
 	}
@@ -81,6 +85,7 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 		row("Signs pods", either(info.Signs, "yes", "no, which turns opportunistic batching off"))
 		row("Compile", info.CompileTime.Round(time.Millisecond).String()+" without a cache")
 		row("Start-up", fmt.Sprintf("%s and %.1f MiB for each instance", info.StartupTime.Round(10*time.Microsecond), float64(info.LinearMemory)/(1<<20)))
+		row("Warnings", info.Warnings()...)
 		row("Problems", "none")
 	}
 	row("Problems", info.Problems...)

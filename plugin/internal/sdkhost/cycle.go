@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -14,36 +15,37 @@ import (
 // cycle is the plugin's entry in a CycleState.
 //
 // The framework does not say when a cycle is over. One that reaches Reserve is
-// ended by PostBind or Unreserve, and any other by the next PreFilter. Where
-// that rule does not hold, a cycle lingers: it ends when its CycleState is
-// collected. That is so in a pod group, whose cycles overlap, and in a profile
-// that does not call PreFilter or Reserve.
+// ended by PostBind or Unreserve, and any other by the next PreFilter. That rule
+// does not hold in a pod group, whose cycles overlap, or in a profile that does not
+// call PreFilter or Reserve. There a cycle ends when its CycleState is garbage-collected.
 type cycle struct {
 	guest *Guest
-	lease *lease
+	refs  *cycleRefs
 	// inGroup is set for a member of a pod group.
 	inGroup bool
-	// ownsNoTable is set when no PreFilter has brought the table up to date.
-	ownsNoTable bool
+	// noPreFilter is set if no PreFilter has synced the table with the snapshot for this cycle.
+	noPreFilter bool
 
 	// PreFilter sets these, and they do not change. They are the key to the table's answers.
 	state *framework.CycleState
 	pod   *v1.Pod
 	table *table
-	stamp uint32
+	epoch epoch
 
 	// The rest is under Guest.mu.
-	lingers bool
+	endsOnGC bool
 	// fault ends the cycle: all its later calls give the same error.
 	fault error
-	// filtered counts the nodes that the guest has filtered, and expected is how many it probably will.
-	filtered, expected int
-	scored             bool
+	// nodeNames are the nodes to which the guest's PreFilter has narrowed the cycle. nil is all.
+	nodeNames sets.Set[string]
+	// filtered counts the nodes that windows and single Filter calls have covered.
+	filtered int
+	scored   bool
 }
 
-// lease is what a cycle holds in an instance. It does not refer to the cycle,
-// so that it can be ended once that has been collected.
-type lease struct {
+// cycleRefs is what a cycle holds in an instance: its number, and its pods. It has no
+// pointer to the cycle, so that it can be released once the cycle has been collected.
+type cycleRefs struct {
 	// instance is nil until the cycle's first call.
 	instance *instance
 	id       uint32
@@ -55,72 +57,84 @@ type lease struct {
 }
 
 // podID returns the number of the cycle's pod, which from Reserve on is a copy with a node name.
-func (l *lease) podID(pod *v1.Pod) objectID {
-	if pod != l.pod {
-		l.pod, l.podAt = pod, len(l.objects)
-		l.hold(pod)
+func (refs *cycleRefs) podID(pod *v1.Pod) objectID {
+	if pod != refs.pod {
+		refs.pod, refs.podAt = pod, len(refs.objects)
+		refs.hold(pod)
 	}
-	return l.objects[l.podAt]
+	return refs.objects[refs.podAt]
 }
 
-func (l *lease) hold(pod *v1.Pod) objectID {
-	id := l.instance.objects.hold(pod)
-	l.objects = append(l.objects, id)
+func (refs *cycleRefs) hold(pod *v1.Pod) objectID {
+	id := refs.instance.objects.hold(pod)
+	refs.objects = append(refs.objects, id)
 	return id
 }
 
-func (l *lease) open(in *instance) { l.instance, l.id = in, in.cycles.take() }
+func (refs *cycleRefs) open(in *instance) { refs.instance, refs.id = in, in.cycles.take() }
 
-func (l *lease) end() {
-	if in := l.instance; in != nil {
-		for _, id := range l.objects {
+func (refs *cycleRefs) end() {
+	if in := refs.instance; in != nil {
+		for _, id := range refs.objects {
 			in.objects.release(id)
 		}
-		in.cycles.give(l.id)
-		in.ended = append(in.ended, l.id)
+		in.cycles.give(refs.id)
+		in.ended = append(in.ended, refs.id)
 	}
-	*l = lease{ended: true}
+	*refs = cycleRefs{ended: true}
 }
 
 // begin starts a scheduling cycle on nodes. The caller holds g.mu.
 func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *cycle {
-	for _, l := range g.passing {
-		if !l.reserved {
-			l.end()
+	for _, refs := range g.endAtNextCycle {
+		if !refs.reserved {
+			refs.end()
 		}
 	}
-	clear(g.passing)
-	g.passing = g.passing[:0]
+	clear(g.endAtNextCycle)
+	g.endAtNextCycle = g.endAtNextCycle[:0]
 
-	c := &cycle{guest: g, lease: &lease{}, inGroup: state.IsPodGroupSchedulingCycle(), ownsNoTable: g.ops&abi.Choosing == 0}
+	c := &cycle{guest: g, refs: &cycleRefs{}, inGroup: state.IsPodGroupSchedulingCycle(), noPreFilter: g.ops&abi.Choosing == 0}
 	g.track(c, c.inGroup || g.ops&abi.Binding != 0 && !g.seesReserve)
 	state.Write(g.key, c)
 	in, err := g.live()
-	if c.fault = err; err != nil || c.ownsNoTable {
+	if c.fault = err; err != nil || c.noPreFilter {
 		return c
 	}
-	c.table = in.follow(nodes)
+	if last := in.nodes.table; last != nil && g.ops.Has(abi.Filter) {
+		g.scans.observe(last)
+	}
+	c.table = in.syncTable(nodes)
 	c.state, _ = state.(*framework.CycleState)
-	c.pod, c.stamp = pod, c.table.nextStamp()
-	c.expected, g.scanned = g.scanned, 0
+	c.pod, c.epoch = pod, c.table.nextEpoch()
 	g.current.Store(c)
 	return c
 }
 
-func (g *Guest) track(c *cycle, lingers bool) {
-	if c.lingers = lingers; lingers {
+// track arranges for the cycle to end: at the next PreFilter, or when it is collected.
+func (g *Guest) track(c *cycle, endsOnGC bool) {
+	if c.endsOnGC = endsOnGC; endsOnGC {
 		g.endWhenCollected(c)
 	} else {
-		g.passing = append(g.passing, c.lease)
+		g.endAtNextCycle = append(g.endAtNextCycle, c.refs)
 	}
 }
 
 func (g *Guest) endWhenCollected(c *cycle) {
-	runtime.AddCleanup(c, func(l *lease) {
+	runtime.AddCleanup(c, func(refs *cycleRefs) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		l.end()
-	}, c.lease)
+		refs.end()
+	}, c.refs)
+}
+
+// currentCycle returns the cycle whose answers are in the table if the call belongs to it, and else nil.
+func (g *Guest) currentCycle(state fwk.CycleState, pod *v1.Pod) *cycle {
+	c := g.current.Load()
+	if s, ok := state.(*framework.CycleState); ok && c != nil && c.state == s && c.pod == pod {
+		return c
+	}
+	return nil
 }
 
 // cycleOf returns the state's cycle, and makes one if PreFilter has not. The caller holds g.mu.
@@ -131,29 +145,29 @@ func (g *Guest) cycleOf(state fwk.CycleState) *cycle {
 	if data, err := state.Read(g.key); err == nil {
 		return data.(*cycle)
 	}
-	c := &cycle{guest: g, lease: &lease{}, inGroup: state.IsPodGroupSchedulingCycle(), ownsNoTable: true}
+	c := &cycle{guest: g, refs: &cycleRefs{}, inGroup: state.IsPodGroupSchedulingCycle(), noPreFilter: true}
 	g.track(c, true)
 	state.Write(g.key, c)
 	return c
 }
 
-// dropAnswers is for when the guest may have changed its mind about c's nodes.
+// dropAnswers stops the table from serving c, before a call that may change the guest's state for it.
 func (g *Guest) dropAnswers(c *cycle) { g.current.CompareAndSwap(c, nil) }
 
 // ready returns the instance that holds the cycle's state.
 func (c *cycle) ready(op abi.Op) (*instance, error) {
-	g, l := c.guest, c.lease
+	g, refs := c.guest, c.refs
 	switch {
 	case c.fault != nil:
 		return nil, c.fault
-	case l.ended:
+	case refs.ended:
 		return nil, fmt.Errorf("guest %q was asked for %s after the pod's cycle had ended", g.module.Name(), op)
-	case l.instance != nil && l.instance.Dead() && !g.closed:
+	case refs.instance != nil && refs.instance.Dead() && !g.closed:
 		return nil, fmt.Errorf("guest %q lost the pod's state before %s, to a fault in another call", g.module.Name(), op)
 	}
 	in, err := g.live()
-	if c.fault = err; err == nil && l.instance == nil {
-		l.open(in)
+	if c.fault = err; err == nil && refs.instance == nil {
+		refs.open(in)
 	}
 	return in, err
 }
@@ -172,8 +186,8 @@ func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*a
 	if err != nil {
 		return err
 	}
-	if c.ownsNoTable && len(call.nodes)+len(call.list) > 0 {
-		in.followSnapshot()
+	if c.noPreFilter && len(call.nodes)+len(call.list) > 0 {
+		in.syncWithSnapshot()
 	}
 	c.fault = in.invoke(call, arguments, results)
 	return c.fault
@@ -184,9 +198,9 @@ func (c *cycle) Clone() fwk.StateData {
 	g := c.guest
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	clone := &cycle{guest: g, lease: &lease{ended: c.lease.ended}, inGroup: c.inGroup, ownsNoTable: c.ownsNoTable, fault: c.fault}
-	g.track(clone, c.lingers || c.lease.reserved)
-	from, to := c.lease, clone.lease
+	clone := &cycle{guest: g, refs: &cycleRefs{ended: c.refs.ended}, inGroup: c.inGroup, noPreFilter: c.noPreFilter, fault: c.fault}
+	g.track(clone, c.endsOnGC || c.refs.reserved)
+	from, to := c.refs, clone.refs
 	if from.instance == nil {
 		return clone
 	}

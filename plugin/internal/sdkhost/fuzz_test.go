@@ -17,14 +17,14 @@ func TestWrongBatchesAreRefused(t *testing.T) {
 	for reply, want := range map[string]string{
 		score + success + "\x00":                  "",
 		"\x00" + success + "\x00":                 "it has 0 scores for 1 nodes",
-		score + "\x00\x00":                        "it has 0 verdicts for 1 nodes",
+		score + "\x00\x00":                        "it has 0 status indexes for 1 nodes",
 		score + "\x04\x01\x00\x00\x00\x00":        errNoSuchStatus.Error(),
 		score + success + "\x01\x09\x00":          "9 is not a status code",
 		score + success + "\x00more":              abi.ErrMalformed.Error(),
 		score + success + "\xff\xff\xff\xff\x0f?": abi.ErrMalformed.Error(),
 	} {
 		d := abi.NewDecoder([]byte(reply))
-		if b, ok := readBatch(&d, abi.Score, 1); ok && (b.place(&d, 0) != 0 || b.score(0) != 7) {
+		if b, ok := readBatch(&d, abi.Score, 1); ok && (b.statusIndex(&d, 0) != 0 || b.score(0) != 7) {
 			t.Errorf("%q was misread", reply)
 		}
 		if err := d.End(); (err == nil) != (want == "") || err != nil && err.Error() != want {
@@ -48,12 +48,12 @@ func FuzzReplies(f *testing.F) {
 				if op == abi.Score {
 					b.score(i)
 				}
-				if code := b.distinct[b.place(d, i)].status().Code(); code < fwk.Success || code > fwk.Pending {
+				if code := b.statuses[b.statusIndex(d, i)].status().Code(); code < fwk.Success || code > fwk.Pending {
 					t.Errorf("the code %d was accepted", code)
 				}
 			}
 		}
-		for _, e := range readHello(decoder()).events {
+		for _, e := range readInitReply(decoder()).events {
 			if e.ActionType&^fwk.All != 0 {
 				t.Errorf("the event %v was accepted", e)
 			}
@@ -61,8 +61,8 @@ func FuzzReplies(f *testing.F) {
 		if _, err := json.Marshal(readFragments(decoder())); err != nil {
 			t.Error(err)
 		}
-		readNarrowing(decoder())
-		readNomination(decoder())
+		readPreFilterResult(decoder())
+		readPostFilterResult(decoder())
 	})
 }
 

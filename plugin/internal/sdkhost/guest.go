@@ -1,11 +1,11 @@
-// Package sdkhost serves guests built on the SDK; package abi has the wire format.
+// Package sdkhost runs guests built on the SDK, for package plugin. Package abi has the wire format.
 //
 // One instance serves all pods, as one value of a native plugin does, and calls
-// into it take turns. What makes that fast is that there are few:
+// into it take turns under one lock. It is fast because those calls are few and small:
 //
 //   - Nodes stay in the guest. The host only tells it which parts have changed (nodes.go).
-//   - The guest filters and scores many nodes in one call. The scheduler's
-//     workers then read their answers from a table, without a lock (answers.go).
+//   - The guest filters and scores many nodes in one call. The scheduler's workers
+//     then read their answers from a table, without the lock (filter.go, score.go).
 //
 // Whatever the table cannot answer, such as preemption's copies of a state and
 // a node, is an ordinary call for one node.
@@ -21,6 +21,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
@@ -31,6 +32,7 @@ type Guest struct {
 	key    fwk.StateKey
 	ops    abi.Ops
 	events []fwk.ClusterEventWithHint
+	totals callstats.Totals
 
 	// current is the cycle whose answers are in its table, or nil.
 	current atomic.Pointer[cycle]
@@ -38,10 +40,11 @@ type Guest struct {
 	mu       sync.Mutex
 	instance *instance
 	closed   bool
-	// passing are the cycles to end when the next one begins.
-	passing []*lease
-	// scanned is about how many nodes the latest cycle has been asked to filter, erring low.
-	scanned int
+	// endAtNextCycle are the cycles that the next PreFilter ends, unless they have reached Reserve.
+	endAtNextCycle []*cycleRefs
+	scans          scanPredictor
+	// window is the buffer for the nodes of a Filter call.
+	window []fwk.NodeInfo
 	// seesReserve is set once the profile is known to call Reserve.
 	seesReserve bool
 	// allocatedBefore is what discarded instances had allocated when last asked.
@@ -69,12 +72,12 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, 
 	g := &Guest{module: module, handle: handle, key: fwk.StateKey("wasm/" + module.Name())}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	hello, err := g.startInstance()
+	reply, err := g.startInstance()
 	if err != nil {
 		return nil, err
 	}
-	g.ops = hello.ops & allowed
-	for i, event := range hello.events {
+	g.ops = reply.ops & allowed
+	for i, event := range reply.events {
 		g.events = append(g.events, fwk.ClusterEventWithHint{Event: event.ClusterEvent})
 		if event.hasHint {
 			g.events[i].QueueingHintFn = g.hint(i)
@@ -90,6 +93,7 @@ func (g *Guest) live() (*instance, error) {
 	}
 	if g.instance.Dead() {
 		g.allocatedBefore += g.instance.allocated
+		g.totals.Restarts.Add(1)
 		if _, err := g.startInstance(); err != nil {
 			return nil, err
 		}
@@ -97,22 +101,22 @@ func (g *Guest) live() (*instance, error) {
 	return g.instance, nil
 }
 
-func (g *Guest) startInstance() (hello, error) {
+func (g *Guest) startInstance() (initReply, error) {
 	in := &instance{guest: g, objects: objects{held: map[objectID]heldObject{}}}
 	in.Instance, g.instance = g.module.NewInstance(in), in
 	in.calls[0].ctx = g.module.Context()
 	if err := in.Start(); err != nil {
-		return hello{}, in.Fail(abi.Init, err)
+		return initReply{}, in.Fail(abi.Init, err)
 	}
-	var h hello
+	var reply initReply
 	err := in.invoke(&call{ctx: g.module.Context(), op: abi.Init}, func(e *abi.Encoder) {
 		e.Text(g.module.GuestConfig())
 		e.Uint(uint64(g.module.LogSeverity()))
-	}, func(d *abi.Decoder) { h = readHello(d) })
-	if err == nil && h.refusal != nil {
-		err = in.Fail(abi.Init, errors.New(h.refusal.status().Message()))
+	}, func(d *abi.Decoder) { reply = readInitReply(d) })
+	if err == nil && reply.refusal != nil {
+		err = in.Fail(abi.Init, errors.New(reply.refusal.status().Message()))
 	}
-	return h, err
+	return reply, err
 }
 
 // Implements returns the calls that the guest takes.
@@ -132,6 +136,9 @@ func (g *Guest) Needs() abi.Ops {
 
 // Events returns the guest's events, and whether it names any.
 func (g *Guest) Events() ([]fwk.ClusterEventWithHint, bool) { return g.events, g.ops.Has(abi.Hint) }
+
+// Totals returns the counts and times of the guest's calls.
+func (g *Guest) Totals() *callstats.Totals { return &g.totals }
 
 // Allocated returns the bytes that the guest has allocated on its heap.
 func (g *Guest) Allocated() (bytes uint64, known bool) {
@@ -165,7 +172,7 @@ func (g *Guest) LiveHeap() (bytes uint64, known bool) {
 func (g *Guest) Close() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.closed, g.passing = true, nil
+	g.closed, g.endAtNextCycle = true, nil
 	g.current.Store(nil)
 	g.instance.Discard()
 }

@@ -11,6 +11,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
@@ -21,12 +22,13 @@ type instance struct {
 
 	objects objects
 	nodes   nodes
-	cycles  numbers
-	// ended are the cycles whose end the guest has yet to hear of.
+	cycles  idPool
+	// ended are the cycles that have ended since the last call. The next call tells the guest.
 	ended     []uint32
 	allocated uint64
 
-	// calls[1] is made while calls[0], a PostFilter, waits for the framework.
+	// calls[0] is the running call. While a PostFilter waits for the framework to run
+	// its plugins, the framework can call this guest again, and that is calls[1].
 	calls     [2]call
 	functions [2]api.Function
 	stacks    [2][2]uint64
@@ -47,7 +49,8 @@ type call struct {
 	// state and cycle are nil for the calls of the scheduling queue.
 	state fwk.CycleState
 	cycle *cycle
-	// nodes get slots before the call; list only if the guest asks for it.
+	// nodes are sent with the call. list is the argument of PreFilter or PreScore,
+	// which is sent only if the guest asks for it.
 	nodes, list []fwk.NodeInfo
 
 	// lent are the objects that the guest can read until the call ends.
@@ -56,23 +59,23 @@ type call struct {
 	scoring fwk.CycleState
 }
 
-// numbers hands out small numbers, from 1, and uses returned ones again.
-type numbers struct {
+// idPool hands out small numbers, from 1, and reuses those that are given back.
+type idPool struct {
 	last uint32
 	free []uint32
 }
 
-func (n *numbers) take() uint32 {
-	if last := len(n.free) - 1; last >= 0 {
-		number := n.free[last]
-		n.free = n.free[:last]
-		return number
+func (p *idPool) take() uint32 {
+	if last := len(p.free) - 1; last >= 0 {
+		id := p.free[last]
+		p.free = p.free[:last]
+		return id
 	}
-	n.last++
-	return n.last
+	p.last++
+	return p.last
 }
 
-func (n *numbers) give(number uint32) { n.free = append(n.free, number) }
+func (p *idPool) give(id uint32) { p.free = append(p.free, id) }
 
 // running returns the innermost call.
 func (in *instance) running() *call { return &in.calls[in.depth] }
@@ -87,6 +90,7 @@ func (in *instance) lend(object message) objectID {
 
 // invoke makes a call; arguments and results may be nil. An error has discarded the instance.
 func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*abi.Decoder)) error {
+	timer := callstats.Start()
 	running := in.running()
 	lent := running.lent[:0]
 	*running = *c
@@ -111,6 +115,7 @@ func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*
 		in.objects.release(id)
 	}
 	*running = call{ctx: in.guest.module.Context(), lent: running.lent[:0]}
+	in.guest.totals.Stop(c.op, timer)
 	if err != nil {
 		in.guest.current.Store(nil)
 		return in.Fail(c.op, err)
@@ -123,7 +128,7 @@ func (n *nodes) updatesGrace() time.Duration { return time.Duration(len(n.stale)
 
 func (in *instance) writeHeader(c *call) {
 	e := &in.request
-	in.nodes.spares = 0
+	in.nodes.call++
 	e.Buf = in.appendRuns(e.Buf[:0], c.nodes)
 	e.Len(len(in.ended))
 	for _, id := range in.ended {
@@ -136,8 +141,8 @@ func (in *instance) writeHeader(c *call) {
 	in.nodes.writeUpdates(e)
 	switch {
 	case c.cycle != nil:
-		e.Uint(uint64(c.cycle.lease.id))
-		e.Uint(uint64(c.cycle.lease.podID(c.pod)))
+		e.Uint(uint64(c.cycle.refs.id))
+		e.Uint(uint64(c.cycle.refs.podID(c.pod)))
 	case c.pod != nil:
 		e.Uint(0)
 		e.Uint(uint64(in.lend(c.pod)))

@@ -3,7 +3,6 @@ package sdkhost
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -16,21 +15,26 @@ import (
 
 // nodes is the host's record of the nodes in an instance.
 //
-// Each node of the snapshot has a slot for as long as it exists. Any other
-// NodeInfo, such as preemption's copy, borrows a spare slot for one call.
+// Each node of the snapshot has a slot for as long as it exists. A copy of a node,
+// such as preemption makes, goes in a further slot that serves only that node's
+// copies. So a Node or Pod that the guest has read from a copy stays readable until
+// it changes, and is not fetched again for the next copy.
 type nodes struct {
-	table   *table
-	slots   []*slot
-	numbers numbers
-	// spareSlots[:spares] are in use by the running call.
-	spareSlots []uint32
-	spares     int
+	table *table
+	// slots[0] holds no node. It owns the slots of copies whose node is not in the snapshot.
+	slots  []*slot
+	ids    idPool
+	byName map[string]uint32
+	// call numbers the calls into the guest.
+	call uint64
 	// stale are the slots with an update that the guest has yet to get.
 	stale []uint32
 	// positions has, for each node of the last appendRuns, its row or -1.
 	positions []int32
 	// readsPods is set once the guest has read something that depends on a node's pods.
 	readsPods bool
+	// readsSnapshot is set once it has asked the handle for nodes.
+	readsSnapshot bool
 }
 
 // slot is a NodeInfo, and what the guest was sent of it.
@@ -42,8 +46,19 @@ type slot struct {
 
 	node   *v1.Node
 	nodeID objectID
-	pods   []sentPod
-	images map[string]*fwk.ImageStateSummary
+	// pods[:podCount] are the NodeInfo's. The rest have been removed from a copy only.
+	pods     []sentPod
+	podCount int
+	images   map[string]*fwk.ImageStateSummary
+
+	// A node of the snapshot has a name, and slots for its copies. The call numbered
+	// copiedInCall uses the first copiesInUse of them.
+	name         string
+	copies       []uint32
+	copiedInCall uint64
+	copiesInUse  int
+	// A copy has the slot of the snapshot's node.
+	original *slot
 }
 
 type sentPod struct {
@@ -51,64 +66,88 @@ type sentPod struct {
 	id  objectID
 }
 
-// follow makes the table that of list, keeping the slots of the nodes that stay.
-func (in *instance) follow(list []fwk.NodeInfo) *table {
+// syncTable returns the table of list, and makes a new one if the list is new. A node that
+// stays keeps its slot, even if it has a new NodeInfo, as all do in pod-group preemption.
+func (in *instance) syncTable(list []fwk.NodeInfo) *table {
 	n := &in.nodes
 	old := n.table
 	if old != nil && old.isOf(list) {
 		return old
 	}
+	if old == nil {
+		old, n.slots, n.byName = &table{}, []*slot{{}}, make(map[string]uint32, len(list))
+	}
 	in.guest.current.Store(nil)
 	t := newTable(list)
-	if old != nil {
-		for _, r := range old.rows {
-			if r.info == nil {
-				continue
-			}
-			if position := t.find(r.info); position >= 0 {
-				t.rows[position] = row{info: r.info, generation: r.generation, pods: r.pods, slot: r.slot}
-			} else {
-				in.vacate(r.slot)
-			}
+	left := map[uint32]bool{} // The slots whose NodeInfo is not in the new list.
+	for i := range old.rows {
+		from := &old.rows[i]
+		if from.info == nil {
+			continue
+		}
+		if position := t.find(from.info); position >= 0 {
+			to := &t.rows[position]
+			to.generation, to.pods, to.slot = from.generation, from.pods, from.slot
+		} else {
+			left[from.slot] = true
 		}
 	}
 	for i := range t.rows {
-		if r := &t.rows[i]; r.info != nil && r.slot == 0 {
-			r.slot, r.pods = n.newSlot(), -1 // Not yet compared.
+		r := &t.rows[i]
+		if r.info == nil || r.slot != 0 {
+			continue
 		}
+		name := nameOf(r.info)
+		if r.slot = n.byName[name]; left[r.slot] {
+			delete(left, r.slot)
+		} else {
+			r.slot = n.newSlot()
+			n.byName[name] = r.slot
+		}
+		n.slots[r.slot].name, n.slots[r.slot].info = name, r.info
+		r.pods = -1 // So that the row is not current, and its next use compares it.
+	}
+	for _, number := range slices.Sorted(maps.Keys(left)) {
+		delete(n.byName, n.slots[number].name)
+		in.vacate(number)
 	}
 	n.table = t
 	return t
 }
 
-// followSnapshot stands in for a PreFilter that the profile does not call.
-func (in *instance) followSnapshot() {
+// syncWithSnapshot does PreFilter's syncTable for a profile that does not call PreFilter.
+func (in *instance) syncWithSnapshot() {
 	if list, err := in.snapshotNodes(); err == nil {
-		in.follow(list)
+		in.syncTable(list)
 	}
 }
 
 func (n *nodes) newSlot() uint32 {
-	number := n.numbers.take()
-	for int(number) >= len(n.slots) {
+	number := n.ids.take()
+	if int(number) == len(n.slots) {
 		n.slots = append(n.slots, &slot{})
 	}
-	n.update(number, 0)
+	n.invalidate(number, 0) // The guest makes room for a slot when an update names it.
 	return number
 }
 
+// vacate frees the slot of a node that is gone, and those of its copies.
 func (in *instance) vacate(number uint32) {
 	s := in.nodes.slots[number]
+	for _, copyNumber := range s.copies {
+		in.vacate(copyNumber)
+	}
 	in.objects.release(s.nodeID)
 	for _, p := range s.pods {
 		in.objects.release(p.id)
 	}
 	*s = slot{isStale: s.isStale}
-	in.nodes.update(number, abi.Vacated)
-	in.nodes.numbers.give(number)
+	in.nodes.invalidate(number, abi.Vacated)
+	in.nodes.ids.give(number)
 }
 
-func (n *nodes) update(number uint32, forget abi.Part) {
+// invalidate queues an update that tells the guest to forget some parts of a slot.
+func (n *nodes) invalidate(number uint32, forget abi.Part) {
 	s := n.slots[number]
 	s.sent &^= forget
 	s.forget |= forget
@@ -138,11 +177,12 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 	n := &in.nodes
 	t := n.table
 	if t == nil {
-		t = in.follow(nil)
+		t = in.syncTable(nil)
 	}
-	// Within a pod group one trial pod can take another's place, and leave a row current.
+	// A pod group's trials can swap one pod for another without changing the generation
+	// or the number of pods, so there a row that looks current is compared all the same.
 	c := in.running().cycle
-	distrust := n.readsPods && c != nil && c.inGroup
+	compareAll := n.readsPods && c != nil && c.inGroup
 
 	positions := slices.Grow(n.positions[:0], len(list))[:len(list)]
 	n.positions = positions
@@ -158,12 +198,12 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 		positions[i] = int32(position)
 		var number uint32
 		if position < 0 {
-			number = in.spareSlot(node)
+			number = in.copySlot(node)
 		} else {
 			r := &rows[position]
 			if !r.isCurrent() {
 				in.refresh(t, position)
-			} else if distrust {
+			} else if compareAll {
 				in.compare(r.slot, node)
 			}
 			number = r.slot
@@ -178,10 +218,10 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 	return b
 }
 
-// refresh is for a row whose NodeInfo has changed.
+// refresh brings a row up to date after its NodeInfo has changed.
 func (in *instance) refresh(t *table, position int) {
 	if t.isAnswered(position) {
-		in.guest.current.Store(nil) // The old answer would now pass for current.
+		in.guest.current.Store(nil) // Otherwise the row's old answer would look valid again.
 	}
 	r := &t.rows[position]
 	r.generation, r.pods = r.info.Generation, int32(len(r.info.Pods))
@@ -195,102 +235,34 @@ func appendRun(b []byte, first, end uint32) []byte {
 	return binary.LittleEndian.AppendUint64(b, uint64(first)|uint64(end-first)<<32)
 }
 
-func (in *instance) spareSlot(info fwk.NodeInfo) uint32 {
+// copySlot puts a NodeInfo that is not the snapshot's in a slot, for the running call.
+func (in *instance) copySlot(info fwk.NodeInfo) uint32 {
 	n := &in.nodes
-	if n.spares == len(n.spareSlots) {
-		n.spareSlots = append(n.spareSlots, n.newSlot())
+	original := n.slots[n.byName[nameOf(info)]]
+	if original.copiedInCall != n.call {
+		original.copiedInCall, original.copiesInUse = n.call, 0
 	}
-	number := n.spareSlots[n.spares]
-	n.spares++
+	if original.copiesInUse == len(original.copies) {
+		number := n.newSlot()
+		n.slots[number].original, original.copies = original, append(original.copies, number)
+	}
+	number := original.copies[original.copiesInUse]
+	original.copiesInUse++
 	in.compare(number, info)
 	return number
 }
 
-// compare puts info in a slot, and has the guest forget the parts that differ from what it holds.
-func (in *instance) compare(number uint32, info fwk.NodeInfo) {
-	s := in.nodes.slots[number]
-	var changed abi.Part
-	if node := info.Node(); node != s.node {
-		in.objects.release(s.nodeID)
-		s.node, s.nodeID = node, 0
-		changed |= abi.Node | abi.Allocatable
+func nameOf(info fwk.NodeInfo) string {
+	if node := info.Node(); node != nil {
+		return node.Name
 	}
-	if s.sent&(abi.Pods|abi.Requested) != 0 && !slices.EqualFunc(s.pods, info.GetPods(), func(a sentPod, b fwk.PodInfo) bool { return a.pod == b.GetPod() }) {
-		changed |= abi.Pods | abi.Requested
-	}
-	if s.sent&abi.Images != 0 {
-		if !maps.EqualFunc(s.images, info.GetImageStates(), func(a, b *fwk.ImageStateSummary) bool { return a.Size == b.Size && a.NumNodes == b.NumNodes }) {
-			changed |= abi.Images
-		}
-		s.images = info.GetImageStates()
-	}
-	s.info = info
-	if changed &= s.sent; changed != 0 {
-		in.nodes.update(number, changed)
-	}
+	return ""
 }
 
+// slot returns the slot that a guest's request names.
 func (n *nodes) slot(number uint64) (*slot, error) {
 	if number >= uint64(len(n.slots)) || n.slots[number].info == nil {
 		return nil, errors.New("it used a NodeInfo that is no longer current; use one only during the call that gave it")
 	}
 	return n.slots[number], nil
-}
-
-func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) error {
-	switch part {
-	case abi.Node:
-		if s.node == nil {
-			return errors.New("it read the node of a NodeInfo that has none")
-		}
-		if s.nodeID == 0 {
-			s.nodeID = in.objects.hold(s.node)
-		}
-		e.Uint(uint64(s.nodeID))
-		writeNodePart(e, s.node, abi.Meta)
-	case abi.Pods:
-		in.notePods(s)
-		e.Len(len(s.pods))
-		for _, p := range s.pods {
-			e.Uint(uint64(p.id))
-		}
-	case abi.Requested:
-		in.notePods(s)
-		writeResources(e, s.info.GetRequested())
-		writeResources(e, s.info.GetNonZeroRequested())
-	case abi.Allocatable:
-		writeResources(e, s.info.GetAllocatable())
-	case abi.Images:
-		s.images = s.info.GetImageStates()
-		e.Len(len(s.images))
-		for name, image := range s.images {
-			e.Text(name)
-			e.Int(image.Size)
-			e.Int(int64(image.NumNodes))
-		}
-	default:
-		return fmt.Errorf("a NodeInfo has no part %d", part)
-	}
-	s.sent |= part
-	return nil
-}
-
-// notePods brings s.pods up to date. A pod that stays keeps its number, so the
-// guest does not fetch it again.
-func (in *instance) notePods(s *slot) {
-	in.nodes.readsPods = true
-	now := s.info.GetPods()
-	for i, info := range now {
-		pod := info.GetPod()
-		j := i + slices.IndexFunc(s.pods[i:], func(p sentPod) bool { return p.pod == pod })
-		if j < i {
-			j = len(s.pods)
-			s.pods = append(s.pods, sentPod{pod, in.objects.hold(pod)})
-		}
-		s.pods[i], s.pods[j] = s.pods[j], s.pods[i]
-	}
-	for _, gone := range s.pods[len(now):] {
-		in.objects.release(gone.id)
-	}
-	s.pods = slices.Delete(s.pods, len(now), len(s.pods))
 }

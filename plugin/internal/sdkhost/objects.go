@@ -14,10 +14,10 @@ import (
 // message is a Kubernetes object.
 type message interface{ Marshal() ([]byte, error) }
 
-// objectID is the guest's name for an object. None is used twice.
+// objectID is the number by which the guest refers to an object. Numbers are never reused.
 type objectID uint64
 
-// objects are those that the guest can read.
+// objects are those that the guest can read, each with a count of the references to it.
 type objects struct {
 	held map[objectID]heldObject
 	last objectID

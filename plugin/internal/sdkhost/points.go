@@ -2,7 +2,6 @@ package sdkhost
 
 import (
 	"context"
-	"encoding/binary"
 	"reflect"
 	"slices"
 	"time"
@@ -16,14 +15,14 @@ import (
 	"github.com/schedbench/schedbench/guests/abi"
 )
 
-// This file has the extension points that are one call each.
+// This file has the extension points other than filtering and scoring.
 
-// askForStatus makes a call whose reply is a status and then, for rest, something
-// more. The caller holds g.mu.
-func (g *Guest) askForStatus(call *call, arguments func(*abi.Encoder), rest func(*abi.Decoder)) *fwk.Status {
-	var v *verdict
+// callForStatus makes a call whose reply starts with a status. rest, which may be
+// nil, reads what follows that. The caller holds g.mu.
+func (g *Guest) callForStatus(call *call, arguments func(*abi.Encoder), rest func(*abi.Decoder)) *fwk.Status {
+	var v *guestStatus
 	err := g.invoke(call, arguments, func(d *abi.Decoder) {
-		if v = readVerdict(d); rest != nil {
+		if v = readStatus(d); rest != nil {
 			rest(d)
 		}
 	})
@@ -33,31 +32,31 @@ func (g *Guest) askForStatus(call *call, arguments func(*abi.Encoder), rest func
 	return v.status()
 }
 
-// askForQueue is askForStatus for a call that belongs to no cycle.
-func (g *Guest) askForQueue(call *call, arguments func(*abi.Encoder), rest func(*abi.Decoder)) *fwk.Status {
+// callFromQueue is callForStatus for a call that belongs to no cycle.
+func (g *Guest) callFromQueue(call *call, arguments func(*abi.Encoder), rest func(*abi.Decoder)) *fwk.Status {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.askForStatus(call, arguments, rest)
+	return g.callForStatus(call, arguments, rest)
 }
 
 // PreEnqueue calls the guest's PreEnqueue.
 func (g *Guest) PreEnqueue(ctx context.Context, pod *v1.Pod) *fwk.Status {
-	return g.askForQueue(&call{ctx: ctx, op: abi.PreEnqueue, pod: pod}, nil, nil)
+	return g.callFromQueue(&call{ctx: ctx, op: abi.PreEnqueue, pod: pod}, nil, nil)
 }
 
 // SignPod calls the guest's SignPod.
 func (g *Guest) SignPod(ctx context.Context, pod *v1.Pod) (fragments []fwk.SignFragment, status *fwk.Status) {
-	status = g.askForQueue(&call{ctx: ctx, op: abi.SignPod, pod: pod}, nil, func(d *abi.Decoder) { fragments = readFragments(d) })
+	status = g.callFromQueue(&call{ctx: ctx, op: abi.SignPod, pod: pod}, nil, func(d *abi.Decoder) { fragments = readFragments(d) })
 	return fragments, status
 }
 
 func (g *Guest) hint(event int) fwk.QueueingHintFn {
 	return func(logger klog.Logger, pod *v1.Pod, before, after any) (fwk.QueueingHint, error) {
 		var queue bool
-		status := g.askForQueue(&call{ctx: klog.NewContext(context.Background(), logger), op: abi.Hint, pod: pod}, func(e *abi.Encoder) {
+		status := g.callFromQueue(&call{ctx: klog.NewContext(context.Background(), logger), op: abi.Hint, pod: pod}, func(e *abi.Encoder) {
 			e.Len(event)
-			g.instance.writeHinted(e, before)
-			g.instance.writeHinted(e, after)
+			g.instance.writeEventObject(e, before)
+			g.instance.writeEventObject(e, after)
 		}, func(d *abi.Decoder) { queue = d.Bool() })
 		if queue || !status.IsSuccess() {
 			return fwk.Queue, status.AsError()
@@ -66,7 +65,8 @@ func (g *Guest) hint(event int) fwk.QueueingHintFn {
 	}
 }
 
-func (in *instance) writeHinted(e *abi.Encoder, object any) {
+// writeEventObject lends the guest the old or new object of a cluster event.
+func (in *instance) writeEventObject(e *abi.Encoder, object any) {
 	if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
 		object = tombstone.Obj
 	}
@@ -85,27 +85,14 @@ func (in *instance) writeHinted(e *abi.Encoder, object any) {
 	e.Uint(uint64(id))
 }
 
-// PreFilter begins a cycle, and calls the guest's PreFilter if it has one.
-func (g *Guest) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (result *fwk.PreFilterResult, status *fwk.Status) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	c := g.begin(state, pod, nodes)
-	if !g.ops.Has(abi.PreFilter) {
-		return nil, fwk.AsStatus(c.fault)
-	}
-	status = g.askForStatus(&call{ctx: ctx, cycle: c, op: abi.PreFilter, state: state, pod: pod, list: nodes},
-		func(e *abi.Encoder) { e.Len(len(nodes)) }, func(d *abi.Decoder) { result = readNarrowing(d) })
-	return result, status
-}
-
 // ChangePods calls the guest's AddPod or RemovePod.
 func (g *Guest) ChangePods(ctx context.Context, op abi.Op, state fwk.CycleState, pod, other *v1.Pod, node fwk.NodeInfo) *fwk.Status {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := g.cycleOf(state)
 	g.dropAnswers(c)
-	return g.askForStatus(&call{ctx: ctx, cycle: c, op: op, state: state, pod: pod, nodes: []fwk.NodeInfo{node}},
-		func(e *abi.Encoder) { e.Uint(uint64(c.lease.hold(other))) }, nil)
+	return g.callForStatus(&call{ctx: ctx, cycle: c, op: op, state: state, pod: pod, nodes: []fwk.NodeInfo{node}},
+		func(e *abi.Encoder) { e.Uint(uint64(c.refs.hold(other))) }, nil)
 }
 
 // PostFilter calls the guest's PostFilter with the snapshot's nodes that were found unfit.
@@ -119,7 +106,7 @@ func (g *Guest) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 	defer g.mu.Unlock()
 	c := g.cycleOf(state)
 	g.dropAnswers(c)
-	status = g.askForStatus(&call{ctx: ctx, cycle: c, op: abi.PostFilter, state: state, pod: pod, nodes: nodes}, func(e *abi.Encoder) {
+	status = g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PostFilter, state: state, pod: pod, nodes: nodes}, func(e *abi.Encoder) {
 		var last *fwk.Status
 		for _, node := range nodes {
 			s := statuses.Get(node.Node().Name)
@@ -129,34 +116,14 @@ func (g *Guest) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 			}
 			last = s
 		}
-	}, func(d *abi.Decoder) { result = readNomination(d) })
+	}, func(d *abi.Decoder) { result = readPostFilterResult(d) })
 	return result, status
-}
-
-// NormalizeScore calls the guest's NormalizeScore. The scores change only on success.
-func (g *Guest) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	var normalized []byte
-	status := g.askForStatus(&call{ctx: ctx, cycle: g.cycleOf(state), op: abi.NormalizeScore, state: state, pod: pod}, func(e *abi.Encoder) {
-		e.Len(len(scores))
-		for _, s := range scores {
-			e.Text(s.Name)
-			e.Int(s.Score)
-		}
-	}, func(d *abi.Decoder) { normalized = readScores(d, len(scores)) })
-	if status.IsSuccess() {
-		for i := range scores {
-			scores[i].Score = int64(binary.LittleEndian.Uint64(normalized[8*i:]))
-		}
-	}
-	return status
 }
 
 // AtNode makes one of the calls that follow the choice of a node. It also
 // returns the timeout of Permit, and what PreBindPreFlight allows.
 func (g *Guest) AtNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod *v1.Pod, node string) (status *fwk.Status, timeout time.Duration, parallel bool) {
-	status = g.whileBinding(&call{ctx: ctx, op: op, state: state, pod: pod}, node, func(d *abi.Decoder) {
+	status = g.callAtNode(&call{ctx: ctx, op: op, state: state, pod: pod}, node, func(d *abi.Decoder) {
 		switch op {
 		case abi.Permit:
 			timeout = time.Duration(d.Int())
@@ -170,34 +137,35 @@ func (g *Guest) AtNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod
 	return status, timeout, parallel
 }
 
-func (g *Guest) whileBinding(call *call, node string, rest func(*abi.Decoder)) *fwk.Status {
+// callAtNode makes the call, and keeps the cycle alive from Reserve to the end of its binding.
+func (g *Guest) callAtNode(call *call, node string, rest func(*abi.Decoder)) *fwk.Status {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := g.cycleOf(call.state)
 	g.dropAnswers(c)
-	switch l := c.lease; {
+	switch refs := c.refs; {
 	case call.op == abi.Reserve:
 		g.seesReserve = true
-		if l.reserved = true; !c.lingers {
+		if refs.reserved = true; !c.endsOnGC {
 			g.endWhenCollected(c) // In case the profile calls no PostBind.
 		}
-	case call.op == abi.Unreserve && l.ended:
+	case call.op == abi.Unreserve && refs.ended:
 		return nil // It has already been called.
-	case call.op == abi.Unreserve && l.reserved:
-		if l.reserved = false; !c.inGroup && !c.ownsNoTable {
-			g.passing = append(g.passing, l)
+	case call.op == abi.Unreserve && refs.reserved:
+		if refs.reserved = false; !c.inGroup && !c.noPreFilter {
+			g.endAtNextCycle = append(g.endAtNextCycle, refs)
 		}
 	case call.op == abi.PostBind:
-		defer l.end()
+		defer refs.end()
 	}
 	if !g.ops.Has(call.op) {
 		return nil
 	}
 	call.cycle = c
-	return g.askForStatus(call, func(e *abi.Encoder) { e.Text(node) }, rest)
+	return g.callForStatus(call, func(e *abi.Encoder) { e.Text(node) }, rest)
 }
 
-// bind does for the guest what it cannot do itself.
+// bind sends the binding to the API server, which a guest cannot reach.
 func (g *Guest) bind(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node string) *fwk.Status {
 	binder, err := defaultbinder.New(ctx, nil, g.handle)
 	if err != nil {

@@ -15,21 +15,21 @@ import (
 
 // This file reads the guest's replies, and trusts nothing in them.
 
-// verdict is a status as the guest gave it; nil is success.
-type verdict struct {
+// guestStatus is a status as the guest gave it; nil is success.
+type guestStatus struct {
 	code    fwk.Code
 	reasons []string
 }
 
 // status returns a new Status each time, because the framework writes to it.
-func (v *verdict) status() *fwk.Status {
+func (v *guestStatus) status() *fwk.Status {
 	if v == nil {
 		return nil
 	}
 	return fwk.NewStatus(v.code, v.reasons...)
 }
 
-func readVerdict(d *abi.Decoder) *verdict {
+func readStatus(d *abi.Decoder) *guestStatus {
 	code, reasons := d.Uint(), d.Texts()
 	if code > uint64(fwk.Pending) {
 		d.Fail(fmt.Errorf("%d is not a status code", code))
@@ -38,7 +38,7 @@ func readVerdict(d *abi.Decoder) *verdict {
 	if fwk.Code(code) == fwk.Success {
 		return nil
 	}
-	return &verdict{fwk.Code(code), reasons}
+	return &guestStatus{fwk.Code(code), reasons}
 }
 
 func writeStatus(e *abi.Encoder, status *fwk.Status) {
@@ -52,40 +52,40 @@ func writeStatus(e *abi.Encoder, status *fwk.Status) {
 
 // batch is the reply to Filter or Score. It is a view of the guest's memory.
 type batch struct {
-	scores, verdicts []byte
-	// distinct[0] is success.
-	distinct []*verdict
+	scores, indexes []byte
+	// statuses are what the indexes refer to. The first is success.
+	statuses []*guestStatus
 }
 
-// onlySuccess is the distinct verdicts of a batch in which no node failed.
-var onlySuccess = []*verdict{nil}
+// onlySuccess is the statuses of a batch in which no node failed.
+var onlySuccess = []*guestStatus{nil}
 
-var errNoSuchStatus = errors.New("a verdict names a status that is not there")
+var errNoSuchStatus = errors.New("the status index of a node is out of range")
 
 func readBatch(d *abi.Decoder, op abi.Op, nodes int) (b batch, ok bool) {
 	if op == abi.Score {
 		b.scores = readScores(d, nodes)
 	}
-	b.verdicts, b.distinct = d.Bytes(), slices.Clip(onlySuccess)
-	if len(b.verdicts) != 4*nodes {
-		d.Fail(fmt.Errorf("it has %d verdicts for %d nodes", len(b.verdicts)/4, nodes))
+	b.indexes, b.statuses = d.Bytes(), slices.Clip(onlySuccess)
+	if len(b.indexes) != 4*nodes {
+		d.Fail(fmt.Errorf("it has %d status indexes for %d nodes", len(b.indexes)/4, nodes))
 	}
 	for range d.Len() {
-		b.distinct = append(b.distinct, readVerdict(d))
+		b.statuses = append(b.statuses, readStatus(d))
 	}
 	return b, d.End() == nil
 }
 
 func (b *batch) score(i int) int64 { return int64(binary.LittleEndian.Uint64(b.scores[8*i:])) }
 
-// place returns where in distinct the i-th node's verdict is.
-func (b *batch) place(d *abi.Decoder, i int) uint32 {
-	place := binary.LittleEndian.Uint32(b.verdicts[4*i:])
-	if uint64(place) >= uint64(len(b.distinct)) {
+// statusIndex returns the index in b.statuses of the i-th node's status.
+func (b *batch) statusIndex(d *abi.Decoder, i int) uint32 {
+	index := binary.LittleEndian.Uint32(b.indexes[4*i:])
+	if uint64(index) >= uint64(len(b.statuses)) {
 		d.Fail(errNoSuchStatus)
 		return 0
 	}
-	return place
+	return index
 }
 
 func readScores(d *abi.Decoder, nodes int) []byte {
@@ -97,9 +97,9 @@ func readScores(d *abi.Decoder, nodes int) []byte {
 	return scores
 }
 
-// hello is the reply to Init.
-type hello struct {
-	refusal *verdict
+// initReply is the reply to Init.
+type initReply struct {
+	refusal *guestStatus
 	ops     abi.Ops
 	events  []event
 }
@@ -109,17 +109,17 @@ type event struct {
 	hasHint bool
 }
 
-func readHello(d *abi.Decoder) hello {
-	h := hello{refusal: readVerdict(d), ops: abi.Ops(d.Uint())}
+func readInitReply(d *abi.Decoder) initReply {
+	reply := initReply{refusal: readStatus(d), ops: abi.Ops(d.Uint())}
 	for range d.Len() {
 		resource, actions := d.Text(), d.Uint()
 		if resource == "" || actions == 0 || actions&^uint64(fwk.All) != 0 {
 			d.Fail(fmt.Errorf("EventsToRegister gave the resource %q with the actions %#x", resource, actions))
 			break
 		}
-		h.events = append(h.events, event{fwk.ClusterEvent{Resource: fwk.EventResource(resource), ActionType: fwk.ActionType(actions)}, d.Bool()})
+		reply.events = append(reply.events, event{fwk.ClusterEvent{Resource: fwk.EventResource(resource), ActionType: fwk.ActionType(actions)}, d.Bool()})
 	}
-	return h
+	return reply
 }
 
 func readFragments(d *abi.Decoder) (fragments []fwk.SignFragment) {
@@ -134,14 +134,14 @@ func readFragments(d *abi.Decoder) (fragments []fwk.SignFragment) {
 	return fragments
 }
 
-func readNarrowing(d *abi.Decoder) *fwk.PreFilterResult {
+func readPreFilterResult(d *abi.Decoder) *fwk.PreFilterResult {
 	if narrows, names := d.Bool(), d.Texts(); narrows {
 		return &fwk.PreFilterResult{NodeNames: sets.New(names...)}
 	}
 	return nil
 }
 
-func readNomination(d *abi.Decoder) *fwk.PostFilterResult {
+func readPostFilterResult(d *abi.Decoder) *fwk.PostFilterResult {
 	if nominates, name := d.Bool(), d.Text(); nominates {
 		return &fwk.PostFilterResult{NominatingInfo: &fwk.NominatingInfo{NominatedNodeName: name, NominatingMode: fwk.ModeOverride}}
 	}

@@ -107,8 +107,9 @@ func (in *instance) serveNodes(request abi.Request, d *abi.Decoder) error {
 		in.answer.Len(len(nodes))
 		return nil
 	}
-	if c.cycle.ownsNoTable {
-		in.follow(nodes)
+	in.nodes.readsSnapshot = true
+	if c.cycle.noPreFilter {
+		in.syncTable(nodes)
 	}
 	if request == abi.SnapshotNode {
 		node, err := in.guest.handle.SnapshotSharedLister().NodeInfos().Get(d.Text())

@@ -59,7 +59,8 @@ func (in *instance) runPlugins(request abi.Request, d *abi.Decoder) error {
 	return nil
 }
 
-// filter does what the default preemption does for one node.
+// filter tries the pod on a candidate as default preemption does: without the victims,
+// and with the pods of equal or higher priority that are nominated to the node.
 func (c *call) filter(handle fwk.Handle, candidate candidate) *fwk.Status {
 	state := c.state.Clone()
 	for _, victim := range candidate.victims {
@@ -67,7 +68,7 @@ func (c *call) filter(handle fwk.Handle, candidate candidate) *fwk.Status {
 			return status
 		}
 	}
-	return handle.RunFilterPlugins(c.ctx, state, c.pod, candidate.node)
+	return handle.RunFilterPluginsWithNominatedPods(c.ctx, state, c.pod, candidate.node)
 }
 
 func nodesOf(candidates []candidate) []fwk.NodeInfo {
@@ -113,8 +114,8 @@ func (in *instance) evict(c *candidate, id objectID) error {
 	return c.node.RemovePod(klog.FromContext(in.running().ctx), pod)
 }
 
-// copyOf is NodeInfo.Snapshot with the images' node counts kept. A copy of a
-// copy has them as 0, which filters do not mind but ImageLocality does.
+// copyOf is NodeInfo.Snapshot with the images' node counts kept. Snapshot sets
+// them to 0 when it copies a node of the snapshot, and ImageLocality scores by them.
 func copyOf(node fwk.NodeInfo) fwk.NodeInfo {
 	clone := node.Snapshot()
 	for name, image := range clone.GetImageStates() {

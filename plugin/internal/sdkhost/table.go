@@ -10,29 +10,39 @@ import (
 )
 
 // blockSize is the number of neighbouring nodes whose Filter answers are published together.
-const blockSize = 32
+const blockSize = 16
 
 // table is the snapshot's list of nodes, with the current cycle's answers for them.
 //
 // The snapshot keeps one *NodeInfo for each node and overwrites it in place, so
-// that pointer is the key. A new table is made when nodes come or go.
+// that pointer is the key. A new table is made when the snapshot makes a new list.
 type table struct {
 	list []fwk.NodeInfo
 	rows []row
-	// places is an open-addressed hash table of positions in rows, from 1. A Go
-	// map would cost as much for each node as a small native plugin does.
-	places []uint32
-	shift  uint
+	// buckets is an open-addressed hash table of positions in rows, counted from 1.
+	// A Go map would cost as much for each node as a small native plugin does.
+	buckets []uint32
+	shift   uint
 
-	// stamp is the last one given to a cycle.
-	stamp  uint32
+	// epoch is the number of the latest cycle. An answer is valid only if it carries
+	// that number, so a new cycle has nothing to clear.
+	epoch  epoch
 	blocks []block
-	// scoreVerdicts are what the rows' scoreVerdict refers to.
-	scoreVerdicts []*verdict
+	// scoreStatuses are what the rows' scoreStatus indexes.
+	scoreStatuses []*guestStatus
 }
 
+// epoch numbers the cycles that have used a table. It is even, and never 0.
+type epoch uint32
+
+// filled is the [block.state] from when the guest has answered until a worker reads an answer.
+func (e epoch) filled() uint32 { return uint32(e) }
+
+// read is the [block.state] after that.
+func (e epoch) read() uint32 { return uint32(e) + 1 }
+
 // row is one node of the snapshot. It is written under Guest.mu, and workers
-// read it without that once its answer has been published.
+// read it without the lock once its answer has been published.
 type row struct {
 	info *framework.NodeInfo
 	// generation and pods are those of info when it was last compared with what the guest holds.
@@ -40,81 +50,91 @@ type row struct {
 	pods       int32
 	slot       uint32
 
-	// filterVerdict holds once the row's block has the cycle's stamp.
-	filterVerdict uint32
-	// The score holds if it has the cycle's stamp. PreScore writes it before any Score runs.
-	scoreStamp, scoreVerdict uint32
-	score                    int64
+	// filterStatus indexes the block's statuses, or is notFiltered.
+	filterStatus uint32
+	// served is the epoch in which the Filter answer was handed out, if the block's are single-use.
+	served atomic.Uint32
+	// PreScore writes the rest before any Score runs. They are valid during scoreEpoch.
+	scoreEpoch  epoch
+	scoreStatus uint32
+	score       int64
 }
 
-// block publishes the Filter answers of blockSize rows.
+// notFiltered is the filterStatus of a node that was left out of its window.
+const notFiltered = ^uint32(0)
+
+// block publishes the Filter answers of blockSize rows. Storing its state
+// makes the other fields and the rows visible to the workers.
 type block struct {
-	// filled is the stamp of the cycle whose answers the rows have. It is under
-	// Guest.mu; workers go by stamp, which may be set later.
-	filled uint32
-	stamp  atomic.Uint32
-	// verdicts are what the rows' filterVerdict refers to.
-	verdicts []*verdict
+	state atomic.Uint32
+	// firstRead is the position of the row that a worker read first.
+	firstRead atomic.Int32
+	// singleUse is set if each answer may be handed out only once.
+	singleUse bool
+	statuses  []*guestStatus
 }
 
-// isCurrent reports whether the NodeInfo is as it was. The generation alone
-// would not tell: a pod group's trial assignments add pods and then put it back.
+// isFilled reports whether the block has the answers of that epoch.
+func (b *block) isFilled(e epoch) bool { return b.state.Load()|1 == e.read() }
+
+// isCurrent reports whether the NodeInfo is unchanged. The generation alone would
+// not tell, because a pod group's trial assignments add pods and keep the generation.
 func (r *row) isCurrent() bool {
 	return r.generation == r.info.Generation && int(r.pods) == len(r.info.Pods)
 }
 
 // isAnswered reports whether the latest cycle has an answer for a row.
 func (t *table) isAnswered(position int) bool {
-	return t.rows[position].scoreStamp == t.stamp || t.blocks[position/blockSize].filled == t.stamp
+	return t.rows[position].scoreEpoch == t.epoch || t.blocks[position/blockSize].isFilled(t.epoch)
 }
 
 func newTable(list []fwk.NodeInfo) *table {
 	order := bits.Len(uint(len(list))) + 2 // At most a quarter full.
-	t := &table{list: list, rows: make([]row, len(list)), blocks: make([]block, (len(list)+blockSize-1)/blockSize),
-		places: make([]uint32, 1<<order), shift: uint(64 - order)}
+	t := &table{list: list, rows: make([]row, len(list)), blocks: make([]block, blocksFor(len(list))),
+		buckets: make([]uint32, 1<<order), shift: uint(64 - order), epoch: 2}
 	for position, node := range list {
 		info, ok := node.(*framework.NodeInfo)
-		if !ok || t.find(info) >= 0 {
+		if !ok {
 			continue
 		}
-		t.rows[position].info = info
-		i := t.home(info)
-		for t.places[i] != 0 {
-			i = (i + 1) & uint64(len(t.places)-1)
+		if bucket := t.bucketOf(info); *bucket == 0 {
+			t.rows[position].info, *bucket = info, uint32(position+1)
 		}
-		t.places[i] = uint32(position + 1)
 	}
 	return t
 }
 
-// home is where the search for info starts: Fibonacci hashing of its address.
-func (t *table) home(info *framework.NodeInfo) uint64 {
-	return uint64(uintptr(unsafe.Pointer(info))) * 0x9E3779B97F4A7C15 >> (t.shift & 63)
-}
+// blocksFor returns the number of blocks that hold so many nodes.
+func blocksFor(nodes int) int { return (nodes + blockSize - 1) / blockSize }
 
-// find returns the position of info, or -1.
-func (t *table) find(info *framework.NodeInfo) int {
-	for i := t.home(info); ; i = (i + 1) & uint64(len(t.places)-1) {
-		if position := int(t.places[i]) - 1; position < 0 || t.rows[position].info == info {
-			return position
+// bucketOf returns the bucket that holds info, or the empty one where it belongs.
+func (t *table) bucketOf(info *framework.NodeInfo) *uint32 {
+	// Fibonacci hashing of the address, then linear probing.
+	for i := uint64(uintptr(unsafe.Pointer(info))) * 0x9E3779B97F4A7C15 >> (t.shift & 63); ; i++ {
+		if bucket := &t.buckets[i&uint64(len(t.buckets)-1)]; *bucket == 0 || t.rows[*bucket-1].info == info {
+			return bucket
 		}
 	}
 }
 
-// isOf reports whether the table was made of this very list. A wrong yes would
-// cost only speed, since a node that is not in the table is asked about singly.
+// find returns the position of info, or -1.
+func (t *table) find(info *framework.NodeInfo) int { return int(*t.bucketOf(info)) - 1 }
+
+// isOf reports whether the table was made from this very slice. A false positive
+// would cost only speed, since a node that is not in the table gets a call of its own.
 func (t *table) isOf(list []fwk.NodeInfo) bool {
 	return len(list) == len(t.list) && (len(list) == 0 || &list[0] == &t.list[0])
 }
 
-// nextStamp makes all answers out of date.
-func (t *table) nextStamp() uint32 {
-	if t.stamp++; t.stamp == 0 {
+// nextEpoch invalidates all answers.
+func (t *table) nextEpoch() epoch {
+	if t.epoch += 2; t.epoch == 0 {
 		clear(t.blocks)
 		for i := range t.rows {
-			t.rows[i].scoreStamp = 0
+			t.rows[i].scoreEpoch = 0
+			t.rows[i].served.Store(0)
 		}
-		t.stamp++
+		t.epoch += 2
 	}
-	return t.stamp
+	return t.epoch
 }

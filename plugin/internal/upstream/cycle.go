@@ -15,8 +15,8 @@ const buildsState abi.Ops = 1<<abi.PreFilter | 1<<abi.AddPod | 1<<abi.RemovePod 
 
 // cycle is the plugin's entry in a CycleState.
 type cycle struct {
-	guest   *Guest
-	tenancy *tenancy
+	guest *Guest
+	claim *claim
 
 	// mu makes the cycle's calls take turns, since its state is in one instance.
 	mu      sync.Mutex
@@ -29,7 +29,7 @@ type cycle struct {
 func (c *cycle) Clone() fwk.StateData {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return &cycle{guest: c.guest, tenancy: &tenancy{}, history: slices.Clip(c.history), fault: c.fault}
+	return &cycle{guest: c.guest, claim: &claim{}, history: slices.Clip(c.history), fault: c.fault}
 }
 
 // begin starts a cycle. Unless the caller is about to call prefilter, that is left for the first call.
@@ -38,11 +38,11 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, callsPreFilter bool) *c
 		nodes, _ := g.handle.SnapshotSharedLister().NodeInfos().List() // Without them, fewer encodings are kept.
 		g.encodings.resize(len(nodes))
 	}
-	c := &cycle{guest: g, tenancy: &tenancy{}}
+	c := &cycle{guest: g, claim: &claim{}}
 	if g.exported.Has(abi.PreFilter) && !callsPreFilter {
 		c.history = []call{{op: abi.PreFilter, pod: pod}}
 	}
-	g.pool.schedule(c.tenancy)
+	g.pool.schedule(c.claim)
 	state.Write(g.key, c)
 	return c
 }
@@ -80,7 +80,7 @@ func (c *cycle) invoke(call *call, read func(outcome, *results) error) outcome {
 
 func (c *cycle) inInstance(call *call, read func(outcome, *results) error) (outcome, error) {
 	pool := &c.guest.pool
-	in, kept, err := pool.acquire(call.ctx, c.tenancy)
+	in, kept, err := pool.acquire(call.ctx, c.claim)
 	if err != nil {
 		return outcome{}, err
 	}

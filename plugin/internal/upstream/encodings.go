@@ -8,7 +8,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// encodings keeps nodes as the guest takes them, until they change.
+// encodings caches the protobuf of each node and the JSON of its images, until they change.
 type encodings struct {
 	mu sync.Mutex
 	// A name moves from old to recent when it is used. Each time recent has grown

@@ -1,4 +1,4 @@
-// Package upstream serves guests built for kube-scheduler-wasm-extension.
+// Package upstream runs guests built for kube-scheduler-wasm-extension, for package plugin.
 //
 // Such a guest keeps one cycle's state in its instance, where the host cannot
 // copy it. So each cycle borrows an instance from a pool (pool.go), and a cycle
@@ -18,6 +18,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
@@ -50,17 +51,20 @@ type Guest struct {
 	key    fwk.StateKey
 	// exported are the guest's functions, and ops those that the scheduler's calls reach.
 	exported, ops abi.Ops
-	events        []fwk.ClusterEventWithHint
-	pool          pool
-	encodings     encodings
+	// stubs are the exports that only return 0.
+	stubs     abi.Ops
+	totals    callstats.Totals
+	events    []fwk.ClusterEventWithHint
+	pool      pool
+	encodings encodings
 	// lister serves nodes during binding, when the snapshot cannot be read.
 	lister corelisters.NodeLister
-	// beginning lets only one of the workers begin a cycle.
+	// beginning lets only one of the scheduler's workers begin a cycle that had no PreFilter.
 	beginning sync.Mutex
 }
 
-// Start links and starts the guest. Only the calls in allowed will be made, and prefilter.
-func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops, maxInstances int) (*Guest, error) {
+// Start links and starts the guest, which was compiled from code. Only the calls in allowed will be made, and prefilter.
+func Start(module *sandbox.Module, code []byte, handle fwk.Handle, allowed abi.Ops, maxInstances int) (*Guest, error) {
 	g := &Guest{module: module, handle: handle, key: fwk.StateKey("wasm/" + module.Name())}
 	g.pool = pool{guest: g, limit: maxInstances}
 	signatures := map[string]sandbox.Signature{}
@@ -92,7 +96,7 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops, maxInstan
 	if err != nil {
 		return nil, err
 	}
-	g.pool.instances = []*instance{in}
+	g.pool.instances, g.stubs = []*instance{in}, findStubs(code)
 	return g, nil
 }
 
@@ -109,6 +113,12 @@ func (g *Guest) Needs() abi.Ops {
 
 // Events returns the guest's events, and whether it names any.
 func (g *Guest) Events() ([]fwk.ClusterEventWithHint, bool) { return g.events, len(g.events) > 0 }
+
+// Stubs returns the calls whose exports do nothing but return 0.
+func (g *Guest) Stubs() abi.Ops { return g.stubs & g.ops }
+
+// Totals returns the counts and times of the guest's calls.
+func (g *Guest) Totals() *callstats.Totals { return &g.totals }
 
 // Allocated reports that the interface does not tell what a guest allocates.
 func (*Guest) Allocated() (bytes uint64, known bool) { return 0, false }

@@ -10,10 +10,11 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
-// instance is a guest instance. The cycle that has it busy may call it.
+// instance is a guest instance. Only the cycle that has acquired it from the pool may call it.
 type instance struct {
 	*sandbox.Instance
 	guest     *Guest
@@ -29,10 +30,12 @@ type instance struct {
 	encodedPod []byte
 
 	// The rest is under pool.mu.
-	holder *tenancy
+	holder *claim
 	busy   bool
 	// lastUsed orders instances by age.
 	lastUsed uint64
+	// lastCycle is the value of pool.cycles at its last use.
+	lastCycle uint64
 }
 
 // call is one call into the guest, with what the guest may ask about during it.
@@ -80,22 +83,31 @@ func (in *instance) invoke(c *call) (outcome, error) {
 		in.functions[c.op] = in.Function(exports[c.op].name)
 	}
 	in.call, in.results, in.stack[0] = *c, results{}, 0
+	timer := startTimer(c.op)
 	err := in.Call(in.functions[c.op], in.stack[:])
+	in.guest.totals.Stop(c.op, timer)
 	in.call = call{}
 	var o outcome
 	if err == nil {
 		o, err = decodeResult(c.op, in.stack[0], in.results.reason)
 	}
 	if err != nil {
-		return outcome{}, in.Fail(during(c.op), err)
+		return outcome{}, in.Fail(opName(c.op), err)
 	}
 	return o, nil
 }
 
-// during names a call in a fault.
-type during abi.Op
+func startTimer(op abi.Op) callstats.Timer {
+	if op == abi.Filter || op == abi.Score { // These are called for every node.
+		return callstats.StartSampled()
+	}
+	return callstats.Start()
+}
 
-func (d during) String() string {
+// opName names a call in a fault.
+type opName abi.Op
+
+func (d opName) String() string {
 	if abi.Op(d) == abi.Hint {
 		return "EventsToRegister"
 	}

@@ -37,10 +37,13 @@ func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, n
 	return g.cycleOf(state, pod).invoke(&call{ctx: ctx, op: abi.Filter, pod: pod, node: node, nodeName: node.Node().Name}, nil).status
 }
 
-// PostFilter calls postfilter.
+// PostFilter calls postfilter. Success with no nomination gives no result: it is what a guest answers
+// that exports the function and does not implement it, so the caller must let later plugins run.
 func (g *Guest) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (result *fwk.PostFilterResult, status *fwk.Status) {
 	status = g.cycleOf(state, pod).invoke(&call{ctx: ctx, op: abi.PostFilter, pod: pod, statuses: statuses}, func(o outcome, r *results) error {
-		result = &fwk.PostFilterResult{NominatingInfo: &fwk.NominatingInfo{NominatedNodeName: r.nominated, NominatingMode: fwk.NominatingMode(o.number)}}
+		if mode := fwk.NominatingMode(o.number); mode != fwk.ModeNoop || !o.status.IsSuccess() {
+			result = &fwk.PostFilterResult{NominatingInfo: &fwk.NominatingInfo{NominatedNodeName: r.nominated, NominatingMode: mode}}
+		}
 		return nil
 	}).status
 	return result, status
@@ -77,14 +80,17 @@ func (g *Guest) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v
 // AtNode makes one of the calls that follow the choice of a node. It also
 // returns the timeout of Permit; the interface has no PreBindPreFlight.
 func (g *Guest) AtNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod *v1.Pod, node string) (status *fwk.Status, timeout time.Duration, parallel bool) {
+	if g.ops&abi.Binding&^g.stubs == 0 {
+		return nil, 0, false // No call needs the pod's state, so the pod need not keep an instance.
+	}
 	c := g.cycleOf(state, pod)
 	switch op {
 	case abi.Reserve:
-		g.pool.pin(c.tenancy, true)
+		g.pool.pin(c.claim, true)
 		// In case the profile calls no PostBind.
-		runtime.AddCleanup(c, func(t *tenancy) { g.pool.pin(t, false) }, c.tenancy)
+		runtime.AddCleanup(c, func(held *claim) { g.pool.pin(held, false) }, c.claim)
 	case abi.Unreserve, abi.PostBind:
-		defer g.pool.pin(c.tenancy, false)
+		defer g.pool.pin(c.claim, false)
 	}
 	if !g.ops.Has(op) {
 		return nil, 0, false

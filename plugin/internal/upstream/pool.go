@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ const (
 	cloneInstances = 16
 	// maxWait is how long a call waits for an instance when all are pinned.
 	maxWait = 10 * time.Second
+	// maxIdleCycles is for how many cycles an instance is kept unused. After that, the
+	// many that a large gang needed are freed.
+	maxIdleCycles = 4096
 )
 
 // pool lends instances to cycles. The framework does not say when a cycle is
@@ -29,16 +33,19 @@ type pool struct {
 	// starting counts the instances that are not yet in the list.
 	starting int
 	// scheduling is the cycle that is choosing a node.
-	scheduling *tenancy
-	clock      uint64
-	closed     bool
+	scheduling *claim
+	// clock counts the calls, and cycles the scheduling cycles.
+	clock, cycles uint64
+	// failed counts the instances that have failed and have not been replaced.
+	failed int
+	closed bool
 	// changed, if somebody waits, is closed when an instance may have become free.
 	changed chan struct{}
 }
 
-// tenancy is a cycle's claim on an instance, under pool.mu. It does not refer to
-// the cycle, so that it can be ended once that has been collected.
-type tenancy struct {
+// claim is a cycle's hold on an instance, under pool.mu. It has no pointer to the
+// cycle, so that it can be released once the cycle has been collected.
+type claim struct {
 	instance *instance
 	// pinned is set from Reserve to the end of the binding, whose calls cannot be made again.
 	pinned bool
@@ -46,24 +53,24 @@ type tenancy struct {
 	over bool
 }
 
-// acquire makes an instance busy for t, and reports whether it still holds t's state.
-func (p *pool) acquire(ctx context.Context, t *tenancy) (in *instance, kept bool, err error) {
+// acquire makes an instance busy for c, and reports whether it still holds c's state.
+func (p *pool) acquire(ctx context.Context, c *claim) (in *instance, kept bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var deadline <-chan time.Time
 	for !p.closed {
-		if in = t.instance; in != nil {
+		if in = c.instance; in != nil {
 			in.busy = true
 			return in, true, nil
 		}
-		if in, err = p.find(t); err != nil {
+		if in, err = p.find(c); err != nil {
 			return nil, false, err
 		}
 		if in != nil {
 			if in.holder != nil {
 				in.holder.instance = nil
 			}
-			in.holder, in.busy, t.instance = t, true, in
+			in.holder, in.busy, c.instance = c, true, in
 			return in, false, nil
 		}
 		if deadline == nil {
@@ -76,9 +83,9 @@ func (p *pool) acquire(ctx context.Context, t *tenancy) (in *instance, kept bool
 	return nil, false, sandbox.ErrClosed
 }
 
-// find returns an instance that t can take, or nil if it must wait.
-func (p *pool) find(t *tenancy) (*instance, error) {
-	var oldest, scheduling *instance
+// find returns an instance that c can take, or nil if it must wait.
+func (p *pool) find(c *claim) (*instance, error) {
+	var reusable, scheduling *instance
 	spare := 0
 	for _, in := range p.instances {
 		switch {
@@ -87,16 +94,20 @@ func (p *pool) find(t *tenancy) (*instance, error) {
 			return in, nil
 		case in.holder == p.scheduling:
 			scheduling = in
+		case c == p.scheduling:
+			// A new cycle outranks earlier ones and their clones. It takes the first of
+			// their instances, not the oldest, so that those it does not need go idle.
+			reusable = cmp.Or(reusable, in)
 		default:
-			if spare++; oldest == nil || in.lastUsed < oldest.lastUsed {
-				oldest = in
+			if spare++; reusable == nil || in.lastUsed < reusable.lastUsed {
+				reusable = in
 			}
 		}
 	}
 	full := len(p.instances)+p.starting >= p.limit
 	switch {
-	case oldest != nil && (t == p.scheduling || spare >= cloneInstances || full):
-		return oldest, nil
+	case reusable != nil && (c == p.scheduling || spare >= cloneInstances || full):
+		return reusable, nil
 	case full:
 		return scheduling, nil
 	}
@@ -104,6 +115,10 @@ func (p *pool) find(t *tenancy) (*instance, error) {
 }
 
 func (p *pool) start() (*instance, error) {
+	if p.failed > 0 {
+		p.failed--
+		p.guest.totals.Restarts.Add(1)
+	}
 	p.starting++
 	p.mu.Unlock()
 	in, err := p.guest.startInstance()
@@ -145,26 +160,41 @@ func (p *pool) release(in *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.clock++
-	in.busy, in.lastUsed = false, p.clock
+	in.busy, in.lastUsed, in.lastCycle = false, p.clock, p.cycles
 	if in.Dead() {
-		in.holder.instance = nil
-		p.instances = slices.DeleteFunc(p.instances, func(other *instance) bool { return other == in })
+		p.failed++
+		p.remove(in)
 	}
 	p.notify()
 }
 
-// schedule makes t the cycle that is choosing a node.
-func (p *pool) schedule(t *tenancy) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.scheduling = t
+func (p *pool) remove(in *instance) {
+	if in.holder != nil {
+		in.holder.instance = nil
+	}
+	p.instances = slices.DeleteFunc(p.instances, func(other *instance) bool { return other == in })
 }
 
-// pin keeps t's instance from other cycles, or frees it for the first that needs one.
-func (p *pool) pin(t *tenancy, pinned bool) {
+// schedule makes c the cycle that is choosing a node, and frees an instance that has long been idle.
+func (p *pool) schedule(c *claim) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t.pinned, t.over = pinned, !pinned
+	p.scheduling = c
+	p.cycles++
+	// find prefers the front of the list, so the idle instances gather at its end.
+	if last := len(p.instances) - 1; last > 0 {
+		if in := p.instances[last]; !in.busy && (in.holder == nil || !in.holder.pinned) && p.cycles-in.lastCycle > maxIdleCycles {
+			in.Discard()
+			p.remove(in)
+		}
+	}
+}
+
+// pin keeps c's instance from other cycles, or frees it for the first that needs one.
+func (p *pool) pin(c *claim, pinned bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c.pinned, c.over = pinned, !pinned
 	p.notify()
 }
 

@@ -22,7 +22,7 @@ func splitNULs(data []byte) []string {
 	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }
 
-// applyScores sets scores from a JSON object, all of them or none. No object leaves them as they are.
+// applyScores sets scores from a JSON object, all of them or none. An empty or missing object leaves them as they are.
 func applyScores(scores fwk.NodeScoreList, data []byte) error {
 	var byName map[string]int64
 	if len(data) > 0 {
@@ -30,7 +30,7 @@ func applyScores(scores fwk.NodeScoreList, data []byte) error {
 			return fmt.Errorf("its normalized scores are not a JSON object of integers: %w", err)
 		}
 	}
-	if byName == nil {
+	if len(byName) == 0 {
 		return nil
 	}
 	if len(byName) != len(scores) {
@@ -74,7 +74,7 @@ func decodeEvents(data []byte) ([]fwk.ClusterEventWithHint, error) {
 				event.ActionType |= action
 			}
 		}
-		// The old bits tell only a node's updates apart.
+		// The interface's update bits are all about nodes. On another resource, any of them means any update.
 		if updates := bits & anyUpdate; updates == anyUpdate || updates != 0 && event.Resource != fwk.Node {
 			event.ActionType |= fwk.Update
 		}

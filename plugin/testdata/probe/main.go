@@ -1,5 +1,5 @@
 // Command probe is the tests' guest. It has every extension point, and a pod's
-// annotations tell it what to do at each.
+// annotations tell it what to do at each. Its configuration can choose another plugin.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/guests/sdk"
+	"github.com/schedbench/schedbench/plugin/testdata/rules"
 )
 
 func init() { sdk.Register(construct) }
@@ -27,6 +28,14 @@ func construct(config []byte, handle sdk.Handle) (any, error) {
 		return half{}, nil
 	case "unsigned":
 		return struct{ sdk.FilterPlugin }{&probe{handle: handle}}, nil
+	case "rules":
+		return rules.New(handle), nil
+	case "rules-filter": // Without AddPod and Reserve, so nothing tells the host that the cluster has changed.
+		r := rules.New(handle)
+		return struct {
+			sdk.PreFilterPlugin
+			sdk.FilterPlugin
+		}{r, r}, nil
 	case "permit":
 		return struct{ sdk.PermitPlugin }{&probe{handle: handle}}, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"sync"
@@ -30,6 +31,16 @@ type comparer struct {
 	cycleState atomic.Value
 	turns      atomic.Int64
 }
+
+// filterComparer is a comparer that has only PreFilter and Filter.
+type filterComparer struct {
+	fwk.PreFilterPlugin
+	fwk.FilterPlugin
+	io.Closer
+}
+
+func (filterComparer) Name() string                                 { return "Guest" }
+func (filterComparer) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
 
 // tally counts the answers that were compared, and the situations that they came from.
 type tally struct {

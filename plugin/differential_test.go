@@ -20,17 +20,17 @@ import (
 	"github.com/schedbench/schedbench/plugin/testdata/rules"
 )
 
-var histories = flag.Int("histories", 6, "the number of seeds that TestSchedulerGetsTheSameAnswersFromNativeAndWasm runs")
+var histories = flag.Int("histories", 8, "the number of seeds that TestSchedulerGetsTheSameAnswersFromNativeAndWasm runs")
 
 // TestSchedulerGetsTheSameAnswersFromNativeAndWasm takes the real scheduler through
 // random histories, and compares the two forms of package rules in every call. The seed
 // fixes what happens to the cluster. The scheduler's own choices between equals vary.
 func TestSchedulerGetsTheSameAnswersFromNativeAndWasm(t *testing.T) {
 	enablePodGroups(t)
-	args, seen := argsFor(probeGuest(), "rules"), &tally{counts: map[string]int{}}
+	guest, seen := probeGuest(), &tally{counts: map[string]int{}}
 	for seed := range *histories {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { runHistory(t, uint64(seed), args, seen) })
+			synctest.Test(t, func(t *testing.T) { runHistory(t, uint64(seed), guest, seen) })
 		})
 	}
 	t.Log(seen.counts)
@@ -51,7 +51,7 @@ type history struct {
 	podNames            []string
 }
 
-func runHistory(t *testing.T, seed uint64, args plugin.Args, seen *tally) {
+func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 	// A small cluster is soon full, so pods preempt. In a large one the scheduler
 	// stops at enough feasible nodes, so its scans move along the snapshot.
 	h, steps := &history{generator: newGenerator(seed), nodeNames: 12}, 50
@@ -64,12 +64,21 @@ func runHistory(t *testing.T, seed uint64, args plugin.Args, seen *tally) {
 	}
 	var c *comparer
 	first := configv1.PluginSet{Enabled: []configv1.Plugin{{Name: "Guest"}}}
+	args, plugins := argsFor(guest, "rules"), &configv1.Plugins{MultiPoint: first, Filter: first, PostFilter: first, Bind: first}
+	// Some histories have a guest that only filters. The host then hears nothing of reservations or of preemption's changes.
+	onlyFilters := seed%4 == 1
+	if onlyFilters {
+		args.GuestConfig, plugins = "rules-filter", &configv1.Plugins{MultiPoint: first, Filter: first}
+	}
 	h.cluster = startCluster(t, configv1.KubeSchedulerProfile{
-		Plugins: &configv1.Plugins{MultiPoint: first, Filter: first, PostFilter: first, Bind: first},
+		Plugins: plugins,
 		// PodTopologySpread signs no pod, and so turns batching off, unless it has no default constraints.
 		PluginConfig: []configv1.PluginConfig{{Name: "PodTopologySpread", Args: runtime.RawExtension{Object: &configv1.PodTopologySpreadArgs{DefaultingType: configv1.ListDefaulting}}}},
 	}, frameworkruntime.Registry{"Guest": func(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		c = &comparer{t: t, native: newNativeRules(handle), wasm: must(plugin.New(ctx, "Guest", args, handle)), tally: seen}
+		if onlyFilters {
+			return filterComparer{c, c, c}, nil
+		}
 		return c, nil
 	}}, objects...)
 

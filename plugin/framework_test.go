@@ -130,7 +130,7 @@ func TestFilterSeesOnlyTheNodesThatPreFilterNamed(t *testing.T) {
 			nodes = append(nodes, slotNode(fmt.Sprint("node-", i), 0))
 		}
 		c := startWithGuest(t, args, nodes...)
-		// The guest traps on any other node. The first pods make the host expect long scans.
+		// The guest fails once it has seen any other node. The first pods make the host expect long scans.
 		c.create(newPod("a"), newPod("b"), newPod("c"), newPod("pooled", rules.Pool, "7"))
 		settle()
 		if condition := c.pod("pooled").Status.Conditions[0]; condition.Reason != v1.PodReasonUnschedulable || strings.Count(condition.Message, "7 []") != 6 {

@@ -87,9 +87,13 @@ func New(ctx context.Context, name string, args Args, handle fwk.Handle) (*Plugi
 // logLoaded writes one line that says what is running, and one for each warning.
 func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
 	args, _ = args.withDefaults() // Loading has checked them.
+	callTimeout := args.CallTimeout.Duration.String()
+	if args.CallTimeout.Duration == NoCallTimeout {
+		callTimeout = "none"
+	}
 	logger = logger.WithValues("profile", profile, "plugin", p.name)
 	logger.Info("Loaded a wasm guest", "guestURL", redacted(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
-		"extensionPoints", p.info.ExtensionPoints, "callTimeout", args.CallTimeout.Duration, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances)
+		"extensionPoints", p.info.ExtensionPoints, "callTimeout", callTimeout, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances)
 	for _, warning := range p.info.Warnings() {
 		logger.Info(warning, "severity", "warning")
 	}

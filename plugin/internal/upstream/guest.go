@@ -81,6 +81,9 @@ func Start(module *sandbox.Module, code []byte, handle fwk.Handle, allowed abi.O
 	if err != nil {
 		return nil, err
 	}
+	if g.stubs, err = findStubs(code); err != nil {
+		return nil, err
+	}
 	g.ops = g.exported & allowed
 	readsNodes := slices.ContainsFunc(module.Imports(), func(name string) bool { return strings.HasPrefix(name, moduleAPI+" ") })
 	if readsNodes && g.ops&abi.Binding != 0 && handle != nil && handle.SharedInformerFactory() != nil {
@@ -96,7 +99,7 @@ func Start(module *sandbox.Module, code []byte, handle fwk.Handle, allowed abi.O
 	if err != nil {
 		return nil, err
 	}
-	g.pool.instances, g.stubs = []*instance{in}, findStubs(code)
+	g.pool.instances = []*instance{in}
 	return g, nil
 }
 

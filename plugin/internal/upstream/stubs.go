@@ -4,57 +4,31 @@ import (
 	"slices"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/wasmbin"
 )
 
-// Upstream's SDK exports every function, and the compiler reduces those that the
-// plugin does not implement to "return 0". This file finds such stubs in the
-// module's code, because calling one cannot tell it from a real success.
+// stubBodies are the code of functions that return nothing, an i32 0 and an i64 0.
+var stubBodies = []string{"\x0b", "\x41\x00\x0b", "\x42\x00\x0b"}
 
-// Section IDs and the export kind of a function, in the WebAssembly binary format.
-const (
-	sectionImport = 2
-	sectionExport = 7
-	sectionCode   = 10
-	kindFunction  = 0
-	headerSize    = 8
-)
-
-// stubBodies have no locals, and return nothing, an i32 0 or an i64 0.
-var stubBodies = []string{"\x00\x0b", "\x00\x41\x00\x0b", "\x00\x42\x00\x0b"}
-
-// findStubs returns the calls whose exports are stubs. code is a module that has
-// been instantiated, so it is valid and imports only functions.
-func findStubs(code []byte) (stubs abi.Ops) {
-	var imported int
-	var bodies [][]byte
-	indexes := map[string]int{}
-	// The binary format's lengths and vectors are encoded as the guest interface's are.
-	module := abi.NewDecoder(code[headerSize:])
-	for bodies == nil {
-		id, content := module.Uint(), module.Bytes()
-		if len(content) == 0 {
-			return 0
-		}
-		switch section := abi.NewDecoder(content); id {
-		case sectionImport:
-			imported = section.Len()
-		case sectionExport:
-			for range section.Len() {
-				if name, kind, index := section.Text(), section.Uint(), section.Uint(); kind == kindFunction {
-					indexes[name] = int(index)
-				}
-			}
-		case sectionCode:
-			for range section.Len() {
-				bodies = append(bodies, section.Bytes())
-			}
+// findStubs returns the calls whose exports do nothing but return 0.
+//
+// Upstream's SDK exports every function, and TinyGo reduces those that the plugin does
+// not implement to just that. Only the code tells: a call's 0 could be a real success.
+func findStubs(code []byte) (stubs abi.Ops, err error) {
+	module, err := wasmbin.Decode(code)
+	if err != nil {
+		return 0, err
+	}
+	isStub := map[string]bool{}
+	for _, export := range module.Exports {
+		if export.Kind == wasmbin.KindFunction && export.Index >= module.ImportedFunctions {
+			isStub[export.Name] = slices.Contains(stubBodies, string(module.Functions[export.Index-module.ImportedFunctions].Code))
 		}
 	}
 	for op, export := range exports {
-		index, ok := indexes[export.name]
-		if ok && export.name != "" && index >= imported && slices.Contains(stubBodies, string(bodies[index-imported])) {
+		if export.name != "" && isStub[export.name] {
 			stubs |= 1 << op
 		}
 	}
-	return stubs
+	return stubs, nil
 }

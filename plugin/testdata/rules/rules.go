@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/schedbench/schedbench/guests/sdk"
@@ -37,10 +38,13 @@ type Plugin struct {
 	handle sdk.Handle
 	// reserved has the node of each pod that is being bound.
 	reserved map[string]string
+	// sawExcluded fails all later Filter calls. A panic would hang the test, since
+	// Go's runtime sleeps as it crashes, and synctest's clock waits for the host's lock.
+	sawExcluded atomic.Bool
 }
 
 // New returns the plugin.
-func New(handle sdk.Handle) *Plugin { return &Plugin{handle, map[string]string{}} }
+func New(handle sdk.Handle) *Plugin { return &Plugin{handle: handle, reserved: map[string]string{}} }
 
 type cycleState struct {
 	pod           string
@@ -153,7 +157,10 @@ func (s *cycleState) change(pod, other *sdk.Pod, node *sdk.NodeInfo, by int) *sd
 // Filter implements sdk.FilterPlugin.
 func (p *Plugin) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
 	if !inPool(pod, node) {
-		panic("Filter was called on a node that PreFilter excluded")
+		p.sawExcluded.Store(true)
+	}
+	if p.sawExcluded.Load() {
+		return sdk.NewStatus(sdk.Error, "Filter has been called on a node that PreFilter excluded")
 	}
 	slots, _ := strconv.Atoi(node.Node().Labels()["slots"])
 	quota, _ := strconv.Atoi(pod.Annotations()[Quota])

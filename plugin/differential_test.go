@@ -26,6 +26,9 @@ var histories = flag.Int("histories", 8, "the number of seeds that TestScheduler
 // random histories, and compares the two forms of package rules in every call. The seed
 // fixes what happens to the cluster. The scheduler's own choices between equals vary.
 func TestSchedulerGetsTheSameAnswersFromNativeAndWasm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs the scheduler through some thousand cycles")
+	}
 	enablePodGroups(t)
 	guest, seen := probeGuest(), &tally{counts: map[string]int{}}
 	for seed := range *histories {

@@ -77,7 +77,7 @@ func FuzzRequests(f *testing.F) {
 		}
 		node := framework.NewNodeInfo(&v1.Pod{})
 		node.SetNode(&v1.Node{})
-		in := &instance{guest: &Guest{module: &sandbox.Module{}}, objects: objects{held: map[objectID]heldObject{}}}
+		in := &instance{Instance: &sandbox.Instance{}, guest: &Guest{module: &sandbox.Module{}}, objects: objects{held: map[objectID]heldObject{}}}
 		in.calls[0] = call{ctx: t.Context(), op: abi.Filter, cycle: &cycle{}, list: []fwk.NodeInfo{node}}
 		in.objects.hold(&v1.Pod{})
 		in.appendRuns(nil, in.calls[0].list)

@@ -80,11 +80,16 @@ func TestAFaultIsAFailureAndNeverANumber(t *testing.T) {
 		stall  time.Duration
 		causes []string
 	}{
-		{results.Cycle, "Hang", cycleStall, []string{"no progress for 10s", "--stall-timeout"}},
+		{results.Cycle, "Hang", cycleStall, []string{"no progress for 10s", "Options.StallTimeout"}},
 		{results.Cycle, "Crash", 0, []string{"crashed", "panic: scripted crash"}},
-		{results.Cycle, "Hog", 0, []string{"ran out of memory", "--memory-limit"}},
+		{results.Cycle, "Hog", 0, []string{"ran out of memory", "Options.MemoryLimit"}},
 		{results.Cycle, "Reject", 0, []string{"should bind", "scripted refusal"}},
 		{results.Cycle, "Idle", 0, []string{"was not called"}},
+		{results.Scheduler, "Hang", cycleStall, []string{"no progress for 10s"}},
+		{results.Scheduler, "Crash", 0, []string{"crashed", "panic: scripted crash"}},
+		{results.Scheduler, "Hog", 0, []string{"ran out of memory"}},
+		{results.Scheduler, "Reject", 0, []string{"should bind", "scripted refusal"}},
+		{results.Scheduler, "Idle", 0, []string{"Idle was not called"}},
 		{results.Cluster, "Reject", clusterStall, []string{"no progress", "attempts that found no node"}},
 		{results.Cluster, "Crash", 0, []string{"crashed", "panic: scripted crash"}},
 		{results.Cluster, "Hog", 0, []string{"ran out of memory"}},
@@ -141,9 +146,10 @@ func TestABadGuestIsAFailure(t *testing.T) {
 		stall        time.Duration
 		cause        string
 	}{
-		"loop":            {results.Cycle, loop, 0, "longer than callTimeout, 3s"},
-		"trap":            {results.Cycle, trap, 0, "unreachable"},
-		"trap in cluster": {results.Cluster, trap, 0, "unreachable"},
+		"loop":              {results.Cycle, loop, 0, "longer than callTimeout, 3s"},
+		"trap":              {results.Cycle, trap, 0, "unreachable"},
+		"trap in scheduler": {results.Scheduler, trap, 0, "unreachable"},
+		"trap in cluster":   {results.Cluster, trap, 0, "unreachable"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ func TestMain(m *testing.M) {
 		scriptedNative("Crash", func(s script) fwk.Plugin { return &filter{s, crash} }),
 		scriptedNative("Hog", func(s script) fwk.Plugin { return &filter{s, hog} }),
 		scriptedNative("Reject", func(s script) fwk.Plugin { return &filter{s, reject} }),
+		scriptedNative("Uneven", func(s script) fwk.Plugin { return &uneven{script: s, seen: map[string]bool{}} }),
+		scriptedNative("Hold", func(s script) fwk.Plugin { return &filter{s, hold} }),
 		scriptedNative("Idle", func(s script) fwk.Plugin { return &idle{s} }),
 	)
 	m.Run()
@@ -62,7 +65,7 @@ func scriptedNative(name string, build func(script) fwk.Plugin) perf.Native {
 		if err := frameworkruntime.DecodeInto(args, &s); err != nil {
 			return nil, err
 		}
-		return build(s), s.testify("whereabouts", whereabouts{os.Getpid(), os.TempDir()})
+		return build(s), s.testify("whereabouts", whereabouts{syscall.Getpgrp(), os.TempDir()})
 	}}
 }
 
@@ -130,6 +133,40 @@ func hog() *fwk.Status {
 		hoard = append(hoard, []byte(strings.Repeat("x", 16<<20)))
 	}
 	return hang()
+}
+
+// heldBytes is what hold keeps.
+const heldBytes = 64 << 20
+
+var held = sync.OnceValue(func() string { return strings.Repeat("x", heldBytes) })
+
+func hold() *fwk.Status {
+	_ = held()
+	return nil
+}
+
+// One pod in rareEvery waits for rareDelay at Permit.
+const (
+	rareEvery = 20
+	rareDelay = 20 * time.Millisecond
+)
+
+// uneven is slow for a few pods, and fails a pod whose name it has seen.
+type uneven struct {
+	script
+	seen map[string]bool
+}
+
+func (u *uneven) Permit(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ string) (*fwk.Status, time.Duration) {
+	name := pod.Namespace + "/" + pod.Name
+	if u.seen[name] {
+		return fwk.NewStatus(fwk.Error, name+" came twice"), 0
+	}
+	u.seen[name] = true
+	if index, _ := strconv.Atoi(name[strings.LastIndex(name, "-")+1:]); index%rareEvery == 7 {
+		time.Sleep(rareDelay)
+	}
+	return nil, 0
 }
 
 func reject() *fwk.Status { return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "scripted refusal") }

@@ -1,16 +1,16 @@
-formatVersion: 1
+formatVersion: 2
 description: Every workload, 100 to 5,000 nodes, parallel workers and partial scans.
 defaults:
   arms: [native, wasm]
   nodes: 500
-  rounds: {cycle: 6, cluster: 3}
+  rounds: 6
   warmupPods: 100
   pods: 500
 comparisons:
 # Each plugin on its own workload, by size.
 - {plugin: NodeNumber, workload: basic, nodes: [100, 500, 5000]}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: [100, 500, 5000]}
-- {plugin: ImageLocality, workload: images, tier: cycle, nodes: [100, 500, 5000]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: [cycle, scheduler], nodes: [100, 500, 5000]}
+- {plugin: ImageLocality, workload: images, tier: [cycle, scheduler], nodes: [100, 500, 5000]}
 - {plugin: NodeUnschedulable, workload: cordoned, tier: cluster}
 - {plugin: ImageLocality, workload: images, tier: cluster}
 
@@ -20,7 +20,7 @@ comparisons:
 - {plugin: NodeNumber, workload: spread}
 - {plugin: NodeNumber, workload: batching}
 - {plugin: NodeUnschedulable, workload: unschedulable}
-- {plugin: NodeUnschedulable, workload: preemption, tier: cluster, nodes: 100, pods: 200}
+- {plugin: NodeUnschedulable, workload: preemption, nodes: 100, pods: 200}
 
 # Through the scheduler's parallelizer.
 - {plugin: NodeNumber, workload: basic, tier: cycle, nodes: [500, 5000], workers: 16}

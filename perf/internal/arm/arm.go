@@ -74,6 +74,11 @@ func (p Part) Args(cacheDir string) plugin.Args {
 	return args
 }
 
+// Cached reports whether the user gave the arm's guests a cache of compiled code.
+func (s Spec) Cached() bool {
+	return slices.ContainsFunc(s.Parts, func(p Part) bool { return p.Kind == Wasm && p.Guest.Args.CompilationCacheDir != "" })
+}
+
 // Has reports whether one of the arm's parts is of the given kind.
 func (s Spec) Has(kind Kind) bool {
 	return slices.ContainsFunc(s.Parts, func(p Part) bool { return p.Kind == kind })

@@ -3,6 +3,8 @@ package arm
 import (
 	"fmt"
 
+	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -42,6 +44,7 @@ func (g Guests) Fault() error {
 // Reading is the state of an arm's guests at the start of a sample.
 type Reading struct {
 	stats plugin.Stats
+	calls map[string]uint64
 	// live is the size of their heaps after a collection, if all can tell.
 	live      uint64
 	liveKnown bool
@@ -54,8 +57,31 @@ func (g Guests) Read() Reading {
 		live, known := p.LiveHeap()
 		r.live, r.liveKnown = r.live+live, r.liveKnown && known
 	}
-	r.stats = g.Stats()
+	r.stats, r.calls = g.Stats(), g.calls()
 	return r
+}
+
+// calls counts the calls at each point that a guest implements.
+func (g Guests) calls() map[string]uint64 {
+	counts := map[string]uint64{}
+	for _, p := range g {
+		for _, c := range p.Calls() {
+			counts[c.Point] += c.Count
+		}
+	}
+	delete(counts, abi.Clone.String()) // It is the host's own housekeeping.
+	return counts
+}
+
+// Uncalled lists the points that a guest implements, and at which none was called since a reading.
+func (g Guests) Uncalled(since Reading) (points []string) {
+	for name, count := range g.calls() {
+		if count == since.calls[name] {
+			points = append(points, name)
+		}
+	}
+	point.Sort(points)
+	return points
 }
 
 // Describe adds to a sample what the guests, if there are any, did for that many pods since a reading.
@@ -66,6 +92,7 @@ func (g Guests) Describe(sample *results.Sample, before Reading, pods int, compi
 	var usage Usage
 	usage.Add(before.stats, g.Stats())
 	sample.Guest = usage.PerPod(pods, compileCached)
+	sample.Guest.Uncalled = g.Uncalled(before)
 	if allocated := sample.Guest.AllocatedBytesPerPod; allocated != nil {
 		sample.Values = append(sample.Values, results.Value{Value: *allocated, Unit: results.UnitGuestBytes})
 	}

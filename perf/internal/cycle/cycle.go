@@ -127,18 +127,17 @@ func (r *round) takeTurns(loops []*loop, turns int, run func(i, turn int) error)
 // How many pods an arm gets is settled beforehand, so no pod's own time bears on whether it is timed.
 func (r *round) timeCycles(loops []*loop) ([]results.Sample, error) {
 	samples, turns := make([]results.Sample, len(loops)), minSlices
-	before := make([]arm.Reading, len(loops))
 	for i, l := range loops {
 		samples[i].Pods = tier.PodsPerRound(r.pods.Len(), l.cycleTime, r.sampleTime)
 		turns = max(turns, int(time.Duration(samples[i].Pods)*l.cycleTime/sliceTime))
-		before[i], l.cycles = l.arm.Guests.Read(), 0
+		l.guestsBefore, l.cycles = l.arm.Guests.Read(), 0
 	}
 	err := r.takeTurns(loops, turns, func(i, turn int) error {
 		pods := samples[i].Pods
 		return loops[i].timeSlice(pods*(turn+1)/turns - pods*turn/turns)
 	})
 	for i, l := range loops {
-		l.arm.Guests.Describe(&samples[i], before[i], l.cycles, r.CacheDir != "")
+		l.arm.Guests.Describe(&samples[i], l.guestsBefore, l.cycles, r.CacheDir != "")
 	}
 	return samples, err
 }
@@ -174,6 +173,9 @@ func (r *round) complete(sample *results.Sample, l *loop) error {
 	}
 	if total == 0 {
 		return fmt.Errorf("the plugin was not called for a pod that fits: it runs at no extension point that the cycle tier sums; use --tier %s", results.Scheduler)
+	}
+	if sample.Guest != nil {
+		sample.Guest.Uncalled = l.arm.Guests.Uncalled(l.guestsBefore)
 	}
 	// Counting stops the world twice a call, so a slow arm does with part of the workload.
 	var allocations allocationMeter

@@ -35,6 +35,8 @@ type loop struct {
 	times *timeMeter
 	// cycleTime is about how long a cycle takes, with the harness's own work.
 	cycleTime time.Duration
+	// guestsBefore is from just before the timed cycles.
+	guestsBefore arm.Reading
 
 	// nextTimed and nextUntimed are positions in the sequence of pods. They move
 	// apart, so untimed cycles never take a pod's place among the timed ones.

@@ -30,6 +30,10 @@ const (
 // countedCycles is how many pods a profile covers that records every allocation or call.
 const countedCycles = 60
 
+// rejectEvery is how many pods a guest's profile has for each that fits nowhere,
+// so that its SignPod, queueing hints and PostFilter show too.
+const rejectEvery = 10
+
 // meteredLabel marks the CPU samples that belong to the plugin's calls.
 const meteredLabel = "metered"
 
@@ -87,6 +91,9 @@ func (r *round) profile(ctx context.Context, arm int, kind results.ProfileKind) 
 	default:
 		guests.Start()
 		err := l.repeat(countedCycles, drive.Unmetered{})
+		for range countedCycles / rejectEvery {
+			err = errors.Join(err, l.reject(drive.Unmetered{}))
+		}
 		guests.Stop()
 		return guests.Profile(), countedCycles, err
 	}

@@ -41,6 +41,8 @@ type Job struct {
 	Seed uint64
 	// Earlier has, for each of Arms, how many pods its earlier rounds measured. The next pod follows those.
 	Earlier []int
+	// Child is set for a worker that another worker has started.
+	Child bool
 	// NoBatching turns the scheduler's opportunistic batching off.
 	NoBatching bool
 	// CacheDir holds compiled guests, and may be empty.

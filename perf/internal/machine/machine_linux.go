@@ -41,6 +41,19 @@ func Resident(pid int) uint64 {
 	return uint64(stat.ResidentMemory())
 }
 
+// PeakResident returns the most memory that a process has held, or 0 if that is unknown.
+func PeakResident(pid int) uint64 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	status, err := proc.NewStatus()
+	if err != nil {
+		return 0
+	}
+	return status.VmHWM
+}
+
 // Executable returns a path that starts this very program for as long as this
 // process lives, even if its file is rebuilt or deleted.
 func Executable() (string, error) {

@@ -45,6 +45,9 @@ type Observation struct {
 // Journal keeps every duration that the scheduler reports to its histograms,
 // whose buckets are far too coarse to give percentiles. The zero value is empty.
 type Journal struct {
+	// Observed, if set, is told of each observation once it is in the journal.
+	Observed func(Observation)
+
 	mu           sync.Mutex
 	observations []Observation
 	// unschedulable counts the attempts that found no node.
@@ -59,6 +62,9 @@ func (j *Journal) Reserve(observations int) {
 }
 
 func (j *Journal) record(o Observation) {
+	if j.Observed != nil {
+		defer j.Observed(o)
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if o.Series == unschedulableSeries {

@@ -208,6 +208,9 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	return nil
 }
 
+// IsControl reports whether an arm is the reference a second time.
+func (p *Plan) IsControl(arm string) bool { return p.arms.isControl(arm) }
+
 // Record is the plan as run.json has it.
 func (p *Plan) Record() results.Plan {
 	record := results.Plan{Suite: p.Suite, Shard: p.Request.Shard, Profiles: !p.Request.NoProfiles, Comparisons: []results.Comparison{}}

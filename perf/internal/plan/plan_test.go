@@ -7,10 +7,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/plugin"
 )
 
 var (
@@ -30,7 +36,11 @@ func file(t *testing.T, name, content string) string {
 func describe(p *Plan) []string {
 	var lines []string
 	for _, c := range p.Comparisons {
-		lines = append(lines, fmt.Sprintf("%s %s %s %d: %s ×%d", c.Tier, c.Plugin, c.Workload, c.Nodes, strings.Join(c.Arms, " "), c.Rounds))
+		length := fmt.Sprintf("×%d", c.Rounds)
+		if c.Precision > 0 {
+			length = fmt.Sprintf("±%g%%", 100*c.Precision)
+		}
+		lines = append(lines, fmt.Sprintf("%s %s %s %d: %s %s", c.Tier, c.Plugin, c.Workload, c.Nodes, strings.Join(c.Arms, " "), length))
 	}
 	return lines
 }
@@ -43,45 +53,56 @@ func TestPlans(t *testing.T) {
 		want    []string
 	}{
 		"the default suite": {request.Request{}, []string{
-			"cycle NodeNumber basic 500: native wasm extender ×10", "cluster NodeNumber basic 500: native wasm none extender ×6",
-			"cycle NodeUnschedulable cordoned 500: native wasm ×10", "cluster NodeUnschedulable cordoned 500: native wasm ×6",
-			"cycle ImageLocality images 500: native wasm ×10", "cluster ImageLocality images 500: native wasm ×6",
+			"cycle NodeNumber basic 500: native wasm control extender ±2%", "scheduler NodeNumber basic 500: native wasm control ±2%",
+			"cluster NodeNumber basic 500: native wasm control none extender ±5%",
+			"cycle NodeUnschedulable cordoned 500: native wasm control ±2%", "scheduler NodeUnschedulable cordoned 500: native wasm control ±2%",
+			"cluster NodeUnschedulable cordoned 500: native wasm control ±5%",
+			"cycle ImageLocality images 500: native wasm control ±2%", "scheduler ImageLocality images 500: native wasm control ±2%",
+			"cluster ImageLocality images 500: native wasm control ±5%",
 		}},
 		"sizes that the suite lacks": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Nodes: []int{7, 5000, 7}, Rounds: 3},
-			[]string{"cycle ImageLocality images 7: native wasm ×3", "cycle ImageLocality images 5000: native wasm ×3"},
+			[]string{"cycle ImageLocality images 7: native wasm control ×3", "cycle ImageLocality images 5000: native wasm control ×3"},
 		},
 		"a workload that the suite lacks": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Workloads: []string{"churn"}},
-			[]string{"cycle ImageLocality churn 500: native wasm ×10"},
+			[]string{"cycle ImageLocality churn 500: native wasm control ±2%"},
 		},
-		"a workload only for the cluster tier": {
+		"a workload that needs a scheduler": {
 			request.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{"preemption"}},
-			[]string{"cluster ImageLocality preemption 500: native wasm ×6"},
+			[]string{"scheduler ImageLocality preemption 500: native wasm control ±2%", "cluster ImageLocality preemption 500: native wasm control ±5%"},
 		},
 		"a user's plugin": {
 			request.Request{Plugins: []string{"Mine"}, Guests: wasm},
-			[]string{"cycle Mine basic 500: wasm ×10", "cluster Mine basic 500: none wasm ×6"},
+			[]string{"cycle Mine basic 500: wasm ±2%", "scheduler Mine basic 500: none wasm ±2%", "cluster Mine basic 500: none wasm ±5%"},
 		},
 		"a port of an in-tree plugin": {
 			request.Request{Tiers: cluster, Plugins: []string{"TaintToleration"}, Guests: wasm},
-			[]string{"cluster TaintToleration basic 500: native wasm ×6"},
+			[]string{"cluster TaintToleration basic 500: native wasm ±5%"},
 		},
 		"a guest beside the built-in one": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "tinygo", File: guest}}},
-			[]string{"cycle ImageLocality images 500: native wasm tinygo ×10"},
+			[]string{"cycle ImageLocality images 500: native wasm tinygo control ±2%"},
 		},
 		"two builds alone": {
 			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber"}, Arms: []string{"base", "head"}, Guests: []request.Guest{{Arm: "base", File: guest}, {Arm: "head", File: guest}}},
-			[]string{"cycle NodeNumber basic 500: base head ×10"},
+			[]string{"cycle NodeNumber basic 500: base head ±2%"},
 		},
 		"a program's plugins": {
 			request.Request{Tiers: cluster, Plugins: []string{"Own", "NodePorts"}},
-			[]string{"cluster Own basic 500: native none ×6", "cluster NodePorts basic 500: native Tuned ×6"},
+			[]string{"cluster Own basic 500: native none ±5%", "cluster NodePorts basic 500: native Tuned ±5%"},
+		},
+		"a control brings its reference, and is nothing where that is": {
+			request.Request{Tiers: []results.Tier{results.Cycle, results.Scheduler}, Plugins: []string{"Mine"}, Guests: wasm, Arms: []string{"control"}},
+			[]string{"cycle Mine basic 500: wasm ±2%", "scheduler Mine basic 500: none wasm control ±2%"},
+		},
+		"a precision instead of the suite's rounds": {
+			request.Request{Suite: "quick", Tiers: cluster, Precision: 0.1},
+			[]string{"cluster NodeNumber basic 100: native wasm ±10%"},
 		},
 		"plugins at once": {
 			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber+ImageLocality"}, Arms: []string{"extender", "native"}},
-			[]string{"cycle NodeNumber+ImageLocality basic 500: native extender ×10"},
+			[]string{"cycle NodeNumber+ImageLocality basic 500: native extender ±2%"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -117,14 +138,61 @@ func TestBadRequests(t *testing.T) {
 		`the default binder binds`:                                {ExtensionPoints: []string{"Bind"}},
 		`did you mean "Score"?`:                                   {ExtensionPoints: []string{"score"}},
 		`the cycle tier cannot represent preemption`:              {Tiers: cycle, Workloads: []string{"preemption"}},
+		`did you mean "callTimeout"?`:                             {GuestArgs: []request.GuestArg{{Key: "calltimeout", Value: "1s"}}},
+		`callTimeout cannot be "soon"`:                            {GuestArgs: []request.GuestArg{{Key: "callTimeout", Value: "soon"}}},
+		`unknown guest arm "native"`:                              {GuestArgs: []request.GuestArg{{Arm: "native", Key: "callTimeout", Value: "1s"}}},
+		`none of the chosen arms runs a guest`:                    {Arms: []string{"native"}, GuestArgs: []request.GuestArg{{Key: "callTimeout", Value: "1s"}}},
+		`extensionPoints names Bind`:                              {GuestArgs: []request.GuestArg{{Key: "extensionPoints", Value: "Score,Bind"}}},
+		`has other guestArgs in an earlier item`:                  {Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- {plugin: NodeNumber, nodes: 5, guestArgs: logSeverity=1}\n")},
 		`--shard is "0/2"`:                                        {Shard: "0/2"},
-		`the plan has only 6 comparisons`:                         {Shard: "1/7"},
+		`the plan has only 9 comparisons`:                         {Shard: "1/10"},
 		`s.yaml:2: unknown plugin "ImageLocalty"`:                 {Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- plugin: ImageLocalty\n")},
 		`s.yaml:1: NodeNumber: unknown arm "nativ"`:               {Suite: file(t, "s.yaml", "- {plugin: NodeNumber, arms: [nativ]}\n")},
 	} {
 		if _, err := New(r, catalog); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %s", r, err, want)
 		}
+	}
+}
+
+func TestEachArmCarriesItsOwnArgs(t *testing.T) {
+	guest := file(t, "g.wasm", "")
+	p, err := New(request.Request{
+		Tiers: cycle, Plugins: []string{"NodeNumber"}, Arms: []string{"wasm"}, GuestConfig: "{}",
+		Guests: []request.Guest{{Arm: "control", File: guest}},
+		GuestArgs: []request.GuestArg{
+			{Arm: "control", Key: "callTimeout", Value: "0s"}, {Key: "callTimeout", Value: "1s"}, {Key: "maxMemoryMiB", Value: "64"},
+			{Arm: "control", Key: "guestConfig", Value: `{"reverse": true}`}, {Arm: "control", Key: "args", Value: "a,b"},
+			{Arm: "control", Key: "extensionPoints", Value: "[Score]"},
+		},
+	}, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []plugin.Args{
+		{GuestConfig: "{}", CallTimeout: metav1.Duration{Duration: time.Second}, MaxMemoryMiB: 64, ExtensionPoints: point.Benchmarked()},
+		{
+			GuestURL: guest, GuestConfig: `{"reverse": true}`, CallTimeout: metav1.Duration{Duration: plugin.NoCallTimeout},
+			MaxMemoryMiB: 64, Args: []string{"a", "b"}, ExtensionPoints: []string{"Score"},
+		},
+	}
+	var got []plugin.Args
+	for _, spec := range p.Comparisons[0].Specs {
+		got = append(got, spec.Parts[0].Args(""))
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
+	p, err := New(request.Request{Plugins: []string{"NodeNumber"}, TimeLimit: 9 * time.Minute}, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cycle, cluster := p.Limits(results.Cycle, 0), p.Limits(results.Cluster, time.Minute)
+	if cycle.All != time.Minute || cluster.All != 8*time.Minute {
+		t.Errorf("the cycle tier gets %+v and the cluster tier %+v", cycle, cluster)
 	}
 }
 

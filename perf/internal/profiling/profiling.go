@@ -10,6 +10,10 @@ import (
 	"github.com/google/pprof/profile"
 )
 
+// SchedulerAllocsRate is the runtime.MemProfileRate for a whole scheduler: the mean
+// number of bytes between recorded allocations. The runtime's 512 KiB would miss a plugin's share.
+const SchedulerAllocsRate = 16 << 10
+
 // Stop ends a stretch and returns its profile.
 type Stop func() (*profile.Profile, error)
 

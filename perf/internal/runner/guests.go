@@ -54,6 +54,10 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size,
 			Interface: info.Interface, Config: part.Guest.Args.GuestConfig, ExtensionPoints: info.ExtensionPoints,
 		}
+		described[i].Warnings = info.Warnings()
+		for _, warning := range described[i].Warnings {
+			r.Progress.Note("note: %s, arm %s: %s", part.Plugin, spec.Name, warning)
+		}
 		if len(part.Guest.Given) > 0 {
 			described[i].Args = part.Guest.Given
 		}

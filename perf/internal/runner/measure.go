@@ -55,7 +55,11 @@ func (r *Runner) Measure(ctx context.Context, s *store.Store) error {
 func (r *Runner) takeRound(ctx context.Context, c comparison, round int) error {
 	first := max(round-1, 0) % len(c.Specs)
 	specs := slices.DeleteFunc(slices.Concat(c.Specs[first:], c.Specs[:first]), func(spec arm.Spec) bool {
-		return c.store.Sample(c.Key(), spec.Name, round) != nil || round == profileRound && c.store.Profiled(c.Key(), spec.Name)
+		if round == profileRound {
+			// The control's profiles would be the reference's again.
+			return c.store.Profiled(c.Key(), spec.Name) || r.Plan.IsControl(spec.Name)
+		}
+		return c.store.Sample(c.Key(), spec.Name, round) != nil
 	})
 	perWorker := len(c.Specs)
 	if c.Pairing == results.ClusterPerArm {

@@ -60,7 +60,10 @@ func (c comparison) replan() {
 	}
 	perJob := c.Runs.RoundsPerJob(*c.record)
 	covered := !slices.ContainsFunc(c.Arms, func(arm string) bool { return c.measuredPods(arm) < c.Pods })
-	if c.record.Rounds = done; !(covered && c.reached() <= c.Precision) && c.timeFor(perJob) <= c.timeAllowed() {
+	precise := covered && c.reached() <= c.Precision
+	// Only the user's own limit is worth going without an interval.
+	inTime := c.timeFor(perJob) <= c.timeAllowed() || done < results.MinRounds && c.plan.Request.TimeLimit == 0
+	if c.record.Rounds = done; !precise && inTime {
 		c.record.Rounds = max(done+perJob, results.MinRounds)
 	}
 }

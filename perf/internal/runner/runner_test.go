@@ -17,6 +17,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/progress"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
+	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -26,6 +27,8 @@ type fakeWorkers struct {
 	jobs []string
 	// meddle, if set, sees each job's serial number and result, and may fail it.
 	meddle func(int, *job.Result) error
+	// last is the latest job.
+	last job.Job
 }
 
 func (f *fakeWorkers) Run(_ context.Context, j job.Job, _ string, _ supervise.Limits) (*job.Result, error) {
@@ -41,7 +44,7 @@ func (f *fakeWorkers) Run(_ context.Context, j job.Job, _ string, _ supervise.Li
 			Pods: 1, Values: []results.Value{{Value: float64(serial), Unit: results.UnitTime}}, Settings: &results.Settings{Parallelism: 16},
 		}})
 	}
-	f.jobs = append(f.jobs, description)
+	f.jobs, f.last = append(f.jobs, description), j
 	if f.meddle != nil {
 		return result, f.meddle(serial, result)
 	}
@@ -60,6 +63,12 @@ func newFixture(t *testing.T, plugins ...string) fixture {
 		t.Fatal(err)
 	}
 	workers := &fakeWorkers{}
+	// The tests of order and resuming cover both a worker for a round and one for each arm.
+	for i, c := range p.Comparisons {
+		if c.Tier == results.Cluster {
+			p.Comparisons[i].Pairing, p.Comparisons[i].Runs = results.ClusterPerArm, tiers.Of(results.Cycle)
+		}
+	}
 	return fixture{&Runner{Plan: p, Workers: workers, Progress: progress.New(nil), Now: time.Now}, workers, t.TempDir()}
 }
 

@@ -65,6 +65,22 @@ func TestFormat1(t *testing.T) {
 	}
 }
 
+func TestFormat2(t *testing.T) {
+	const file = "testdata/format2.yaml"
+	limit, severity := request.GuestArg{Key: "callTimeout", Value: "1s"}, request.GuestArg{Arm: "wasm", Key: "logSeverity", Value: "2"}
+	one, both := []request.GuestArg{limit}, []request.GuestArg{limit, severity}
+	want := &Suite{Name: "format2", TimeLimits: map[results.Tier]time.Duration{results.Scheduler: 2 * time.Minute}, Entries: []Entry{
+		{Plugin: "NodeNumber", Tier: results.Cycle, Options: request.Request{Precision: 0.01, GuestArgs: one}, Where: file + ":8"},
+		{Plugin: "NodeNumber", Tier: results.Scheduler, Options: request.Request{Precision: 0.01, GuestArgs: one}, Where: file + ":8"},
+		{Plugin: "NodeNumber", Tier: results.Cluster, Options: request.Request{Precision: 0.05, GuestArgs: one}, Where: file + ":8"},
+		{Plugin: "Mine", Workload: "preemption", Tier: results.Scheduler, Options: request.Request{Rounds: 8, GuestArgs: both}, Where: file + ":10"},
+		{Plugin: "Mine", Workload: "preemption", Tier: results.Cluster, Options: request.Request{Precision: 0.01, GuestArgs: both}, Where: file + ":10"},
+	}}
+	if diff := cmp.Diff(want, mustLoad(t, file)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestBareListFromWindows(t *testing.T) {
 	path := write(t, "\uFEFF# Mine\r\n- &a {plugin: Mine, tier: cycle}\r\n- {<<: *a, nodes: 7}\r\n")
 	want := []Entry{
@@ -83,7 +99,11 @@ func TestBuiltIns(t *testing.T) {
 			t.Errorf("%s: name %q, description %q", name, s.Name, s.Description)
 		}
 		for plugin, own := range map[string]string{"NodeNumber": "basic", "NodeUnschedulable": "cordoned", "ImageLocality": "images"} {
-			for _, tier := range []results.Tier{results.Cycle, results.Cluster} {
+			for _, info := range results.Tiers() {
+				tier := info.Tier
+				if name == "quick" && tier == results.Cluster && plugin != "NodeNumber" {
+					continue // One cluster shows that the tier works.
+				}
 				if !slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.Plugin == plugin && e.Workload == own && e.Tier == tier }) {
 					t.Errorf("%s lacks %s on %s in the %s tier", name, plugin, own, tier)
 				}

@@ -40,7 +40,8 @@ func Serve(work func(job.Job, *job.Reporter) (*job.Result, error)) {
 		os.Exit(0)
 	case workerRole:
 		syscall.CloseOnExec(eventsFD)
-		reporter := job.NewReporter(os.NewFile(eventsFD, "events"))
+		events = os.NewFile(eventsFD, "events")
+		reporter := job.NewReporter(events)
 		var j job.Job
 		if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
 			reporter.Exit(nil, fmt.Errorf("reading the job: %w", err))
@@ -124,7 +125,7 @@ func (s *Supervisor) startWorker(env []string, logPath string) (*worker, error) 
 		return nil, err
 	}
 	defer func() { _ = log.Close() }() // The worker has its own descriptor.
-	events, eventsEnd, err := os.Pipe()
+	pipe, eventsEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
@@ -140,9 +141,9 @@ func (s *Supervisor) startWorker(env []string, logPath string) (*worker, error) 
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, events.Close())
+		return nil, errors.Join(err, pipe.Close())
 	}
-	return follow(cmd, stdin, events, logPath), nil
+	return follow(cmd, stdin, pipe, logPath), nil
 }
 
 // removeAll tries for a while, since a process that was just killed may still be writing.

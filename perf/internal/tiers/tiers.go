@@ -5,14 +5,16 @@ package tiers
 import (
 	"github.com/schedbench/schedbench/perf/internal/cluster"
 	"github.com/schedbench/schedbench/perf/internal/cycle"
+	"github.com/schedbench/schedbench/perf/internal/scheduler"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
 var implementations = map[results.Tier]tier.Tier{
-	results.Cycle:   cycle.Tier{},
-	results.Cluster: cluster.Tier{},
+	results.Cycle:     cycle.Tier{},
+	results.Scheduler: scheduler.Tier{},
+	results.Cluster:   cluster.Tier{},
 }
 
 // Of returns the implementation of a known tier.
@@ -21,7 +23,7 @@ func Of(t results.Tier) tier.Tier { return implementations[t] }
 // Supporting lists the tiers that can run a workload, or all for nil. The cluster tier is always among them.
 func Supporting(w *workload.Workload) (tiers []results.Tier) {
 	for _, info := range results.Tiers() {
-		if Of(info.Tier) != nil && (w == nil || Of(info.Tier).Unsupported(w) == "") {
+		if w == nil || Of(info.Tier).Unsupported(w) == "" {
 			tiers = append(tiers, info.Tier)
 		}
 	}

@@ -47,6 +47,12 @@ func (s Sequence) Pod(position int) *v1.Pod {
 	// Plugins look at a name's start and at its last part, so the lap goes between them.
 	last := strings.LastIndexByte(pod.Name, '-') + 1
 	pod.Name = pod.Name[:last] + "r" + strconv.Itoa(lap) + "-" + pod.Name[last:]
-	pod.UID = types.UID(fmt.Sprintf("%08x-0000-4000-9000-%012x", lap, index))
+	pod.UID = types.UID(fmt.Sprintf("%08x%s%012x", lap, uidMiddle, index))
 	return pod
 }
+
+// uidMiddle is in the UID of a sequence's pods, and of no other object of a workload.
+const uidMiddle = "-0000-4000-9000-"
+
+// InSequence reports whether a pod came from [Sequence.Pod].
+func InSequence(pod *v1.Pod) bool { return strings.Contains(string(pod.UID), uidMiddle) }

@@ -1,0 +1,185 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/perf/internal/observe"
+)
+
+const (
+	// idleCheck is how long nothing may happen before the monitor looks for pods that are stuck.
+	idleCheck = 10 * time.Millisecond
+	// patience is how long pods may stay stuck before the sample fails.
+	patience = 2 * time.Second
+)
+
+// monitor tells when the scheduler is done with a command's pods: they are
+// bound, their PostBind has ended, the informer has confirmed them to the cache,
+// and no other pod is being scheduled. Only then is it safe to stop the process.
+type monitor struct {
+	sched *kubescheduler.Scheduler
+	fail  func(error)
+	// wake gets a value when what [monitor.await] waits for may have come about.
+	wake chan struct{}
+
+	mu sync.Mutex
+	// awaited has the pods that the informer has not confirmed, with why their last attempt failed.
+	awaited map[types.UID]string
+	// bound counts the command's bindings, of expected or more, and wanted is the count to wake at.
+	bound, expected, wanted int
+	// inPostBind counts the pods whose PostBind has not ended.
+	inPostBind int
+	// scheduling is set while the loop has a pod.
+	scheduling bool
+	lastEvent  time.Time
+}
+
+func newMonitor(fail func(error)) *monitor {
+	return &monitor{fail: fail, wake: make(chan struct{}, 1), awaited: map[types.UID]string{}}
+}
+
+// attach hooks into a scheduler that has not started.
+func (m *monitor) attach(sched *kubescheduler.Scheduler) {
+	m.sched, sched.SchedulingQueue = sched, confirmingQueue{sched.SchedulingQueue, m}
+	next, handleFailure := sched.NextEntity, sched.FailureHandler
+	sched.NextEntity = func(logger klog.Logger) (framework.QueuedEntityInfo, error) {
+		m.update(func() { m.scheduling = false })
+		entity, err := next(logger)
+		m.update(func() { m.scheduling = true })
+		return entity, err
+	}
+	sched.FailureHandler = func(ctx context.Context, f framework.Framework, info *framework.QueuedPodInfo, status *fwk.Status, nominating *fwk.NominatingInfo, start time.Time) {
+		m.update(func() {
+			if _, awaited := m.awaited[info.Pod.UID]; awaited {
+				m.awaited[info.Pod.UID] = status.Message()
+				// The scheduler would try again after a pause, which is no number to report.
+				if !status.IsRejected() {
+					m.fail(fmt.Errorf("scheduling pod %s failed: %s", info.Pod.Name, status.Message()))
+				}
+			}
+		})
+		handleFailure(ctx, f, info, status, nominating, start)
+	}
+}
+
+// confirmingQueue sees the last thing that the scheduler does when its informer shows a pod as bound.
+type confirmingQueue struct {
+	queue.SchedulingQueue
+	monitor *monitor
+}
+
+func (q confirmingQueue) Delete(logger klog.Logger, pod *v1.Pod) {
+	q.SchedulingQueue.Delete(logger, pod)
+	q.monitor.update(func() { delete(q.monitor.awaited, pod.UID) })
+}
+
+// podBound is called as a pod's PostBind starts.
+func (m *monitor) podBound(*v1.Pod) {
+	m.update(func() {
+		m.inPostBind++
+		m.bound++
+	})
+}
+
+// observed is called for every duration, of which PostBind's ends a binding cycle.
+func (m *monitor) observed(o observe.Observation) {
+	if o.Series == point.PostBind.String() {
+		m.update(func() { m.inPostBind-- })
+	}
+}
+
+func (m *monitor) update(change func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change()
+	if m.lastEvent = time.Now(); m.reached() {
+		select {
+		case m.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// allDone stands for the end of a command, as a count to wait for.
+const allDone = -1
+
+func (m *monitor) reached() bool {
+	if m.wanted != allDone {
+		return m.wanted > 0 && m.bound >= m.wanted
+	}
+	return len(m.awaited) == 0 && m.inPostBind == 0 && !m.scheduling && m.bound >= m.expected
+}
+
+// expect starts a command whose pods are about to be created.
+func (m *monitor) expect(pods []*v1.Pod) {
+	m.update(func() {
+		m.bound, m.wanted, m.expected = 0, 0, len(pods)
+		for _, pod := range pods {
+			m.awaited[pod.UID] = ""
+		}
+	})
+}
+
+// await returns when that many pods are bound, or for allDone when the
+// scheduler is at rest. idle is the time that it lost waiting for nothing.
+func (m *monitor) await(logger klog.Logger, bound int) (idle time.Duration, err error) {
+	m.update(func() { m.wanted = bound })
+	check := time.NewTicker(idleCheck)
+	defer check.Stop()
+	for {
+		select {
+		case <-m.wake:
+		case <-check.C:
+			lost, reason := m.retryStuckPods(logger)
+			if idle += lost; idle > patience {
+				return idle, errors.New(reason)
+			}
+		}
+		m.mu.Lock()
+		reached := m.reached()
+		m.mu.Unlock()
+		if q := m.sched.SchedulingQueue; reached && (bound != allDone || len(q.PodsInActiveQ())+len(q.InFlightPods()) == 0) {
+			m.update(func() { m.wanted = 0 })
+			return idle, nil
+		}
+	}
+}
+
+// retryStuckPods looks for the case that all awaited pods are unschedulable and
+// nothing is happening. The scheduler would try them again after five minutes,
+// as it does when a preemptor misses its victims' deletion. This does so at
+// once, and returns how long the scheduler had been idle and why a pod is stuck.
+func (m *monitor) retryStuckPods(logger klog.Logger) (idle time.Duration, reason string) {
+	unschedulable := m.sched.SchedulingQueue.UnschedulablePods()
+	stuck := map[string]*v1.Pod{}
+	m.mu.Lock()
+	for _, pod := range unschedulable {
+		if message, awaited := m.awaited[pod.UID]; awaited {
+			stuck[string(pod.UID)] = pod
+			reason = fmt.Sprintf("pod %s should bind, but stays unschedulable (%s)", pod.Name, cmp.Or(message, "a PreEnqueue plugin holds it back"))
+		}
+	}
+	idle = time.Since(m.lastEvent)
+	if len(stuck) == 0 || len(stuck) < len(m.awaited) || m.scheduling || idle < idleCheck {
+		m.mu.Unlock()
+		return 0, ""
+	}
+	m.lastEvent = time.Now()
+	m.mu.Unlock()
+	m.sched.SchedulingQueue.Activate(logger, stuck)
+	return idle, reason
+}

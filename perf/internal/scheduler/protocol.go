@@ -1,0 +1,121 @@
+package scheduler
+
+import (
+	"fmt"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// step is what a command asks of an arm. They come in this order.
+type step int
+
+const (
+	// start stores the Changes, builds the scheduler, and has it bind one pod.
+	start step = iota
+	// warmUp schedules pods that stay for good.
+	warmUp
+	// scatter puts the garbage collector at a random place in its cycle.
+	scatter
+	// turn schedules measured pods, which leave again as later ones come.
+	turn
+	// begin and end lie around the turns that count.
+	begin
+	end
+)
+
+// command goes from the coordinator to an arm, as gob.
+type command struct {
+	Step step
+	// Pods have to be bound before the arm replies.
+	Pods []encoded
+	// Changes are in the order of their After.
+	Changes []change
+	// Resident is how many measured pods of earlier turns may stay.
+	Resident int
+}
+
+// change is a [workload.Change] with its place in a turn.
+type change struct {
+	Object encoded
+	Delete bool
+	// After is how many of the command's pods are bound first.
+	After int
+}
+
+// reply answers a command. One more, an empty one, says that the process has started.
+type reply struct {
+	// Took is the time that the scheduler ran.
+	Took         time.Duration
+	Observations []observe.Observation
+	// Totals and Profiles answer end.
+	Totals   *totals
+	Profiles []job.ProfileData
+}
+
+// totals are what an arm used from begin to end.
+type totals struct {
+	Used         observe.Process
+	PeakResident uint64
+	// Guest is a sample with only the guests' figures.
+	Guest    results.Sample
+	Settings *results.Settings
+}
+
+// encoded is an object as an API server sends it. Decoding it is the arm's work, as it is a scheduler's.
+type encoded struct {
+	Resource string
+	Protobuf []byte
+}
+
+// object is an object of a resource that [newObject] knows.
+type object interface {
+	workload.Object
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+func encode(o workload.Object) encoded {
+	data, err := o.(object).Marshal()
+	if err != nil {
+		panic(fmt.Sprintf("encoding %s: %v", o.GetName(), err)) // No value of these types is beyond protobuf.
+	}
+	return encoded{resourceOf(o), data}
+}
+
+func (e encoded) decode() (object, error) {
+	o := newObject[e.Resource]()
+	return o, o.Unmarshal(e.Protobuf)
+}
+
+// The resources that workloads make in this tier.
+const (
+	namespaces = "namespaces"
+	nodes      = "nodes"
+	pods       = "pods"
+	services   = "services"
+)
+
+var newObject = map[string]func() object{
+	namespaces: func() object { return &v1.Namespace{} },
+	nodes:      func() object { return &v1.Node{} },
+	pods:       func() object { return &v1.Pod{} },
+	services:   func() object { return &v1.Service{} },
+}
+
+func resourceOf(o workload.Object) string {
+	switch o.(type) {
+	case *v1.Namespace:
+		return namespaces
+	case *v1.Node:
+		return nodes
+	case *v1.Pod:
+		return pods
+	}
+	return services
+}

@@ -1,0 +1,110 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+const (
+	// maxResident bounds how many measured pods are on nodes at once. Up to that
+	// it is half of them, which is what scheduler_perf's cluster holds on average.
+	maxResident = 256
+	// setUpPods is how many pods a command holds before the measured turns.
+	setUpPods = 32
+	// churnPodTime turns a churn's changes per second into changes per pod, so
+	// that a slow arm meets no more of them than a fast one. It is about what a
+	// pod takes under scheduler_perf.
+	churnPodTime = 5 * time.Millisecond
+)
+
+// script writes the commands that every arm gets.
+type script struct {
+	objects *workload.Objects
+	pods    workload.Sequence
+	// resident is how many measured pods stay on their nodes from turn to turn.
+	resident int
+	// position is that of the next pod in the sequence, and first that of the first timed one.
+	position, first int
+	// played counts the pods so far, and changed each churn's changes.
+	played  int
+	changed []int
+}
+
+// newScript starts early enough in the sequence for the cluster to be steady at the position first.
+func newScript(objects *workload.Objects, pods workload.Sequence, first int) *script {
+	resident := min(pods.Len()/2, maxResident)
+	return &script{
+		objects: objects, pods: pods, resident: resident,
+		position: first - max(resident, minTurnPods) - 1, first: first, changed: make([]int, len(objects.Churn)),
+	}
+}
+
+// warmUp returns the command that starts a scheduler, and those that give it the pods that come before the measured ones.
+func (s *script) warmUp() (first command, rest []command) {
+	first.Step = start
+	for _, namespace := range s.objects.Namespaces {
+		first.Changes = append(first.Changes, change{Object: encode(namespace)})
+	}
+	for _, node := range s.objects.Nodes {
+		first.Changes = append(first.Changes, change{Object: encode(node)})
+	}
+	var unbound []*v1.Pod
+	for _, pod := range s.objects.WarmupPods {
+		if pod.Spec.NodeName != "" {
+			first.Changes = append(first.Changes, change{Object: encode(pod)})
+		} else {
+			unbound = append(unbound, pod)
+		}
+	}
+	// The time to start ends with a binding, for which any pod will do.
+	if len(unbound) > 0 {
+		first.Pods, unbound = []encoded{encode(unbound[0])}, unbound[1:]
+	} else {
+		first.Pods = []encoded{encode(s.pods.Pod(s.position))}
+		first.Resident = 1
+	}
+	s.position++
+	for chunk := range slices.Chunk(unbound, setUpPods) {
+		c := command{Step: warmUp}
+		for _, pod := range chunk {
+			c.Pods = append(c.Pods, encode(pod))
+		}
+		rest = append(rest, c)
+	}
+	for chunk := range slices.Chunk(s.objects.PendingPods, setUpPods) {
+		c := command{Step: warmUp}
+		for _, pod := range chunk {
+			c.Changes = append(c.Changes, change{Object: encode(pod)})
+		}
+		rest = append(rest, c)
+	}
+	return first, rest
+}
+
+// steady reports whether the next pod is a timed one.
+func (s *script) steady() bool { return s.position >= s.first }
+
+// fill returns the next untimed turn.
+func (s *script) fill() command { return s.turn(min(setUpPods, s.first-s.position)) }
+
+// turn returns the next pods, up to n, with the churn that falls among them.
+// The cluster never holds more measured pods than the workload has.
+func (s *script) turn(n int) command {
+	c := command{Step: turn, Resident: s.resident}
+	for after := range min(n, s.pods.Len()-s.resident) {
+		c.Pods = append(c.Pods, encode(s.pods.Pod(s.position)))
+		s.position++
+		s.played++
+		for i, churn := range s.objects.Churn {
+			for ; time.Duration(s.changed[i]+1)*churn.Interval <= time.Duration(s.played)*churnPodTime; s.changed[i]++ {
+				next := churn.Changes[s.changed[i]%len(churn.Changes)]
+				c.Changes = append(c.Changes, change{encode(next.Object), next.Delete, after})
+			}
+		}
+	}
+	return c
+}

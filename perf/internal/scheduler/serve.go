@@ -1,0 +1,273 @@
+package scheduler
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"runtime"
+	"runtime/metrics"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
+	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/profile"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/profiling"
+	"github.com/schedbench/schedbench/perf/internal/supervise"
+	"github.com/schedbench/schedbench/perf/internal/tier"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+// server is an arm's process: a scheduler, and the objects that it works on.
+type server struct {
+	task    tier.Task
+	api     *apiServer
+	arm     *observe.Arm
+	monitor *monitor
+	// cohorts are the turns whose pods are still on their nodes, oldest first.
+	cohorts []cohort
+	// measurement is set from begin on.
+	measurement *measurement
+}
+
+// cohort is one turn's pods, and the pods that they preempted. Those come back
+// when the cohort leaves, so that later pods have to preempt as often.
+type cohort struct {
+	pods    []types.NamespacedName
+	victims []*v1.Pod
+}
+
+// serve answers the coordinator's commands until that ends the process.
+func serve(ctx context.Context, task tier.Task) error {
+	if err := tier.SetFeatureGates(task.FeatureGates()); err != nil {
+		return err
+	}
+	if task.Kind == job.Profile {
+		runtime.MemProfileRate = profiling.SchedulerAllocsRate
+	}
+	fail := func(err error) { task.Reporter.Exit(nil, job.Blame(task.Arms[0].Name, err)) }
+	s := &server{task: task, api: newAPIServer(), monitor: newMonitor(fail)}
+	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: fail}
+	in, out := supervise.ParentPipes()
+	commands, replies := gob.NewDecoder(in), gob.NewEncoder(out)
+	for answer := (&reply{}); ; {
+		var c command
+		err := replies.Encode(answer)
+		if err == nil {
+			err = commands.Decode(&c)
+		}
+		if err == nil {
+			answer, err = s.do(ctx, c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
+	answer = &reply{}
+	switch c.Step {
+	case start:
+		answer.Took, err = s.start(ctx, c)
+	case warmUp, turn:
+		answer.Took, answer.Observations, err = s.schedule(ctx, c)
+	case scatter:
+		scatterCollector()
+	case begin:
+		s.measurement, err = beginMeasuring(s.arm, s.task.Kind == job.Profile)
+	case end:
+		answer.Totals, answer.Profiles, err = s.measurement.end(ctx)
+	}
+	_, guests := s.arm.Running()
+	return answer, errors.Join(guests.Fault(), err)
+}
+
+// start returns the time from building the scheduler to its first binding.
+func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
+	for _, change := range c.Changes {
+		o, err := change.Object.decode()
+		if err != nil {
+			return 0, err
+		}
+		s.api.put(o)
+	}
+	cfg, err := arm.DecodeConfig(s.task.Workload.SchedulerConfig())
+	if err == nil {
+		err = errors.Join(s.arm.Journal.Listen(), s.arm.Configure(ctx, cfg))
+	}
+	if err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	informers := kubescheduler.NewInformerFactory(s.api.client, 0, nil)
+	// Events are made as usual. With no sink started, they go no further.
+	recorders := profile.NewRecorderFactory(events.NewBroadcaster(&events.EventSinkImpl{Interface: s.api.client.EventsV1()}))
+	sched, err := kubescheduler.New(ctx, s.api.client, informers, nil, recorders,
+		kubescheduler.WithComponentConfigVersion(cfg.APIVersion),
+		kubescheduler.WithProfiles(cfg.Profiles...),
+		kubescheduler.WithPercentageOfNodesToScore(cfg.PercentageOfNodesToScore),
+		kubescheduler.WithPodInitialBackoffSeconds(cfg.PodInitialBackoffSeconds),
+		kubescheduler.WithPodMaxBackoffSeconds(cfg.PodMaxBackoffSeconds),
+		kubescheduler.WithExtenders(cfg.Extenders...),
+		kubescheduler.WithParallelism(cfg.Parallelism),
+		kubescheduler.WithFrameworkOutOfTreeRegistry(s.arm.Registry()))
+	if err == nil {
+		err = s.arm.Journal.TimeQueue(sched)
+	}
+	if err != nil {
+		return 0, err
+	}
+	s.monitor.attach(sched)
+	s.arm.Journal.TimeLoop(sched)
+	informers.Start(ctx.Done())
+	if err := errors.Join(informers.WaitForCacheSyncWithContext(ctx).Err, sched.WaitForHandlersSync(ctx)); err != nil {
+		return 0, err
+	}
+	go sched.Run(ctx)
+
+	first := command{Step: warmUp, Pods: c.Pods}
+	if c.Resident > 0 {
+		first.Step = turn
+	}
+	_, _, err = s.schedule(ctx, first)
+	return time.Since(began), err
+}
+
+// schedule carries out a warm-up or a turn. All of it is timed, the departure of
+// old pods too, so that no work of the scheduler or its collector goes unbilled.
+func (s *server) schedule(ctx context.Context, c command) (took time.Duration, observations []observe.Observation, err error) {
+	began := time.Now()
+	if c.Step == turn {
+		s.retire(c.Resident)
+	}
+	arrivals, err := s.decodePods(c.Pods)
+	if err != nil {
+		return 0, nil, err
+	}
+	s.monitor.expect(arrivals)
+	var names []types.NamespacedName
+	for _, pod := range arrivals {
+		names = append(names, nameOf(pod))
+		s.api.put(pod)
+	}
+	var idle time.Duration
+	await := func(bound int) error {
+		lost, err := s.monitor.await(klog.FromContext(ctx), bound)
+		idle += lost
+		return err
+	}
+	for i, change := range c.Changes {
+		if change.After > 0 && (i == 0 || change.After > c.Changes[i-1].After) {
+			err = await(change.After)
+		}
+		if err = errors.Join(err, s.apply(change)); err != nil {
+			return 0, nil, err
+		}
+	}
+	if err := await(allDone); err != nil {
+		return 0, nil, err
+	}
+	took = time.Since(began) - idle
+
+	if victims := s.api.takeEvicted(); c.Step == turn {
+		s.cohorts = append(s.cohorts, cohort{names, victims})
+	}
+	s.api.client.ClearActions()
+	s.arm.Journal.Drain(func(o observe.Observation) {
+		if s.measurement != nil && (o.Pod == "" || slices.ContainsFunc(arrivals, func(pod *v1.Pod) bool { return pod.UID == o.Pod })) {
+			observations = append(observations, s.measurement.count(o))
+		}
+	})
+	if s.measurement != nil {
+		s.measurement.pods += len(arrivals)
+	}
+	return took, observations, nil
+}
+
+// decodePods refuses a pod that the scheduler would never take.
+func (s *server) decodePods(all []encoded) (decoded []*v1.Pod, err error) {
+	for _, e := range all {
+		o, err := e.decode()
+		if err != nil {
+			return nil, err
+		}
+		switch pod, profiles := o.(*v1.Pod), s.monitor.sched.Profiles; {
+		case pod.Spec.NodeName != "":
+			return nil, fmt.Errorf("the measured pod %s names its node, so no scheduler would see it; take nodeName out of its template", pod.Name)
+		case profiles[pod.Spec.SchedulerName] == nil:
+			return nil, fmt.Errorf("pod %s asks for the scheduler %s, and the configuration has only %v; make them agree",
+				pod.Name, pod.Spec.SchedulerName, slices.Sorted(maps.Keys(profiles)))
+		default:
+			decoded = append(decoded, pod)
+		}
+	}
+	return decoded, nil
+}
+
+func (s *server) apply(c change) error {
+	o, err := c.Object.decode()
+	switch pod, isPod := o.(*v1.Pod); {
+	case err != nil:
+		return err
+	case c.Delete:
+		s.api.remove(c.Object.Resource, nameOf(o))
+		return nil
+	case isPod:
+		pod.UID = uuid.NewUUID() // It may have been here before.
+	}
+	s.api.put(o)
+	return nil
+}
+
+// retire has the oldest cohorts leave, until no more than resident pods are left.
+func (s *server) retire(resident int) {
+	present := 0
+	for _, c := range s.cohorts {
+		present += len(c.pods)
+	}
+	for ; present > resident; s.cohorts = slices.Delete(s.cohorts, 0, 1) {
+		oldest := s.cohorts[0]
+		for _, name := range oldest.pods {
+			s.api.remove(pods, name)
+		}
+		present -= len(oldest.pods)
+		for _, victim := range oldest.victims {
+			// A measured pod that was preempted has only left early.
+			if !workload.InSequence(victim) {
+				back := *victim
+				back.Status.Conditions = nil
+				s.api.put(&back)
+			}
+		}
+	}
+}
+
+// scatterCollector puts the garbage collector at a random place in its cycle. An
+// arm allocates the same in every round, so it would otherwise always end one
+// just before or just after a collection, and the rounds would all be off alike.
+func scatterCollector() {
+	runtime.GC()
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/goal:bytes"}}
+	metrics.Read(heap)
+	const piece = 16 << 10
+	live, goal := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+	for range rand.Uint64N(min(goal-live, live*4)/piece + 1) {
+		garbage = make([]byte, piece)
+		runtime.KeepAlive(garbage)
+	}
+}
+
+// garbage makes scatterCollector's allocations real.
+var garbage []byte

@@ -1,0 +1,55 @@
+package scheduler
+
+import (
+	"testing"
+
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+func scriptFor(t *testing.T, name string, pods int) *script {
+	t.Helper()
+	w, err := workload.Load(name)
+	if err == nil {
+		w, err = w.Resized(workload.Size{Nodes: 4, WarmupPods: 3, Pods: pods})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	objects, err := w.Objects()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newScript(objects, workload.NewSequence(objects.Pods, 1), 0)
+}
+
+func TestTheClusterNeverHoldsMorePodsThanTheWorkloadHas(t *testing.T) {
+	for _, pods := range []int{1, 2, 9, 1000} {
+		s := scriptFor(t, "basic", pods)
+		s.warmUp()
+		for !s.steady() {
+			if turn := s.fill(); len(turn.Pods) == 0 || turn.Resident+len(turn.Pods) > pods {
+				t.Fatalf("%d pods: a turn adds %d to %d", pods, len(turn.Pods), turn.Resident)
+			}
+		}
+		if turn := s.turn(2 * pods); s.position != len(turn.Pods) || turn.Resident+len(turn.Pods) != pods {
+			t.Errorf("%d pods: the first timed turn adds %d to %d, and ends at %d", pods, len(turn.Pods), turn.Resident, s.position)
+		}
+	}
+}
+
+func TestChurnFollowsThePodsHoweverTheyAreCutIntoTurns(t *testing.T) {
+	const pods = 200
+	for _, perTurn := range []int{1, 8, 50} {
+		s, changes := scriptFor(t, "churn", pods), 0
+		for range pods / perTurn {
+			turn := s.turn(perTurn)
+			if changes += len(turn.Changes); turn.Changes[len(turn.Changes)-1].After != perTurn-1 {
+				t.Fatalf("the last change of %d pods comes after %d", perTurn, turn.Changes[len(turn.Changes)-1].After)
+			}
+		}
+		// 200 pods stand for a second, with 100 additions and deletions and 250 updates.
+		if changes != 350 {
+			t.Errorf("in turns of %d: %d changes", perTurn, changes)
+		}
+	}
+}

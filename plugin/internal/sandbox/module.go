@@ -28,6 +28,10 @@ const (
 	// maxTableEntries is 32 MiB of the host's memory for each instance. A Go
 	// guest has an entry for each function, some 20,000 if it is very large.
 	maxTableEntries = 4 << 20
+	// parallelFromBytes is the size from which a module is compiled on all cores.
+	// wazero's workers are goroutines of its own, where a panic of its compiler ends
+	// the process. A small module is compiled here instead, where that is an error.
+	parallelFromBytes = 1 << 20
 )
 
 // Config is how a guest is run.
@@ -92,7 +96,10 @@ func (m *Module) compile(ctx context.Context, code []byte) (err error) {
 	if err != nil {
 		return fmt.Errorf("it does not compile: %w", err)
 	}
-	m.compiled, err = m.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
+	if len(code) >= parallelFromBytes {
+		ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
+	}
+	m.compiled, err = m.runtime.CompileModule(ctx, code)
 	switch {
 	case err == nil:
 		return nil

@@ -153,6 +153,15 @@ func TestAModuleIsDescribedAsItWasWritten(t *testing.T) {
 	}
 }
 
+// wazero's validator accepts a select of a typed reference, and its compiler then panics.
+func TestAModuleThatBreaksTheCompilerIsAnError(t *testing.T) {
+	m := assemble("", w.Code(w.NullFunc, w.NullFunc, w.I32Const(0), []byte{0x1c, 1, 0x63, 0x70}, w.Drop))
+	for _, timeout := range []time.Duration{0, time.Second} {
+		_, err := sandbox.Compile(t.Context(), m.Encode(), sandbox.Config{MaxMemoryMiB: 1, CallTimeout: timeout})
+		wantError(t, err, "it does not compile: function 4: the type 0x63 is not in WebAssembly 2.0")
+	}
+}
+
 func TestTheCacheKeepsOneEntryWithTheLimitAndOneWithout(t *testing.T) {
 	dir := t.TempDir()
 	for _, timeout := range []time.Duration{time.Second, 0, time.Minute, 0} {

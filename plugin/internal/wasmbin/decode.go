@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 )
 
 // maxLocals is the limit of the WebAssembly JavaScript interface, which compilers
@@ -59,7 +58,7 @@ func (d *decoder) section(id byte) {
 	r, m := &d.reader, d.m
 	switch id {
 	case sectionCustom:
-		name := string(d.sized())
+		name := d.name()
 		if content := d.bytes(uint32(len(d.data) - d.at)); name == "name" {
 			d.names(&reader{data: content})
 		}
@@ -101,7 +100,7 @@ func (d *decoder) functionType() FunctionType {
 }
 
 func (d *decoder) importEntry() Import {
-	entry := Import{Module: string(d.sized()), Name: string(d.sized()), Kind: Kind(d.byte())}
+	entry := Import{Module: d.name(), Name: d.name(), Kind: Kind(d.byte())}
 	start := d.at
 	switch entry.Kind {
 	case KindFunction:
@@ -124,15 +123,12 @@ func (d *decoder) importEntry() Import {
 
 func (d *decoder) table() Table {
 	t := Table{Type: d.valueType()}
-	if t.Type == "\x40" {
-		d.failf("a table with an initial value is not in WebAssembly 2.0")
-	}
 	t.Min, t.Max = d.limits()
 	return t
 }
 
 func (d *decoder) export() Export {
-	e := Export{Name: string(d.sized()), Kind: Kind(d.byte())}
+	e := Export{Name: d.name(), Kind: Kind(d.byte())}
 	switch e.Kind {
 	case KindFunction:
 		e.Index = d.functionIndex()
@@ -167,7 +163,7 @@ func (d *decoder) element() Element {
 	flags := d.index("kind of element segment", 8)
 	d.segmentPlace(flags)
 	if flags&(segmentPassive|segmentHasIndex) != 0 {
-		d.valueType()
+		d.byte() // The elements' type.
 	}
 	e := Element{header: d.since(start)}
 	if flags&segmentExpressions != 0 {
@@ -208,8 +204,8 @@ func (d *decoder) names(section *reader) {
 	for section.more() {
 		if id, r := section.byte(), (reader{data: section.sized()}); id == subsectionFunctionNames {
 			r.each(func() {
-				if index, name := r.u32(), r.sized(); r.err == nil && utf8.Valid(name) {
-					d.m.Names[index] = string(name)
+				if index, name := r.u32(), r.name(); r.err == nil {
+					d.m.Names[index] = name
 				}
 			})
 		}

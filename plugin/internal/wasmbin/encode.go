@@ -44,7 +44,7 @@ func (w *Writer) BrTable(labels []uint32) {
 func (w *Writer) byte(b byte)           { w.Bytes = append(w.Bytes, b) }
 func (w *Writer) raw(b []byte)          { w.Bytes = append(w.Bytes, b...) }
 func (w *Writer) u32(n uint32)          { w.Bytes = binary.AppendUvarint(w.Bytes, uint64(n)) }
-func (w *Writer) valueType(t ValueType) { w.Bytes = append(w.Bytes, t...) }
+func (w *Writer) valueType(t ValueType) { w.byte(byte(t)) }
 
 func (w *Writer) name(name string) {
 	w.u32(uint32(len(name)))

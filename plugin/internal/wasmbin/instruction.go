@@ -33,7 +33,7 @@ const (
 	i32Load      Opcode = 0x28
 	i64Store32   Opcode = 0x3e
 	memorySize   Opcode = 0x3f
-	MemoryGrow   Opcode = 0x40
+	memoryGrow   Opcode = 0x40
 	I32Const     Opcode = 0x41
 	I64Const     Opcode = 0x42
 	F32Const     Opcode = 0x43
@@ -134,8 +134,12 @@ func (d *decoder) instruction() (op Opcode, arg uint32) {
 		arg = d.index("local", d.locals)
 	case GlobalGet, GlobalSet:
 		arg = d.globalIndex()
-	case tableGet, tableSet, memorySize, MemoryGrow, refNull:
+	case tableGet, tableSet, memorySize, memoryGrow:
 		d.u32()
+	case refNull:
+		if t := d.valueType(); t != funcRef && t != externRef {
+			d.failf("ref.null has the type %#02x", t)
+		}
 	case I32Const:
 		arg = uint32(d.s33())
 	case I64Const:
@@ -158,15 +162,17 @@ func (d *decoder) instruction() (op Opcode, arg uint32) {
 	return op, arg
 }
 
+// blockType reads no result, one result, or the index of a function's type.
 func (d *decoder) blockType() (firstByte uint32) {
 	start := d.at
 	switch value := d.s33(); {
 	case d.err != nil:
 		return 0
-	case value == refNullable-0x80 || value == refNonNullable-0x80:
-		d.s33()
 	case value >= int64(len(d.m.Types)):
 		d.failf("there is no type %d", value)
+	case value < 0 && d.data[start] != EmptyBlockType:
+		d.at = start
+		d.valueType()
 	}
 	return uint32(d.data[start])
 }

@@ -34,14 +34,14 @@ type Module struct {
 }
 
 // ValueType is a type's encoding.
-type ValueType string
+type ValueType byte
 
-// The numeric types.
+// The types that a rewrite uses, and those that begin or end a range of valid ones.
 const (
-	I32 ValueType = "\x7f"
-	I64 ValueType = "\x7e"
-	F32 ValueType = "\x7d"
-	F64 ValueType = "\x7c"
+	I32       ValueType = 0x7f
+	v128      ValueType = 0x7b
+	funcRef   ValueType = 0x70
+	externRef ValueType = 0x6f
 )
 
 // FunctionType is a signature.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unicode/utf8"
 )
 
 var errCutShort = errors.New("it is cut short")
@@ -95,6 +96,14 @@ func (r *reader) index(what string, count uint32) uint32 {
 
 func (r *reader) sized() []byte { return r.bytes(r.u32()) }
 
+func (r *reader) name() string {
+	name := r.sized()
+	if !utf8.Valid(name) {
+		r.failf("the name %.40q is not UTF-8", name)
+	}
+	return string(name)
+}
+
 // each calls item for each element of a vector, until an error.
 func (r *reader) each(item func()) {
 	for n := r.u32(); n > 0 && r.err == nil; n-- {
@@ -107,18 +116,14 @@ func vector[T any](r *reader, item func() T) (list []T) {
 	return list
 }
 
-// The prefixes of a reference type's long form, which a heap type follows.
-const (
-	refNullable    = 0x63
-	refNonNullable = 0x64
-)
-
+// valueType refuses the typed references of later versions. wazero's validator
+// lets some through that its compiler then misreads as instructions.
 func (r *reader) valueType() ValueType {
-	start := r.at
-	if b := r.byte(); b == refNullable || b == refNonNullable {
-		r.s33()
+	t := ValueType(r.byte())
+	if (t < v128 || t > I32) && t != funcRef && t != externRef {
+		r.failf("the type %#02x is not in WebAssembly 2.0", t)
 	}
-	return ValueType(r.since(start))
+	return t
 }
 
 func (r *reader) flag() bool {

@@ -92,6 +92,7 @@ func TestMalformedModulesAreRefused(t *testing.T) {
 		"there is no label 2":                        withBody(w.Block, w.BrTable(0, 2, 1), w.End),
 		"there is no type 1":                         withBody([]byte{0x02, 1}, w.End),
 		"4294967296 does not fit":                    withBody(w.Call(1 << 32)),
+		"the type 0x63 is not":                       withBody([]byte{0x1c, 1, 0x63, 0x03}),
 		"1 bytes are left over":                      withBody(w.End),
 		"instruction 0x12 is not in WebAssembly 2.0": withBody([]byte{0x12, 0}),
 	} {

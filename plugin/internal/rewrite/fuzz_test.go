@@ -19,6 +19,9 @@ import (
 // that a valid module stays valid, can be stopped, and gives the same results.
 func FuzzModule(f *testing.F) {
 	f.Add(everyReference().Encode())
+	for seed := range uint64(8) {
+		f.Add(randomGoModule(seed, 1).Encode())
+	}
 	for _, r := range runaways() {
 		if binary := (w.Module{Functions: r.functions}).Encode(); len(binary) < 1000 {
 			f.Add(binary)
@@ -52,7 +55,7 @@ func FuzzModule(f *testing.F) {
 
 // compareExports runs the original only where its rewrite has ended, since nothing could stop it.
 func compareExports(t *testing.T, h *host, original, compiled wazero.CompiledModule) {
-	h.refuelsLeft = 1
+	h.refuelsLeft, h.tank = 2, 30_000
 	after, err := h.InstantiateModule(t.Context(), compiled, anonymous)
 	if err != nil {
 		return

@@ -1,6 +1,9 @@
-// Package rewrite changes a guest's code before package sandbox compiles it, so
-// that it can be stopped, and cannot take the host's memory through its tables.
-// The guest's results stay the same. [Module] is the only entry.
+// Package rewrite changes a guest's code before package sandbox compiles it. The
+// guest's results stay the same. [Module] makes three changes:
+//
+//   - Tables get a maximum size, so that they cannot take the host's memory.
+//   - The jumps that Go's compiler sends through a table become direct, which is faster (jumps.go).
+//   - The code counts fuel, so that it can be stopped (fuel.go).
 package rewrite
 
 import (
@@ -30,6 +33,9 @@ func Module(binary []byte, options Options) ([]byte, error) {
 		}
 	}
 	if err := limitTables(m, options.MaxTableEntries); err != nil {
+		return nil, err
+	}
+	if err := makeJumpsDirect(m); err != nil {
 		return nil, err
 	}
 	if options.CountFuel {

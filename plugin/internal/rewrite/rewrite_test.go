@@ -15,7 +15,10 @@ import (
 	w "github.com/schedbench/schedbench/plugin/internal/wasmtest"
 )
 
-var withFuel = rewrite.Options{CountFuel: true, MaxTableEntries: 1 << 16}
+var (
+	withFuel    = rewrite.Options{CountFuel: true, MaxTableEntries: 1 << 16}
+	withoutFuel = rewrite.Options{MaxTableEntries: 1 << 16}
+)
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -37,17 +40,18 @@ var errOutOfFuel = errors.New("out of fuel")
 type host struct {
 	wazero.Runtime
 	refuelsLeft int
+	tank        uint64
 }
 
 func newHost(t testing.TB, config wazero.RuntimeConfig) *host {
 	ctx := context.Background()
-	h := &host{Runtime: wazero.NewRuntimeWithConfig(ctx, config)}
+	h := &host{Runtime: wazero.NewRuntimeWithConfig(ctx, config), tank: rewrite.Fuel}
 	t.Cleanup(func() { check(t, h.Close(ctx)) })
 	_, err := h.NewHostModuleBuilder(rewrite.HostModule).NewFunctionBuilder().WithGoFunction(api.GoFunc(func(_ context.Context, stack []uint64) {
 		if h.refuelsLeft--; h.refuelsLeft < 0 {
 			panic(errOutOfFuel)
 		}
-		stack[0] = rewrite.Fuel
+		stack[0] = h.tank
 	}), nil, []api.ValueType{api.ValueTypeI32}).Export(rewrite.RefuelName).Instantiate(ctx)
 	check(t, err)
 	return h

@@ -1,0 +1,84 @@
+// Command workout prints the results of Go code that leaves and resumes functions
+// in every way: stack growth, collections, goroutines, iterators, defers and panics.
+package main
+
+import (
+	"iter"
+	"runtime"
+)
+
+// climb grows the stack from within loops.
+func climb(depth int) (sum int) {
+	var frame [32]int
+	for i := range frame {
+		if frame[i] = i * depth; i == 7 && depth > 0 {
+			sum += climb(depth - 1)
+		}
+		sum += frame[i/2]
+	}
+	return sum
+}
+
+// tangle has a loop with two ways in.
+func tangle(n int) (steps int) {
+	if n%2 == 1 {
+		goto odd
+	}
+even:
+	steps, n = steps+1, n/2
+	if runtime.Gosched(); n == 1 {
+		return steps
+	} else if n%2 == 0 {
+		goto even
+	}
+odd:
+	steps, n = steps+1, 3*n+1
+	goto even
+}
+
+func survive(list []int, i int) (result int) {
+	for j := range 3 {
+		defer func() {
+			if result += j; recover() != nil {
+				result += 100
+			}
+		}()
+	}
+	var missing *int
+	if i == 1 {
+		return *missing
+	}
+	return list[i] / i
+}
+
+func squares(yield func(int) bool) {
+	for i := 0; yield(i * i); i++ {
+	}
+}
+
+func main() {
+	println("climb", climb(2000))
+	println("tangle", tangle(27), tangle(96))
+	println("survive", survive([]int{1, 2, 8}, 0), survive(nil, 1), survive([]int{1, 2, 8}, 2), survive(nil, 3))
+
+	next, stop := iter.Pull(squares)
+	defer stop()
+	numbers, kept := make(chan int), map[int][]byte{}
+	go func() {
+		defer close(numbers)
+		for range 3000 {
+			n, _ := next()
+			numbers <- n
+		}
+	}()
+	for n := range numbers {
+		if kept[n%101] = append(kept[n%101], make([]byte, n%1000)...); n%250_000 == 0 {
+			runtime.GC()
+		}
+	}
+	total := 0
+	for key, value := range kept {
+		total += key * len(value)
+	}
+	println("churn", len(kept), total)
+}

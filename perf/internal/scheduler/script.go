@@ -12,7 +12,7 @@ import (
 const (
 	// maxResident bounds how many measured pods are on nodes at once. Up to that
 	// it is half of them, which is what scheduler_perf's cluster holds on average.
-	maxResident = 256
+	maxResident = 100
 	// setUpPods is how many pods a command holds before the measured turns.
 	setUpPods = 32
 	// churnPodTime turns a churn's changes per second into changes per pod, so

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"runtime"
-	"runtime/metrics"
 	"slices"
 	"time"
 
@@ -130,6 +128,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		return 0, err
 	}
 	s.monitor.attach(sched)
+	sampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
 	informers.Start(ctx.Done())
 	if err := errors.Join(informers.WaitForCacheSyncWithContext(ctx).Err, sched.WaitForHandlersSync(ctx)); err != nil {
@@ -254,20 +253,3 @@ func (s *server) retire(resident int) {
 	}
 }
 
-// scatterCollector puts the garbage collector at a random place in its cycle. An
-// arm allocates the same in every round, so it would otherwise always end one
-// just before or just after a collection, and the rounds would all be off alike.
-func scatterCollector() {
-	runtime.GC()
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/goal:bytes"}}
-	metrics.Read(heap)
-	const piece = 16 << 10
-	live, goal := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-	for range rand.Uint64N(min(goal-live, live*4)/piece + 1) {
-		garbage = make([]byte, piece)
-		runtime.KeepAlive(garbage)
-	}
-}
-
-// garbage makes scatterCollector's allocations real.
-var garbage []byte

@@ -1,0 +1,47 @@
+package scheduler
+
+import (
+	"context"
+	"hash/crc32"
+	"math/rand/v2"
+	"runtime"
+	"runtime/metrics"
+
+	fwk "k8s.io/kube-scheduler/framework"
+	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+)
+
+// pluginMetricsPercent is the scheduler's share of cycles in which it times every call of every plugin.
+const pluginMetricsPercent = 10
+
+// sampleAlike has all arms time their plugins in the same pods' cycles. The
+// scheduler draws those at random, and they cost far more than the others, so
+// an arm that happened to draw more would look slower.
+func sampleAlike(sched *kubescheduler.Scheduler, seed uint64) {
+	schedulePod := sched.SchedulePod
+	sched.SchedulePod = func(ctx context.Context, f framework.Framework, state fwk.CycleState, info *framework.QueuedPodInfo) (kubescheduler.ScheduleResult, error) {
+		draw := rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(info.Pod.Name)))).Uint64()
+		state.(*framework.CycleState).SetRecordPluginMetrics(draw%100 < pluginMetricsPercent)
+		return schedulePod(ctx, f, state, info)
+	}
+}
+
+// scatterCollector puts the garbage collector at a random place in its cycle. An
+// arm allocates the same in every round, so it would otherwise always end one
+// just before or just after a collection, and the rounds would all be off alike.
+func scatterCollector() {
+	runtime.GC()
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/goal:bytes"}}
+	metrics.Read(heap)
+	const piece = 16 << 10
+	// With the collector off there is no goal to reach.
+	live, goal := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+	for range rand.Uint64N(min(goal-live, 4*live)/piece + 1) {
+		garbage = make([]byte, piece)
+		runtime.KeepAlive(garbage)
+	}
+}
+
+// garbage makes scatterCollector's allocations real.
+var garbage []byte

@@ -47,8 +47,8 @@ const (
 // Cell is an entry of a table.
 type Cell struct {
 	Text string
-	// Aside follows Text in smaller type, and Hint shows under the pointer.
-	Aside, Hint string
+	// Aside and then Remark follow Text in smaller type, and Hint shows under the pointer.
+	Aside, Remark, Hint string
 	// Color, if set, puts an arm's colour before Text.
 	Color chart.Color
 	Link  string
@@ -152,7 +152,16 @@ func versus(c *summary.Cell) Cell {
 		cell.Tone = Strong
 	}
 	if c.GuestShare != "" {
-		cell.Aside = strings.TrimPrefix(cell.Aside+"; "+hostOnly(c), "; ")
+		cell.Remark = hostOnly(c)
+	}
+	return cell
+}
+
+// markedVersus is [versus] for a table that has no column of findings.
+func markedVersus(c *summary.Cell) Cell {
+	cell := versus(c)
+	if c.Unclear() {
+		cell.Text = "~" + cell.Text
 	}
 	return cell
 }

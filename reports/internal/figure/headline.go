@@ -121,9 +121,7 @@ func (m Maker) Section(s summary.Section) Figure {
 			for _, column := range s.Columns {
 				overhead := blank
 				if cell := c.Metric("", column.Unit).Cell(arm); cell != nil {
-					if overhead = versus(cell); cell.Unclear() {
-						overhead.Text = "~" + overhead.Text
-					}
+					overhead = markedVersus(cell)
 				}
 				if row = append(row, Cell{Text: cmp.Or(c.Brief(column.Unit, arm), blank.Text)}); column.Speed {
 					row = append(row, overhead)

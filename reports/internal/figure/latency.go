@@ -53,7 +53,7 @@ func unsummed(c *summary.Comparison) string {
 func (m Maker) latencies(c *summary.Comparison) []Figure {
 	f := Figure{Title: "Latency by extension point", Table: newTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
 		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. A percentile is the median of the rounds'. " +
-			"Arms may do the same work at different points, so judge them by the sum above." + unsummed(c)}
+			"Arms may do the same work at different points, so judge them by the sum above. The sign ~ marks what could be chance." + unsummed(c)}
 	var groups []chart.Group
 	for _, point := range c.Points() {
 		if point == results.PointAttempt && c.Metric("", results.UnitP99) != nil {
@@ -73,7 +73,7 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 					row = append(row, blank)
 				}
 			}
-			f.Table.Add(append(row, versus(mean))...)
+			f.Table.Add(append(row, markedVersus(mean))...)
 			var mark chart.Mark = chart.Spread{Estimate: mean.Value}
 			if len(tail) == 3 {
 				mark = chart.Tail{Mean: mean.Value.Center, P50: tail[0], P90: tail[1], P99: tail[2]}

@@ -111,7 +111,7 @@ func (k Kind) Estimate(e results.Estimate) string {
 	return k.Center(e) + " (" + k.Interval(e) + ")"
 }
 
-// Difference writes a signed center with its interval, as "+2.60 µs (+2.41 µs to +2.83 µs)".
+// Difference writes a signed center with its interval, as "+2.60 µs (+2.41 to +2.83 µs)".
 func (k Kind) Difference(e results.Estimate) string {
 	if !e.Bounded() || e.Lo == e.Hi {
 		return k.Signed(e.Center)
@@ -119,9 +119,9 @@ func (k Kind) Difference(e results.Estimate) string {
 	return fmt.Sprintf("%s (%s)", k.Signed(e.Center), k.SignedInterval(e))
 }
 
-// SignedInterval writes the bounds of a difference, as "−1.20 µs to +2.83 µs".
+// SignedInterval writes the bounds of a difference, as "−1.20 to +2.83 µs" or "−900 ns to +2.83 µs".
 func (k Kind) SignedInterval(e results.Estimate) string {
-	return k.Signed(e.Lo) + " to " + k.Signed(e.Hi)
+	return strings.TrimSuffix(k.Signed(e.Lo), k.scale(e.Hi).suffix) + " to " + k.Signed(e.Hi)
 }
 
 // Int writes n with thousands separators.

@@ -159,10 +159,14 @@ const apparentGain = 0.9
 func (c *Comparison) markMovedWork() {
 	for _, b := range c.Breakdowns() {
 		for _, share := range b.Shares {
+			mean := c.Metric(share.Point, results.UnitTime).Cell(b.Arm)
+			if mean == nil || mean.Overhead == nil || !b.offsets(share) {
+				continue
+			}
+			// In a scheduler most of a point's time is that of other plugins, and an unsure saving is their noise.
+			moved := mean.Finding() == Better || c.Tier.Info().PluginOnly && mean.Overhead.Center < apparentGain
 			for _, m := range c.Metrics {
-				cell := m.Cell(b.Arm)
-				if m.Point == share.Point && cell != nil && cell.Overhead != nil && b.offsets(share) &&
-					(cell.direction() == Better || cell.Overhead.Center < apparentGain) {
+				if cell := m.Cell(b.Arm); moved && m.Point == share.Point && cell != nil && cell.Overhead != nil && cell.Overhead.Center < 1 {
 					cell.MovedTo = b.Costliest().Point
 				}
 			}

@@ -74,3 +74,12 @@ func TestMovedWork(t *testing.T) {
 		}
 	}
 }
+
+func TestNoiseInASchedulerIsNoMovedWork(t *testing.T) {
+	s := summary.New(read(t, lines("Scheduler/arm=native", "ns/op", steady(1000)...), lines("Scheduler/arm=wasm", "ns/op", steady(1200)...),
+		lines("Scheduler/point=Permit/arm=native", "ns/op", 2, 2, 2, 20, 2, 2), lines("Scheduler/point=Permit/arm=wasm", "ns/op", 2, 3, 2, 2, 3, 2),
+		lines("Scheduler/point=PreScore/arm=wasm", "ns/op", steady(200)...)))
+	if got := s.Comparisons[0].Metric("Permit", results.UnitTime).Cell("wasm").Finding(); got != summary.Indistinguishable {
+		t.Errorf("one slow round of the reference makes Permit %q", got)
+	}
+}

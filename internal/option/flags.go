@@ -3,6 +3,7 @@ package option
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -73,8 +74,9 @@ var flagOrCommand = regexp.MustCompile("`[^`]*`|(?:^|[ (])--[a-z-]+")
 
 // Reword puts a message into its reader's terms. Messages are written with
 // flags; a program that called the library reads the fields of its struct
-// instead, such as Options.Rounds for the type name "Options".
-func Reword(ctx context.Context, typeName, message string) string {
+// instead, such as Options.Rounds for the type name "Options". own has, in
+// pairs, the command's other flags and what to call them.
+func Reword(ctx context.Context, typeName, message string, own ...string) string {
 	if ctx.Value(commandLineKey{}) != nil {
 		return message
 	}
@@ -85,16 +87,19 @@ func Reword(ctx context.Context, typeName, message string) string {
 				return before + typeName + "." + o.field
 			}
 		}
+		if i := slices.Index(own, "--"+flag); i >= 0 {
+			return before + own[i+1]
+		}
 		return match
 	})
 }
 
 // RewordError is [Reword] for an error, which may be nil.
-func RewordError(ctx context.Context, typeName string, err error) error {
+func RewordError(ctx context.Context, typeName string, err error, own ...string) error {
 	if err == nil {
 		return nil
 	}
-	return reworded{Reword(ctx, typeName, err.Error()), err}
+	return reworded{Reword(ctx, typeName, err.Error(), own...), err}
 }
 
 type reworded struct {

@@ -17,23 +17,23 @@ func (c *comparison) checkBudgets() {
 	}
 	inUnit := func(v float64) string { return quantity(v, c.Unit) }
 	if s.Max.Given() {
-		c.checkBudget(s.Max, 1, estimate(head.Values, head.Exact), inUnit)
+		c.checkBudget(s.Max, 1, c.estimate(head.Values), inUnit)
 	}
 	if s.Min.Given() {
-		c.checkBudget(s.Min, -1, estimate(head.Values, head.Exact), inUnit)
+		c.checkBudget(s.Min, -1, c.estimate(head.Values), inUnit)
 	}
 	if !s.MaxOverhead.Given() {
 		return
 	}
 	if overheads := c.head.overheads(); overheads != nil {
-		c.checkBudget(s.MaxOverhead, 1, results.Median(overheads), times)
+		c.checkBudget(s.MaxOverhead, 1, c.estimate(overheads), times)
 	} else {
 		c.lacksReference = true
 		c.worsenTo(Inconclusive, fmt.Sprintf("the budget at %s needs a reference arm; measure with --arm native too", s.MaxOverhead.Where()))
 	}
 }
 
-// checkBudget fails a row only if the whole interval of its median is beyond
+// checkBudget fails a row only if the whole interval of its estimate is beyond
 // the budget. The sign is 1 for a maximum and -1 for a minimum.
 func (c *comparison) checkBudget(budget yamlfile.At[float64], sign float64, e results.Estimate, format func(float64) string) {
 	beyond := func(v float64) bool { return sign*v > sign*budget.Value }

@@ -3,6 +3,7 @@ package ci
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,7 +16,7 @@ import (
 // figureHeadings name what [Row.figures] returns.
 var figureHeadings = []string{"base", "head", "change", "p", "n", "detects"}
 
-const legend = "Medians; × is overhead over the reference arm in the same round. p is before the correction for the number of rows.\n" +
+const legend = "× is overhead over the reference arm in the same round. p is before the correction for the number of rows.\n" +
 	"\"detects\" is the smallest change that would have failed the row. A status in brackets is not judged.\n"
 
 // label is the status as a table shows it.
@@ -55,6 +56,8 @@ func (r Row) figures() []string {
 	}
 	detects := percent(r.Detectable)
 	switch {
+	case r.Base.Center == 0 && r.detectableBytes > 0 && !math.IsInf(r.detectableBytes, 0):
+		detects = fmt.Sprintf("%.0fB", r.detectableBytes)
 	case r.Base.Center == 0 && r.Status != Inconclusive:
 		detects = "any"
 	case math.IsInf(r.Detectable, 0):
@@ -71,9 +74,12 @@ func (v *Verdict) tableRows() (rows []Row, caption string) {
 			rows = append(rows, r)
 		}
 	}
-	caption = legend
+	caption = "Medians; " + legend
+	if slices.ContainsFunc(rows, func(r Row) bool { return r.Mean }) {
+		caption = "Means, but medians for percentiles and for the points within a pod's time.\n" + legend
+	}
 	if v.paired {
-		caption += "Both sides ran in every round, so the change is the median of the rounds' changes.\n"
+		caption += "Both sides ran in every round, and are compared round by round.\n"
 	}
 	if n := len(v.Rows) - len(rows); n > 0 {
 		caption += fmt.Sprintf("Rows of extension points that show no change (%d) are only in --format json.\n", n)

@@ -7,16 +7,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
+	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// Gate is one use of `schedbench gate`. Its fields are that command's arguments
-// and flags, by which its errors name them.
+// Gate is one use of `schedbench gate`. Its fields are that command's arguments and flags.
 type Gate struct {
 	// Base and Head are result folders, files of Go benchmark output, or two .wasm files.
 	Base, Head string
@@ -33,26 +32,23 @@ type Gate struct {
 }
 
 // Measure says what the gate measures, and how. The zero value gives the defaults.
-type Measure struct {
-	// These are as in `schedbench run`.
-	Suite, GuestConfig string
-	Plugins, Workloads []string
-	Nodes              []int
-	SampleTime         time.Duration
-	NoVerify           bool
-	// Arms are measured besides those that the gate compares.
-	Arms []string
-	// Rounds is the size of the first measurement.
-	Rounds int
-	// TimeLimit bounds all measuring, but not the build.
-	TimeLimit time.Duration
-	// Out is a new or empty folder in which to keep the results and the verdict.
-	Out string
-}
+// Its fields are as in `schedbench run`, but for these:
+//   - Arms are measured besides those that the gate compares.
+//   - Rounds is the size of the first measurement.
+//   - TimeLimit bounds all measuring, but not the build.
+//   - Out is a new or empty folder in which to keep the results and the verdict.
+//   - GuestArgs for one of two .wasm files name the arm "base" or "head".
+//   - Guests, Precision, NoProfiles, Shard and Resume must not be set.
+type Measure = request.Request
 
 // Run opens or measures the two sides, and judges them. A measurement that fails
 // is among the verdict's Failures; an error means that nothing was judged.
 func (g Gate) Run(ctx context.Context) (*Verdict, error) {
+	v, err := g.run(ctx)
+	return v, option.RewordError(ctx, "Measure", err, "--against", "Gate.Against", "--policy", "Gate.Policy")
+}
+
+func (g Gate) run(ctx context.Context) (*Verdict, error) {
 	if err := g.check(); err != nil {
 		return nil, err
 	}
@@ -92,14 +88,17 @@ func (g Gate) check() error {
 		return errors.New("give BASE and HEAD (two results or two .wasm files), or --against GIT_REF")
 	case isGuest(g.Base) != isGuest(g.Head):
 		return fmt.Errorf("only one of %s and %s is a .wasm file; give two guests, or two results", g.Base, g.Head)
-	case !g.measures() && !reflect.ValueOf(m).IsZero():
-		return errors.New("flags for measuring need --against or two .wasm files; with two results, give only --policy and --format")
-	case m.Rounds < 0 || m.Rounds > maxRounds:
-		return fmt.Errorf("--rounds must be from 1 to %d", maxRounds)
-	case m.SampleTime < 0 || m.TimeLimit < 0:
-		return errors.New("--sample-time and --time-limit cannot be negative")
+	case !g.measures() && len(option.Outside(m, 0)) > 0:
+		return fmt.Errorf("%s is for measuring, which needs --against or two .wasm files; with two results, leave it out", option.Outside(m, 0)[0])
+	case len(option.Outside(m, option.Gate)) > 0:
+		return fmt.Errorf("the gate does not take %s; leave it out", option.Outside(m, option.Gate)[0])
+	case isGuest(g.Base) && slices.Contains(m.Arms, results.ArmWasm):
+		return errors.New("--arm wasm: the two .wasm files take that arm's place; leave it out")
 	case isGuest(g.Base) && len(m.Plugins) > 1:
 		return errors.New("two .wasm files are builds of one plugin; give --plugin once")
+	}
+	if err := option.Check(m); err != nil {
+		return err
 	}
 	if isGuest(g.Base) {
 		for _, guest := range []string{g.Base, g.Head} {
@@ -114,57 +113,22 @@ func (g Gate) check() error {
 	return nil
 }
 
-// flags is a command line under construction.
-type flags []string
-
-// add appends the flag once for each value that is not zero.
-func (f *flags) add(name string, values ...string) {
-	for _, value := range values {
-		if value != "" {
-			*f = append(*f, name, value)
-		}
-	}
-}
-
-func unlessZero[T int | time.Duration](value T) string {
-	if value == 0 {
-		return ""
-	}
-	return fmt.Sprint(value)
-}
-
-// passedOn are the flags that `schedbench run` takes unchanged.
-func (m Measure) passedOn() flags {
-	var f flags
-	f.add("--suite", m.Suite)
-	f.add("--workload", m.Workloads...)
-	for _, n := range m.Nodes {
-		f.add("--nodes", strconv.Itoa(n))
-	}
-	f.add("--guest-config", m.GuestConfig)
-	f.add("--sample-time", unlessZero(m.SampleTime))
-	return f
-}
-
 // command is the command line that does the same again.
 func (g Gate) command() []string {
-	m := g.Measure
-	f := flags{"schedbench", "gate"}
-	f.add("--against", g.Against)
-	f.add("--policy", g.Policy)
-	f.add("--plugin", m.Plugins...)
-	f.add("--arm", m.Arms...)
-	f = append(f, m.passedOn()...)
-	f.add("--rounds", unlessZero(m.Rounds))
-	f.add("--time-limit", unlessZero(m.TimeLimit))
-	if m.NoVerify {
-		f = append(f, "--no-verify")
+	words := []string{"schedbench", "gate"}
+	if g.Against != "" {
+		words = append(words, "--against", g.Against)
 	}
+	if g.Policy != "" {
+		words = append(words, "--policy", g.Policy)
+	}
+	g.Measure.Out = "" // It is no longer empty.
+	words = append(words, option.Args(g.Measure)...)
 	if strings.HasPrefix(g.Base, "-") || strings.HasPrefix(g.Head, "-") {
-		f = append(f, "--")
+		words = append(words, "--")
 	}
 	if g.Against == "" {
-		f = append(f, g.Base, g.Head)
+		words = append(words, g.Base, g.Head)
 	}
-	return f
+	return words
 }

@@ -14,14 +14,14 @@ rules:
     optional: true
 
   # An extension point is a noisier part of the whole cycle, which is judged.
-  # It may go when a plugin stops using it.
-  - match: .name:Cycle /point:/./
+  # It may go when a plugin stops using it. Three points are outside the cycle.
+  - match: .name:Cycle /point:/./ -/point:(SignPod OR QueueingHint OR PostFilter)
     inform: true
     removable: true
     optional: true
 
   # The extender's time is mostly that of the kernel's loopback.
-  - match: .name:Cycle /arm:extender
+  - match: .name:(Cycle OR Scheduler) /arm:extender
     inform: true
     optional: true
 

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -40,6 +41,19 @@ func fakeGate(t *testing.T) (Gate, func() []string) {
 	}
 }
 
+// gateGuests runs a gate on two guests of the fake, and returns its verdict and the fake's runs.
+func gateGuests(t *testing.T, base, head string, edit func(*Gate)) (*Verdict, []string) {
+	t.Helper()
+	g, runs := fakeGate(t)
+	g.Base, g.Head = writeFile(t, "old.wasm", base), writeFile(t, "new.wasm", head)
+	edit(&g)
+	v, err := g.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v, runs()
+}
+
 func git(t *testing.T, args ...string) string {
 	t.Helper()
 	out, err := exec.CommandContext(t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
@@ -50,7 +64,7 @@ func git(t *testing.T, args ...string) string {
 }
 
 // enterRepository makes the working directory a repository whose committed
-// schedbench is the fake at a cost of 20, and whose work tree does not compile.
+// schedbench is the fake at a cost of 20 and with no scheduler tier, and whose work tree does not compile.
 func enterRepository(t *testing.T, fake string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
@@ -69,7 +83,7 @@ func enterRepository(t *testing.T, fake string) {
 	write(".gitattributes", "cmd export-ignore\n")
 	write("cmd/schedbench/main.go", fmt.Sprintf(`package main
 import ("os"; "syscall")
-func main() { os.Setenv(%q, "20"); panic(syscall.Exec(%q, os.Args, os.Environ())) }`, fakeCost, fake))
+func main() { os.Setenv(%q, "20 released"); panic(syscall.Exec(%q, os.Args, os.Environ())) }`, fakeWasm, fake))
 	git(t, "add", ".")
 	git(t, "commit", "-m", "Add the program")
 	write("cmd/schedbench/main.go", "unfinished")
@@ -104,7 +118,7 @@ func TestAgainst(t *testing.T) {
 		}
 	}()
 	hash, before := git(t, "rev-parse", "HEAD"), snapshot(t)
-	t.Setenv(fakeCost, "24")
+	t.Setenv(fakeWasm, "24")
 	g.Against, g.Measure = "HEAD", Measure{Rounds: 5, Out: filepath.Join(t.TempDir(), "kept")}
 	v, err := g.Run(t.Context())
 	if err != nil {
@@ -113,9 +127,13 @@ func TestAgainst(t *testing.T) {
 	if r := v.Rows[0]; v.ExitCode() != 1 || r.Reference != results.ArmNative || r.Base.N != 10 || r.Change < 0.19 || r.Change > 0.21 {
 		t.Errorf("got exit %d and %+v; want the overhead 20%% worse in the retake's 10 rounds", v.ExitCode(), r)
 	}
-	order := []string{"01-head verify=true", "01-base verify=false", "02-base verify=false", "02-head verify=false", "03-head verify=false"}
-	if got := runs(); len(got) != 2*(3+5) || !slices.Equal(got[:5], order) {
-		t.Errorf("got runs %q, want 16 that start with %q", got, order)
+	for i, want := range []string{"01-head cycle basic rounds=2 verify=true", "01-base cycle basic rounds=2 verify=false", "02-base", "02-head cycle basic rounds=2 verify=false", "03-head"} {
+		wantIn(t, runs()[i], want)
+	}
+	wantIn(t, strings.Join(v.Warnings, "\n"), "on churn was not measured: there is no base to compare with: the workload differs",
+		"the scheduler tier of NodeNumber on unschedulable was not measured", "growth per pod was not seen")
+	if slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Name.Get("workload") != "basic" }) {
+		t.Errorf("rows of what the base cannot run: %+v", v.Rows)
 	}
 	if want := []string{"schedbench", "gate", "--against", hash, "--rounds", "5"}; !slices.Equal(v.Command, want) {
 		t.Errorf("got command %q, want %q", v.Command, want)
@@ -123,10 +141,10 @@ func TestAgainst(t *testing.T) {
 	if diff := cmp.Diff(before, snapshot(t)); diff != "" {
 		t.Errorf("the repository changed:\n%s", diff)
 	}
-	if base := keptSide(t, g.Measure.Out, "base", 15, 20); base.Versions.Commit != hash {
+	if base := keptSide(t, g.Measure.Out, "base", 5+10+1, 20); base.Versions.Commit != hash {
 		t.Errorf("the kept base is of commit %q, want %s", base.Versions.Commit, hash)
 	}
-	keptSide(t, g.Measure.Out, "head", 15, 24)
+	keptSide(t, g.Measure.Out, "head", 5+10+1, 24)
 
 	for ref, want := range map[string]string{"nowhere": `has no commit "nowhere"`, "HEAD^": "old.wasm new.wasm"} {
 		if _, err := (Gate{Against: ref}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
@@ -147,43 +165,92 @@ func keptSide(t *testing.T, out, side string, rounds, cost int) *results.Run {
 		t.Fatal(err)
 	}
 	wasm := r.Groups()[0].Arm(results.ArmWasm)
-	if len(r.Failures)+len(r.Warnings) > 0 || len(wasm.Values) != rounds || int(slices.Min(wasm.Values)) != cost || int(slices.Max(wasm.Values)) != cost {
+	if len(r.Failures)+len(r.Warnings) > 0 || len(wasm.Values) != rounds || int(slices.Min(wasm.Values)/1e3) != cost || int(slices.Max(wasm.Values)/1e3) != cost {
 		t.Errorf("%s: failures %q, warnings %q, values %v; want %d values near %d", side, r.Failures, r.Warnings, wasm.Values, rounds, cost)
 	}
-	f := r.Folders[0]
-	last := f.Run.Finished[len(f.Run.Finished)-1]
-	if sample, err := f.Sample(last); err != nil || last.Round != rounds || last.Arm != results.ArmWasm || sample.Pods != cost {
-		t.Errorf("%s: the last sample is %+v, with %+v, error %v", side, last, sample, err)
-	}
-	return f.Run
+	return r.Folders[0].Run
 }
 
 func TestTwoGuests(t *testing.T) {
-	for cost, code := range map[int]int{20: 0, 24: 1} {
-		t.Run(fmt.Sprint(cost), func(t *testing.T) {
-			g, _ := fakeGate(t)
-			g.Base, g.Head = writeFile(t, "old.wasm", "20"), writeFile(t, "new.wasm", fmt.Sprint(cost))
-			g.Measure.Out = t.TempDir()
-			v, err := g.Run(t.Context())
-			if err != nil {
-				t.Fatal(err)
-			}
-			if v.ExitCode() != code || len(v.Rows) != 1 || v.Rows[0].Name.Get("plugin") != defaultGuestPlugin {
-				t.Errorf("got exit %d, want %d; rows %+v", v.ExitCode(), code, v.Rows)
-			}
-			keptSide(t, g.Measure.Out, "base", 20+40*code, 20)
-			keptSide(t, g.Measure.Out, "head", 20+40*code, cost)
-			kept, _ := fs.Glob(os.DirFS(g.Measure.Out), "*")
-			if want := []string{"base", "head", "verdict.json", "verdict.md", "verdict.txt", "verdict.xml"}; !slices.Equal(kept, want) {
-				t.Errorf("kept %q, want %q", kept, want)
-			}
-		})
+	out := t.TempDir()
+	v, runs := gateGuests(t, "20", "20", func(g *Gate) {
+		g.Measure = Measure{Out: out, GuestArgs: []request.GuestArg{{Arm: "head", Key: "callTimeout", Value: "1s"}}}
+	})
+	if v.ExitCode() != 0 || len(v.Warnings) > 0 || len(runs) < 6 {
+		t.Fatalf("got %q and:\n%s", runs, written(t, v, Text))
 	}
+	for i, want := range []string{"cycle basic rounds=6 verify=true", "cycle basic rounds=6 verify=false", "cordoned", "churn", "realistic", "scheduler unschedulable"} {
+		wantIn(t, runs[i], want, "{head callTimeout 1s}")
+	}
+	wantIn(t, runs[5], "compilationCacheDir")
+	wantIn(t, strings.Join(v.Command, " "), "gate --guest-arg head:callTimeout=1s /")
+	keptSide(t, out, "base", mainRounds, 20)
+	kept, _ := fs.Glob(os.DirFS(out), "*")
+	if want := []string{"base", "head", "verdict.json", "verdict.md", "verdict.txt", "verdict.xml"}; !slices.Equal(kept, want) {
+		t.Errorf("kept %q, want %q", kept, want)
+	}
+}
+
+func TestANamedWorkloadIsTheOnlyOne(t *testing.T) {
+	policy := writeFile(t, "policy.yaml", "rules: [{match: '.unit:startup-ns', inform: true}, {match: '/point:/./', inform: true}]")
+	v, runs := gateGuests(t, "20", "20", func(g *Gate) { g.Policy, g.Measure = policy, Measure{Workloads: []string{"spread"}, Rounds: 6} })
+	if v.ExitCode() != 0 || len(runs) < 2 || slices.ContainsFunc(runs, func(run string) bool { return !strings.Contains(run, "spread") }) {
+		t.Fatalf("got %q and:\n%s", runs, written(t, v, Text))
+	}
+	wantIn(t, runs[0], "cycle spread")
+	// A policy that looks at the start-up must see it without a cache.
+	wantIn(t, runs[1], "scheduler spread rounds=6 verify=false args=[]")
+}
+
+func TestAnAddedWorkloadThatFails(t *testing.T) {
+	few := func(g *Gate) { g.Measure = Measure{Rounds: 1, Tiers: []results.Tier{results.Scheduler}} }
+	v, _ := gateGuests(t, "20", "20 fail@unschedulable", few)
+	if v.ExitCode() != 1 || !slices.Contains(v.Failures, "told to fail") {
+		t.Errorf("in the head alone: got %+v", v)
+	}
+	v, _ = gateGuests(t, "20 fail@unschedulable", "20 fail@unschedulable", few)
+	if wantIn(t, strings.Join(v.Warnings, "\n"), "on unschedulable was not measured", "told to fail"); len(v.Failures) > 0 {
+		t.Errorf("in the base too: got %+v", v)
+	}
+}
+
+func TestTheKeptFoldersShowTheRegressionAndItsCause(t *testing.T) {
+	out := t.TempDir()
+	gateGuests(t, "20", "20 slow", func(g *Gate) {
+		g.Measure = Measure{Out: out, Rounds: 4, Tiers: []results.Tier{results.Cycle}, Workloads: []string{"basic"}}
+	})
+	v, err := Gate{Base: filepath.Join(out, "base"), Head: filepath.Join(out, "head")}.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if v.ExitCode() != 1 || !v.paired {
+		t.Errorf("got exit %d, paired %v", v.ExitCode(), v.paired)
+	}
+	for _, f := range formats {
+		kept, err := os.ReadFile(filepath.Join(out, "verdict."+f.extension))
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantIn(t, string(kept), "main.slow")
+		wantIn(t, written(t, v, f.name), "main.slow")
+	}
+}
+
+func TestUnlikeWorkloadsAreNotJudged(t *testing.T) {
+	g, _ := fakeGate(t)
+	enterRepository(t, g.Schedbench)
+	t.Setenv(fakeWasm, "40")
+	g.Against, g.Measure = "HEAD", Measure{Workloads: []string{"churn"}, Tiers: []results.Tier{results.Cycle}, Rounds: 6}
+	v, err := g.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, written(t, v, Text), "differs between base and head", "INCONCLUSIVE: no row was judged")
 }
 
 func TestMeasurementsThatEndBadly(t *testing.T) {
 	g, runs := fakeGate(t)
-	g.Base, g.Head = writeFile(t, "old.wasm", "20"), writeFile(t, "new.wasm", "hang")
+	g.Base, g.Head = writeFile(t, "old.wasm", "20"), writeFile(t, "new.wasm", "20 hang")
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
 		for runs()[0] == "" && ctx.Err() == nil {
@@ -195,22 +262,26 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 		t.Errorf("an interrupt: got error %v", err)
 	}
 
-	g.Head = writeFile(t, "new.wasm", "refuse")
+	g.Head = writeFile(t, "new.wasm", "20 refuse")
 	if _, err := g.Run(t.Context()); exit.CodeOf(err) != exit.Usage || !strings.Contains(err.Error(), "told to refuse") {
 		t.Errorf("a refusal: got error %v", err)
 	}
 
-	g.Head = writeFile(t, "new.wasm", "disagree")
+	g.Head = writeFile(t, "new.wasm", "20 disagree")
 	if v, err := g.Run(t.Context()); err != nil || !strings.HasSuffix(v.Failures[1], "9, not 10") || !strings.Contains(v.Failures[len(v.Failures)-1], "--no-verify") {
 		t.Errorf("a disagreement: got %+v, error %v; want its first line and the way around it", v, err)
 	}
 
 	g.Head, g.Measure.TimeLimit = g.Base, time.Nanosecond
-	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 4 {
+	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 6 || len(v.Unmeasured) != 4 {
 		t.Errorf("no time: got %+v, error %v; want exit 3 after one turn", v, err)
+	} else {
+		for _, f := range formats {
+			wantIn(t, written(t, v, f.name), "on churn, since the time ran out; raise --time-limit")
+		}
 	}
 
-	g.Head, g.Measure = writeFile(t, "new.wasm", "fail"), Measure{Out: t.TempDir()}
+	g.Head, g.Measure = writeFile(t, "new.wasm", "20 fail"), Measure{Out: t.TempDir()}
 	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 1 || !slices.Contains(v.Failures, "told to fail") {
 		t.Errorf("a failure: got %+v, error %v", v, err)
 	}
@@ -222,14 +293,15 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	guest := writeFile(t, "a.wasm", "1")
 	for want, g := range map[string]Gate{
-		"give BASE and HEAD":         {Base: "a.txt"},
-		"not both":                   {Base: "a.txt", Head: "b.txt", Against: "HEAD"},
-		"only one of":                {Base: "a.txt", Head: guest},
-		"flags for measuring":        {Base: "a.txt", Head: "b.txt", Measure: Measure{Rounds: 3}},
-		"--rounds must":              {Against: "HEAD", Measure: Measure{Rounds: -1}},
-		"cannot be negative":         {Against: "HEAD", Measure: Measure{TimeLimit: -1}},
-		"give --plugin once":         {Base: guest, Head: guest, Measure: Measure{Plugins: []string{"A", "B"}}},
-		"--arm wasm":                 {Base: guest, Head: guest, Measure: Measure{Arms: []string{"wasm"}}},
+		"give BASE and HEAD": {Base: "a.txt"},
+		"not both":           {Base: "a.txt", Head: "b.txt", Against: "HEAD"},
+		"only one of":        {Base: "a.txt", Head: guest},
+		"Measure.Rounds is for measuring, which needs Gate.Against": {Base: "a.txt", Head: "b.txt", Measure: Measure{Rounds: 3}},
+		"Measure.Rounds is -1":       {Against: "HEAD", Measure: Measure{Rounds: -1}},
+		"Measure.TimeLimit is -1ns":  {Against: "HEAD", Measure: Measure{TimeLimit: -1}},
+		"not take Measure.Shard":     {Against: "HEAD", Measure: Measure{Shard: "1/2"}},
+		"give Measure.Plugins once":  {Base: guest, Head: guest, Measure: Measure{Plugins: []string{"A", "B"}}},
+		"Measure.Arms wasm":          {Base: guest, Head: guest, Measure: Measure{Arms: []string{"wasm"}}},
 		"gone.wasm: no such file":    {Base: guest, Head: "gone.wasm"},
 		"gone.yaml: no such file":    {Base: guest, Head: guest, Policy: "gone.yaml"},
 		"is not an empty folder":     {Against: "HEAD", Measure: Measure{Out: filepath.Dir(guest)}},

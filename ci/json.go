@@ -20,7 +20,9 @@ type jsonVerdict struct {
 	Head          string    `json:"head"`
 	Command       []string  `json:"command,omitempty"`
 	Failures      []string  `json:"failures"`
+	Unmeasured    []string  `json:"unmeasured,omitempty"`
 	Warnings      []string  `json:"warnings"`
+	Grown         []Growth  `json:"grown,omitempty"`
 	Rows          []jsonRow `json:"rows"`
 }
 
@@ -41,7 +43,9 @@ type jsonRow struct {
 }
 
 type jsonEstimate struct {
-	Median  *float64 `json:"median"`
+	Median *float64 `json:"median"`
+	// Mean is there if the row goes by it. Lo and Hi are then the ends of its interval.
+	Mean    *float64 `json:"mean,omitempty"`
 	Lo      *float64 `json:"lo"`
 	Hi      *float64 `json:"hi"`
 	Samples int      `json:"samples"`
@@ -50,13 +54,13 @@ type jsonEstimate struct {
 func writeJSON(w io.Writer, v *Verdict) error {
 	doc := jsonVerdict{
 		FormatVersion: jsonFormatVersion, Outcome: v.outcome(), ExitCode: v.ExitCode(), Summary: v.Summary(),
-		Base: v.Base, Head: v.Head, Command: v.Command,
+		Base: v.Base, Head: v.Head, Command: v.Command, Unmeasured: v.Unmeasured, Grown: v.Grown,
 		Failures: append([]string{}, v.Failures...), Warnings: append([]string{}, v.Warnings...), Rows: []jsonRow{},
 	}
 	for _, r := range v.Rows {
 		row := jsonRow{
 			Name: r.Name, Unit: r.Unit, Reference: r.Reference, Status: r.Status, Judged: r.Judged,
-			Base: newJSONEstimate(r.Base), Head: newJSONEstimate(r.Head),
+			Base: newJSONEstimate(r.Base, r.Mean, r.medians[0]), Head: newJSONEstimate(r.Head, r.Mean, r.medians[1]),
 			HigherIsBetter: r.HigherIsBetter, Threshold: r.Threshold, Note: r.Note,
 		}
 		if r.compared() {
@@ -69,11 +73,15 @@ func writeJSON(w io.Writer, v *Verdict) error {
 	return encoder.Encode(doc)
 }
 
-func newJSONEstimate(e results.Estimate) *jsonEstimate {
+func newJSONEstimate(e results.Estimate, isMean bool, median float64) *jsonEstimate {
 	if e.N == 0 {
 		return nil
 	}
-	return &jsonEstimate{Median: finite(e.Center), Lo: finite(e.Lo), Hi: finite(e.Hi), Samples: e.N}
+	j := &jsonEstimate{Median: finite(e.Center), Lo: finite(e.Lo), Hi: finite(e.Hi), Samples: e.N}
+	if isMean {
+		j.Mean, j.Median = j.Median, finite(median)
+	}
+	return j
 }
 
 // finite returns nil for what JSON has no number for.

@@ -17,14 +17,30 @@ const alpha = 0.04
 // Judge compares head with base. It is an error only if the two disagree on the
 // direction of a unit.
 func Judge(base, head *results.Result, p *Policy) (*Verdict, error) {
-	v, comparisons, err := match(base, head, p)
+	v, comparisons, err := match(base, head, p, func(results.Name) bool { return false })
 	if err != nil {
 		return nil, err
 	}
-	decide(comparisons, alpha, false)
+	v.paired = measuredTogether(base, head)
+	decide(comparisons, alpha, v.paired)
 	v.setRows(comparisons)
+	v.Warnings = append(v.Warnings, unseen(head, comparisons)...)
+	v.explain(base, head)
 	return v, nil
 }
+
+// measuredTogether reports whether two results are those that one gate kept of two guests.
+func measuredTogether(base, head *results.Result) bool {
+	if len(base.Folders) != 1 || len(head.Folders) != 1 {
+		return false
+	}
+	b, h := base.Folders[0].Run, head.Folders[0].Run
+	return len(b.Command) > 1 && b.Command[1] == "gate" && slices.Equal(b.Command, h.Command) && b.Started.Equal(h.Started) && b.Versions == h.Versions
+}
+
+// firstFormatWithMeans is that of the first result folders in whose rounds every
+// pod had the same chance, so that their mean is that of the workload.
+const firstFormatWithMeans = 2
 
 // rowKey names a row, or without arm= a group of rows.
 type rowKey struct {
@@ -42,8 +58,17 @@ type comparison struct {
 	Row
 	base, head side
 	settings   policy.Settings
-	// leansWorse is set if the row would have regressed had it been the only one.
+	kind       kind
+	// screening is set for a first measurement, whose suspects get a retake.
+	screening bool
+	// leansWorse is set if the row is beyond its threshold, on less evidence than a regression needs.
 	leansWorse bool
+	// nearThreshold is set if it is within the threshold, but could well be beyond.
+	nearThreshold bool
+	// probed is set if it leans worse only in a round with every pod.
+	probed bool
+	// unlike is set if the two sides ran different workloads.
+	unlike bool
 	// lacksReference is set if a budget on overhead has no reference arm.
 	lacksReference bool
 	// directionAssumed is set if neither the results nor the policy say whether more is better.
@@ -61,20 +86,27 @@ func (v *Verdict) setRows(comparisons []*comparison) {
 }
 
 // match pairs the series of two results. Its verdict has everything but rows.
-func match(base, head *results.Result, p *Policy) (*Verdict, []*comparison, error) {
+// added tells the rows whose workload the gate chose by itself.
+func match(base, head *results.Result, p *Policy, added func(results.Name) bool) (*Verdict, []*comparison, error) {
 	base, head, err := results.Align(base, head)
 	if err != nil {
 		return nil, nil, err
 	}
 	baseGroups, headGroups := groups(base), groups(head)
-	matcher := p.rules.Matcher()
+	matcher, unlike := p.rules.Matcher(), changedWorkloads(base, head)
+	hasMeans := len(head.Folders) > 0 && head.Folders[0].Run.FormatVersion >= firstFormatWithMeans
 	var comparisons []*comparison
 	index := map[rowKey]*comparison{}
 	for i, s := range slices.Concat(head.Series, base.Series) {
 		c := index[rowKey{s.Name, s.Unit}]
 		if c == nil {
 			group := rowKey{s.Name.Without("arm"), s.Unit}
-			c = newComparison(s, baseGroups[group], headGroups[group], matcher)
+			k := kindOf(s.Name, s.Unit, added(s.Name))
+			k.byMeans = k.byMeans && hasMeans
+			c = newComparison(s, k, baseGroups[group], headGroups[group], matcher)
+			if len(unlike) > 0 && slices.Contains(unlike, comparisonID(s.Name)) {
+				c.unlike, c.Judged = true, false
+			}
 			index[c.key()], comparisons = c, append(comparisons, c)
 		}
 		// Align made the series our own.
@@ -89,7 +121,10 @@ func match(base, head *results.Result, p *Policy) (*Verdict, []*comparison, erro
 	v := &Verdict{
 		Base: base.Path, Head: head.Path,
 		Failures: slices.Concat(base.Failures, head.Failures),
-		Warnings: slices.Concat(p.rules.Warnings, matcher.Unused(), changedWorkloads(base, head), hardwareWarning(comparisons), base.Warnings, head.Warnings),
+		Warnings: slices.Concat(p.rules.Warnings, matcher.Unused(), hardwareWarning(comparisons), base.Warnings, head.Warnings),
+	}
+	for _, id := range unlike {
+		v.Warnings = append(v.Warnings, fmt.Sprintf("the workload of %s differs between base and head, so its changes are not judged; give both one --workload FILE", id))
 	}
 	for _, name := range slices.Concat(base.Unread, head.Unread) {
 		v.Failures = append(v.Failures, name+" ran, and none of its results can be read; mend its lines, or measure again")
@@ -126,8 +161,8 @@ func sharedReference(base, head arms) string {
 	return results.ReferenceArm(shared)
 }
 
-func newComparison(s *results.Series, base, head arms, matcher *policy.Matcher) *comparison {
-	c := &comparison{Row: Row{Name: s.Name, Unit: s.Unit, HigherIsBetter: s.HigherIsBetter}}
+func newComparison(s *results.Series, k kind, base, head arms, matcher *policy.Matcher) *comparison {
+	c := &comparison{Row: Row{Name: s.Name, Unit: s.Unit, HigherIsBetter: s.HigherIsBetter}, kind: k}
 	arm, reference := s.Name.Get("arm"), sharedReference(base, head)
 	isReference := arm != "" && arm == reference
 	// Drift does not touch a count, so a count is judged by itself.
@@ -135,11 +170,12 @@ func newComparison(s *results.Series, base, head arms, matcher *policy.Matcher) 
 	if canHaveOverhead {
 		c.base.reference, c.head.reference = base.references[reference], head.references[reference]
 	}
-	c.settings = matcher.Settings(s, canHaveOverhead)
+	c.settings = matcher.Settings(s, canHaveOverhead, k.Defaults)
 	c.Threshold, c.directionAssumed = c.settings.Threshold, s.DirectionAssumed
 	if better := c.settings.HigherIsBetter; better.Given() {
 		c.HigherIsBetter, c.directionAssumed = better.Value, false
 	}
+	c.Mean = k.byMeans && !s.Exact && !c.HigherIsBetter && (s.Additive() || isCount(s))
 	c.Judged = !c.settings.Inform && (!isReference || isCount(s) || head.count == 1 || c.settings.JudgeReference)
 	return c
 }
@@ -209,17 +245,14 @@ func (c *comparison) checkLostSamples() {
 	}
 }
 
-// changedWorkloads warns of comparisons whose two sides did different work.
-func changedWorkloads(base, head *results.Result) []string {
-	var warnings []string
-	hashes := map[string]string{}
-	for _, f := range slices.Concat(base.Folders, head.Folders) {
+// changedWorkloads lists the comparisons whose two sides did different work.
+func changedWorkloads(base, head *results.Result) (ids []string) {
+	for _, f := range head.Folders {
 		for _, c := range f.Run.Plan.Comparisons {
-			if hash, ok := hashes[c.ID()]; ok && hash != c.WorkloadSHA256 {
-				warnings = append(warnings, fmt.Sprintf("the workload of %s differs between base and head", c.ID()))
+			if before := base.Comparison(results.Name(c.ID())); before != nil && before.Key() != c.Key() {
+				ids = append(ids, c.ID())
 			}
-			hashes[c.ID()] = c.WorkloadSHA256
 		}
 	}
-	return warnings
+	return ids
 }

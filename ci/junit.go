@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/exit"
@@ -52,9 +53,12 @@ func (s *junitSuite) add(c junitCase, code exit.Code, judged bool, message junit
 }
 
 func writeJUnit(w io.Writer, v *Verdict) error {
-	suite := junitSuite{Name: "schedbench gate", Warnings: printableLines(v.Warnings)}
+	suite := junitSuite{Name: "schedbench gate", Warnings: printableLines(slices.Concat(v.grownLines(), v.Warnings))}
 	if len(v.Failures) > 0 || v.judgedNothing() {
 		suite.add(junitCase{Class: "gate", Name: "measurement"}, exit.Code(v.ExitCode()), true, junitMessage{v.Summary(), printableLines(v.Failures)})
+	}
+	if len(v.Unmeasured) > 0 {
+		suite.add(junitCase{Class: "gate", Name: "time limit"}, exit.Inconclusive, true, junitMessage{"not measured", printableLines(v.Unmeasured)})
 	}
 	for _, r := range v.Rows {
 		figures := r.figures()

@@ -11,9 +11,9 @@ import (
 )
 
 // GitHub refuses a comment of more than 65,536 characters. These limits keep the
-// two tables and the two lists, and so the whole, below that.
+// two tables and the four lists, and so the whole, below that.
 const (
-	markdownPart = 12_000
+	markdownPart = 8_000
 	markdownSpan = 500
 )
 
@@ -21,6 +21,7 @@ func writeMarkdown(w io.Writer, v *Verdict) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### schedbench gate\n\n**%s**\n\nBase %s, head %s.\n\n", v.Summary(), codeSpan(v.Base), codeSpan(v.Head))
 	markdownList(&b, "Failed", v.Failures)
+	markdownList(&b, "Not measured", v.Unmeasured)
 
 	rows, caption := v.tableRows()
 	notable := slices.IndexFunc(rows, func(r Row) bool { return r.code() == exit.OK && (!r.Judged || r.Status != Improved) })
@@ -28,6 +29,7 @@ func writeMarkdown(w io.Writer, v *Verdict) error {
 		notable = len(rows)
 	}
 	markdownTable(&b, rows[:notable])
+	markdownList(&b, "Functions that grew", v.grownLines())
 	if rest := rows[notable:]; len(rest) > 0 {
 		fmt.Fprintf(&b, "<details><summary>Unchanged or not judged (%d)</summary>\n\n", len(rest))
 		markdownTable(&b, rest)

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,43 +13,40 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/schedbench/schedbench/ci/internal/measure"
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
 // The defaults of [Measure].
 const (
-	defaultSampleTime = 100 * time.Millisecond
-	defaultRounds     = 10
-	// The sign test needs more rounds, and one plugin's are cheap.
-	defaultGuestRounds = 20
-	// With overtime and a warm build, the gate ends within 5 minutes.
-	defaultTimeLimit = 3*time.Minute + 30*time.Second
-	// defaultGuestPlugin is not built in, so it is measured on the workload "basic".
+	// With overtime, a gate on two guests ends within 3 minutes.
+	guestTimeLimit = 2*time.Minute + 30*time.Second
+	// With overtime and a warm build, one against a commit ends within 5.
+	programTimeLimit = 3*time.Minute + 30*time.Second
+	// defaultGuestPlugin is not built in, so its own workload is "basic".
 	defaultGuestPlugin = "Guest"
 )
 
-const (
-	maxRounds = 10_000
-	// overtime is how long a run that is under way may go on past the time limit.
-	overtime = 20 * time.Second
-)
+// overtime is how long a run that is under way may go on past the time limit.
+const overtime = 20 * time.Second
 
 // measure sets up a session for the two sides, and judges what it takes.
 func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
-	scratch, err := os.MkdirTemp("", "schedbench-gate-")
+	scratch, err := newScratch()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	if scratch, err = filepath.Abs(scratch); err != nil {
-		return nil, err
-	}
+	defer func() { err = errors.Join(err, scratch.Close()) }()
 
 	m := g.Measure
-	m.SampleTime = cmp.Or(m.SampleTime, defaultSampleTime)
-	session := &measure.Session{HeadProgram: g.Schedbench, Verify: !m.NoVerify, Dir: scratch, Progress: cmp.Or(g.Progress, io.Discard)}
+	session := &measure.Session{
+		HeadProgram: g.Schedbench, Scratch: scratch, Dir: scratch.Dir, Progress: cmp.Or(g.Progress, m.Progress, io.Discard),
+		CacheCompilation: !p.rules.Mentions(results.UnitStartup, results.UnitResident),
+	}
 	if m.Out != "" {
 		// The runs stay here only if one fails, so that its log can be read.
 		session.Dir = filepath.Join(m.Out, "runs")
@@ -56,23 +54,18 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 			return nil, fmt.Errorf("--out: %w", err)
 		}
 	}
-	plan := schedule{plugins: m.Plugins, rounds: m.Rounds, limit: cmp.Or(m.TimeLimit, defaultTimeLimit), progress: session.Progress}
-	args, arms := m.passedOn(), []string{results.ArmNative, results.ArmWasm}
-	base, head := g.Base, g.Head
+	arms, base, head := []string{results.ArmNative, results.ArmWasm}, g.Base, g.Head
 	if g.Against != "" {
-		if err := g.buildBase(ctx, session, scratch); err != nil {
+		if err := g.buildBase(ctx, session); err != nil {
 			return nil, err
 		}
 		base, head = fmt.Sprintf("%s (%.12s)", g.Against, session.BaseCommit), g.Schedbench
-		g.Against, plan.rounds = session.BaseCommit, cmp.Or(plan.rounds, defaultRounds)
+		g.Against, m.TimeLimit = session.BaseCommit, cmp.Or(m.TimeLimit, programTimeLimit)
 	} else {
-		args.add("--guest", measure.Base+"="+g.Base, measure.Head+"="+g.Head)
-		arms, plan.rounds = []string{measure.Base, measure.Head}, cmp.Or(plan.rounds, defaultGuestRounds)
-		if len(plan.plugins) == 0 {
-			plan.plugins = []string{defaultGuestPlugin}
-		}
-		if slices.Contains(m.Arms, results.ArmWasm) {
-			return nil, errors.New("--arm wasm: the two .wasm files take that arm's place; leave it out")
+		m.Guests = []request.Guest{{Arm: measure.Base, File: g.Base}, {Arm: measure.Head, File: g.Head}}
+		arms, m.TimeLimit = []string{measure.Base, measure.Head}, cmp.Or(m.TimeLimit, guestTimeLimit)
+		if len(m.Plugins) == 0 {
+			m.Plugins = []string{defaultGuestPlugin}
 		}
 	}
 	for _, arm := range m.Arms {
@@ -80,13 +73,12 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 			arms = append(arms, arm)
 		}
 	}
-	args.add("--arm", arms...)
-	session.Args = args
+	session.Command, session.Request = g.command(), m
+	session.Request.Arms, session.Request.TimeLimit = arms, 0
 
-	bounded, cancel := context.WithTimeoutCause(ctx, plan.limit+overtime,
-		fmt.Errorf("it ran past the limit of %v; raise --time-limit, or measure less", plan.limit))
+	bounded, cancel := context.WithTimeoutCause(ctx, m.TimeLimit+overtime, errOvertime)
 	defer cancel()
-	v, err = plan.judge(bounded, session, p)
+	v, err = (&schedule{request: m, from: session, policy: p, progress: session.Progress}).judge(bounded)
 	switch {
 	case ctx.Err() != nil:
 		return nil, exit.With(exit.Failed, errors.New("interrupted; nothing was judged"))
@@ -99,7 +91,7 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 	case err != nil:
 		return nil, err
 	}
-	v.Base, v.Head, v.Command = base, head, g.command()
+	v.Base, v.Head, v.Command = base, head, session.Command
 	if m.Out != "" {
 		if err := keep(m.Out, session, v); err != nil {
 			return nil, fmt.Errorf("--out: %w", err)
@@ -108,21 +100,33 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 	return v, nil
 }
 
-func (g Gate) buildBase(ctx context.Context, session *measure.Session, dir string) error {
+func newScratch() (*measure.Scratch, error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "schedbench-gate-")
+	if err != nil {
+		return nil, err
+	}
+	return measure.NewScratch(dir)
+}
+
+func (g Gate) buildBase(ctx context.Context, session *measure.Session) error {
 	commit, err := measure.Resolve(ctx, g.Against)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(session.Progress, "building %s (%.12s)\n", g.Against, commit.Hash)
 	session.BaseCommit = commit.Hash
-	session.BaseProgram, err = commit.Build(ctx, dir)
+	session.BaseProgram, err = commit.Build(ctx, session.Scratch.Dir)
 	return err
 }
 
 // keep writes the result folders, and the verdict in every format, to dir.
 func keep(dir string, session *measure.Session, v *Verdict) error {
 	if len(v.Failures) == 0 {
-		if err := session.Keep(dir, v.Command); err != nil {
+		if err := session.Keep(dir); err != nil {
 			return err
 		}
 		if err := os.RemoveAll(session.Dir); err != nil {
@@ -130,11 +134,11 @@ func keep(dir string, session *measure.Session, v *Verdict) error {
 		}
 	}
 	for _, f := range formats {
-		file, err := os.Create(filepath.Join(dir, "verdict."+f.extension))
-		if err != nil {
+		var text bytes.Buffer
+		if err := f.write(&text, v); err != nil {
 			return err
 		}
-		if err := errors.Join(v.Write(file, f.name), file.Close()); err != nil {
+		if err := renameio.WriteFile(filepath.Join(dir, "verdict."+f.extension), text.Bytes(), 0o666); err != nil {
 			return err
 		}
 	}

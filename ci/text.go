@@ -40,6 +40,12 @@ func writeText(w io.Writer, v *Verdict) error {
 		}
 		fmt.Fprintf(&b, "\n%s\n", caption)
 	}
+	for _, g := range v.Grown {
+		b.WriteString("grew: " + printable(g.String()) + "\n")
+	}
+	for _, what := range v.Unmeasured {
+		b.WriteString(paint(exit.Inconclusive, "not measured: ") + printable(what) + "\n")
+	}
 	for _, warning := range v.Warnings {
 		b.WriteString(paint(exit.Inconclusive, "warning: ") + printable(warning) + "\n")
 	}

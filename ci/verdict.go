@@ -47,8 +47,10 @@ type Row struct {
 	// Base and Head have N = 0 on a side that lacks the row. Change, P and
 	// Detectable then mean nothing.
 	Base, Head results.Estimate
-	// Change is Head / Base - 1, and infinite for a change from 0. For two guests
-	// that [Gate.Run] measured, it is the median of that over the rounds.
+	// Mean is set if Base and Head are the means of the rounds, and not their medians.
+	Mean bool
+	// Change is Head / Base - 1, and infinite for a change from 0. For the medians
+	// of two guests that [Gate.Run] measured, it comes from the rounds' own changes.
 	Change float64
 	// HigherIsBetter says whether a positive Change is an improvement.
 	HigherIsBetter bool
@@ -61,6 +63,11 @@ type Row struct {
 	Detectable float64
 	// Note explains the Status and what would settle it. It may be empty.
 	Note string
+
+	// medians are those of base and head, if Mean is set.
+	medians [2]float64
+	// detectableBytes stands in for Detectable where a guest's memory did not grow in the base.
+	detectableBytes float64
 }
 
 func (r Row) compared() bool { return r.Base.N > 0 && r.Head.N > 0 }
@@ -109,8 +116,12 @@ type Verdict struct {
 	Rows []Row
 	// Failures are measurements that failed or could not be read. Any fails the gate.
 	Failures []string
-	// Warnings do not change the outcome.
+	// Unmeasured says what the gate had no time for. Any keeps it from passing.
+	Unmeasured []string
+	// Warnings do not change the outcome. They include what the measurement could not see.
 	Warnings []string
+	// Grown lists, where rows regressed and both sides have profiles, the functions that cost more.
+	Grown []Growth
 
 	// paired is set if the two sides were measured in the same rounds.
 	paired bool
@@ -125,13 +136,13 @@ func (v *Verdict) ExitCode() int {
 	switch {
 	case len(v.Failures) > 0 || has(exit.Failed):
 		return int(exit.Failed)
-	case has(exit.Inconclusive) || v.judgedNothing():
+	case has(exit.Inconclusive) || v.judgedNothing() || len(v.Unmeasured) > 0:
 		return int(exit.Inconclusive)
 	}
 	return int(exit.OK)
 }
 
-const nothingJudged = "no row was judged; measure the same cycle-tier benchmarks on both sides, or give a --policy that judges these rows"
+const nothingJudged = "no row was judged; measure the same benchmarks of the cycle or scheduler tier on both sides, or give a --policy that judges these rows"
 
 func (v *Verdict) judgedNothing() bool {
 	return len(v.Failures) == 0 && !slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Judged })
@@ -165,6 +176,9 @@ func (v *Verdict) Summary() string {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
+	}
+	if len(v.Unmeasured) > 0 {
+		parts = append(parts, "not everything was measured")
 	}
 	text := strings.Join(parts, ", ")
 	if v.judgedNothing() {

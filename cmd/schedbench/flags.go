@@ -58,16 +58,6 @@ func onlyFlags(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("%s takes only flags, not %q; see `%s --help`", cmd.Name(), args[0], cmd.CommandPath())
 }
 
-// refuseZero catches a 0 that was typed, which in perf.Options would mean the default.
-func refuseZero(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == flag.DefValue {
-			return fmt.Errorf("--%s is 0; give more, or leave the flag out", name)
-		}
-	}
-	return nil
-}
-
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string

@@ -10,9 +10,10 @@ import (
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// Merge joins finished runs of one binary into one result in the new folder dir.
-// The rounds of a comparison that several have follow each other. arms renames
-// arms, and drops those that it maps to "". edit may change the run before it is written.
+// Merge joins one or more finished runs of one binary into one result in the new folder dir.
+// The rounds of a comparison that several have follow each other, and the
+// verification is the first run's. arms renames arms, and drops those that it
+// maps to "". edit may change the run before it is written.
 func Merge(dir string, runs []string, arms map[string]string, edit func(*results.Run)) error {
 	m := merger{Store: Store{Dir: dir, samples: map[sampleKey]*results.Sample{}}, arms: arms}
 	for _, run := range runs {
@@ -44,12 +45,17 @@ func (m *merger) add(dir string) error {
 	}
 	if m.Run == nil {
 		m.Run = new(*f.Run)
-		m.Run.Plan.Comparisons, m.Run.Guests, m.Run.Finished, m.Run.Profiles, m.Run.Failures = nil, nil, nil, nil, nil
+		m.Run.Plan.Comparisons, m.Run.Guests, m.Run.Finished, m.Run.Profiles, m.Run.Failures, m.Run.Work = nil, nil, nil, nil, nil, nil
 	}
 	if f.Run.Versions.BinarySHA256 != m.Run.Versions.BinarySHA256 {
 		return errors.New("the schedbench binary was replaced while it was measured; measure again")
 	}
 	m.Run.Ended, m.Run.Failures = f.Run.Ended, append(m.Run.Failures, f.Run.Failures...)
+	for _, work := range f.Run.Work {
+		if !slices.ContainsFunc(m.Run.Work, func(w results.Work) bool { return w.Plugin == work.Plugin && w.Workload == work.Workload }) {
+			m.Run.Work = append(m.Run.Work, work)
+		}
+	}
 	if err := m.addGuests(f.Run.Guests); err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -22,15 +21,15 @@ type Commit struct {
 
 // Resolve finds the commit that ref names.
 func Resolve(ctx context.Context, ref string) (Commit, error) {
-	root, err := output(command(ctx, "git", "rev-parse", "--show-toplevel"))
+	root, err := output(exec.CommandContext(ctx, "git", "rev-parse", "--show-toplevel"))
 	if err != nil {
 		return Commit{}, fmt.Errorf("--against needs git and a clone of schedbench as the working directory: %w", err)
 	}
-	hash, err := output(command(ctx, "git", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"))
+	hash, err := output(exec.CommandContext(ctx, "git", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"))
 	if err != nil {
 		return Commit{}, fmt.Errorf("--against: %s has no commit %q; check the name, or fetch it (a shallow clone lacks older commits)", root, ref)
 	}
-	if err := command(ctx, "git", "cat-file", "-e", hash+":"+mainPackage).Run(); err != nil {
+	if err := exec.CommandContext(ctx, "git", "cat-file", "-e", hash+":"+mainPackage).Run(); err != nil {
 		return Commit{}, fmt.Errorf("--against: %s has no %s to build; to gate a plugin of your own, give its two builds: schedbench gate old.wasm new.wasm",
 			ref, mainPackage)
 	}
@@ -44,27 +43,36 @@ func (c Commit) Build(ctx context.Context, dir string) (program string, err erro
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(source)) }()
+	scratch, err := NewScratch(source)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, scratch.Close()) }()
+	run := func(in string, env []string, name string, args ...string) error {
+		var stderr strings.Builder
+		cmd := exec.CommandContext(ctx, name, args...)
+		cmd.Dir, cmd.Env, cmd.Stderr = in, append(os.Environ(), env...), &stderr
+		if err := scratch.run(cmd); err != nil {
+			return fmt.Errorf("%w\n%s", err, strings.TrimSpace(stderr.String()))
+		}
+		return nil
+	}
 
 	// Unlike git archive, an index of our own gives the files as a checkout would.
+	index := []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")}
 	for _, args := range [][]string{{"read-tree", c.Hash}, {"checkout-index", "--all", "--prefix=" + source + "/"}} {
-		git := command(ctx, "git", append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
-			"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
-		git.Dir, git.Env = c.root, append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
-		if _, err := output(git); err != nil {
+		args = append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
+			"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
+		if err := run(c.root, index, "git", args...); err != nil {
 			return "", fmt.Errorf("cannot check out %s: %w", c.Hash, err)
 		}
 	}
 
 	program = filepath.Join(dir, "schedbench")
-	if runtime.GOOS == "windows" {
-		program += ".exe"
-	}
+	// An interrupted go command leaves its work folder behind, so that goes with the source.
+	env := []string{"GOWORK=off", "PWD=" + source, "GOTMPDIR=" + source}
 	// Leaving out the debug information saves linking time and changes no code.
-	build := command(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "./"+mainPackage)
-	// An interrupted go command leaves its work folder behind, so that goes into dir.
-	build.Dir, build.Env = source, append(os.Environ(), "GOWORK=off", "PWD="+source, "GOTMPDIR="+dir)
-	if _, err := output(build); err != nil {
+	if err := run(source, env, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "./"+mainPackage); err != nil {
 		return "", fmt.Errorf("cannot build %s: %w", c.Hash, err)
 	}
 	return program, nil

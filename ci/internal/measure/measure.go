@@ -1,5 +1,5 @@
 // Package measure takes the gate's samples by driving `schedbench run`, so that
-// the gate itself needs nothing of Kubernetes.
+// package ci needs nothing of Kubernetes.
 //
 // A [Session] alternates two programs, or has one program alternate two guests.
 // [Resolve] and [Commit.Build] make the base's program from a git commit.
@@ -10,15 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/store"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -30,15 +28,12 @@ const (
 
 var sides = [2]string{Base, Head}
 
+// Two programs take turns every two rounds: short against drift, and even, so
+// that each arm goes first as often. Two guests alternate by themselves, and
+// stop only to look at the clock.
 const (
-	// Two programs take turns every two rounds: short against drift, and even,
-	// so that each arm goes first as often. Two guests alternate by themselves.
 	programTurn = 2
-	guestTurn   = 4
-	// gracePeriod is how long an interrupted program has to end its workers.
-	gracePeriod = 10 * time.Second
-	// complaintLines is how much of a failure is shown.
-	complaintLines = 12
+	guestTurn   = results.MinRounds
 )
 
 // Session measures two sides, any number of times.
@@ -47,10 +42,14 @@ type Session struct {
 	BaseProgram, HeadProgram string
 	// BaseCommit is recorded for BaseProgram, which does not know its own.
 	BaseCommit string
-	// Args are further arguments of `schedbench run`.
-	Args []string
-	// Verify has the head's first run check that its arms agree.
-	Verify bool
+	// Command is recorded in the results, as that which made them.
+	Command []string
+	// Request has what all runs share. Unless NoVerify is set, the head's first run checks that its arms agree.
+	Request request.Request
+	// CacheCompilation spares the scheduler tier its compiling in every round,
+	// at the price of its figures for start-up and memory.
+	CacheCompilation bool
+	Scratch          *Scratch
 	// Dir is a folder for the runs.
 	Dir      string
 	Progress io.Writer
@@ -60,38 +59,74 @@ type Session struct {
 	turns int
 }
 
+// Batch is some rounds of one tier.
+type Batch struct {
+	Tier results.Tier
+	// Plugins, Workloads and SampleTime are as in a request.
+	Plugins, Workloads []string
+	SampleTime         time.Duration
+	Rounds             int
+	// Profiles asks for those too.
+	Profiles bool
+	// Optional is set if the gate can do without the batch, should the base be unable to run it.
+	Optional bool
+	// Rounds are left out rather than go on past Deadline or, once there are
+	// enough for an interval, past Target. The first turn is always taken.
+	Target, Deadline time.Time
+}
+
+// String describes the batch, as in "the cycle tier of NodeNumber on churn".
+func (b Batch) String() string {
+	text := fmt.Sprintf("the %s tier", b.Tier)
+	if len(b.Plugins) > 0 {
+		text += " of " + strings.Join(b.Plugins, ", ")
+	}
+	if len(b.Workloads) > 0 {
+		text += " on " + strings.Join(b.Workloads, ", ")
+	}
+	return text
+}
+
+// ErrNoBase is the error for an optional batch that the base cannot run as the head does.
+var ErrNoBase = errors.New("there is no base to compare with")
+
 // Paired reports whether the two sides are measured in the same rounds.
 func (s *Session) Paired() bool { return s.BaseProgram == "" }
 
-// Take measures fresh rounds of the plugins, or of all if there are none. It
-// stops early, with as many rounds on each side, rather than go on past until.
-// An error with the code [exit.Failed] is a measurement that failed.
-func (s *Session) Take(ctx context.Context, plugins []string, rounds int, until time.Time) (base, head *results.Result, err error) {
+// Take measures fresh rounds, as many of each side. An error with the code
+// exit.Failed is a measurement that failed.
+func (s *Session) Take(ctx context.Context, b Batch) (base, head *results.Result, err error) {
 	turn := programTurn
 	if s.Paired() {
 		turn = guestTurn
 	}
 	first := len(s.runs[0])
-	for done, start := 0, time.Now(); done < rounds; {
-		n := min(turn, rounds-done)
+	for done, start := 0, time.Now(); done < b.Rounds; {
+		n := min(turn, b.Rounds-done)
 		left := ""
 		if done > 0 {
-			perRound := time.Since(start) / time.Duration(done)
+			perRound, until := time.Since(start)/time.Duration(done), b.Deadline
+			if done >= results.MinRounds {
+				until = b.Target
+			}
 			if time.Until(until) < perRound*time.Duration(n) {
-				fmt.Fprintf(s.Progress, "stopping after %d of %d rounds to keep within --time-limit\n", done, rounds)
+				fmt.Fprintf(s.Progress, "stopping after %d of %d rounds to keep within --time-limit\n", done, b.Rounds)
 				break
 			}
-			left = fmt.Sprintf(", about %v left", min(perRound*time.Duration(rounds-done), time.Until(until)).Round(time.Second))
+			left = fmt.Sprintf(", about %v left", (perRound * time.Duration(b.Rounds-done)).Round(time.Second))
 		}
-		fmt.Fprintf(s.Progress, "round %d of %d%s\n", done+1, rounds, left)
-		if err := s.turn(ctx, plugins, n); err != nil {
+		fmt.Fprintf(s.Progress, "%s: round %d of %d%s\n", b, done+1, b.Rounds, left)
+		runs, err := s.turn(ctx, b, n)
+		if err != nil {
 			return nil, nil, err
 		}
-		done += n
+		s.runs[0], s.runs[1] = append(s.runs[0], runs[0]), append(s.runs[1], runs[1])
+		// What the base has done once it must do again.
+		done, b.Optional = done+n, false
 	}
 
 	dir := filepath.Join(s.Dir, fmt.Sprintf("up-to-%02d", s.turns))
-	if err := s.merge(dir, first, nil); err != nil {
+	if err := s.merge(dir, first); err != nil {
 		return nil, nil, err
 	}
 	if base, err = results.Open(filepath.Join(dir, Base)); err == nil {
@@ -100,90 +135,99 @@ func (s *Session) Take(ctx context.Context, plugins []string, rounds int, until 
 	return base, head, err
 }
 
-// Keep writes every round taken so far to the result folders Base and Head in
-// dir, as the work of the given command.
-func (s *Session) Keep(dir string, command []string) error { return s.merge(dir, 0, command) }
+// Keep writes every round and profile taken so far to the result folders Base and Head in dir.
+func (s *Session) Keep(dir string) error { return s.merge(dir, 0) }
 
-// turn measures some rounds of each side. The side that goes first changes from
-// turn to turn, so that steady drift favours neither.
-func (s *Session) turn(ctx context.Context, plugins []string, rounds int) error {
-	s.turns++
-	args := slices.Concat([]string{"run", "--tier", string(results.Cycle), "--rounds", strconv.Itoa(rounds), "--no-profiles", "--no-report"}, s.Args)
-	for _, plugin := range plugins {
-		args = append(args, "--plugin", plugin)
-	}
-	if s.Paired() {
-		out, err := s.run(ctx, s.HeadProgram, "guests", s.Verify && s.turns == 1, args)
-		s.runs[0], s.runs[1] = append(s.runs[0], out), append(s.runs[1], out)
-		return err
-	}
-	programs := [2]string{s.BaseProgram, s.HeadProgram}
-	for _, i := range [2]int{s.turns % 2, 1 - s.turns%2} {
-		out, err := s.run(ctx, programs[i], sides[i], s.Verify && s.turns == 1 && sides[i] == Head, args)
+// merge joins each side's runs, from the given one on, into a result folder in dir.
+func (s *Session) merge(dir string, first int) error {
+	for i, side := range sides {
+		var arms map[string]string
+		if s.Paired() {
+			arms = map[string]string{side: results.ArmWasm, sides[1-i]: ""}
+		}
+		err := store.Merge(filepath.Join(dir, side), s.runs[i][first:], arms, func(run *results.Run) {
+			run.Command = s.Command
+			if side == Base && !s.Paired() {
+				run.Versions.Commit = s.BaseCommit
+			}
+		})
 		if err != nil {
 			return err
 		}
-		s.runs[i] = append(s.runs[i], out)
 	}
 	return nil
 }
 
-// run runs a program once, and returns its result folder.
-func (s *Session) run(ctx context.Context, program, what string, verify bool, args []string) (string, error) {
-	out := filepath.Join(s.Dir, fmt.Sprintf("%02d-%s", s.turns, what))
-	args = slices.Concat(args, []string{"--out", out})
-	if !verify {
-		args = append(args, "--no-verify")
+// turn measures some rounds of each side, and returns each side's result folder.
+func (s *Session) turn(ctx context.Context, b Batch, rounds int) (runs [2]string, err error) {
+	s.turns++
+	r := s.Request
+	r.Tiers, r.Plugins, r.Workloads = []results.Tier{b.Tier}, b.Plugins, b.Workloads
+	r.Rounds, r.SampleTime, r.NoProfiles = rounds, b.SampleTime, !b.Profiles
+	r.NoVerify = r.NoVerify || len(s.runs[0]) > 0
+	if s.CacheCompilation && b.Tier == results.Scheduler {
+		cache := request.GuestArg{Key: "compilationCacheDir", Value: filepath.Join(s.Scratch.Dir, "compiled")}
+		r.GuestArgs = append([]request.GuestArg{cache}, r.GuestArgs...)
 	}
-	var stderr strings.Builder
-	cmd := command(ctx, program, args...)
-	cmd.Stderr = &stderr
-	err := cmd.Run()
-	if err == nil {
-		return out, nil
+	if s.Paired() {
+		return s.guestsTurn(ctx, r, b.Optional)
 	}
-	code := exit.Failed
-	if exitErr, ok := errors.AsType[*exec.ExitError](err); !ok || isRefusal(exitErr, stderr.String()) {
-		code = exit.Usage
-	}
-	if ctx.Err() != nil {
-		code, err = exit.Failed, context.Cause(ctx)
-	}
-	return "", exit.With(code, fmt.Errorf("measuring the %s: %w\n%s", what, err, complaint(out, stderr.String())))
+	return s.programsTurn(ctx, r, b.Optional)
 }
 
-// complaint gives the start of each failure that a run recorded, or else the end
-// of what it printed.
-func complaint(dir, stderr string) string {
-	split := func(text string) []string {
-		return strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\t", "  "), "\n")
+func (s *Session) guestsTurn(ctx context.Context, r request.Request, optional bool) (runs [2]string, err error) {
+	out, err := s.run(ctx, s.HeadProgram, "guests", r)
+	if err == nil || !optional || ctx.Err() != nil {
+		return [2]string{out, out}, err
 	}
-	f, err := results.OpenFolder(dir)
-	if err != nil || len(f.Run.Failures) == 0 {
-		lines := split(stderr)
-		return strings.Join(lines[max(0, len(lines)-complaintLines):], "\n")
+	// A run ends at the first arm that fails, so only the base by itself tells whether the head is to blame.
+	r.Rounds, r.Arms = 1, []string{Base}
+	r.Guests = slices.DeleteFunc(slices.Clone(r.Guests), func(g request.Guest) bool { return g.Arm != Base })
+	r.GuestArgs = slices.DeleteFunc(slices.Clone(r.GuestArgs), func(a request.GuestArg) bool { return a.Arm != "" && a.Arm != Base })
+	if _, baseErr := s.run(ctx, s.HeadProgram, Base, r); baseErr != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w: %w", ErrNoBase, baseErr)
 	}
-	var all []string
-	for _, failure := range f.Run.Failures {
-		lines := split(failure.Comparison + ": " + failure.Cause)
-		all = append(all, lines[:min(len(lines), complaintLines)]...)
-		if strings.HasPrefix(failure.Cause, "verification failed") {
-			all = append(all, "if the arms are meant to answer differently, give --no-verify")
+	return runs, err
+}
+
+// programsTurn changes the side that goes first from turn to turn, so that steady drift favours neither.
+func (s *Session) programsTurn(ctx context.Context, r request.Request, optional bool) (runs [2]string, err error) {
+	first := s.turns % 2
+	if optional {
+		first = 0 // The head's time is not spent on what the base lacks.
+	}
+	for _, i := range [2]int{first, 1 - first} {
+		program, own := s.HeadProgram, r
+		if sides[i] == Base {
+			program, own.NoVerify = s.BaseProgram, true
+		}
+		if runs[i], err = s.run(ctx, program, sides[i], own); err != nil {
+			if optional && sides[i] == Base && ctx.Err() == nil {
+				err = fmt.Errorf("%w: %w", ErrNoBase, err)
+			}
+			return runs, err
 		}
 	}
-	return strings.Join(all, "\n")
+	if optional {
+		err = checkAlike(runs)
+	}
+	return runs, err
 }
 
-// isRefusal tells wrong usage from a Go panic, which has the same exit code.
-func isRefusal(err *exec.ExitError, stderr string) bool {
-	return err.ExitCode() == int(exit.Usage) && !strings.Contains(stderr, "\ngoroutine ")
-}
-
-// command returns a command that is interrupted, not killed, when ctx ends, so
-// that it can clean up.
-func command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = gracePeriod
-	return cmd
+// checkAlike returns [ErrNoBase] if two runs have no comparison in common.
+func checkAlike(runs [2]string) error {
+	seen := map[results.Key]bool{}
+	for _, run := range runs {
+		f, err := results.OpenFolder(run)
+		if err != nil {
+			return err
+		}
+		for _, c := range f.Run.Plan.Comparisons {
+			if seen[c.Key()] {
+				return nil
+			}
+			seen[c.Key()] = true
+		}
+	}
+	return fmt.Errorf("%w: the workload differs between base and head", ErrNoBase)
 }

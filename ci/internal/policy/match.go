@@ -32,6 +32,28 @@ type Settings struct {
 	MaxOverhead, Max, Min yamlfile.At[float64]
 }
 
+// Defaults are what a row of a kind that is newer than the policy's format needs,
+// so that identical code passes under a policy that was written without it in mind.
+// A rule can relax them, but can tighten them or set a budget only if it names the row.
+type Defaults struct {
+	// UnnamedName and UnnamedUnit are the row's, with another word for the part
+	// that is new. A rule that matches those too does not name the row. They are
+	// empty for a row of an old kind, which every rule names.
+	UnnamedName results.Name
+	UnnamedUnit string
+
+	Inform, Removable bool
+	// Threshold and Resolution are the least that the row's noise allows.
+	Threshold, Resolution float64
+}
+
+// Mentions reports whether the match of any rule has one of the words.
+func (p *Policy) Mentions(words ...string) bool {
+	return slices.ContainsFunc(p.Rules, func(r yamlfile.At[rule]) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(r.Value.Match.Value, word) })
+	})
+}
+
 // Matcher applies a policy to rows, and remembers which rules it used.
 type Matcher struct {
 	policy *Policy
@@ -44,22 +66,25 @@ func (p *Policy) Matcher() *Matcher { return &Matcher{policy: p, used: make([]bo
 
 // Settings returns those of a series. For each, the last matching rule that gives
 // it wins. A budget on overhead applies only if the series canHaveOverhead.
-func (m *Matcher) Settings(series *results.Series, canHaveOverhead bool) Settings {
+func (m *Matcher) Settings(series *results.Series, canHaveOverhead bool, d Defaults) Settings {
 	m.seen = append(m.seen, series)
-	_, tidy := benchunit.Tidy(1, series.Unit)
-	line := &benchfmt.Result{Name: benchfmt.Name(series.Name), Values: []benchfmt.Value{{Unit: tidy, OrigUnit: series.Unit}}}
-	line.SetConfig("pkg", series.Package())
-
-	all := rule{limits: m.policy.limits}
+	line, unnamed := benchmarkLine(series.Name, series.Unit, series.Package()), benchmarkLine(d.UnnamedName, d.UnnamedUnit, series.Package())
+	all := d.relax(rule{limits: m.policy.limits})
 	for i, at := range m.policy.Rules {
 		r := at.Value
-		if match, _ := r.filter.Match(line); !match.All() {
+		if !r.matches(line) {
 			continue
+		}
+		if d.UnnamedName != "" && r.matches(unnamed) {
+			r = d.relax(r)
 		}
 		if canHaveOverhead {
 			override(&all.MaxOverhead, r.MaxOverhead)
 		}
-		m.used[i] = m.used[i] || canHaveOverhead || !r.MaxOverhead.Given()
+		// A budget that reaches no row must not look as if it held.
+		if r.hasBudget() == at.Value.hasBudget() {
+			m.used[i] = m.used[i] || canHaveOverhead || !r.MaxOverhead.Given()
+		}
 		override(&all.Threshold, r.Threshold)
 		override(&all.Resolution, r.Resolution)
 		override(&all.Better, r.Better)
@@ -70,7 +95,7 @@ func (m *Matcher) Settings(series *results.Series, canHaveOverhead bool) Setting
 		override(&all.Min, r.Min)
 	}
 	s := Settings{
-		Threshold: defaultThreshold, Resolution: float64(all.Resolution.Value),
+		Threshold: max(defaultThreshold, d.Threshold), Resolution: float64(all.Resolution.Value),
 		Inform: all.Inform.Value, JudgeReference: all.JudgeReference.Value, Removable: all.Removable.Value,
 		MaxOverhead: all.MaxOverhead, Max: all.Max, Min: all.Min,
 		HigherIsBetter: yamlfile.At[bool]{Value: bool(all.Better.Value), Pos: all.Better.Pos},
@@ -79,9 +104,33 @@ func (m *Matcher) Settings(series *results.Series, canHaveOverhead bool) Setting
 		s.Threshold = float64(all.Threshold.Value)
 	}
 	if s.Resolution <= s.Threshold {
-		s.Resolution = max(defaultResolution, 2*s.Threshold)
+		s.Resolution = max(defaultResolution, d.Resolution, 2*s.Threshold)
 	}
 	return s
+}
+
+// relax returns a rule that is no stricter than the defaults.
+func (d Defaults) relax(r rule) rule {
+	r.Threshold.Value = max(r.Threshold.Value, percent(d.Threshold))
+	r.Resolution.Value = max(r.Resolution.Value, percent(d.Resolution))
+	r.Inform.Value, r.Removable.Value = r.Inform.Value || d.Inform, r.Removable.Value || d.Removable
+	r.JudgeReference.Value = false
+	r.MaxOverhead, r.Max, r.Min = yamlfile.At[float64]{}, yamlfile.At[float64]{}, yamlfile.At[float64]{}
+	return r
+}
+
+func (r rule) hasBudget() bool { return r.MaxOverhead.Given() || r.Max.Given() || r.Min.Given() }
+
+func (r rule) matches(line *benchfmt.Result) bool {
+	match, _ := r.filter.Match(line)
+	return match.All()
+}
+
+func benchmarkLine(name results.Name, unit, pkg string) *benchfmt.Result {
+	_, tidy := benchunit.Tidy(1, unit)
+	line := &benchfmt.Result{Name: benchfmt.Name(name), Values: []benchfmt.Value{{Unit: tidy, OrigUnit: unit}}}
+	line.SetConfig("pkg", pkg)
+	return line
 }
 
 func override[T any](setting *yamlfile.At[T], with yamlfile.At[T]) {

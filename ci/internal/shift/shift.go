@@ -1,5 +1,6 @@
 // Package shift estimates how far one sample lies above another, and corrects
-// p-values for their number. It assumes no distribution.
+// p-values for their number, for package ci. A [Shift] goes by ranks and assumes
+// no distribution; a [Mean] goes by means.
 package shift
 
 import (

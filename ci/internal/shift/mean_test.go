@@ -1,0 +1,42 @@
+package shift
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/aclements/go-moremath/stats"
+)
+
+func TestMeanAgreesWithStudent(t *testing.T) {
+	base, head := []float64{10, 12, 9, 14, 11, 10}, []float64{13, 12, 11, 19, 12, 15}
+	paired, _ := stats.PairedTTest(head, base, 0, stats.LocationDiffers)
+	welch, _ := stats.TwoSampleWelchTTest(stats.Sample{Xs: head}, stats.Sample{Xs: base}, stats.LocationDiffers)
+	for isPaired, want := range map[bool]float64{true: paired.P, false: welch.P} {
+		m := MeanDifference(base, head, isPaired)
+		if lo, _ := m.Bounds(want); math.Abs(m.P()-want) > 1e-9 || math.Abs(lo) > 1e-6 {
+			t.Errorf("paired %v: got p = %v and at that level a bound of %v; want %v and 0", isPaired, m.P(), lo, want)
+		}
+	}
+	if _, hi := MeanDifference(base[:3], head[:3], true).Bounds(0.05); !math.IsInf(hi, 1) {
+		t.Errorf("three samples gave the bound %v", hi)
+	}
+}
+
+func TestMeanRatioHoldsTheTruth(t *testing.T) {
+	const trials, rounds, ratio = 1000, 12, 1.3
+	random, held := rand.New(rand.NewPCG(1, 2)), 0
+	for range trials {
+		var base, head []float64
+		for range rounds {
+			drift := 1 + 0.2*random.Float64()
+			base, head = append(base, drift*(1+0.05*random.NormFloat64())), append(head, ratio*drift*(1+0.05*random.NormFloat64()))
+		}
+		if lo, hi := MeanRatio(base, head, true).Bounds(0.05); lo < math.Log(ratio) && math.Log(ratio) < hi {
+			held++
+		}
+	}
+	if held < 930 || held > 970 {
+		t.Errorf("%d of %d intervals at 95%% held the truth", held, trials)
+	}
+}

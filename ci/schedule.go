@@ -21,6 +21,8 @@ const (
 	mainRounds          = 12
 	cycleSampleTime     = 100 * time.Millisecond
 	schedulerSampleTime = 200 * time.Millisecond
+	// The cycle tier sees every pod, so the scheduler tier does with fewer on the workload that the gate adds.
+	schedulerPods, schedulerWarmupPods = 300, 50
 )
 
 // The workloads that the gate adds, unless it is told which to use.
@@ -190,7 +192,9 @@ func (s *schedule) add(ctx context.Context, tier results.Tier, workloads ...stri
 			continue
 		}
 		b := s.batch(tier, []string{plugin}, workload)
-		b.Optional = true
+		if b.Optional = true; workload == schedulerWorkload {
+			b.Pods, b.WarmupPods = schedulerPods, schedulerWarmupPods
+		}
 		if err := s.take(ctx, b, true); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,10 +63,10 @@ type Session struct {
 // Batch is some rounds of one tier.
 type Batch struct {
 	Tier results.Tier
-	// Plugins, Workloads and SampleTime are as in a request.
-	Plugins, Workloads []string
-	SampleTime         time.Duration
-	Rounds             int
+	// These are as in a request. The session's Pods and WarmupPods go first.
+	Plugins, Workloads       []string
+	SampleTime               time.Duration
+	Rounds, Pods, WarmupPods int
 	// Profiles asks for those too.
 	Profiles bool
 	// Optional is set if the gate can do without the batch, should the base be unable to run it.
@@ -164,6 +165,7 @@ func (s *Session) turn(ctx context.Context, b Batch, rounds int) (runs [2]string
 	r := s.Request
 	r.Tiers, r.Plugins, r.Workloads = []results.Tier{b.Tier}, b.Plugins, b.Workloads
 	r.Rounds, r.SampleTime, r.NoProfiles = rounds, b.SampleTime, !b.Profiles
+	r.Pods, r.WarmupPods = cmp.Or(r.Pods, b.Pods), cmp.Or(r.WarmupPods, b.WarmupPods)
 	r.NoVerify = r.NoVerify || len(s.runs[0]) > 0
 	if s.CacheCompilation && b.Tier == results.Scheduler {
 		cache := request.GuestArg{Key: "compilationCacheDir", Value: filepath.Join(s.Scratch.Dir, "compiled")}

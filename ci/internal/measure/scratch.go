@@ -3,7 +3,6 @@ package measure
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -18,23 +17,31 @@ while read -r line; do group=$line; done
 if [ "$group" != 0 ]; then kill -s KILL -- "-$group"; sleep 1; fi
 exec rm -rf -- "$1"`
 
+// announceScript tells the janitor its own process group, and then becomes the
+// program. Until then it holds the pipe open, so the janitor cannot miss it.
+const announceScript = `echo $$ >&3; exec "$@" 3>&-`
+
+const shell = "/bin/sh"
+
 // Scratch is a temporary folder with the programs that work in it. A janitor
 // process ends them and removes it when this process ends, even by kill -9.
 type Scratch struct {
 	Dir string
 
 	janitor   *exec.Cmd
-	pipe      io.WriteCloser
+	pipe      *os.File
 	complaint strings.Builder
 }
 
 // NewScratch takes charge of the existing folder dir.
 func NewScratch(dir string) (s *Scratch, err error) {
-	s = &Scratch{Dir: dir, janitor: exec.Command("/bin/sh", "-c", janitorScript, "schedbench-janitor", dir)}
+	s = &Scratch{Dir: dir, janitor: exec.Command(shell, "-c", janitorScript, "schedbench-janitor", dir)}
 	// In a session of its own, it survives a signal to this process's group.
 	s.janitor.SysProcAttr, s.janitor.Stderr = &syscall.SysProcAttr{Setsid: true}, &s.complaint
-	if s.pipe, err = s.janitor.StdinPipe(); err == nil {
-		err = s.janitor.Start()
+	var janitorEnd *os.File
+	if janitorEnd, s.pipe, err = os.Pipe(); err == nil {
+		s.janitor.Stdin = janitorEnd
+		err = errors.Join(s.janitor.Start(), janitorEnd.Close())
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the process that cleans up: %w", err), os.RemoveAll(dir))
@@ -53,14 +60,15 @@ func (s *Scratch) Close() error {
 // run runs a command that has a context in a process group of its own. When the
 // context ends, the group is interrupted, not killed, so that it can clean up.
 func (s *Scratch) run(cmd *exec.Cmd) error {
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, gracePeriod
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
-	if err := cmd.Start(); err != nil {
+	program, err := exec.LookPath(cmd.Path)
+	if err != nil {
 		return err
 	}
-	// If the janitor is gone, Close says so.
-	_, _ = fmt.Fprintln(s.pipe, cmd.Process.Pid)
-	err := cmd.Wait()
-	_, _ = fmt.Fprintln(s.pipe, 0)
+	cmd.Path, cmd.Args = shell, append([]string{shell, "-c", announceScript, shell, program}, cmd.Args[1:]...)
+	cmd.ExtraFiles = []*os.File{s.pipe}
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, gracePeriod
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
+	err = cmd.Run()
+	_, _ = fmt.Fprintln(s.pipe, 0) // If the janitor is gone, Close says so.
 	return err
 }

@@ -36,16 +36,15 @@ func (j *Journal) TimeLoop(sched *scheduler.Scheduler) {
 }
 
 // TimeQueue records the calls that the scheduling queue makes: SignPod for a
-// whole profile, and each plugin's PreEnqueue and queueing hints. Kubernetes
+// whole profile, and each plugin's queueing hints. Kubernetes
 // times few of them, through a buffer that overflows, and has no hook, so this
 // wraps the functions in the queue's own tables. The queue must be idle.
 func (j *Journal) TimeQueue(sched *scheduler.Scheduler) error {
 	var (
-		signers    map[string]queue.PodSigner
-		preEnqueue map[string]map[string]fwk.PreEnqueuePlugin
-		hints      queue.QueueingHintMapPerProfile
+		signers map[string]queue.PodSigner
+		hints   queue.QueueingHintMapPerProfile
 	)
-	for name, table := range map[string]any{"podSigners": &signers, "preEnqueuePluginMap": &preEnqueue, "queueingHintMap": &hints} {
+	for name, table := range map[string]any{"podSigners": &signers, "queueingHintMap": &hints} {
 		field, target := reflect.ValueOf(sched.SchedulingQueue).Elem().FieldByName(name), reflect.ValueOf(table).Elem()
 		if !field.IsValid() || field.Type() != target.Type() {
 			return fmt.Errorf("the scheduling queue of this Kubernetes has no %s as schedbench knows it", name)
@@ -56,11 +55,6 @@ func (j *Journal) TimeQueue(sched *scheduler.Scheduler) error {
 		signers[profile] = func(ctx context.Context, pod *v1.Pod) fwk.PodSignature {
 			defer j.since(point.SignPod, profile, time.Now())
 			return sign(ctx, pod)
-		}
-	}
-	for profile, plugins := range preEnqueue {
-		for name, plugin := range plugins {
-			plugins[name] = timedPreEnqueue{plugin, j, profile}
 		}
 	}
 	for profile, byEvent := range hints {
@@ -79,15 +73,4 @@ func (j *Journal) TimeQueue(sched *scheduler.Scheduler) error {
 		}
 	}
 	return nil
-}
-
-type timedPreEnqueue struct {
-	fwk.PreEnqueuePlugin
-	journal *Journal
-	profile string
-}
-
-func (t timedPreEnqueue) PreEnqueue(ctx context.Context, pod *v1.Pod) *fwk.Status {
-	defer t.journal.since(point.PreEnqueue, t.profile, time.Now())
-	return t.PreEnqueuePlugin.PreEnqueue(ctx, pod)
 }

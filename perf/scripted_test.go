@@ -34,6 +34,8 @@ func TestMain(m *testing.M) {
 		scriptedNative("Uneven", func(s script) fwk.Plugin { return &uneven{script: s, seen: map[string]bool{}} }),
 		scriptedNative("Hold", func(s script) fwk.Plugin { return &filter{s, hold} }),
 		scriptedNative("Idle", func(s script) fwk.Plugin { return &idle{s} }),
+		scriptedNative("Unburdened", func(s script) fwk.Plugin { return &burden{script: s} }),
+		burdenedNative(),
 	)
 	m.Run()
 }

@@ -1,10 +1,9 @@
-// Package cluster is the cluster tier: one arm in Kubernetes' own
-// scheduler_perf, with a real API server and etcd.
+// Package cluster is the cluster tier: Kubernetes' own scheduler_perf, with a
+// real API server and etcd. A worker calls it through [Tier].
 //
-// scheduler_perf runs the workload unchanged, and this package measures beside
-// it. The journal keeps each duration that the scheduler reports, the recorder
-// notes the phases and bind times, and the subject checks that the arm under
-// test is what ran.
+// A cluster is one run of scheduler_perf, and a method measures within it.
+// Where it can, the arms share the cluster and take turns (shared.go, turns.go).
+// Otherwise scheduler_perf runs the workload unchanged for a single arm (solo.go).
 package cluster
 
 import (
@@ -14,53 +13,68 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/google/pprof/profile"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/scheduler"
 	benchmark "k8s.io/kubernetes/test/integration/scheduler_perf"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
-	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/internal/profiling"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
-// allocsProfileRate is the mean number of bytes between recorded allocations.
-// The runtime's 512 KiB would miss a plugin's share.
-const allocsProfileRate = 16 << 10
+// longestRun is scheduler_perf's limit on a whole run, which no option lifts.
+const longestRun = 30 * time.Minute
 
-// sample is one run of scheduler_perf.
-type sample struct {
-	tier.Task
-	Arm arm.Spec
-	// Profile makes it an untimed sample that gives profiles.
-	Profile bool
-
-	dir      string
-	journal  observe.Journal
-	subject  *observe.Arm
-	recorder *recorder
-	settings *results.Settings
+// method is a way to measure within a run of scheduler_perf.
+type method interface {
+	// startPhase and stopPhase follow scheduler_perf's collecting of metrics.
+	startPhase()
+	stopPhase()
+	// nodesCreated is called after each createNodes operation. scheduler_perf waits for it.
+	nodesCreated(ktesting.TContext) error
+	// bound is called for each pod that the scheduler has bound.
+	bound(*v1.Pod)
+	// standing says how far the run is. While measuring, it changes only when a measured pod binds.
+	standing() (note string, measuring bool)
+	// result is called once scheduler_perf has ended.
+	result() (*job.Result, error)
 }
 
-// run takes the sample and ends the process through the reporter, since
+// cluster is one run of scheduler_perf, with all of the task's arms in its scheduler.
+type cluster struct {
+	tier.Task
+	dir     string
+	journal observe.Journal
+	method  method
+	arms    *arms
+	// running is the index of the arm that a failure is blamed on.
+	running atomic.Int32
+}
+
+// run does the task and ends the process through the reporter, since
 // scheduler_perf needs the testing package to own it. It returns only if it
 // could not start.
-func (s *sample) run() error {
-	s.dir, s.subject = os.TempDir(), &observe.Arm{Spec: s.Arm, Catalog: s.Catalog, Journal: &s.journal, Fail: s.fail}
-	s.recorder = &recorder{planned: s.Workload.Phases(), subject: s.subject, fail: s.fail}
-	s.subject.Bound = s.recorder.bound
-	s.journal.Reserve(1 << 16)
-	if s.Profile {
-		runtime.MemProfileRate = allocsProfileRate
-		s.recorder.profiles = map[results.ProfileKind][]*profile.Profile{}
+func run(task tier.Task) error {
+	c := &cluster{Task: task, dir: os.TempDir()}
+	c.journal.Reserve(1 << 16)
+	c.arms = newArms(c)
+	if c.arms.alone {
+		c.method = newSolo(c)
+	} else {
+		c.method = newShared(c)
 	}
-	configPath, err := s.Workload.WriteConfig(s.dir, workload.Overrides{SchedulerConfigPath: s.schedulerConfigPath(), FeatureGates: s.FeatureGates()})
+	if c.Kind == job.Profile {
+		runtime.MemProfileRate = allocsProfileRate
+	}
+	configPath, err := c.Workload.WriteConfig(c.dir, workload.Overrides{
+		SchedulerConfigPath: c.schedulerConfigPath(), FeatureGates: c.FeatureGates(), HookFirst: true, HookMeasured: !c.arms.alone,
+	})
 	if err != nil {
 		return err
 	}
@@ -68,61 +82,82 @@ func (s *sample) run() error {
 	if err := os.Unsetenv("ARTIFACTS"); err != nil {
 		return err
 	}
-	os.Args = []string{os.Args[0], "-test.bench=.", "-test.benchtime=1x", "-perf-scheduling-label-filter=", "-data-items-dir=" + s.dataDir()}
+	os.Args = []string{os.Args[0], "-test.bench=.", "-test.benchtime=1x", "-perf-scheduling-label-filter=", "-data-items-dir=" + c.dataDir()}
 	testing.Init()
 	if err := benchmark.InitTests(); err != nil {
 		return err
 	}
-	hookPhases(s.recorder.startPhase, s.recorder.stopPhase)
-	s.Reporter.Step(s.Arm.Name, "starting etcd, the API server and the scheduler")
+	hookPhases(c.method.startPhase, c.method.stopPhase)
+	c.step(0, "starting etcd, the API server and the scheduler")
 	matchAll := func(_, _ string) (bool, error) { return true, nil }
 	testing.Main(matchAll, nil, []testing.InternalBenchmark{{Name: "BenchmarkPerfScheduling", F: func(b *testing.B) {
-		benchmark.RunBenchmarkPerfScheduling(b, configPath, "schedbench", s.subject.Registry(), benchmark.WithPreRunFn(s.configure), benchmark.WithPrepareFn(s.started))
+		benchmark.RunBenchmarkPerfScheduling(b, configPath, "schedbench", c.arms.registry(),
+			benchmark.WithPreRunFn(c.configure), benchmark.WithNodeUpdateFn(c.nodesCreated),
+			// The supervisor ends a run that stalls. One that is only slow may go on.
+			benchmark.WithPodsSchedulingTimeout(longestRun))
 		// If it failed, the process exits without a result, and the supervisor finds the cause in the log.
 		if !b.Failed() {
-			result, err := s.result()
-			s.Reporter.Exit(result, job.Blame(s.Arm.Name, err))
+			c.exit(c.result())
 		}
 	}}}, nil)
 	return errors.New("scheduler_perf did not run")
 }
 
-func (s *sample) schedulerConfigPath() string { return filepath.Join(s.dir, "arm-scheduler.yaml") }
-func (s *sample) dataDir() string             { return filepath.Join(s.dir, "data-items") }
+func (c *cluster) schedulerConfigPath() string { return filepath.Join(c.dir, "arm-scheduler.yaml") }
+func (c *cluster) dataDir() string             { return filepath.Join(c.dir, "data-items") }
 
-func (s *sample) fail(err error) { s.Reporter.Exit(nil, job.Blame(s.Arm.Name, err)) }
+// step tells the supervisor which arm runs from now on.
+func (c *cluster) step(arm int, note string) {
+	c.running.Store(int32(arm))
+	c.Reporter.Step(c.Arms[arm].Name, note)
+}
+
+// exit ends the process. An error that names no arm is blamed on the running one.
+func (c *cluster) exit(result *job.Result, err error) {
+	if _, blamed := errors.AsType[*job.Failure](err); !blamed {
+		err = job.Blame(c.Arms[c.running.Load()].Name, err)
+	}
+	c.Reporter.Exit(result, err)
+}
+
+func (c *cluster) fail(err error) { c.exit(nil, err) }
 
 // configure writes the scheduler's configuration. It runs once scheduler_perf
 // has set the feature gates, on which the default plugins depend.
-func (s *sample) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (cleanup func(), err error) {
-	if err := s.journal.Listen(); err != nil {
+func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (cleanup func(), err error) {
+	if err := c.journal.Listen(); err != nil {
 		return nil, err
 	}
-	cfg, err := arm.DecodeConfig(s.Workload.SchedulerConfig())
+	// scheduler_perf waits for every goroutine to end, an extender's too, before it cancels tCtx.
+	ctx, cancel := context.WithCancel(tCtx)
+	data, err := c.arms.configure(ctx, c.Workload.SchedulerConfig())
 	if err != nil {
-		return nil, err
+		return cancel, err
 	}
-	if err := s.subject.Configure(tCtx, cfg); err != nil {
-		return nil, err
-	}
-	data, err := arm.EncodeConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return nil, os.WriteFile(s.schedulerConfigPath(), data, 0o600)
+	return cancel, os.WriteFile(c.schedulerConfigPath(), data, 0o600)
 }
 
-// started runs when the scheduler is up, before the workload's first operation.
-func (s *sample) started(tCtx ktesting.TContext) error {
-	s.settings = s.subject.Settings(tCtx)
-	go s.watch(tCtx)
+// nodesCreated is the only hook to which scheduler_perf hands its scheduler.
+// The first call comes before the workload's own operations, while the queue is empty.
+func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Scheduler, _ *benchmark.Workload, _ *v1.NodeList) error {
+	if c.arms.scheduler == nil {
+		c.arms.attach(tCtx, sched)
+		c.journal.TimeLoop(sched)
+		if err := c.journal.TimeQueue(sched); err != nil {
+			c.fail(err)
+		}
+		c.step(0, "preparing the workload")
+		go c.watch(tCtx)
+	}
+	if err := c.method.nodesCreated(tCtx); err != nil {
+		c.fail(err)
+	}
 	return nil
 }
 
-// watch tells the supervisor whether the sample advances, and ends it at a guest's first fault.
-func (s *sample) watch(ctx context.Context) {
-	profiles, guests := s.subject.Running()
-	informers := profiles[0].SharedInformerFactory().Core().V1()
+// watch tells the supervisor whether the run advances, ends it at a guest's first fault, and keeps the ballast offset.
+func (c *cluster) watch(ctx context.Context) {
+	informers := c.arms.handle().SharedInformerFactory().Core().V1()
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	var last string
@@ -134,50 +169,33 @@ func (s *sample) watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if err := guests.Fault(); err != nil {
-			s.fail(err)
+		if err := c.arms.fault(); err != nil {
+			c.fail(err)
 		}
-		standing, measuring := s.recorder.standing()
-		event := job.Event{Arm: s.Arm.Name, Note: standing, Moved: standing != last}
+		c.arms.ballast.offset()
+		standing, measuring := c.method.standing()
+		event := job.Event{Arm: c.Arms[c.running.Load()].Name, Note: standing, Moved: standing != last}
 		last = standing
 		if !measuring {
 			objects := len(informers.Nodes().Informer().GetStore().ListKeys()) + len(informers.Pods().Informer().GetStore().ListKeys())
 			event.Moved, peakObjects = event.Moved || objects > peakObjects, max(objects, peakObjects)
 		}
-		if n := s.journal.UnschedulableAttempts(); n > 0 {
+		if n := c.journal.UnschedulableAttempts(); n > 0 {
 			event.Note += fmt.Sprintf(" and %d attempts that found no node", n)
 		}
-		s.Reporter.Send(event)
+		c.Reporter.Send(event)
 	}
 }
 
-func (s *sample) result() (*job.Result, error) {
-	phases := s.recorder.finished
-	if len(phases) == 0 || len(phases) != len(s.recorder.planned) {
-		return nil, fmt.Errorf("scheduler_perf measured %d phases where the workload shows %d", len(phases), len(s.recorder.planned))
-	}
-	_, guests := s.subject.Running()
-	if err := guests.Fault(); err != nil {
+func (c *cluster) result() (*job.Result, error) {
+	if err := c.arms.fault(); err != nil {
 		return nil, err
 	}
-	sample, err := summarize(phases, &s.journal, s.subject)
-	if err != nil {
-		return nil, err
+	result, err := c.method.result()
+	if err != nil || c.Kind == job.Profile {
+		return result, err
 	}
-	result := &job.Result{}
-	if s.Profile {
-		for _, kind := range []results.ProfileKind{results.CPUProfile, results.AllocsProfile} {
-			data, err := profiling.Encode(s.recorder.profiles[kind]...)
-			if err != nil {
-				return nil, err
-			}
-			result.Profiles = append(result.Profiles, job.ProfileData{Arm: s.Arm.Name, Kind: kind, Pods: sample.Pods, Data: data})
-		}
-		return result, nil
-	}
-	sample.Settings = s.settings
-	result.Samples = []job.Sample{{Arm: s.Arm.Name, Sample: sample}}
-	files, err := filepath.Glob(filepath.Join(s.dataDir(), "*.json"))
+	files, err := filepath.Glob(filepath.Join(c.dataDir(), "*.json"))
 	if err != nil || len(files) != 1 {
 		return nil, errors.Join(fmt.Errorf("scheduler_perf wrote %d JSON files, not one", len(files)), err)
 	}

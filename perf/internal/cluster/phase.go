@@ -5,21 +5,24 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
-// phase is a stretch in which scheduler_perf collects metrics.
+// phase is a stretch in which scheduler_perf collects metrics. It ends with its last bind.
 type phase struct {
 	workload.Phase
-	start time.Time
-	// binds are the times at which measured pods were bound, in order.
-	binds []time.Time
+	stretch
+	// measured are the pods of binds.
+	measured map[types.UID]bool
 	// complete is closed when the last pod is bound, if Pods is known.
-	complete      chan struct{}
-	before, after counters
+	complete chan struct{}
+	// stopped is when scheduler_perf went on to its next operation.
+	stopped time.Time
 }
 
 func (p *phase) measures(pod *v1.Pod) bool {
@@ -31,10 +34,17 @@ func (p *phase) measures(pod *v1.Pod) bool {
 	return len(p.Namespaces) == 0 || slices.Contains(p.Namespaces, pod.Namespace)
 }
 
-// counters are running totals, read at both ends of a phase.
-type counters struct {
-	process observe.Process
-	arm     observe.Counters
+// includes reports whether a duration belongs to the phase.
+func (p *phase) includes(o observe.Observation) bool {
+	end := p.end
+	switch o.Series {
+	case observe.Scheduling:
+		return p.measured[o.Pod]
+	case point.PostBind.String():
+		// The last pod's PostBind is what reports its bind, and may seem to start after it.
+		end = p.stopped
+	}
+	return !o.Start.Before(p.start) && !o.Start.After(end)
 }
 
 // settle waits until the process is nearly idle, so that the events and caches

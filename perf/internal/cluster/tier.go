@@ -2,7 +2,11 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -17,30 +21,61 @@ type Tier struct{}
 // Unsupported implements [tier.Tier]. scheduler_perf runs every workload.
 func (Tier) Unsupported(*workload.Workload) string { return "" }
 
-// Pairing implements [tier.Tier].
-func (Tier) Pairing(*workload.Workload, []arm.Spec) results.Pairing { return results.ClusterPerArm }
+// Pairing implements [tier.Tier]. A lone arm can be compared only with other
+// runs, so its rounds should vary as whole clusters do.
+func (Tier) Pairing(w *workload.Workload, arms []arm.Spec) results.Pairing {
+	if len(arms) > 1 && w.Repeatable() && sortAlike(w, arms) {
+		return results.ProfilePerArm
+	}
+	return results.ClusterPerArm
+}
 
-// RoundsPerJob implements [tier.Tier].
-func (Tier) RoundsPerJob(results.Comparison) int { return 1 }
+// sortAlike reports whether every arm sorts the queue with the in-tree plugin. A scheduler has only one queue.
+func sortAlike(w *workload.Workload, arms []arm.Spec) bool {
+	cfg, err := arm.DecodeConfig(w.SchedulerConfig())
+	if err != nil {
+		return false
+	}
+	plugins := cfg.Profiles[0].Plugins
+	return len(plugins.QueueSort.Enabled)+len(plugins.QueueSort.Disabled) == 0 &&
+		slices.ContainsFunc(plugins.MultiPoint.Enabled, func(p config.Plugin) bool { return p.Name == names.PrioritySort }) &&
+		!slices.ContainsFunc(arms[0].Parts, func(p arm.Part) bool { return p.Plugin == names.PrioritySort })
+}
+
+// RoundsPerJob implements [tier.Tier]. A shared cluster lasts long enough to be
+// worth setting up, and for an interval if that stays well within [longestRun].
+func (Tier) RoundsPerJob(c results.Comparison) int {
+	if c.Pairing != results.ProfilePerArm {
+		return 1
+	}
+	const worthwhile, mostRounds = 30 * time.Second, 24
+	round := max(sharedRound(c), time.Second)
+	return max(min(max(int(worthwhile/round), results.MinRounds), mostRounds, int(longestRun/6/round)), 1)
+}
 
 // Estimate implements [tier.Tier].
-func (Tier) Estimate(c results.Comparison) tier.Estimate {
-	const (
-		start, perNode, perPod = 7 * time.Second, 3 * time.Millisecond, 5 * time.Millisecond
-		// At this many nodes, a pod takes twice as long.
-		doubling = 5000
-	)
-	pods := time.Duration(c.WarmupPods+c.Pods) * perPod * time.Duration(doubling+c.Nodes) / doubling
-	all := time.Duration(len(c.Arms)) * (start + time.Duration(c.Nodes)*perNode + pods)
-	return tier.Estimate{Job: all, Profiles: all}
+func (t Tier) Estimate(c results.Comparison) tier.Estimate {
+	const start, perNode = 5 * time.Second, 3 * time.Millisecond
+	setUp := start + time.Duration(c.Nodes)*perNode + podsTime(c, c.WarmupPods)
+	if c.Pairing != results.ProfilePerArm {
+		all := time.Duration(len(c.Arms)) * (setUp + podsTime(c, c.Pods))
+		return tier.Estimate{Job: all, Profiles: all}
+	}
+	return tier.Estimate{Job: setUp + time.Duration(t.RoundsPerJob(c))*sharedRound(c), Profiles: setUp + sharedRound(c)*3/2}
 }
+
+// podsTime is about how long that many pods take to be created and bound.
+func podsTime(c results.Comparison, pods int) time.Duration {
+	// At doubling nodes, a pod takes twice as long.
+	const perPod, doubling = 4 * time.Millisecond, 5000
+	return time.Duration(pods) * (perPod * time.Duration(doubling+c.Nodes) / doubling)
+}
+
+// sharedRound is about how long a round of turns takes. Removing a pod adds half to its time.
+func sharedRound(c results.Comparison) time.Duration { return podsTime(c, len(c.Arms)*c.Pods) * 3 / 2 }
 
 // Measure implements [tier.Tier].
-func (Tier) Measure(_ context.Context, task tier.Task) (*job.Result, error) {
-	return nil, (&sample{Task: task, Arm: task.Arms[0]}).run()
-}
+func (Tier) Measure(_ context.Context, task tier.Task) (*job.Result, error) { return nil, run(task) }
 
 // Profile implements [tier.Tier].
-func (Tier) Profile(_ context.Context, task tier.Task) (*job.Result, error) {
-	return nil, (&sample{Task: task, Arm: task.Arms[0], Profile: true}).run()
-}
+func (Tier) Profile(_ context.Context, task tier.Task) (*job.Result, error) { return nil, run(task) }

@@ -47,6 +47,15 @@ func (m *maker) node(template, index int) (*v1.Node, error) {
 func (m *maker) pod(index int) (*v1.Pod, error) { return m.podFrom(0, index) }
 
 func (m *maker) podFrom(template, index int) (*v1.Pod, error) {
+	pod, err := m.request(template, index)
+	if err != nil {
+		return nil, err
+	}
+	return admitPod(pod)
+}
+
+// request returns a pod as it is sent to the API server.
+func (m *maker) request(template, index int) (*v1.Pod, error) {
 	pod, err := decode(m, template, index, defaultPod)
 	if err != nil {
 		return nil, err
@@ -55,7 +64,7 @@ func (m *maker) podFrom(template, index int) (*v1.Pod, error) {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, "signature", fmt.Sprintf("signature-label-%d", index/m.batch))
 	}
 	pod.Namespace = m.namespace
-	return admitPod(pod)
+	return pod, nil
 }
 
 // defaultNode is what scheduler_perf creates where a case has no node template.

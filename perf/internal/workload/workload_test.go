@@ -155,7 +155,7 @@ func TestWriteConfig(t *testing.T) {
 	check(t, os.RemoveAll(source))
 
 	dir := t.TempDir()
-	path, err := w.WriteConfig(dir, Overrides{scheduler, map[featuregate.Feature]bool{"OpportunisticBatching": false}})
+	path, err := w.WriteConfig(dir, Overrides{SchedulerConfigPath: scheduler, FeatureGates: map[featuregate.Feature]bool{"OpportunisticBatching": false}})
 	check(t, err)
 	written := load(t, path, Size{})
 	gates := map[featuregate.Feature]bool{"OpportunisticBatching": false, "SchedulerAsyncAPICalls": false}

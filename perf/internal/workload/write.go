@@ -1,23 +1,34 @@
 package workload
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/component-base/featuregate"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
 )
 
-// Overrides are what an arm changes in a case.
+// Overrides are what the cluster tier changes in a case.
+//
+// A hook is a createNodes operation for no nodes. All that it does is to call
+// the function given to scheduler_perf's WithNodeUpdateFn, and wait for it.
 type Overrides struct {
 	// SchedulerConfigPath replaces the case's own, unless it is empty.
 	SchedulerConfigPath string
 	// FeatureGates are set on top of the case's own.
 	FeatureGates map[featuregate.Feature]bool
+	// HookFirst puts a hook before all operations.
+	HookFirst bool
+	// HookMeasured ends a [Workload.Repeatable] workload with a hook in place of
+	// its measured pods. Their namespace exists, and metrics are collected.
+	HookMeasured bool
 }
 
 // WriteConfig writes the workload and its files into dir, and returns the path
@@ -41,6 +52,14 @@ func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
 		}
 	}
 	c := w.standalone(place)
+	if o.HookMeasured {
+		if err := w.hookMeasured(&c); err != nil {
+			return "", err
+		}
+	}
+	if o.HookFirst {
+		w.hookFirst(&c)
+	}
 	for name, on := range o.FeatureGates {
 		c.FeatureGates[name] = yamlfile.At[bool]{Value: on}
 	}
@@ -51,6 +70,40 @@ func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
 	}
 	path := filepath.Join(dir, "performance-config.yaml")
 	return path, os.WriteFile(path, encode(c), 0o644)
+}
+
+var hook = op{opFields: opFields{Opcode: createNodes}}
+
+func (w *Workload) hookFirst(c *testCase) {
+	// Default namespaces are named by their operation's index, which is about to change.
+	for _, s := range w.steps {
+		if s.source < len(c.WorkloadTemplate) {
+			if o := &c.WorkloadTemplate[s.source]; o.Opcode == createPods || o.Opcode == churn {
+				o.Namespace = cmp.Or(o.Namespace, s.namespace)
+			}
+		}
+	}
+	c.WorkloadTemplate = slices.Insert(c.WorkloadTemplate, 0, hook)
+}
+
+func (w *Workload) hookMeasured(c *testCase) error {
+	steps := w.untilMeasured()
+	measured := steps[len(steps)-1]
+	c.WorkloadTemplate = append(c.WorkloadTemplate[:measured.source],
+		op{opFields: opFields{Opcode: createPods, Namespace: measured.namespace}},
+		op{opFields: opFields{Opcode: startCollectingMetrics, Name: measured.namespace, Namespaces: []string{measured.namespace}}},
+		hook,
+		op{opFields: opFields{Opcode: stopCollectingMetrics}})
+	// scheduler_perf refuses a parameter that no operation uses.
+	b := binder{w.variant(), map[string]bool{}}
+	for i := range measured.source {
+		if _, err := w.unroll(b, &w.spec.WorkloadTemplate[i]); err != nil {
+			return err
+		}
+	}
+	c.Workloads[0].Params = maps.Clone(b.Params)
+	maps.DeleteFunc(c.Workloads[0].Params, func(name string, _ yamlfile.Node) bool { return !b.used[name] })
+	return nil
 }
 
 // Digest is the SHA-256, in hex, of what the workload runs: its case at its

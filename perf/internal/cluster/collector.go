@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/schedbench/schedbench/perf/internal/machine"
+)
+
+// garbagePrice is what collections took, and the allocation that called for
+// them. The zero value makes garbage free.
+type garbagePrice struct {
+	wall, cpu time.Duration
+	bytes     uint64
+}
+
+// of returns the share of collection that falls on that many allocated bytes.
+func (p garbagePrice) of(bytes uint64) (wall, cpu time.Duration) {
+	if p.bytes == 0 {
+		return 0, 0
+	}
+	share := float64(bytes) / float64(p.bytes)
+	return time.Duration(share * float64(p.wall)), time.Duration(share * float64(p.cpu))
+}
+
+// ownCollections is how many times its usual growth the heap is allowed before
+// the runtime collects by itself, so that no single turn can exhaust the memory.
+const ownCollections = 4
+
+// collector runs Go's garbage collector between turns, about as often as the
+// runtime would have. One collection takes as long as a turn or two, so left to
+// fall where it may, it would be most of the noise, and would spill into the next arm's turn.
+type collector struct {
+	// percent is GOGC, which is negative if collection is off.
+	percent int
+	// due is the total of allocated bytes at which to collect.
+	due   uint64
+	price garbagePrice
+}
+
+func takeOverCollector() *collector {
+	c := &collector{percent: debug.SetGCPercent(-1)}
+	debug.SetGCPercent(ownCollections * c.percent)
+	return c
+}
+
+// collectIfDue always collects at its first call, so that there is a price.
+func (c *collector) collectIfDue() {
+	if c.percent < 0 || readMetric("/gc/heap/allocs:bytes") < c.due {
+		return
+	}
+	start, cpu := time.Now(), machine.CPUTime()
+	runtime.GC()
+	c.price.wall += time.Since(start)
+	c.price.cpu += machine.CPUTime() - cpu
+	// The runtime's own rule for how much may be allocated until the next collection.
+	allowed := pacedBytes() * uint64(c.percent) / 100
+	c.price.bytes += allowed
+	c.due = readMetric("/gc/heap/allocs:bytes") + allowed
+}
+
+// pacedBytes is what GOGC is a percentage of, as of the last collection.
+func pacedBytes() uint64 {
+	return readMetric("/gc/heap/live:bytes") + readMetric("/gc/scan/stack:bytes") + readMetric("/gc/scan/globals:bytes")
+}
+
+// collections counts those that have ended.
+func collections() uint64 { return readMetric("/gc/cycles/total:gc-cycles") }
+
+func readMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}

@@ -1,0 +1,77 @@
+package workload
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestRepeatable(t *testing.T) {
+	const nodes, warmUp, measure = "createNodes, count: 1", "createPods, count: 1", "createPods, count: 3, collectMetrics: true"
+	// pods returns the key for a template with more metadata and spec.
+	pods := func(metadata, spec string) string {
+		path := filepath.Join(t.TempDir(), "pod.yaml")
+		check(t, os.WriteFile(path, []byte("apiVersion: v1\nkind: Pod\nmetadata:\n  generateName: p-\n  "+metadata+
+			"\nspec:\n  containers: [{name: a, image: a}]\n  "+spec+"\n"), 0o644))
+		return ", podTemplatePath: " + path
+	}
+	const near = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: a}}}]}}"
+	for name, tc := range map[string]struct {
+		want bool
+		ops  []string
+	}{
+		"plain":              {true, []string{nodes, warmUp, measure, "deletePods"}},
+		"late barrier":       {true, []string{nodes, warmUp + ", skipWaitToCompletion: true", "barrier", measure}},
+		"one priority":       {true, []string{nodes, measure + pods("", "priority: 5")}},
+		"near its like":      {true, []string{nodes, measure + pods("labels: {app: a}", near)}},
+		"near others":        {false, []string{nodes, measure + pods("", near)}},
+		"preempts":           {false, []string{nodes, warmUp, measure + pods("", "priority: 5")}},
+		"preempts its own":   {false, []string{nodes, measure + pods("", "priority: {{.Index}}")}},
+		"pending pods":       {false, []string{nodes, warmUp + ", skipWaitToCompletion: true", measure}},
+		"two phases":         {false, []string{nodes, measure, measure}},
+		"steady":             {false, []string{nodes, measure + ", steadyState: true, duration: 1s"}},
+		"deleting meanwhile": {false, []string{nodes, warmUp, "deletePods, namespace: namespace-1, skipWaitToCompletion: true", measure}},
+		"finalizer":          {false, []string{nodes, measure + pods("finalizers: [example.com/a]", "")}},
+		"gang":               {false, []string{nodes, measure + pods("", "schedulingGroup: {podGroupName: a}")}},
+		"start and stop":     {false, []string{nodes, "startCollectingMetrics, namespaces: [a]", warmUp + ", namespace: a", "stopCollectingMetrics"}},
+	} {
+		if got := load(t, writeCase(t, "", tc.ops...), Size{}).Repeatable(); got != tc.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestHooksKeepNamespacesAndDropUnusedParameters(t *testing.T) {
+	w := load(t, writeCase(t, "nodes: 2, pods: 3", "createNodes, countParam: $nodes", "createPods, count: 1",
+		"createPods, countParam: $pods, collectMetrics: true", "sleep, duration: 1s"), Size{})
+	for measured, want := range map[bool]string{
+		false: "createNodes createNodes createPods/namespace-1 createPods/namespace-2 sleep",
+		true:  "createNodes createNodes createPods/namespace-1 createPods/namespace-2 startCollectingMetrics createNodes stopCollectingMetrics",
+	} {
+		path, err := w.WriteConfig(t.TempDir(), Overrides{HookFirst: true, HookMeasured: measured})
+		check(t, err)
+		written := load(t, path, Size{})
+		var got []string
+		for _, s := range written.steps {
+			got = append(got, strings.TrimSuffix(string(s.Opcode)+"/"+s.namespace, "/"))
+		}
+		if diff := cmp.Diff(want, strings.Join(got, " ")); diff != "" || written.Size().Nodes != 2 || (written.Size().Pods == 0) != measured {
+			t.Errorf("the size is %+v\n%s", written.Size(), diff)
+		}
+	}
+	pods, err := w.MeasuredPods()
+	check(t, err)
+	var names []string
+	for _, pod := range pods {
+		if names = append(names, pod.Name); pod.Namespace != "namespace-2" || pod.UID != "" || len(pod.Spec.Tolerations) > 0 {
+			t.Errorf("the pod is not as it would be sent: %+v", pod)
+		}
+	}
+	if slices.Sort(names); len(slices.Compact(names)) != 3 || names[0] == "" {
+		t.Errorf("the pods are named %q", names)
+	}
+}

@@ -117,7 +117,7 @@ func TestACostShowsInItsOwnArmOfASharedCluster(t *testing.T) {
 			t.Errorf("%+v has %g B/pod more than it should", ref, added)
 		}
 	}
-	for _, arm := range o.Arms {
+	for _, arm := range []string{results.ArmNative, burdened} {
 		profileOf(t, folder, arm, results.CPUProfile)
 		allocs, pods := profileOf(t, folder, arm, results.AllocsProfile)
 		var got, want int64

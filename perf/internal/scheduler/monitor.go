@@ -22,7 +22,7 @@ import (
 
 const (
 	// idleCheck is how long nothing may happen before the monitor looks for pods that are stuck.
-	idleCheck = 10 * time.Millisecond
+	idleCheck = 25 * time.Millisecond
 	// patience is how long pods may stay stuck before the sample fails.
 	patience = 2 * time.Second
 )
@@ -95,10 +95,13 @@ func (m *monitor) podBound(*v1.Pod) {
 	})
 }
 
-// observed is called for every duration, of which PostBind's ends a binding cycle.
+// observed is called for every duration.
 func (m *monitor) observed(o observe.Observation) {
-	if o.Series == point.PostBind.String() {
+	switch o.Series {
+	case point.PostBind.String():
 		m.update(func() { m.inPostBind-- })
+	case point.QueueingHint.String(), point.PreEnqueue.String():
+		m.update(func() {}) // The queue is at work outside the loop, so the scheduler is not idle.
 	}
 }
 

@@ -38,6 +38,8 @@ type command struct {
 	Changes []change
 	// Resident is how many measured pods of earlier turns may stay.
 	Resident int
+	// PodLeaves is set if the pod of a start is a measured one, which does not stay for good.
+	PodLeaves bool
 }
 
 // change is a [workload.Change] with its place in a turn.

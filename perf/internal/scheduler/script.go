@@ -65,7 +65,7 @@ func (s *script) warmUp() (first command, rest []command) {
 		first.Pods, unbound = []encoded{encode(unbound[0])}, unbound[1:]
 	} else {
 		first.Pods = []encoded{encode(s.pods.Pod(s.position))}
-		first.Resident = 1
+		first.PodLeaves = true
 	}
 	s.position++
 	for chunk := range slices.Chunk(unbound, setUpPods) {

@@ -137,7 +137,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	go sched.Run(ctx)
 
 	first := command{Step: warmUp, Pods: c.Pods}
-	if c.Resident > 0 {
+	if c.PodLeaves {
 		first.Step = turn
 	}
 	_, _, err = s.schedule(ctx, first)

@@ -23,6 +23,8 @@ type arms struct {
 	natives []string
 	// all asks for every arm that a plugin has, unless the request names some.
 	all bool
+	// used has the arms of every comparison, even of one that its tier cannot run.
+	used []string
 	// guests has one entry for each plugin and arm, which all parts share.
 	guests map[[2]string]*arm.Guest
 }
@@ -136,7 +138,7 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request
 			return nil, err
 		}
 		if !spec.Has(arm.Absent) || !tier.Info().PluginOnly {
-			specs = append(specs, spec)
+			specs, a.used = append(specs, spec), append(a.used, name)
 		}
 	}
 	return specs, nil
@@ -181,10 +183,10 @@ func (a *arms) guest(plugin, name string) *arm.Guest {
 }
 
 // checkAllUsed refuses an --arm that no comparison has.
-func (a *arms) checkAllUsed(comparisons []Comparison) error {
+func (a *arms) checkAllUsed() error {
 	known := []string{results.ArmNative, results.ArmWasm, results.ArmControl, results.ArmNone, results.ArmExtender}
 	for _, name := range a.request.Arms {
-		if slices.ContainsFunc(comparisons, func(c Comparison) bool { return slices.Contains(c.Arms, name) }) {
+		if slices.Contains(a.used, name) {
 			continue
 		}
 		switch {

@@ -93,7 +93,7 @@ func newPlan(r request.Request, catalog arm.Catalog, allArms bool) (*Plan, error
 			p.note("%s is taken as a plugin of your own, with no native arm to verify or compare with; did you mean --plugin %s?", name, near)
 		}
 	}
-	if err := p.arms.checkAllUsed(p.Comparisons); err != nil {
+	if err := p.arms.checkAllUsed(); err != nil {
 		return nil, err
 	}
 	if len(p.Comparisons) == 0 {

@@ -137,7 +137,7 @@ func TestBadRequests(t *testing.T) {
 		`--rounds is 100000`:                                      {Rounds: 100000},
 		`the default binder binds`:                                {ExtensionPoints: []string{"Bind"}},
 		`did you mean "Score"?`:                                   {ExtensionPoints: []string{"score"}},
-		`the cycle tier cannot represent preemption`:              {Tiers: cycle, Workloads: []string{"preemption"}},
+		`the cycle tier cannot represent preemption`:              {Tiers: cycle, Workloads: []string{"preemption"}, Arms: []string{"native"}},
 		`did you mean "callTimeout"?`:                             {GuestArgs: []request.GuestArg{{Key: "calltimeout", Value: "1s"}}},
 		`callTimeout cannot be "soon"`:                            {GuestArgs: []request.GuestArg{{Key: "callTimeout", Value: "soon"}}},
 		`unknown guest arm "native"`:                              {GuestArgs: []request.GuestArg{{Arm: "native", Key: "callTimeout", Value: "1s"}}},

@@ -131,8 +131,10 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	sampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
 	informers.Start(ctx.Done())
-	if err := errors.Join(informers.WaitForCacheSyncWithContext(ctx).Err, sched.WaitForHandlersSync(ctx)); err != nil {
+	if err := informers.WaitForCacheSyncWithContext(ctx).Err; err != nil {
 		return 0, err
+	}
+	for !handlersSynced(ctx, sched) {
 	}
 	go sched.Run(ctx)
 
@@ -142,6 +144,14 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	}
 	_, _, err = s.schedule(ctx, first)
 	return time.Since(began), err
+}
+
+// handlersSynced waits a millisecond at most. The scheduler's own wait looks only
+// every 100 ms, which would add that much to some arms' start-up, by chance.
+func handlersSynced(ctx context.Context, sched *kubescheduler.Scheduler) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Millisecond)
+	defer cancel()
+	return sched.WaitForHandlersSync(ctx) == nil
 }
 
 // schedule carries out a warm-up or a turn. All of it is timed, the departure of

@@ -6,20 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports/internal/human"
 )
 
-// Precision is that of the least precise overhead in the comparison's main metric
-// or, with no reference, of its least precise value. It is infinite without an interval.
+// Precision is [results.Group.Precision] of the comparison's main metric, which
+// is what a run stops at. It is infinite without an interval.
 func (c *Comparison) Precision() float64 {
-	var worst float64
+	var group results.Group
 	for _, cell := range c.Main().Cells {
-		if cell.Overhead != nil {
-			worst = max(worst, cell.Overhead.Precision())
-		} else if !cell.IsReference || len(c.Arms) == 1 {
-			worst = max(worst, cell.Value.Precision())
-		}
+		group.Arms = append(group.Arms, cell.Series)
 	}
+	worst := group.Precision()
 	if math.IsNaN(worst) {
 		return math.Inf(1)
 	}

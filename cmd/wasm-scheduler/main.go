@@ -26,6 +26,7 @@ func newCommand() *cobra.Command {
 	command = app.NewSchedulerCommand(func(registry runtime.Registry) error {
 		return registerGuests(registry, command.Flag("config").Value.String())
 	})
+	answerVersion(command)
 	command.Use = "wasm-scheduler"
 	command.Long = `wasm-scheduler is the stock kube-scheduler with WebAssembly plugins. In the file
 given to --config, each pluginConfig entry whose args have a guestURL becomes a

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -44,7 +45,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func startAPIServer(t *testing.T, executable string) *rest.Config {
+func startAPIServer(t *testing.T, flags ...string) *rest.Config {
+	executable, err := os.Executable()
+	check(t, err)
 	dir, err := testcluster.MkdirTemp()
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -55,33 +58,69 @@ func startAPIServer(t *testing.T, executable string) *rest.Config {
 		t.Setenv(key, value)
 	}
 	framework.StartEtcd(klog.Background(), t, true)
-	flags := []string{"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"} // Their controllers do not run.
+	flags = append(flags, "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition") // Their controllers do not run.
 	server := apiservertesting.StartTestServerOrDie(t, nil, flags, framework.SharedEtcd())
 	t.Cleanup(server.TearDownFn)
 	return server.ClientConfig
 }
 
-// startScheduler runs the command in a process of its own. The context ends when that does.
-func startScheduler(t *testing.T, executable string, server *rest.Config, profiles string) context.Context {
-	credentials := filepath.Join(t.TempDir(), "kubeconfig")
-	check(t, clientcmd.WriteToFile(*kubeconfig.CreateKubeConfig(server), credentials))
-	config := writeConfig(t, fmt.Sprintf("leaderElection: {leaderElect: false}\nclientConnection: {kubeconfig: %q}\n%s", credentials, profiles))
+func writeKubeconfig(t *testing.T, credentials *rest.Config) string {
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	check(t, clientcmd.WriteToFile(*kubeconfig.CreateKubeConfig(credentials), path))
+	return path
+}
+
+// startScheduler runs the command in a process of its own. The context ends when
+// that does. stop, which also runs at the end of the test, ends it and returns its log.
+func startScheduler(t *testing.T, args ...string) (_ context.Context, stop func() string) {
+	executable, err := os.Executable()
+	check(t, err)
 	var log strings.Builder
-	scheduler := &exec.Cmd{Path: executable, Args: []string{"wasm-scheduler", "--config", config, "--secure-port=0"}, Stderr: &log}
+	scheduler := &exec.Cmd{Path: executable, Args: append([]string{"wasm-scheduler"}, args...), Stderr: &log}
 	check(t, scheduler.Start())
 	ctx, exited := context.WithCancel(context.Background())
 	go func() {
 		defer exited()
 		_ = scheduler.Wait() // Whatever the cause of an early end, the pods then stay unbound.
 	}()
-	t.Cleanup(func() {
+	stop = func() string {
 		_ = scheduler.Process.Signal(syscall.SIGTERM)
 		<-ctx.Done()
-		if t.Failed() {
-			t.Logf("the scheduler's log:\n%s", &log)
+		return log.String()
+	}
+	t.Cleanup(func() {
+		if log := stop(); t.Failed() {
+			t.Logf("the scheduler's log:\n%s", log)
 		}
 	})
-	return ctx
+	return ctx, stop
+}
+
+func createNode(t *testing.T, client kubernetes.Interface, name string, cordoned bool) {
+	_, err := client.CoreV1().Nodes().Create(t.Context(), &v1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
+		Spec:       v1.NodeSpec{Unschedulable: cordoned},
+		Status:     v1.NodeStatus{Capacity: v1.ResourceList{v1.ResourcePods: resource.MustParse("110")}},
+	}, metav1.CreateOptions{})
+	check(t, err)
+}
+
+func createPod(t *testing.T, pods corev1.PodInterface, name, scheduler string, selector map[string]string) {
+	_, err := pods.Create(t.Context(), &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       v1.PodSpec{SchedulerName: scheduler, NodeSelector: selector, Containers: []v1.Container{{Name: "app", Image: "app"}}},
+	}, metav1.CreateOptions{})
+	check(t, err)
+}
+
+func isAttempted(pod *v1.Pod) bool { return len(pod.Status.Conditions) > 0 }
+
+func awaitPod(ctx context.Context, t *testing.T, pods corev1.PodInterface, name string, done func(*v1.Pod) bool) (pod *v1.Pod) {
+	check(t, wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (_ bool, err error) {
+		pod, err = pods.Get(ctx, name, metav1.GetOptions{})
+		return err == nil && done(pod), err
+	}))
+	return pod
 }
 
 // The in-tree scores and NodeUnschedulable are off, so only the guests can place the pods as expected.
@@ -117,34 +156,17 @@ func TestSchedulesPodsWithGuests(t *testing.T) {
 	check(t, err)
 	cordon, err := guests.Path(t.Context(), "NodeUnschedulable")
 	check(t, err)
-	executable, err := os.Executable()
-	check(t, err)
-	server := startAPIServer(t, executable)
-	core := kubernetes.NewForConfigOrDie(server).CoreV1()
+	server := startAPIServer(t)
+	client := kubernetes.NewForConfigOrDie(server)
 	for name, cordoned := range map[string]bool{"node-1": false, "node-2": false, "node-3": true} {
-		_, err := core.Nodes().Create(t.Context(), &v1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
-			Spec:       v1.NodeSpec{Unschedulable: cordoned},
-			Status:     v1.NodeStatus{Capacity: v1.ResourceList{v1.ResourcePods: resource.MustParse("110")}},
-		}, metav1.CreateOptions{})
-		check(t, err)
+		createNode(t, client, name, cordoned)
 	}
-	ctx := startScheduler(t, executable, server, fmt.Sprintf(profiles, number, cordon))
-	pods := core.Pods(metav1.NamespaceDefault)
-	await := func(name string, done func(*v1.Pod) bool) (pod *v1.Pod) {
-		check(t, wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
-			pod, err = pods.Get(ctx, name, metav1.GetOptions{})
-			return err == nil && done(pod), err
-		}))
-		return pod
-	}
+	config := writeConfig(t, fmt.Sprintf("leaderElection: {leaderElect: false}\nclientConnection: {kubeconfig: %q}\n", writeKubeconfig(t, server))+fmt.Sprintf(profiles, number, cordon))
+	ctx, _ := startScheduler(t, "--config", config, "--secure-port=0")
+	pods := client.CoreV1().Pods(metav1.NamespaceDefault)
 	attempt := func(name, scheduler string, selector map[string]string) *v1.Pod {
-		_, err := pods.Create(ctx, &v1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: name},
-			Spec:       v1.PodSpec{SchedulerName: scheduler, NodeSelector: selector, Containers: []v1.Container{{Name: "app", Image: "app"}}},
-		}, metav1.CreateOptions{})
-		check(t, err)
-		return await(name, func(p *v1.Pod) bool { return len(p.Status.Conditions) > 0 })
+		createPod(t, pods, name, scheduler, selector)
+		return awaitPod(ctx, t, pods, name, isAttempted)
 	}
 
 	for i := range 12 {
@@ -162,7 +184,7 @@ func TestSchedulesPodsWithGuests(t *testing.T) {
 	if message := pinned.Status.Conditions[0].Message; pinned.Spec.NodeName != "" || !strings.Contains(message, "1 node(s) were unschedulable") {
 		t.Fatalf("a pod for the cordoned node is on %q: %s", pinned.Spec.NodeName, message)
 	}
-	_, err = core.Nodes().Patch(ctx, "node-3", types.MergePatchType, []byte(`{"spec": {"unschedulable": false}}`), metav1.PatchOptions{})
+	_, err = client.CoreV1().Nodes().Patch(ctx, "node-3", types.MergePatchType, []byte(`{"spec": {"unschedulable": false}}`), metav1.PatchOptions{})
 	check(t, err)
-	await(pinned.Name, func(p *v1.Pod) bool { return p.Spec.NodeName == "node-3" })
+	awaitPod(ctx, t, pods, pinned.Name, func(p *v1.Pod) bool { return p.Spec.NodeName == "node-3" })
 }

@@ -1,5 +1,6 @@
 // Package testcluster lets Kubernetes' integration test framework start an API
-// server and etcd from any binary that links it, with nothing else installed.
+// server and etcd from any binary that links it, with nothing else installed. The
+// cluster tier and wasm-scheduler's tests use it.
 //
 // The framework runs whatever is named etcd on PATH. So the binary calls
 // [ServeEtcdIfAsked] first thing in main, and the process that starts the
@@ -42,7 +43,7 @@ func exitWithParent() {
 // sample's folder and the framework's own names take up to 80.
 const maxTempDir = 24
 
-// urlSafe matches paths that survive as part of the socket's URL.
+// urlSafe matches paths that need no escaping in the URL of etcd's socket.
 var urlSafe = regexp.MustCompile(`^/[\w./-]*$`)
 
 // MkdirTemp makes a scratch folder in which etcd can have its socket: under

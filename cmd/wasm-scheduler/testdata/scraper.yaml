@@ -1,0 +1,10 @@
+# An account that may read /metrics, as a monitoring system has.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: scraper, namespace: default}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: scraper}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:monitoring"}
+subjects: [{kind: ServiceAccount, name: scraper, namespace: default}]

@@ -146,11 +146,11 @@ func (h *history) newPods(n int) (pods []*v1.Pod) {
 func (h *history) chooseRules(pod *v1.Pod) {
 	pod.Labels = map[string]string{"app": pick(h.generator, "a", "b", "c")}
 	for range h.IntN(3) {
-		rule := pick(h.generator, rules.Pool, rules.AloneInRack, rules.AloneInRack, rules.Quota, rules.Unreserved, rules.Rescue, rules.Rescue, rules.Wait)
-		// That rule's cost is the square of the cluster's size.
-		if rule != rules.AloneInRack || h.nodeNames < 100 {
-			pod.Annotations[rule] = fmt.Sprint(1 + h.IntN(9))
-		}
+		pod.Annotations[pick(h.generator, rules.Pool, rules.Quota, rules.Unreserved, rules.Rescue, rules.Rescue, rules.Wait)] = fmt.Sprint(1 + h.IntN(9))
+	}
+	// These rules take time in the square of the cluster's size.
+	if h.nodeNames < 100 && h.IntN(3) > 0 {
+		pod.Annotations[pick(h.generator, rules.AloneInRack, rules.Census, rules.Census)] = "yes"
 	}
 }
 

@@ -106,17 +106,17 @@ func TestPodGroupPreemptionEvictsThePodThatBlocksFromAnotherNode(t *testing.T) {
 	enablePodGroups(t)
 	args := argsFor(probeGuest(), "rules-filter")
 	synctest.Test(t, func(t *testing.T) {
-		// Only "free" has room. Its rack has a pod of the same app, whose priority lies between the bystanders'.
-		objects := []runtime.Object{withPriority(withApp(onNode("blocker", "full-0"), "a"), 2),
-			withPriority(onNode("bystander-1", "full-1"), 1), withPriority(onNode("bystander-3", "full-2"), 3)}
+		// Only "free" has room. Its rack has a pod of the same app, which preemption tries to spare first.
+		objects := []runtime.Object{withPriority(withApp(onNode("blocker", "full-0"), "a"), 3),
+			withPriority(onNode("bystander-1", "full-1"), 1), withPriority(onNode("bystander-2", "full-2"), 2)}
 		for i := range 3 {
 			objects = append(objects, slotNode(fmt.Sprint("full-", i), 0, "rack", "1"))
 		}
 		c := startWithGuest(t, args, append(objects, slotNode("free", 1, "rack", "1"))...)
 		c.createGang(withPriority(withApp(newPod("member", rules.AloneInRack, "yes"), "a"), 10))
 		settle()
-		left := slices.DeleteFunc(strings.Fields("blocker bystander-1 bystander-3"), func(name string) bool { return c.pod(name) == nil })
-		if got := strings.Join(left, " "); got != "bystander-1 bystander-3" || c.pod("member").Spec.NodeName != "free" {
+		left := slices.DeleteFunc(strings.Fields("blocker bystander-1 bystander-2"), func(name string) bool { return c.pod(name) == nil })
+		if got := strings.Join(left, " "); got != "bystander-1 bystander-2" || c.pod("member").Spec.NodeName != "free" {
 			t.Errorf("the pods left are %q, and the gang is on %q", got, c.pod("member").Spec.NodeName)
 		}
 	})

@@ -23,6 +23,9 @@ const (
 	Pool = "pool"
 	// AloneInRack keeps the pod out of racks that have a pod of its app. It reads the snapshot in Filter.
 	AloneInRack = "aloneInRack"
+	// Census rejects a third of the nodes, chosen by the number of pods in the cluster. It too
+	// reads the snapshot in Filter, and a change to any node is likely to change its answers.
+	Census = "census"
 	// Quota limits the pods of the app in the cluster. It counts them in the cycle's state.
 	Quota = "quota"
 	// Unreserved keeps the pod off nodes on which another is between Reserve and the end of its binding.
@@ -172,12 +175,21 @@ func (p *Plugin) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo)
 		broken = Quota
 	case has(pod, AloneInRack) && p.appInRack(pod, node):
 		broken = AloneInRack
+	case has(pod, Census) && hash(fmt.Sprint(node.Node().Name(), p.podsInCluster()))%3 == 0:
+		broken = Census
 	case has(pod, Unreserved) && slices.Contains(slices.Collect(maps.Values(p.reserved)), node.Node().Name()):
 		broken = Unreserved
 	default:
 		return nil
 	}
 	return sdk.NewStatus(sdk.Unschedulable, broken, describe(node), stateOf(state).String())
+}
+
+func (p *Plugin) podsInCluster() (pods int) {
+	for _, node := range p.handle.Nodes().List() {
+		pods += len(node.Pods())
+	}
+	return pods
 }
 
 // appInRack reports whether another node of the rack has a pod of the same app.

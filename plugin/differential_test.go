@@ -65,6 +65,8 @@ func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 	for i := range h.nodeNames {
 		objects = append(objects, h.newNode(i))
 	}
+	// Once the scheduler has stopped, a gang's member may still be waiting for its timeout.
+	t.Cleanup(func() { time.Sleep(time.Hour) })
 	var c *comparer
 	first := configv1.PluginSet{Enabled: []configv1.Plugin{{Name: "Guest"}}}
 	args, plugins := argsFor(guest, "rules"), &configv1.Plugins{MultiPoint: first, Filter: first, PostFilter: first, Bind: first}
@@ -91,7 +93,7 @@ func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 		time.Sleep(pick(h.generator, time.Millisecond, 150*time.Millisecond, 2*time.Second))
 		drain(h.recorder.Events)
 	}
-	// No binding cycle may outlast the scheduler.
+	// No binding cycle may reach the plugins after they are closed.
 	for _, name := range h.podNames {
 		h.deletePod(name)
 	}

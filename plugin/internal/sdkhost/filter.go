@@ -56,6 +56,7 @@ func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, n
 				(!b.singleUse || r.served.Swap(uint32(c.epoch)) != uint32(c.epoch)) {
 				return b.statuses[r.filterStatus].status()
 			}
+			r.served.Store(uint32(c.epoch)) // A window that covers the node later must not answer a second question.
 		}
 	}
 	_, status := g.callForNode(ctx, abi.Filter, state, pod, node)

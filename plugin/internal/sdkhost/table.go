@@ -52,7 +52,7 @@ type row struct {
 
 	// filterStatus indexes the block's statuses, or is notFiltered.
 	filterStatus uint32
-	// served is the epoch in which the Filter answer was handed out, if the block's are single-use.
+	// served is the epoch in which Filter was last asked about the node. It matters only if the block is singleUse.
 	served atomic.Uint32
 	// PreScore writes the rest before any Score runs. They are valid during scoreEpoch.
 	scoreEpoch  epoch

@@ -8,9 +8,9 @@ package rules
 import (
 	"fmt"
 	"hash/fnv"
-	"maps"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,15 +39,23 @@ const (
 // Plugin has every extension point. It also keeps every pod within the number in a node's label "slots".
 type Plugin struct {
 	handle sdk.Handle
-	// reserved has the node of each pod that is being bound.
-	reserved map[string]string
+	// reserved has the node of each pod that is being bound, by UID. Natively, many goroutines use it.
+	reserved sync.Map
 	// sawExcluded fails all later Filter calls. A panic would hang the test, since
 	// Go's runtime sleeps as it crashes, and synctest's clock waits for the host's lock.
 	sawExcluded atomic.Bool
 }
 
 // New returns the plugin.
-func New(handle sdk.Handle) *Plugin { return &Plugin{handle: handle, reserved: map[string]string{}} }
+func New(handle sdk.Handle) *Plugin { return &Plugin{handle: handle} }
+
+func (p *Plugin) reservedNodes() (names []string) {
+	for _, name := range p.reserved.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	return names
+}
 
 type cycleState struct {
 	pod           string
@@ -177,7 +185,7 @@ func (p *Plugin) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo)
 		broken = AloneInRack
 	case has(pod, Census) && hash(fmt.Sprint(node.Node().Name(), p.podsInCluster()))%3 == 0:
 		broken = Census
-	case has(pod, Unreserved) && slices.Contains(slices.Collect(maps.Values(p.reserved)), node.Node().Name()):
+	case has(pod, Unreserved) && slices.Contains(p.reservedNodes(), node.Node().Name()):
 		broken = Unreserved
 	default:
 		return nil
@@ -240,7 +248,7 @@ func (*Plugin) NormalizeScore(_ *sdk.CycleState, _ *sdk.Pod, scores []sdk.NodeSc
 
 // Reserve implements sdk.ReservePlugin. It turns away about one pod in ten.
 func (p *Plugin) Reserve(state *sdk.CycleState, pod *sdk.Pod, node string) *sdk.Status {
-	p.reserved[pod.UID()] = node
+	p.reserved.Store(pod.UID(), node)
 	if seen := describe(p.handle.Node(node)) + stateOf(state).String(); hash(seen)%10 == 0 {
 		return sdk.NewStatus(sdk.Unschedulable, seen)
 	}
@@ -248,12 +256,12 @@ func (p *Plugin) Reserve(state *sdk.CycleState, pod *sdk.Pod, node string) *sdk.
 }
 
 // Unreserve implements sdk.ReservePlugin.
-func (p *Plugin) Unreserve(_ *sdk.CycleState, pod *sdk.Pod, _ string) { delete(p.reserved, pod.UID()) }
+func (p *Plugin) Unreserve(_ *sdk.CycleState, pod *sdk.Pod, _ string) { p.reserved.Delete(pod.UID()) }
 
 // Permit implements sdk.PermitPlugin.
 func (p *Plugin) Permit(_ *sdk.CycleState, pod *sdk.Pod, node string) (*sdk.Status, time.Duration) {
 	if has(pod, Wait) {
-		return sdk.NewStatus(sdk.Wait, node), time.Duration(len(p.reserved)) * time.Second
+		return sdk.NewStatus(sdk.Wait, node), time.Duration(len(p.reservedNodes())) * time.Second
 	}
 	return nil, 0
 }
@@ -268,8 +276,8 @@ func (*Plugin) PreBind(state *sdk.CycleState, pod *sdk.Pod, node string) *sdk.St
 
 // Bind implements sdk.BindPlugin. It leaves the binding to the default binder.
 func (p *Plugin) Bind(state *sdk.CycleState, _ *sdk.Pod, _ string) *sdk.Status {
-	return sdk.NewStatus(sdk.Skip, stateOf(state).pod, fmt.Sprint(p.reserved))
+	return sdk.NewStatus(sdk.Skip, stateOf(state).pod, fmt.Sprint(p.reservedNodes()))
 }
 
 // PostBind implements sdk.PostBindPlugin.
-func (p *Plugin) PostBind(_ *sdk.CycleState, pod *sdk.Pod, _ string) { delete(p.reserved, pod.UID()) }
+func (p *Plugin) PostBind(_ *sdk.CycleState, pod *sdk.Pod, _ string) { p.reserved.Delete(pod.UID()) }

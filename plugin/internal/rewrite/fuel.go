@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	// Fuel lasts for up to about a millisecond. Refuelling takes about 100 ns.
+	// Fuel lasts for up to about a millisecond.
 	Fuel = 1 << 21
 	// maxPayment leaves a loop enough to go on with after it has refuelled.
 	maxPayment = Fuel / 2

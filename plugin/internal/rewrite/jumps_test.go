@@ -108,6 +108,9 @@ func TestRandomJumpsGoWhereTheyDid(t *testing.T) {
 }
 
 func TestAGoProgramPrintsWhatItDoesNatively(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds a Go program twice, and compiles it")
+	}
 	want, err := exec.Command("go", "run", "./testdata/workout").CombinedOutput()
 	check(t, err)
 	path := filepath.Join(t.TempDir(), "workout.wasm")

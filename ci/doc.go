@@ -2,5 +2,8 @@
 //
 // [Judge] compares two results under a [Policy] and returns a [Verdict], which
 // [Verdict.Write] prints. [Gate.Run] is the whole of `schedbench gate`: it opens
-// or measures the two sides, and then judges them.
+// or measures the two sides, and then judges them. The command and package reports call them.
+//
+// schedule.go chooses what to measure and retake.go what to measure again. kind.go
+// says how each kind of row is judged, and unseen.go what a verdict is silent about.
 package ci

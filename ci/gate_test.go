@@ -124,8 +124,8 @@ func TestAgainst(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r := v.Rows[0]; v.ExitCode() != 1 || r.Reference != results.ArmNative || r.Base.N != 10 || r.Change < 0.19 || r.Change > 0.21 {
-		t.Errorf("got exit %d and %+v; want the overhead 20%% worse in the retake's 10 rounds", v.ExitCode(), r)
+	if r := v.Rows[0]; v.ExitCode() != 1 || r.Reference != results.ArmNative || r.Base.N != 6 || r.Change < 0.19 || r.Change > 0.21 {
+		t.Errorf("got exit %d and %+v; want the overhead 20%% worse in the retake's 6 rounds", v.ExitCode(), r)
 	}
 	for i, want := range []string{"01-head cycle basic rounds=2 verify=true", "01-base cycle basic rounds=2 verify=false", "02-base", "02-head cycle basic rounds=2 verify=false", "03-head"} {
 		wantIn(t, runs()[i], want)
@@ -141,10 +141,10 @@ func TestAgainst(t *testing.T) {
 	if diff := cmp.Diff(before, snapshot(t)); diff != "" {
 		t.Errorf("the repository changed:\n%s", diff)
 	}
-	if base := keptSide(t, g.Measure.Out, "base", 5+10+1, 20); base.Versions.Commit != hash {
+	if base := keptSide(t, g.Measure.Out, "base", 5+6+1, 20); base.Versions.Commit != hash {
 		t.Errorf("the kept base is of commit %q, want %s", base.Versions.Commit, hash)
 	}
-	keptSide(t, g.Measure.Out, "head", 5+10+1, 24)
+	keptSide(t, g.Measure.Out, "head", 5+6+1, 24)
 
 	for ref, want := range map[string]string{"nowhere": `has no commit "nowhere"`, "HEAD^": "old.wasm new.wasm"} {
 		if _, err := (Gate{Against: ref}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
@@ -176,15 +176,15 @@ func TestTwoGuests(t *testing.T) {
 	v, runs := gateGuests(t, "20", "20", func(g *Gate) {
 		g.Measure = Measure{Out: out, GuestArgs: []request.GuestArg{{Arm: "head", Key: "callTimeout", Value: "1s"}}}
 	})
-	if v.ExitCode() != 0 || len(v.Warnings) > 0 || len(runs) < 6 {
+	if v.ExitCode() != 0 || len(v.Warnings) > 0 || len(runs) != 5 {
 		t.Fatalf("got %q and:\n%s", runs, written(t, v, Text))
 	}
-	for i, want := range []string{"cycle basic rounds=6 verify=true", "cycle basic rounds=6 verify=false", "cordoned", "churn", "realistic", "scheduler unschedulable"} {
+	for i, want := range []string{"cycle basic rounds=6 verify=true", "cordoned rounds=4 verify=false", "churn", "realistic", "scheduler unschedulable"} {
 		wantIn(t, runs[i], want, "{head callTimeout 1s}")
 	}
-	wantIn(t, runs[5], "compilationCacheDir")
+	wantIn(t, runs[4], "compilationCacheDir")
 	wantIn(t, strings.Join(v.Command, " "), "gate --guest-arg head:callTimeout=1s /")
-	keptSide(t, out, "base", mainRounds, 20)
+	keptSide(t, out, "base", guestRounds, 20)
 	kept, _ := fs.Glob(os.DirFS(out), "*")
 	if want := []string{"base", "head", "verdict.json", "verdict.md", "verdict.txt", "verdict.xml"}; !slices.Equal(kept, want) {
 		t.Errorf("kept %q, want %q", kept, want)
@@ -273,7 +273,7 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 	}
 
 	g.Head, g.Measure.TimeLimit = g.Base, time.Nanosecond
-	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 6 || len(v.Unmeasured) != 4 {
+	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 4 || len(v.Unmeasured) != 4 {
 		t.Errorf("no time: got %+v, error %v; want exit 3 after one turn", v, err)
 	} else {
 		for _, f := range formats {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -132,8 +133,13 @@ func (s *schedule) retakeBatch(subject *subject, all []*comparison, rows map[row
 			return b, false
 		}
 	}
-	b = subject.batch
-	b.Rounds *= 1 + retake
+	// A mean that is clearly worse takes few rounds to confirm.
+	plain := retake == 1 && slices.ContainsFunc(slices.Collect(maps.Values(rows)), func(c *comparison) bool { return c.Mean && c.Status == Regressed })
+	if b = subject.batch; plain {
+		b.Rounds = max(b.Rounds, results.MinRounds)
+	} else {
+		b.Rounds *= 1 + retake
+	}
 	return b, subject.roundTime*time.Duration(min(b.Rounds, results.MinRounds)) <= left
 }
 

@@ -87,8 +87,12 @@ func TestRetakes(t *testing.T) {
 			c.random, c.plugins = rand.New(rand.NewPCG(1, 2)), 2
 			v := c.judge(t, policyOf(t, ""))
 			slices.Sort(c.takes)
-			if takes := strings.Join(c.takes, ", "); v.ExitCode() != c.code || takes != c.want || len(v.Rows) != 2 {
-				t.Errorf("%s, format %d: got exit %d, takes %s, %d rows; want exit %d, takes %s", name, c.format, v.ExitCode(), takes, len(v.Rows), c.code, c.want)
+			want := c.want
+			if c.format == 2 && c.slowdowns[0] > 0 {
+				want = "10 [P0], 10 []" // A mean needs no more rounds than it had.
+			}
+			if takes := strings.Join(c.takes, ", "); v.ExitCode() != c.code || takes != want || len(v.Rows) != 2 {
+				t.Errorf("%s, format %d: got exit %d, takes %s, %d rows; want exit %d, takes %s", name, c.format, v.ExitCode(), takes, len(v.Rows), c.code, want)
 			}
 		}
 	}

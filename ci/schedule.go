@@ -17,12 +17,18 @@ import (
 
 // The sizes of a first measurement, unless [Measure] gives others.
 const (
-	// mainRounds is for the cycle tier on the workloads that were asked for, and results.MinRounds for the rest.
-	mainRounds          = 12
+	// The first two are for the cycle tier on the workloads that were asked for. Two
+	// programs need more rounds than two guests, which share the machine's drift.
+	guestRounds   = results.MinRounds
+	programRounds = 10
+	// fewRounds is for all else, and for everything under a time limit below tightLimit.
+	fewRounds  = 4
+	tightLimit = time.Minute
+
 	cycleSampleTime     = 100 * time.Millisecond
 	schedulerSampleTime = 200 * time.Millisecond
-	// The cycle tier sees every pod, so the scheduler tier does with fewer on the workload that the gate adds.
-	schedulerPods, schedulerWarmupPods = 300, 50
+	// The main workload has the pods that are rare by their number, and fewer show all kinds on those that the gate adds.
+	addedPods, addedWarmupPods = 300, 50
 )
 
 // The workloads that the gate adds, unless it is told which to use.
@@ -34,8 +40,11 @@ var (
 	// schedulerWorkload has pods that fail and wait besides those that bind.
 	schedulerWorkload = "unschedulable"
 	// reaching names a workload on which the scheduler makes a call that others do not bring about.
-	reaching = map[string]string{"SignPod": "batching", "AddPod": "preemption", "RemovePod": "preemption"}
+	reaching = map[string]string{"SignPod": "batching", "AddPod": preemptionWorkload, "RemovePod": preemptionWorkload}
 )
+
+// preemptionWorkload keeps its own size, since its warm-up pods must fill the nodes.
+const preemptionWorkload = "preemption"
 
 // sampler takes fresh samples of both sides.
 type sampler interface {
@@ -125,8 +134,10 @@ func (s *schedule) measureFirst(ctx context.Context) error {
 			continue
 		}
 		b := s.batch(tier, r.Plugins, r.Workloads...)
-		if b.Optional = len(r.Tiers) == 0 && len(s.subjects) > 0; tier == results.Cycle {
-			b.Rounds = cmp.Or(r.Rounds, mainRounds)
+		if b.Optional = len(r.Tiers) == 0 && len(s.subjects) > 0; tier == results.Cycle && r.TimeLimit >= tightLimit {
+			if b.Rounds = cmp.Or(r.Rounds, programRounds); s.from.Paired() {
+				b.Rounds = cmp.Or(r.Rounds, guestRounds)
+			}
 		}
 		err := s.take(ctx, b, false)
 		// A workload may be beyond the cycle tier, and within the next.
@@ -171,7 +182,7 @@ func (s *schedule) batch(tier results.Tier, plugins []string, workloads ...strin
 	sampleTimes := map[results.Tier]time.Duration{results.Cycle: cycleSampleTime, results.Scheduler: schedulerSampleTime}
 	return measure.Batch{
 		Tier: tier, Plugins: plugins, Workloads: workloads,
-		Rounds: cmp.Or(s.request.Rounds, results.MinRounds), SampleTime: cmp.Or(s.request.SampleTime, sampleTimes[tier]),
+		Rounds: cmp.Or(s.request.Rounds, fewRounds), SampleTime: cmp.Or(s.request.SampleTime, sampleTimes[tier]),
 	}
 }
 
@@ -192,8 +203,8 @@ func (s *schedule) add(ctx context.Context, tier results.Tier, workloads ...stri
 			continue
 		}
 		b := s.batch(tier, []string{plugin}, workload)
-		if b.Optional = true; workload == schedulerWorkload {
-			b.Pods, b.WarmupPods = schedulerPods, schedulerWarmupPods
+		if b.Optional = true; workload != preemptionWorkload {
+			b.Pods, b.WarmupPods = addedPods, addedWarmupPods
 		}
 		if err := s.take(ctx, b, true); err != nil {
 			return err

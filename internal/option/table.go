@@ -46,7 +46,7 @@ var table = []Option{
 		gateHelp: "`TIME` for all measuring (default 2m30s, or 3m30s with --against)"},
 	{field: "Rounds", Flag: "rounds", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.Rounds }, 1, maxRounds),
 		help:     "a fixed number `N` of samples of each arm, instead of a precision; an interval needs 6",
-		gateHelp: "number `N` of rounds in the first measurement (default 12 on the main workloads, and 6 on the rest)"},
+		gateHelp: "number `N` of rounds in the first measurement (default 6 on the main workloads, or 10 with --against, and 4 on the rest)"},
 	{field: "Pods", Flag: "pods", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.Pods }, 1, MaxCount),
 		help: "number `N` of measured pods"},
 	{field: "WarmupPods", Flag: "warmup-pods", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.WarmupPods }, 1, MaxCount),

@@ -55,7 +55,7 @@ func (Tier) RoundsPerJob(c results.Comparison) int {
 
 // Estimate implements [tier.Tier].
 func (t Tier) Estimate(c results.Comparison) tier.Estimate {
-	const start, perNode = 5 * time.Second, 3 * time.Millisecond
+	const start, perNode = 7 * time.Second, 6 * time.Millisecond
 	setUp := start + time.Duration(c.Nodes)*perNode + podsTime(c, c.WarmupPods)
 	if c.Pairing != results.ProfilePerArm {
 		all := time.Duration(len(c.Arms)) * (setUp + podsTime(c, c.Pods))
@@ -67,7 +67,7 @@ func (t Tier) Estimate(c results.Comparison) tier.Estimate {
 // podsTime is about how long that many pods take to be created and bound.
 func podsTime(c results.Comparison, pods int) time.Duration {
 	// At doubling nodes, a pod takes twice as long.
-	const perPod, doubling = 4 * time.Millisecond, 5000
+	const perPod, doubling = 6 * time.Millisecond, 5000
 	return time.Duration(pods) * (perPod * time.Duration(doubling+c.Nodes) / doubling)
 }
 

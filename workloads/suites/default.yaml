@@ -6,7 +6,7 @@ defaults:
   nodes: 500
   precision: {cluster: 5%}
   warmupPods: {cycle: 200, scheduler: 200, cluster: 100}
-  pods: {cycle: 1000, scheduler: 1000, cluster: 500}
+  pods: {cycle: 1000, scheduler: 1000, cluster: 200}
 comparisons:
 - {plugin: NodeNumber, workload: basic, tier: cycle, arms: [native, wasm, control, extender]}
 - {plugin: NodeNumber, workload: basic, tier: scheduler}

@@ -33,7 +33,7 @@ func (w *Workload) Needs() Needs {
 		needs := s.needs()
 		switch {
 		case needs != Needs{}:
-		case s.Opcode == createNodes && firstMeasured >= 0 && i > firstMeasured:
+		case s.Opcode != churn && s.makes("Node") && firstMeasured >= 0 && i > firstMeasured:
 			needs.APIServer = "adds nodes after the measured pods"
 		case s.Opcode == createPods && s.count > 0:
 			pod, err := (&maker{step: s}).pod(0)
@@ -86,7 +86,11 @@ func (s *step) needs() (needs Needs) {
 		if s.count > 0 && s.templates[0].kind != "Node" {
 			needs.APIServer = fmt.Sprintf("updates %s objects, which needs an API server", s.templates[0].kind)
 		}
-	case allocResourceClaims, createAny, createPodGroups, createResourceClaims, deletePods:
+	case createAny:
+		if s.count > 0 && !s.makes("Node") && !s.makes("Namespace") {
+			needs.APIServer = fmt.Sprintf("makes %s objects, which need an API server", s.templates[0].kind)
+		}
+	case allocResourceClaims, createPodGroups, createResourceClaims, deletePods:
 		needs.APIServer = "needs an API server"
 	}
 	return needs

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -40,6 +41,8 @@ func (w *Workload) Objects() (*Objects, error) {
 			err = b.addNamespaces(s)
 		case s.Opcode == createPods:
 			err = b.addPods(s, w.awaited(i, len(steps)-1))
+		case s.Opcode == createAny:
+			err = b.addAny(s)
 		case s.Opcode == churn && s.needs().APIServer == "":
 			err = b.addChurn(s)
 		case s.Opcode == updateAny && s.needs().APIServer == "":
@@ -133,6 +136,56 @@ func (b *objectsBuilder) addPods(s *maker, awaited bool) error {
 		b.PendingPods = append(b.PendingPods, pods...)
 	}
 	return nil
+}
+
+// addAny adds the nodes, namespaces or pods of a createAny, which makes them just
+// as their template says. It does not wait for pods, so one without a node is pending.
+func (b *objectsBuilder) addAny(s *maker) error {
+	for i := range s.count {
+		var err error
+		switch s.templates[0].kind {
+		case "Node":
+			err = b.addAnyNode(s, i)
+		case "Namespace":
+			err = b.addAnyNamespace(s, i)
+		case "Pod":
+			err = b.addAnyPod(s, i)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *objectsBuilder) addAnyNode(s *maker, index int) error {
+	node, err := s.node(0, index)
+	if err != nil {
+		return err
+	}
+	b.Nodes = append(b.Nodes, node)
+	return b.identify("Node", &node.ObjectMeta)
+}
+
+func (b *objectsBuilder) addAnyNamespace(s *maker, index int) error {
+	namespace, err := decode(s, 0, index, func() *v1.Namespace { return &v1.Namespace{} })
+	if err != nil {
+		return err
+	}
+	return b.addNamespace(cmp.Or(namespace.Name, namespace.GenerateName+b.suffix()), namespace)
+}
+
+func (b *objectsBuilder) addAnyPod(s *maker, index int) error {
+	pod, err := s.pod(index)
+	if err != nil {
+		return err
+	}
+	if pod.Spec.NodeName == "" {
+		b.PendingPods = append(b.PendingPods, pod)
+	} else {
+		b.WarmupPods = append(b.WarmupPods, pod)
+	}
+	return errors.Join(b.addNamespace(pod.Namespace, &v1.Namespace{}), b.identify("Pod", &pod.ObjectMeta))
 }
 
 // inParallel makes count objects on all cores.

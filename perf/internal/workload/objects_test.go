@@ -167,3 +167,16 @@ func BenchmarkObjects(b *testing.B) {
 		})
 	}
 }
+
+func TestCreateAnyMakesNodesNamespacesAndPods(t *testing.T) {
+	objects := objectsOf(t, "testdata/any/config.yaml", Size{})
+	if len(objects.Nodes) != 5 || objects.Nodes[4].Name != "node-4" || objects.Nodes[4].Status.Allocatable.Cpu().Value() != 64 {
+		t.Errorf("the nodes are %v", objects.Nodes)
+	}
+	if len(objects.Namespaces) != 2 || objects.Namespaces[0].Labels["owner"] != "us" {
+		t.Errorf("the namespaces are %v", objects.Namespaces)
+	}
+	if len(objects.PendingPods) != 2 || objects.PendingPods[1].Namespace != "team" || len(objects.Pods) != 20 {
+		t.Errorf("there are %d measured pods, and the pending ones are %v", len(objects.Pods), objects.PendingPods)
+	}
+}

@@ -113,7 +113,7 @@ func hashOfSelf() (string, error) {
 
 func measure(ctx context.Context, r *runner.Runner, s *store.Store) error {
 	err := r.KeepConfigs(ctx, s)
-	if err == nil && !r.Plan.Request.NoVerify {
+	if err == nil {
 		err = r.Verify(ctx, s)
 	}
 	if err == nil {

@@ -55,7 +55,7 @@ Exit codes:
   0  done; for gate, nothing regressed
   1  a regression, a benchmark that vanished, arms that disagree, or a failed measurement
   2  wrong usage or unreadable input; nothing was measured or judged
-  3  gate only: the data could not have shown a regression`,
+  3  gate and verify: the data could not have shown a regression or a disagreement`,
 		Example: `  schedbench run --suite quick
   schedbench run --plugin Mine --guest wasm=mine.wasm`,
 		SilenceErrors: true,

@@ -123,7 +123,10 @@ func TestVerifyCatchesAOneLineMistake(t *testing.T) {
 		t.Skip("slow: builds a guest")
 	}
 	stdout, _ := schedbench(t, exit.OK, "verify", "--workload", "churn")
-	contains(t, stdout, "ImageLocality: all ", "answers of wasm and extender equal those of native")
+	contains(t, stdout, "ImageLocality: all ", "answers of wasm and extender equal those of native",
+		"UnschedulableAndUnresolvable: node(s) were unschedulable", "distinct scores: 2\n")
+	stdout, _ = schedbench(t, exit.Inconclusive, "verify", "--plugin", "NodeNumber", "--workload", "basic", "--extension-points", "PreScore")
+	contains(t, stdout, "NodeNumber: NOT EXERCISED")
 
 	mistaken := []string{"--plugin", "NodeNumber", "--arm", "native", "--guest", "wasm=" + mistakenGuest(t)}
 	_, stderr := schedbench(t, exit.Failed, append([]string{"verify"}, mistaken...)...)

@@ -14,7 +14,7 @@ const (
 	Failed Code = 1
 	// Usage is wrong usage or unreadable input. Nothing was measured or judged.
 	Usage Code = 2
-	// Inconclusive is the gate's answer to data that could not have shown a regression.
+	// Inconclusive is for data that could not have shown a regression, or a disagreement.
 	Inconclusive Code = 3
 )
 

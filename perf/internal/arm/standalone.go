@@ -138,6 +138,9 @@ func (r *Standalone) Populate(objects *workload.Objects) ([]*v1.Pod, error) {
 	for _, node := range objects.Nodes {
 		r.State.SetNode(node)
 	}
+	if len(objects.Nodes) == 0 && len(objects.WarmupPods) > 0 {
+		return nil, errors.New("the workload has warm-up pods but no node to put them on")
+	}
 	bound := make([]*v1.Pod, len(objects.WarmupPods))
 	for i, pod := range objects.WarmupPods {
 		var err error

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/dynamic-resource-allocation/resourceslice/tracker"
 	"k8s.io/klog/v2"
@@ -34,6 +35,8 @@ type State struct {
 	cache    cache.Cache
 	snapshot *cache.Snapshot
 	nodes    map[string]*v1.Node
+	// claims is done when the device manager has seen every listed claim.
+	claims toolscache.DoneChecker
 }
 
 // New returns a cluster state with the given namespaces and no nodes. Plugins
@@ -52,7 +55,7 @@ func New(ctx context.Context, namespaces []*v1.Namespace, listed ...runtime.Obje
 		nodes:    map[string]*v1.Node{},
 	}
 	factory := informers.NewSharedInformerFactory(client, 0)
-	devices, err := newDeviceManager(ctx, client, factory)
+	devices, err := w.newDeviceManager(ctx, client, factory)
 	if err != nil {
 		return nil, err
 	}
@@ -90,13 +93,14 @@ func (w *State) ListPending(pod *v1.Pod) (unlist func() error, err error) {
 }
 
 // newDeviceManager returns the scheduler's view of the cluster's devices.
-func newDeviceManager(ctx context.Context, client kubernetes.Interface, factory informers.SharedInformerFactory) (fwk.SharedDRAManager, error) {
+func (w *State) newDeviceManager(ctx context.Context, client kubernetes.Interface, factory informers.SharedInformerFactory) (fwk.SharedDRAManager, error) {
 	resources := factory.Resource().V1()
 	tracked, err := tracker.StartTracker(ctx, tracker.Options{SliceInformer: resources.ResourceSlices(), KubeClient: client})
 	if err != nil {
 		return nil, err
 	}
 	claims := assumecache.NewAssumeCache(klog.FromContext(ctx), resources.ResourceClaims().Informer(), "ResourceClaim", "", nil)
+	w.claims = claims.AddEventHandler(toolscache.ResourceEventHandlerFuncs{}).HasSyncedChecker()
 	return dynamicresources.NewDRAManager(ctx, claims, tracked, factory), nil
 }
 
@@ -104,6 +108,7 @@ func newDeviceManager(ctx context.Context, client kubernetes.Interface, factory 
 func (w *State) StartInformers(ctx context.Context) {
 	w.Handle.SharedInformerFactory().Start(ctx.Done())
 	w.Handle.SharedInformerFactory().WaitForCacheSync(ctx.Done())
+	toolscache.WaitFor(ctx, "", w.claims)
 }
 
 // SetNode adds a node, or replaces the one of the same name.
@@ -115,6 +120,9 @@ func (w *State) SetNode(node *v1.Node) {
 	}
 	w.nodes[node.Name] = node
 }
+
+// HasNode reports whether there is a node of that name.
+func (w *State) HasNode(name string) bool { return w.nodes[name] != nil }
 
 // DeleteNode removes the named node, if there is one.
 func (w *State) DeleteNode(name string) error {

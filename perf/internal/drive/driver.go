@@ -40,6 +40,8 @@ type Driver struct {
 	// Parallelizer, if set, spreads Filter and Score over its workers.
 	Parallelizer fwk.Parallelizer
 	Extenders    []fwk.Extender
+	// RawScores leaves out NormalizeScore, and so allows scores of any size.
+	RawScores bool
 	// ListPending, if set, shows a pod to the plugins' listers until unlist is
 	// called. Preemption looks up the pod that it is to make room for.
 	ListPending func(*v1.Pod) (unlist func() error, err error)

@@ -73,7 +73,7 @@ func (c *Cycle) runScorers() error {
 		}
 	}, func() {
 		for j, p := range scorers {
-			if extensions := p.ScoreExtensions(); extensions != nil && len(failures) == 0 {
+			if extensions := p.ScoreExtensions(); extensions != nil && !c.d.RawScores && len(failures) == 0 {
 				if status := extensions.NormalizeScore(ctx, state, pod, lists[j]); !status.IsSuccess() {
 					fail(fmt.Errorf("NormalizeScore of %s failed for pod %s: %w", p.Name(), pod.Name, status.AsError()))
 				}
@@ -84,7 +84,7 @@ func (c *Cycle) runScorers() error {
 		return <-failures
 	}
 	for j, list := range lists {
-		if i := slices.IndexFunc(list, func(s fwk.NodeScore) bool { return s.Score < fwk.MinScore || s.Score > fwk.MaxScore }); i >= 0 {
+		if i := slices.IndexFunc(list, func(s fwk.NodeScore) bool { return s.Score < fwk.MinScore || s.Score > fwk.MaxScore }); i >= 0 && !c.d.RawScores {
 			return fmt.Errorf("%s gave pod %s the score %d on node %s; the scheduler takes only %d to %d",
 				scorers[j].Name(), pod.Name, list[i].Score, list[i].Name, fwk.MinScore, fwk.MaxScore)
 		}

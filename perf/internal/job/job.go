@@ -18,7 +18,8 @@ type Kind string
 const (
 	// Inspect loads the guest of each part of each arm.
 	Inspect Kind = "inspect"
-	// Verify compares the answers of the arms on each comparison's workload.
+	// Verify compares the answers of the arms, if there are several, on generated
+	// clusters and on each comparison's workload.
 	Verify Kind = "verify"
 	// Configure gives the scheduler configuration of each arm, for the comparison at the same index.
 	Configure Kind = "configure"
@@ -45,6 +46,10 @@ type Job struct {
 	Child bool
 	// NoBatching turns the scheduler's opportunistic batching off.
 	NoBatching bool
+	// Sizes are, for Verify, the numbers of nodes that are about to be measured.
+	Sizes []int
+	// CountWork has Verify count the first arm's work on each workload too.
+	CountWork bool
 	// CacheDir holds compiled guests, and may be empty.
 	CacheDir string
 }
@@ -74,8 +79,9 @@ type Result struct {
 	Configs [][]byte
 	// Guests has an entry for each inspected part.
 	Guests []*plugin.Info
-	// Answers is how many answers Verify found equal.
-	Answers int
+	// Agreement and Work come from Verify.
+	Agreement Agreement
+	Work      []results.Work
 }
 
 // Sample is an arm's sample.

@@ -15,6 +15,10 @@ type Check struct {
 	Specs []arm.Spec
 	// Workloads has the largest comparison on each of the plugin's workloads.
 	Workloads []results.Comparison
+	// Sizes has each number of nodes at which the plugin is measured.
+	Sizes []int
+	// Measured is the first arm with the plugin that is measured, or nil.
+	Measured *arm.Spec
 }
 
 // Checks lists a verification for each plugin. One with a single spec has nothing to compare.
@@ -37,9 +41,19 @@ func (p *Plan) Checks() []Check {
 
 func (p *Plan) cover(check *Check, c Comparison) {
 	for _, name := range c.Arms {
-		if name != results.ArmNone && !p.arms.isControl(name) && !slices.ContainsFunc(check.Specs, func(s arm.Spec) bool { return s.Name == name }) {
-			check.Specs = append(check.Specs, p.arms.spec(name, check.Plugin))
+		if name == results.ArmNone || p.arms.isControl(name) {
+			continue
 		}
+		spec := p.arms.spec(name, check.Plugin)
+		if !slices.ContainsFunc(check.Specs, func(s arm.Spec) bool { return s.Name == name }) {
+			check.Specs = append(check.Specs, spec)
+		}
+		if check.Measured == nil {
+			check.Measured = &spec
+		}
+	}
+	if !slices.Contains(check.Sizes, c.Nodes) {
+		check.Sizes = append(check.Sizes, c.Nodes)
 	}
 	switch i := slices.IndexFunc(check.Workloads, func(w results.Comparison) bool { return w.WorkloadRef == c.WorkloadRef }); {
 	case i < 0:

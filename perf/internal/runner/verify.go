@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/store"
+	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/results"
@@ -14,48 +15,98 @@ import (
 
 func (r *Runner) verifyJob(check plan.Check) job.Job {
 	r.Progress.Status("verifying that the arms of %s agree", check.Plugin)
-	return job.Job{Kind: job.Verify, Comparisons: check.Workloads, Arms: check.Specs}
+	return job.Job{Kind: job.Verify, Comparisons: check.Workloads, Arms: check.Specs, Sizes: check.Sizes}
 }
 
-// Check runs one verification and returns how many answers were equal.
-func (r *Runner) Check(ctx context.Context, check plan.Check) (int, error) {
+// Check runs one verification.
+func (r *Runner) Check(ctx context.Context, check plan.Check) (job.Agreement, error) {
 	result, err := r.run(ctx, r.verifyJob(check), "", untimedStall)
 	if err != nil {
-		return 0, err
+		return job.Agreement{}, err
 	}
-	return result.Answers, nil
+	return result.Agreement, nil
 }
 
-// Verify runs the plan's verifications. One that fails is recorded against
-// every comparison of its plugin, so that none of them is measured.
+// Verify runs the plan's verifications, unless the user turned them off, and
+// counts each plugin's work either way.
 func (r *Runner) Verify(ctx context.Context, s *store.Store) error {
 	var record results.Verification
 	for _, check := range r.Plan.Checks() {
+		var err error
 		if len(check.Specs) < 2 {
 			record.Unverified = append(record.Unverified, check.Plugin)
-			continue
 		}
-		result, log, err := r.logged(ctx, s, r.verifyJob(check), untimedStall, "Verify_"+check.Plugin)
-		if err == nil {
-			record.Answers += result.Answers
-			continue
+		if len(check.Specs) < 2 || r.Plan.Request.NoVerify {
+			err = r.countWork(ctx, s, check)
+		} else {
+			err = r.verify(ctx, s, check, &record)
 		}
-		failure, failed := errors.AsType[*job.Failure](err)
-		if !failed {
+		if err != nil {
 			return err
 		}
-		r.Progress.Note("FAILED to verify %s: %v\n%s is not measured; --no-verify measures it anyway, and the report then says so.", check.Plugin, failure, check.Plugin)
-		// The pod and the node are in the log.
-		cause, _, _ := strings.Cut(failure.Cause, "\npod:\n")
-		cause = "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(cause, "\n", "; ")), " ")
-		for _, c := range r.Plan.Comparisons {
-			if slices.Contains(c.Plugins(), check.Plugin) {
-				s.Run.Failures = append(s.Run.Failures, results.Failure{Comparison: c.ID(), Arm: failure.Arm, Cause: r.Progress.Reword(cause), Log: log})
-			}
+	}
+	if !r.Plan.Request.NoVerify {
+		// Samples that were taken without verification keep their mark until all arms have agreed.
+		record.Skipped = s.Run.Verification.Skipped && len(s.Run.Failures) > 0
+		s.Run.Verification = record
+	}
+	return s.Save()
+}
+
+// verify runs one verification. A failure is recorded against every comparison
+// of its plugin, so that none of them is measured.
+func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, record *results.Verification) error {
+	j := r.verifyJob(check)
+	j.CountWork = !counted(s.Run, check)
+	result, log, err := r.logged(ctx, s, j, untimedStall, "Verify_"+check.Plugin)
+	if err == nil {
+		s.Run.Work = append(s.Run.Work, result.Work...)
+		record.Answers += result.Agreement.Answers
+		if !result.Agreement.Exercised {
+			record.Unexercised = append(record.Unexercised, check.Plugin)
+			r.Progress.Note("warning: verifying %s showed nothing: %s never rejected a node or told two apart, so any arm would agree with it", check.Plugin, check.Specs[0].Name)
+		}
+		for _, gap := range result.Agreement.Gaps {
+			r.Progress.Note("warning: verifying %s: %s", check.Plugin, gap)
+		}
+		return nil
+	}
+	failure, failed := errors.AsType[*job.Failure](err)
+	if !failed {
+		return err
+	}
+	r.Progress.Note("FAILED to verify %s: %v\n%s is not measured; --no-verify measures it anyway, and the report then says so.", check.Plugin, failure, check.Plugin)
+	// The pod and the node are in the log.
+	cause, _, _ := strings.Cut(failure.Cause, "\npod:\n")
+	cause = "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(cause, "\n", "; ")), " ")
+	for _, c := range r.Plan.Comparisons {
+		if slices.Contains(c.Plugins(), check.Plugin) {
+			s.Run.Failures = append(s.Run.Failures, results.Failure{Comparison: c.ID(), Arm: failure.Arm, Cause: r.Progress.Reword(cause), Log: log})
 		}
 	}
-	// Samples that were taken without verification keep their mark until all arms have agreed.
-	record.Skipped = s.Run.Verification.Skipped && len(s.Run.Failures) > 0
-	s.Run.Verification = record
-	return s.Save()
+	return nil
+}
+
+// counted reports whether an earlier attempt at the run has counted the plugin's work.
+func counted(run *results.Run, check plan.Check) bool {
+	return slices.ContainsFunc(run.Work, func(w results.Work) bool { return w.Plugin == check.Plugin })
+}
+
+// countWork counts the work of a plugin that is not verified. If the plugin
+// fails, the run goes on: its samples will tell whether it can be measured.
+func (r *Runner) countWork(ctx context.Context, s *store.Store, check plan.Check) error {
+	if check.Measured == nil || counted(s.Run, check) {
+		return nil
+	}
+	r.Progress.Status("counting the work of %s", check.Plugin)
+	j := job.Job{Kind: job.Verify, Comparisons: check.Workloads, Arms: []arm.Spec{*check.Measured}, CountWork: true}
+	result, log, err := r.logged(ctx, s, j, untimedStall, "Work_"+check.Plugin)
+	if _, failed := errors.AsType[*job.Failure](err); failed {
+		r.Progress.Note("warning: the work of %s could not be counted; see %s", check.Plugin, log)
+		return nil
+	}
+	if err == nil {
+		s.Run.Work = append(s.Run.Work, result.Work...)
+	}
+	return err
 }

@@ -2,46 +2,71 @@ package worker
 
 import (
 	"context"
+	"reflect"
+	"slices"
 
-	"github.com/schedbench/schedbench/perf/internal/arm"
+	"k8s.io/component-base/featuregate"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/verify"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
-// edgeSeeds is how many generated clusters a verification runs.
-const edgeSeeds = 2
+// setting is what a workload can change about a plugin's answers besides pods and nodes.
+type setting struct {
+	gates map[featuregate.Feature]bool
+	args  []config.PluginConfig
+}
 
 func (w worker) verify(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
-	check := func(name string, objects *workload.Objects, env arm.Environment) error {
-		equal, err := verify.Check{Arms: w.Arms, Environment: env, Reporter: w.reporter}.Run(ctx, name, objects)
-		result.Answers += equal
-		return err
-	}
-	// The edge cases come first: they are small, so a disagreement on them is easy to read.
-	for seed := range uint64(edgeSeeds) {
-		objects := verify.EdgeCases(seed)
-		cfg, err := arm.DecodeConfig(nil)
-		if err == nil {
-			err = check("the generated edge cases", objects, arm.Environment{Catalog: w.catalog, Config: cfg, Namespaces: objects.Namespaces, CacheDir: w.CacheDir})
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
+	check := &verify.Check{Arms: w.Arms, Reporter: w.reporter}
+	var done []setting
 	for _, c := range w.Comparisons {
 		task, err := w.task(c)
 		if err != nil {
 			return nil, err
 		}
 		objects, env, err := task.Objects()
-		if err == nil {
-			err = check("the workload "+c.Workload, objects, env)
-		}
 		if err != nil {
 			return nil, err
 		}
+		if len(w.Arms) > 1 {
+			// The generated clusters come first, once for each setting: they find the most, and soonest.
+			s := w.setting(task.FeatureGates(), env.Config)
+			if !slices.ContainsFunc(done, func(d setting) bool { return reflect.DeepEqual(d, s) }) {
+				done, err = append(done, s), check.Generated(ctx, env, w.Sizes...)
+			}
+			if err == nil {
+				err = check.Workload(ctx, env, c.Workload, objects)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if !w.CountWork {
+			continue
+		}
+		if work, err := verify.CountWork(ctx, env, w.Arms[0], c.Workload, objects, w.reporter); err != nil {
+			// It may only lack what an API server would hold. If it is broken, its samples will fail.
+			klog.FromContext(ctx).Error(err, "The plugin's work could not be counted", "workload", c.Workload)
+		} else if work.Pods > 0 {
+			result.Work = append(result.Work, work)
+		}
 	}
+	result.Agreement = check.Agreement()
 	return result, nil
+}
+
+func (w worker) setting(gates map[featuregate.Feature]bool, cfg *config.KubeSchedulerConfiguration) setting {
+	s := setting{gates: gates}
+	for _, profile := range cfg.Profiles {
+		for _, args := range profile.PluginConfig {
+			if args.Name == w.Arms[0].Parts[0].Plugin {
+				s.args = append(s.args, args)
+			}
+		}
+	}
+	return s
 }

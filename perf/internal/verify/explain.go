@@ -1,0 +1,103 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"github.com/schedbench/schedbench/perf/internal/job"
+)
+
+// A disagreement shows at most maxShown nodes and as many pods on them, each in at most maxShownLines of YAML.
+const maxShown, maxShownLines = 4, 80
+
+// explain returns the failure for a difference: both answers, and the smallest objects found that give them.
+func (s *session) explain(ctx context.Context, q *question, d *difference) error {
+	e := s.example(q, d)
+	shrunk := s.shrink(ctx, e)
+	var b strings.Builder
+	subject, labels := "pod "+e.pod.Name, [2]string{s.arms[0].Name, e.arm}
+	if e.twin != nil {
+		subject, labels = fmt.Sprintf("pods %s and %s", e.pod.Name, e.twin.Name), [2]string{e.pod.Name, e.twin.Name}
+		b.WriteString("gives one signature but different answers at " + e.on)
+	} else {
+		fmt.Fprintf(&b, "disagrees with %s on %s", labels[0], e.on)
+	}
+	if e.difference.node != "" {
+		subject += " and node " + e.difference.node
+	}
+	width := max(len(labels[0]), len(labels[1])) + 1
+	fmt.Fprintf(&b, ", for %s of %s\n  %-*s %s\n  %-*s %s", subject, s.where, width, labels[0]+":", e.want, width, labels[1]+":", e.got)
+	if !shrunk {
+		b.WriteString("\nArms that are started anew agree on this pod and cluster, so the answer depends on earlier pods or changes to nodes.")
+	}
+	e.writeObjects(&b)
+	return job.Blame(e.arm, errors.New(b.String()))
+}
+
+func (e *example) needsAdded() bool { return strings.HasSuffix(e.on, withAddedPod) }
+
+// shownNodes starts with the node that the difference is about.
+func (e *example) shownNodes() []*v1.Node {
+	nodes := slices.Clone(e.nodes)
+	if i := slices.IndexFunc(nodes, func(n *v1.Node) bool { return n.Name == e.difference.node }); i > 0 {
+		nodes[0], nodes[i] = nodes[i], nodes[0]
+	}
+	return nodes[:min(len(nodes), maxShown)]
+}
+
+func (e *example) writeObjects(b *strings.Builder) {
+	section := func(title string, object runtime.Object) {
+		if object != nil {
+			fmt.Fprintf(b, "\n%s:\n%s", title, show(object))
+		}
+	}
+	section("pod", e.pod)
+	if e.twin != nil {
+		section("pod of the same signature", e.twin)
+	}
+	if e.needsAdded() {
+		section("added pod", e.added)
+	}
+	if e.event != nil {
+		section("before the event", e.event.Old)
+		section("after the event", e.event.New)
+	}
+	for _, node := range e.shownNodes() {
+		section("node", node)
+	}
+	for _, pod := range e.residents[:min(len(e.residents), maxShown)] {
+		section("bound pod", pod)
+	}
+	if len(e.nodes) > maxShown || len(e.residents) > maxShown {
+		fmt.Fprintf(b, "\nIn all, the example has %d nodes and %d bound pods.", len(e.nodes), len(e.residents))
+	}
+}
+
+func show(object runtime.Object) string {
+	tree, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return "  " + err.Error()
+	}
+	if _, isNode := object.(*v1.Node); isNode {
+		// These are written out even when they are empty, and no generated node has them.
+		for _, key := range []string{"nodeInfo", "daemonEndpoints"} {
+			tree = without(tree, []any{"status", key}).(map[string]any)
+		}
+	}
+	data, err := yaml.Marshal(tree)
+	if err != nil {
+		return "  " + err.Error()
+	}
+	lines := strings.Split(strings.TrimSpace(string(data)), "\n")
+	if more := len(lines) - maxShownLines; more > 0 {
+		lines = append(lines[:maxShownLines], fmt.Sprintf("# and %d more lines", more))
+	}
+	return "  " + strings.Join(lines, "\n  ")
+}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
@@ -78,17 +79,20 @@ func (s *session) close() {
 	}
 }
 
-// change does the same to every arm's cluster state, and updates their snapshots.
+// change does the same to every arm's cluster state, side by side, and updates their snapshots.
 func (s *session) change(do func(*running) error) error {
 	s.reporter.Tick("changing " + s.where)
+	var group errgroup.Group
 	for _, r := range s.arms {
-		err := do(r)
-		if err == nil {
-			r.nodes, err = r.State.Update()
-		}
-		if err != nil {
-			return fmt.Errorf("changing %s: %w", s.where, err)
-		}
+		group.Go(func() (err error) {
+			if err = do(r); err == nil {
+				r.nodes, err = r.State.Update()
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("changing %s: %w", s.where, err)
 	}
 	return nil
 }

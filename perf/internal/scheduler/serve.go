@@ -262,4 +262,3 @@ func (s *server) retire(resident int) {
 		}
 	}
 }
-

@@ -10,7 +10,6 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/runner"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Agreement says that a plugin's arms gave the same answers.
@@ -51,15 +50,14 @@ func Verify(ctx context.Context, o Options) (agreements []Agreement, err error) 
 	if catalog == nil {
 		return nil, errNoInit
 	}
-	// The cluster tier can represent every workload, and a small suite keeps this quick.
-	o.Tiers = []results.Tier{results.Cluster}
+	// A small suite keeps this quick.
 	if o.Suite == "" {
 		o.Suite = "quick"
 		if len(o.Workloads) == 0 {
 			o.Workloads = workload.Names()
 		}
 	}
-	p, err := plan.NewWithAllArms(o, *catalog)
+	p, err := plan.ForVerifying(o, *catalog)
 	if err != nil {
 		return nil, err
 	}

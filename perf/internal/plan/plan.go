@@ -57,12 +57,14 @@ type Comparison struct {
 // New plans a request for the compiled plugins of catalog.
 func New(r request.Request, catalog arm.Catalog) (*Plan, error) { return newPlan(r, catalog, false) }
 
-// NewWithAllArms is [New] with every arm that a plugin has, unless the request names some.
-func NewWithAllArms(r request.Request, catalog arm.Catalog) (*Plan, error) {
+// ForVerifying is [New] for a plan that is not measured. It has every plugin and
+// workload of the suite, whatever their tiers, and every arm unless the request names some.
+func ForVerifying(r request.Request, catalog arm.Catalog) (*Plan, error) {
+	r.Tiers = nil
 	return newPlan(r, catalog, true)
 }
 
-func newPlan(r request.Request, catalog arm.Catalog, allArms bool) (*Plan, error) {
+func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, error) {
 	if err := option.Check(r); err != nil {
 		return nil, err
 	}
@@ -75,9 +77,14 @@ func newPlan(r request.Request, catalog arm.Catalog, allArms bool) (*Plan, error
 	if err != nil {
 		return nil, err
 	}
+	if verifying {
+		for i := range s.Entries {
+			s.Entries[i].Tier = results.Cluster // It can represent every workload.
+		}
+	}
 	entries := selectEntries(s.Entries, r)
 	p := &Plan{Request: r, Suite: s.Name, tierLimits: s.TimeLimits}
-	if p.arms, err = newArms(r, catalog, entries, allArms); err != nil {
+	if p.arms, err = newArms(r, catalog, entries, verifying); err != nil {
 		return nil, err
 	}
 	for _, e := range entries {
@@ -202,7 +209,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		p.Comparisons = append(p.Comparisons, c)
 	case p.Comparisons[i].WorkloadRef != c.WorkloadRef:
 		return fmt.Errorf("%s and %s would both be called %s in the results; rename the case or the workload in one", p.Comparisons[i].WorkloadRef, c.WorkloadRef, c.Workload)
-	case e.Where != "":
+	case e.Where != "" && !p.arms.all:
 		return fmt.Errorf("%s is listed twice; remove one", c.ID())
 	}
 	return nil

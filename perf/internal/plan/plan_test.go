@@ -196,6 +196,16 @@ func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
 	}
 }
 
+func TestVerifyingCoversEveryPluginWhateverItsTier(t *testing.T) {
+	p, err := ForVerifying(request.Request{Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- {plugin: ImageLocality, tier: cycle}\n")}, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if checks := p.Checks(); len(checks) != 2 || checks[1].Plugin != "ImageLocality" || len(checks[1].Specs) != 3 {
+		t.Errorf("got %+v", checks)
+	}
+}
+
 func TestANearMissOfAnInTreeNameIsPointedOut(t *testing.T) {
 	guests := []request.Guest{{Arm: results.ArmWasm, File: file(t, "g.wasm", "")}}
 	for name, want := range map[string]bool{"TaintTolerations": true, "TaintToleration": false, "Mine": false} {

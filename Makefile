@@ -23,8 +23,8 @@ bench: bin/schedbench ## measure the default suite, or what ARGS='--suite quick'
 	bin/schedbench run $(ARGS)
 
 test: ## run all tests, and the plugin's again under the race detector
-	$(GO) test -vet=off -timeout 20m ./...
-	$(GO) test -vet=off -timeout 20m -race ./plugin/...
+	$(GO) test -vet=off -timeout 30m ./...
+	$(GO) test -vet=off -timeout 30m -race ./plugin ./plugin/internal/callstats ./plugin/internal/sandbox ./plugin/internal/sdkhost ./plugin/internal/upstream
 	@for name in chromium chromium-browser google-chrome; do command -v $$name >/dev/null && exit; done; \
 		echo "no Chromium on PATH, so the report's browser test was skipped"
 

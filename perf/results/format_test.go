@@ -47,15 +47,20 @@ func assertWhole(t *testing.T, path string, read any) {
 	}
 }
 
-// The folder is as a release wrote it, and must never be edited.
-func TestFormat1OpensWhole(t *testing.T) {
-	const dir = "testdata/format1"
+// Each folder is as a release wrote it, and must never be edited.
+func TestEveryFormatOpensWhole(t *testing.T) {
+	for dir, samples := range map[string]int{"testdata/format1": 4, "testdata/format2": 6} {
+		t.Run(dir, func(t *testing.T) { assertFolderWhole(t, dir, samples) })
+	}
+}
+
+func assertFolderWhole(t *testing.T, dir string, samples int) {
 	result, err := results.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	folder := result.Folders[0]
-	if len(result.Warnings) > 0 || folder.Run.Missing() != 0 || len(folder.Run.Finished) != 4 {
+	if len(result.Warnings) > 0 || folder.Run.Missing() != 0 || len(folder.Run.Finished) != samples {
 		t.Fatalf("warnings %v, samples %v", result.Warnings, folder.Run.Finished)
 	}
 	assertWhole(t, filepath.Join(dir, results.RunFile), folder.Run)

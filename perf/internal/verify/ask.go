@@ -17,8 +17,8 @@ import (
 type ending int
 
 const (
-	// bound is through Score to PostBind.
-	bound ending = iota
+	// The zero value is through Score to PostBind.
+	_ ending = iota
 	// abandoned is through Score and Permit to Unreserve, as if another plugin had refused.
 	abandoned
 	// unschedulable is to PostFilter, as if another plugin had rejected every node.

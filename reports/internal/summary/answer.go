@@ -107,6 +107,8 @@ func (s *sentence) addThroughput(c *Comparison) (measured bool) {
 		s.add(c, cell, subject, "loses %s of its %s pods/s", count.Estimate(negated(change)), count.Center(base.Value))
 	case finding == Better:
 		s.add(c, cell, subject, "gains %s on its %s pods/s", count.Estimate(change), count.Center(base.Value))
+	case excludesZero(cell.Difference):
+		s.add(c, cell, subject, "differs by %s from its %s pods/s (which among this many rows may be chance)", count.Difference(change), count.Center(base.Value))
 	case change.Bounded():
 		s.add(c, cell, subject, "shows no clear change (%s) in its %s pods/s", count.SignedInterval(change), count.Center(base.Value))
 	default:
@@ -132,7 +134,7 @@ func (s *sentence) addGrowth(sources []*Comparison, unit, subject string) (measu
 			s.add(c, cell, subject, "falls by %s", kind.Estimate(negated(change)))
 		case !change.Bounded():
 			s.add(c, cell, subject, "is %s against %s", kind.Center(cell.Value), kind.Center(base.Value))
-		case finding == TooFewRounds:
+		case finding == TooFewRounds || excludesZero(change):
 			s.add(c, cell, subject, "differs by %s", kind.Difference(change))
 		default:
 			s.add(c, cell, subject, "shows no clear change (%s)", kind.SignedInterval(change))
@@ -161,6 +163,9 @@ func (s *sentence) addTime(c *Comparison) {
 		s.add(c, cell, subject, "is %s against %s", m.Kind.Center(cell.Value), m.Kind.Center(base.Value))
 	}
 }
+
+// excludesZero reports whether a change is clear by its own interval, before any correction for the number of rows.
+func excludesZero(e results.Estimate) bool { return e.Lo > 0 || e.Hi < 0 }
 
 func negated(e results.Estimate) results.Estimate {
 	return results.Estimate{Center: -e.Center, Lo: -e.Hi, Hi: -e.Lo, N: e.N}

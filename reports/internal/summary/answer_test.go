@@ -1,10 +1,21 @@
 package summary_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
+
+func TestAnIntervalThatLeavesOutZeroIsNeverCalledNoChange(t *testing.T) {
+	text := lines("Cluster/arm=native", "pods/s", steady(400)...) + lines("Cluster/arm=wasm", "pods/s", 391, 362, 391, 362, 391, 362)
+	for _, arm := range []string{"x", "y", "z"} {
+		text += lines("Cluster/arm="+arm, "pods/s", 380, 420, 380, 420, 380, 420)
+	}
+	if got := summary.New(read(t, text)).Headlines[0].Sentence; !strings.Contains(got, "differs by −2") || !strings.Contains(got, "may be chance") {
+		t.Errorf("got %s", got)
+	}
+}
 
 func TestSentence(t *testing.T) {
 	const (

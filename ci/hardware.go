@@ -3,18 +3,9 @@ package ci
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
 )
-
-// isCount reports whether a series is the same on a fast machine as on a slow
-// one. A unit that is not known to be is taken for a time.
-func isCount(s *results.Series) bool {
-	numerator, denominator, _ := strings.Cut(s.Unit, "/")
-	counted := numerator[strings.LastIndex(numerator, "-")+1:]
-	return s.Exact || slices.Contains([]string{"B", "bytes", "allocs"}, counted) && !s.HigherIsBetter && !slices.Contains([]string{"s", "sec", "ms", "ns"}, denominator)
-}
 
 // otherHardware describes two machines that the samples of a row come from, or
 // returns "" if the files show only one.

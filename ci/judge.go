@@ -6,6 +6,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/policy"
 	"github.com/schedbench/schedbench/ci/internal/shift"
+	"github.com/schedbench/schedbench/internal/units"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -166,7 +167,7 @@ func newComparison(s *results.Series, k kind, base, head arms, matcher *policy.M
 	arm, reference := s.Name.Get("arm"), sharedReference(base, head)
 	isReference := arm != "" && arm == reference
 	// Drift does not touch a count, so a count is judged by itself.
-	canHaveOverhead := arm != "" && !isReference && !isCount(s)
+	canHaveOverhead := arm != "" && !isReference && !units.IsCount(s)
 	if canHaveOverhead {
 		c.base.reference, c.head.reference = base.references[reference], head.references[reference]
 	}
@@ -175,8 +176,8 @@ func newComparison(s *results.Series, k kind, base, head arms, matcher *policy.M
 	if better := c.settings.HigherIsBetter; better.Given() {
 		c.HigherIsBetter, c.directionAssumed = better.Value, false
 	}
-	c.Mean = k.byMeans && !s.Exact && !c.HigherIsBetter && (s.Additive() || isCount(s))
-	c.Judged = !c.settings.Inform && (!isReference || isCount(s) || head.count == 1 || c.settings.JudgeReference)
+	c.Mean = k.byMeans && !s.Exact && !c.HigherIsBetter && (s.Additive() || units.IsCount(s))
+	c.Judged = !c.settings.Inform && (!isReference || units.IsCount(s) || head.count == 1 || c.settings.JudgeReference)
 	return c
 }
 

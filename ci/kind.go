@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/ci/internal/policy"
+	"github.com/schedbench/schedbench/internal/units"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -15,12 +16,7 @@ type floor struct {
 	change, noise float64
 }
 
-var floors = map[string]floor{
-	results.UnitAllocs:      {change: 0.5, noise: 1},
-	results.UnitBytes:       {change: 0.5, noise: 16},
-	results.UnitGuestBytes:  {change: 4, noise: 64},
-	results.UnitGuestGrowth: {change: 8, noise: 128},
-}
+var noiseFloors = map[string]float64{results.UnitAllocs: 1, results.UnitBytes: 16, results.UnitGuestBytes: 64, results.UnitGuestGrowth: 128}
 
 // kind is how a row is judged, as far as the policy does not say.
 type kind struct {
@@ -40,7 +36,7 @@ var firstUnits = []string{
 
 // kindOf classifies a row. added is set if the gate chose its workload, beyond what it was asked for.
 func kindOf(name results.Name, unit string, added bool) kind {
-	k := kind{floor: floors[unit]}
+	k := kind{floor: floor{units.LeastChange(unit), noiseFloors[unit]}}
 	key, ours := name.Key()
 	if !ours {
 		return k

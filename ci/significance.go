@@ -8,6 +8,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"github.com/schedbench/schedbench/ci/internal/shift"
+	"github.com/schedbench/schedbench/internal/units"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -72,7 +73,7 @@ func (c *comparison) measure(paired bool) *rowTest {
 
 	lowest, highest := min(slices.Min(base), slices.Min(head)), max(slices.Max(base), slices.Max(head))
 	t.logarithmic, t.varies = lowest > 0 && c.Unit != results.UnitGuestGrowth, lowest < highest && !t.exact
-	t.constant = isCount(c.head.series) && highest-lowest <= max(t.floor.change, constantSpread*math.Abs(lowest))
+	t.constant = units.IsCount(c.head.series) && highest-lowest <= max(t.floor.change, constantSpread*math.Abs(lowest))
 	paired = paired && !t.exact && len(base) == len(head)
 	switch {
 	case c.kind.byMeans && !t.exact:
@@ -92,7 +93,7 @@ func (c *comparison) measure(paired bool) *rowTest {
 		c.Change = math.Expm1(t.sign() * t.shift.Center())
 	}
 
-	if machines := c.otherHardware(); machines != "" && c.Reference == "" && !t.exact && !isCount(c.head.series) {
+	if machines := c.otherHardware(); machines != "" && c.Reference == "" && !t.exact && !units.IsCount(c.head.series) {
 		c.Status, c.Detectable = Inconclusive, math.Inf(1)
 		c.Note = machines + "; measure both on one machine, or add a native arm"
 		return nil

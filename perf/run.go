@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/build"
+	"github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/machine"
@@ -73,6 +74,9 @@ func open(ctx context.Context, r *runner.Runner, o Options) (*store.Store, error
 	run, err := newRun(r.Plan, guests)
 	if err != nil {
 		return nil, err
+	}
+	if repository, err := git.Open(ctx, "."); err == nil {
+		run.Source, _ = repository.Source(ctx) // A repository may have no commit yet.
 	}
 	if o.Resume {
 		return store.Resume(o.Out, run)

@@ -33,10 +33,12 @@ type Run struct {
 	Command []string  `json:"command"`
 	Started time.Time `json:"started"`
 	// Ended is zero while the run goes on, and after it was killed.
-	Ended        time.Time    `json:"ended,omitzero"`
-	Plan         Plan         `json:"plan"`
-	Machine      Machine      `json:"machine"`
-	Versions     Versions     `json:"versions"`
+	Ended    time.Time `json:"ended,omitzero"`
+	Plan     Plan      `json:"plan"`
+	Machine  Machine   `json:"machine"`
+	Versions Versions  `json:"versions"`
+	// Source is nil if the run was not started in a git repository.
+	Source       *Source      `json:"source,omitempty"`
 	Guests       []Guest      `json:"guests,omitempty"`
 	Verification Verification `json:"verification"`
 	// Work says how much each plugin had to do on each workload.
@@ -94,6 +96,24 @@ type Versions struct {
 	Go           string `json:"go"`
 	Kubernetes   string `json:"kubernetes"`
 	Wazero       string `json:"wazero"`
+}
+
+// Commit is a commit of the user's repository.
+type Commit struct {
+	Hash    string `json:"commit"`
+	Subject string `json:"subject"`
+	// Time is the committer's date.
+	Time time.Time `json:"committed"`
+}
+
+// Short is the start of the hash.
+func (c Commit) Short() string { return c.Hash[:min(len(c.Hash), 10)] }
+
+// Source is the state of the repository that a run was started in.
+type Source struct {
+	Commit
+	// Dirty is set if tracked files differed from the commit.
+	Dirty bool `json:"dirty"`
 }
 
 // Guest is the wasm module behind one arm of one plugin.

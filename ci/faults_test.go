@@ -40,6 +40,9 @@ func (f fakeGuests) Take(_ context.Context, b measure.Batch) (base, head *result
 		if guest.has("unexercised", c) {
 			run.Verification.Unexercised = b.Plugins
 		}
+		if guest.has("slow-to-verify", c) {
+			run.Verification.Unfinished = b.Plugins
+		}
 		r := &results.Result{Folders: []*results.Folder{{Dir: f.t.TempDir(), Run: run}}}
 		add := func(name string, iterations int, v results.Value) {
 			at := slices.IndexFunc(r.Series, func(s *results.Series) bool { return string(s.Name) == name && s.Unit == v.Unit })
@@ -124,6 +127,24 @@ func TestEachKindOfFaultFails(t *testing.T) {
 			}
 			wantIn(t, text, c.says)
 		})
+	}
+}
+
+func TestAGrossRegressionEndsTheMeasuring(t *testing.T) {
+	v := judgeGuests(t, "20", "20 slow-SignPod slow-to-verify@basic", "")
+	text := written(t, v, Text)
+	if wantIn(t, text, "point=SignPod", "measured again", "measuring stopped before the cycle tier of Guest on cordoned"); v.ExitCode() != 1 {
+		t.Errorf("got exit %d", v.ExitCode())
+	}
+	if i := slices.IndexFunc(v.Rows, func(r Row) bool { return r.Name.Get("workload") != "basic" }); i >= 0 {
+		t.Errorf("%s was measured after the failure", v.Rows[i].Name)
+	}
+}
+
+func TestAnUnfinishedVerificationIsNoPass(t *testing.T) {
+	v := judgeGuests(t, "20", "20 slow-to-verify@basic", "")
+	if wantIn(t, written(t, v, Text), "all the answers of Guest", "--verify-time"); v.ExitCode() != 3 {
+		t.Errorf("got exit %d, want 3", v.ExitCode())
 	}
 }
 

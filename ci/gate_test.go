@@ -118,14 +118,14 @@ func TestAgainst(t *testing.T) {
 		}
 	}()
 	hash, before := git(t, "rev-parse", "HEAD"), snapshot(t)
-	t.Setenv(fakeWasm, "24")
+	t.Setenv(fakeWasm, "23")
 	g.Against, g.Measure = "HEAD", Measure{Rounds: 5, Out: filepath.Join(t.TempDir(), "kept")}
 	v, err := g.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r := v.Rows[0]; v.ExitCode() != 1 || r.Reference != results.ArmNative || r.Base.N != 6 || r.Change < 0.19 || r.Change > 0.21 {
-		t.Errorf("got exit %d and %+v; want the overhead 20%% worse in the retake's 6 rounds", v.ExitCode(), r)
+	if r := v.Rows[0]; v.ExitCode() != 1 || r.Reference != results.ArmNative || r.Base.N != 6 || r.Change < 0.14 || r.Change > 0.16 {
+		t.Errorf("got exit %d and %+v; want the overhead 15%% worse in the retake's 6 rounds", v.ExitCode(), r)
 	}
 	for i, want := range []string{"01-head cycle basic rounds=2 verify=true", "01-base cycle basic rounds=2 verify=false", "02-base", "02-head cycle basic rounds=2 verify=false", "03-head"} {
 		wantIn(t, runs()[i], want)
@@ -144,7 +144,7 @@ func TestAgainst(t *testing.T) {
 	if base := keptSide(t, g.Measure.Out, "base", 5+6+1, 20); base.Versions.Commit != hash {
 		t.Errorf("the kept base is of commit %q, want %s", base.Versions.Commit, hash)
 	}
-	keptSide(t, g.Measure.Out, "head", 5+6+1, 24)
+	keptSide(t, g.Measure.Out, "head", 5+6+1, 23)
 
 	for ref, want := range map[string]string{"nowhere": `has no commit "nowhere"`, "HEAD^": "old.wasm new.wasm"} {
 		if _, err := (Gate{Against: ref}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {

@@ -35,9 +35,41 @@ const (
 	maxSampleTime = 10 * time.Second
 )
 
+// gross is how many times its threshold a row must be worse by to be measured again at once.
+const gross = 4
+
+// convictEarly measures grossly regressed rows again before the rest is measured, which a slow
+// guest would leave no time for. It returns errConvicted if one fails. If none does, the retake
+// is dropped, and the rows keep their first result.
+func (s *schedule) convictEarly(ctx context.Context) error {
+	v, all, err := s.screen()
+	if err != nil || len(v.Failures) > 0 {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(c *comparison) bool {
+		subject := s.subjects[comparisonID(c.Name)]
+		return subject == nil || subject.tried || !c.Judged || c.Status != Regressed || c.worsening() < gross*c.Threshold
+	})
+	for _, subject := range s.subjects {
+		subject.tried = true
+	}
+	switch failed, err := s.retake(ctx, all, 1); {
+	case failed:
+		s.convicted = all
+		return errConvicted
+	case errors.Is(err, errOvertime):
+		return nil // The batch that comes next is noted as unmeasured.
+	default:
+		return err
+	}
+}
+
 // settle measures suspect rows again until one is shown to fail, all are cleared, or the time is up.
-func (s *schedule) settle(ctx context.Context, all []*comparison) error {
-	failed, err := s.retake(ctx, all, 1)
+func (s *schedule) settle(ctx context.Context, all []*comparison) (err error) {
+	failed := len(s.convicted) > 0
+	if !failed {
+		failed, err = s.retake(ctx, all, 1)
+	}
 	if err == nil && !failed {
 		err = s.probe(ctx, all)
 	}

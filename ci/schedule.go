@@ -68,6 +68,8 @@ type schedule struct {
 	subjects map[string]*subject
 	// skipped says what the base cannot run, and unmeasured what there was no time for.
 	skipped, unmeasured []string
+	// convicted has the rows that were measured again before the first measurement was over, if one of them failed.
+	convicted []*comparison
 }
 
 // subject is one of the head's comparisons, with the way to measure it again.
@@ -82,34 +84,53 @@ type subject struct {
 	covered bool
 	// short is set once time has cut its rounds short.
 	short bool
+	// tried is set once it has had its chance of an early retake.
+	tried bool
 }
 
 // errOvertime ends a run that is still going well after the time limit.
 var errOvertime = errors.New("it ran past the time limit; raise --time-limit, or measure less")
 
+// errConvicted ends the first measurement once a row is shown to have failed.
+var errConvicted = errors.New("a row has failed")
+
 func (s *schedule) judge(ctx context.Context) (*Verdict, error) {
 	s.deadline, s.subjects = time.Now().Add(s.request.TimeLimit), map[string]*subject{}
-	if err := s.measureFirst(ctx); err != nil {
+	if err := s.measureFirst(ctx); err != nil && !errors.Is(err, errConvicted) {
 		return nil, err
 	}
-	v, all, err := match(&s.base, &s.head, s.policy, s.added)
+	v, all, err := s.screen()
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range all {
-		c.screening = true
+		if i := slices.IndexFunc(s.convicted, func(failed *comparison) bool { return failed.key() == c.key() }); i >= 0 {
+			*c = *s.convicted[i]
+		}
 	}
-	decide(all, alpha, s.from.Paired())
 	if len(v.Failures) == 0 {
 		if err := s.settle(ctx, all); err != nil {
 			return nil, err
 		}
 	}
-	v.paired, v.Unmeasured = s.from.Paired(), s.unmeasured
+	v.paired, v.Unmeasured = s.from.Paired(), append(s.unmeasured, unverified(&s.head)...)
 	v.setRows(all)
 	v.Warnings = slices.Concat(v.Warnings, s.skipped, unseen(&s.head, all), unseenMemory(all), s.unseenPods(all))
 	s.profile(ctx, v)
 	return v, nil
+}
+
+// screen judges the first measurement, as far as it has come.
+func (s *schedule) screen() (*Verdict, []*comparison, error) {
+	v, all, err := match(&s.base, &s.head, s.policy, s.added)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range all {
+		c.screening = true
+	}
+	decide(all, alpha, s.from.Paired())
+	return v, all, nil
 }
 
 func (s *schedule) added(name results.Name) bool {
@@ -216,6 +237,10 @@ func (s *schedule) add(ctx context.Context, tier results.Tier, workloads ...stri
 // take adds a batch to the first measurement. It gets a quarter of the time
 // that is left, so that some remains for the batches and retakes to come.
 func (s *schedule) take(ctx context.Context, b measure.Batch, added bool) error {
+	if err := s.convictEarly(ctx); err != nil {
+		s.skipped = append(s.skipped, fmt.Sprintf("measuring stopped before %s, since %v", b, errConvicted))
+		return err
+	}
 	start := time.Now()
 	b.Target, b.Deadline = start.Add(s.deadline.Sub(start)/4), s.deadline
 	var base, head *results.Result

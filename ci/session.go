@@ -27,6 +27,8 @@ const (
 	guestTimeLimit = 2*time.Minute + 30*time.Second
 	// With overtime and a warm build, one against a commit ends within 5.
 	programTimeLimit = 3*time.Minute + 30*time.Second
+	// Verifying a slow guest could take all the time, and leave none to show where it is slow.
+	verifyShare, leastVerifyTime = 5, 30 * time.Second
 	// defaultGuestPlugin is not built in, so its own workload is "basic".
 	defaultGuestPlugin = "Guest"
 )
@@ -75,6 +77,7 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 	}
 	session.Command, session.Request = g.command(), m
 	session.Request.Arms, session.Request.TimeLimit = arms, 0
+	session.Request.VerifyTime = cmp.Or(m.VerifyTime, max(m.TimeLimit/verifyShare, leastVerifyTime))
 
 	bounded, cancel := context.WithTimeoutCause(ctx, m.TimeLimit+overtime, errOvertime)
 	defer cancel()

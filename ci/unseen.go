@@ -41,6 +41,16 @@ func unseen(head *results.Result, all []*comparison) (warnings []string) {
 	return warnings
 }
 
+// unverified names the verifications that were cut short. The answers that were left out could have differed.
+func unverified(head *results.Result) (unmeasured []string) {
+	for _, f := range head.Folders {
+		for _, plugin := range f.Run.Verification.Unfinished {
+			unmeasured = append(unmeasured, fmt.Sprintf("all the answers of %s, since verifying them ran out of time; raise --verify-time and --time-limit", plugin))
+		}
+	}
+	return unmeasured
+}
+
 // uncalledPoints lists, for each plugin, the points that its guests implement and that no sample reached.
 func uncalledPoints(r *results.Result) map[string][]string {
 	uncalled := map[string][]string{}

@@ -28,7 +28,7 @@ func TestEveryOptionSurvivesTheCommandLine(t *testing.T) {
 		Arms: []string{"wasm"}, Nodes: []int{5, 50}, Rounds: 3, Pods: 4, WarmupPods: 5, SampleTime: time.Second, Precision: 0.025, TimeLimit: time.Minute,
 		Guests: []request.Guest{{Arm: "a", File: "x=y,z.wasm"}}, GuestConfig: "true",
 		GuestArgs:       []request.GuestArg{{Key: "args", Value: "a:b=c,d"}, {Arm: "a", Key: "callTimeout", Value: "1s"}},
-		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoVerify: true, Shard: "1/2", Out: "out", Resume: true,
+		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,
 		StallTimeout: time.Hour, MemoryLimit: 3 << 20,
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {

@@ -48,6 +48,8 @@ type Request struct {
 
 	NoProfiles bool `json:"noProfiles,omitempty"`
 	NoVerify   bool `json:"noVerify,omitempty"`
+	// VerifyTime, unless it is 0, cuts each plugin's verification short. The result then says so.
+	VerifyTime time.Duration `json:"-"`
 	// Shard is "I/N", to measure the I-th of N parts of the plan.
 	Shard string `json:"shard,omitempty"`
 

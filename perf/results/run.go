@@ -146,6 +146,8 @@ type Verification struct {
 	// Unexercised lists the plugins whose reference arm never rejected a node or
 	// told two apart, so that the arms' agreement shows nothing.
 	Unexercised []string `json:"unexercised,omitempty"`
+	// Unfinished lists the plugins whose arms agreed until the time for verifying ran out.
+	Unfinished []string `json:"unfinished,omitempty"`
 }
 
 // Work counts a plugin's answers on a sample of a workload's pods. A plugin

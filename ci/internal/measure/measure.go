@@ -166,7 +166,9 @@ func (s *Session) turn(ctx context.Context, b Batch, rounds int) (runs [2]string
 	r.Tiers, r.Plugins, r.Workloads = []results.Tier{b.Tier}, b.Plugins, b.Workloads
 	r.Rounds, r.SampleTime, r.NoProfiles = rounds, b.SampleTime, !b.Profiles
 	r.Pods, r.WarmupPods = cmp.Or(r.Pods, b.Pods), cmp.Or(r.WarmupPods, b.WarmupPods)
-	r.NoVerify = r.NoVerify || len(s.runs[0]) > 0
+	if r.NoVerify || len(s.runs[0]) > 0 {
+		r = unverified(r)
+	}
 	if s.CacheCompilation && b.Tier == results.Scheduler {
 		cache := request.GuestArg{Key: "compilationCacheDir", Value: filepath.Join(s.Scratch.Dir, "compiled")}
 		r.GuestArgs = append([]request.GuestArg{cache}, r.GuestArgs...)
@@ -175,6 +177,12 @@ func (s *Session) turn(ctx context.Context, b Batch, rounds int) (runs [2]string
 		return s.guestsTurn(ctx, r, b.Optional)
 	}
 	return s.programsTurn(ctx, r, b.Optional)
+}
+
+// unverified leaves verification out of a request, and with it a flag that an older base does not know.
+func unverified(r request.Request) request.Request {
+	r.NoVerify, r.VerifyTime = true, 0
+	return r
 }
 
 func (s *Session) guestsTurn(ctx context.Context, r request.Request, optional bool) (runs [2]string, err error) {
@@ -201,7 +209,7 @@ func (s *Session) programsTurn(ctx context.Context, r request.Request, optional 
 	for _, i := range [2]int{first, 1 - first} {
 		program, own := s.HeadProgram, r
 		if sides[i] == Base {
-			program, own.NoVerify = s.BaseProgram, true
+			program, own = s.BaseProgram, unverified(r)
 		}
 		if runs[i], err = s.run(ctx, program, sides[i], own); err != nil {
 			if optional && sides[i] == Base && ctx.Err() == nil {

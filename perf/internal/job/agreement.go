@@ -7,6 +7,8 @@ type Agreement struct {
 	Outcomes       []Outcome
 	DistinctScores int
 	Gaps, Notes    []string
+	// Unfinished is set if the time ran out before every pod was asked about.
+	Unfinished bool
 }
 
 // Outcome is how often the reference gave one answer at one point.

@@ -5,6 +5,7 @@ package job
 
 import (
 	"errors"
+	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/results"
@@ -48,6 +49,8 @@ type Job struct {
 	NoBatching bool
 	// Sizes are, for Verify, the numbers of nodes that are about to be measured.
 	Sizes []int
+	// VerifyTime, unless it is 0, is how long Verify may compare answers.
+	VerifyTime time.Duration
 	// CountWork has Verify count the first arm's work on each workload too.
 	CountWork bool
 	// CacheDir holds compiled guests, and may be empty.

@@ -57,12 +57,15 @@ func (r *Runner) Verify(ctx context.Context, s *store.Store) error {
 // of its plugin, so that none of them is measured.
 func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, record *results.Verification) error {
 	j := r.verifyJob(check)
-	j.CountWork = !counted(s.Run, check)
+	j.CountWork, j.VerifyTime = !counted(s.Run, check), r.Plan.Request.VerifyTime
 	result, log, err := r.logged(ctx, s, j, untimedStall, "Verify_"+check.Plugin)
 	if err == nil {
 		s.Run.Work = append(s.Run.Work, result.Work...)
 		record.Answers += result.Agreement.Answers
-		if !result.Agreement.Exercised {
+		if result.Agreement.Unfinished {
+			record.Unfinished = append(record.Unfinished, check.Plugin)
+			r.Progress.Note("warning: verifying %s was cut short after %v, with %d answers equal; raise --verify-time", check.Plugin, j.VerifyTime, result.Agreement.Answers)
+		} else if !result.Agreement.Exercised {
 			record.Unexercised = append(record.Unexercised, check.Plugin)
 			r.Progress.Note("warning: verifying %s showed nothing: %s never rejected a node or told two apart, so any arm would agree with it", check.Plugin, check.Specs[0].Name)
 		}

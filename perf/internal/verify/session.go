@@ -152,7 +152,9 @@ func (r *running) bind(pod *v1.Pod, node string) error {
 
 // follow takes pods through the cluster of objects, which changes as they come.
 func (s *session) follow(ctx context.Context, where string, objects *workload.Objects, pods []*v1.Pod) error {
-	s.where = where
+	if s.where = where; s.check.outOfTime() {
+		return nil
+	}
 	if err := s.load(objects); err != nil {
 		return err
 	}
@@ -160,6 +162,9 @@ func (s *session) follow(ctx context.Context, where string, objects *workload.Ob
 	crowd := max(len(objects.WarmupPods), 2*len(objects.Nodes))
 	placed := ""
 	for step, pod := range pods {
+		if s.check.outOfTime() {
+			break
+		}
 		err := s.change(func(r *running) error {
 			if placed != "" {
 				if err := r.bind(pods[step-1], placed); err != nil {

@@ -18,6 +18,7 @@ type tally struct {
 	counts      [point.Count]map[outcome]int
 	scores      map[int64]bool
 	exercised   bool
+	unfinished  bool
 	gaps, notes lines
 }
 
@@ -103,7 +104,7 @@ func (t *tally) addHints(hints []hinted) {
 }
 
 func (t *tally) agreement() job.Agreement {
-	a := job.Agreement{Answers: t.equal, Exercised: t.exercised, DistinctScores: len(t.scores), Gaps: t.gaps, Notes: t.notes}
+	a := job.Agreement{Answers: t.equal, Exercised: t.exercised, Unfinished: t.unfinished, DistinctScores: len(t.scores), Gaps: t.gaps, Notes: t.notes}
 	for at, counts := range t.counts {
 		from := len(a.Outcomes)
 		for o, n := range counts {

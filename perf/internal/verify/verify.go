@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -32,6 +33,8 @@ type Check struct {
 	// among them, only the extension points at which one may run are compared.
 	Arms     []arm.Spec
 	Reporter *job.Reporter
+	// Deadline, unless it is zero, is when to stop asking about further pods.
+	Deadline time.Time
 
 	tally tally
 }
@@ -66,6 +69,12 @@ func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, 
 	}
 	defer s.close()
 	return s.follow(ctx, "the workload "+name, objects, spread(pods, podsFor(objects)))
+}
+
+// outOfTime is asked before more work is begun, and notes that the check is unfinished if there is no time for it.
+func (c *Check) outOfTime() bool {
+	c.tally.unfinished = !c.Deadline.IsZero() && time.Now().After(c.Deadline)
+	return c.tally.unfinished
 }
 
 // Agreement says what the runs so far have compared.

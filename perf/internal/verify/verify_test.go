@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
@@ -108,6 +109,19 @@ func turnOnGates(t *testing.T) {
 		features.InPlacePodVerticalScalingSchedulerPreemption: true,
 		features.TaintTolerationComparisonOperators:           true,
 	})
+}
+
+func TestACheckThatRunsOutOfTimeSaysSo(t *testing.T) {
+	for deadline, unfinished := range map[time.Duration]bool{-time.Second: true, time.Hour: false} {
+		check := &Check{
+			Arms:     []arm.Spec{compiled("native", names.NodeName), compiled("port", names.NodeName)},
+			Reporter: job.NewReporter(io.Discard), Deadline: time.Now().Add(deadline),
+		}
+		err := check.Generated(t.Context(), environment(t))
+		if a := check.Agreement(); err != nil || a.Unfinished != unfinished || (a.Answers == 0) != unfinished {
+			t.Errorf("with %v to go: %d answers, unfinished %v, error %v", deadline, a.Answers, a.Unfinished, err)
+		}
+	}
 }
 
 func TestGeneratedObjectsAreValid(t *testing.T) {

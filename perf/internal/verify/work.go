@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
+
+// workTime is how long a slow plugin's work is counted. The pods come in random order, so fewer are a fair sample too.
+const workTime = 2 * time.Second
 
 // CountWork counts an arm's answers for a fair sample of a workload's measured
 // pods, on all its nodes. The plugin runs alone, and each pod goes to one of the
@@ -31,7 +35,11 @@ func CountWork(ctx context.Context, env arm.Environment, spec arm.Spec, name str
 		return work, err
 	}
 	r, sequence := s.arms[0], workload.NewSequence(objects.Pods, seed)
+	start := time.Now()
 	for step := range min(sequence.Len(), podsFor(objects)) {
+		if step >= minPods && time.Since(start) > workTime {
+			break
+		}
 		pod := sequence.Pod(step)
 		var feasible []string
 		var failed error

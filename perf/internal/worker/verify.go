@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/component-base/featuregate"
 	"k8s.io/klog/v2"
@@ -22,6 +23,9 @@ type setting struct {
 func (w worker) verify(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
 	check := &verify.Check{Arms: w.Arms, Reporter: w.reporter}
+	if w.VerifyTime > 0 {
+		check.Deadline = time.Now().Add(w.VerifyTime)
+	}
 	var done []setting
 	for _, c := range w.Comparisons {
 		task, err := w.task(c)

@@ -38,10 +38,11 @@ func notices(s *Summary) []Notice {
 	addEach(true, "Incomplete", s.Result.Failures)
 	addEach(true, "Unreadable", s.Result.Unread)
 	var skipped bool
-	var unverified, unexercised, warnings []string
+	var unverified, unexercised, unfinished, warnings []string
 	for _, folder := range s.Result.Folders {
 		v := folder.Run.Verification
 		skipped, unverified, unexercised = skipped || v.Skipped, append(unverified, v.Unverified...), append(unexercised, v.Unexercised...)
+		unfinished = append(unfinished, v.Unfinished...)
 		for _, g := range folder.Run.Guests {
 			for _, warning := range g.Warnings {
 				warnings = append(warnings, fmt.Sprintf("%s, %s: %s", g.Plugin, g.Arm, warning))
@@ -50,6 +51,9 @@ func notices(s *Summary) []Notice {
 	}
 	if skipped {
 		add(true, "Verification skipped", "The arms were not shown to give the same answers, so they may be doing different work.")
+	}
+	if len(unfinished) > 0 {
+		add(true, "Verification cut short", "The time ran out before all answers of %s were compared, so the arms may be doing different work.", strings.Join(distinct(unfinished), " and "))
 	}
 	if len(unexercised) > 0 {
 		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart. The arms' agreement shows nothing, "+

@@ -13,7 +13,7 @@ RESULT ?= results/latest
 STAMP := github.com/schedbench/schedbench/internal/build
 LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 GUEST_PACKAGES := ./guests/abi ./guests/sdk/... ./guests/nodenumber ./guests/nodeunschedulable ./guests/imagelocality \
-	./guests/examples/... $(wildcard ./plugin/testdata/*/)
+	./guests/plain/... ./guests/examples/... $(wildcard ./plugin/testdata/*/)
 ARCHIVE := schedbench_$(VERSION)_$(GOOS)_$(GOARCH)
 
 .DEFAULT_GOAL := help

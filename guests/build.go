@@ -21,7 +21,7 @@ var (
 )
 
 // build returns the cached guest for this Go version, and builds it if there is none.
-func build(ctx context.Context, name string) (string, error) {
+func build(ctx context.Context, g guest) (string, error) {
 	cache, err := CacheDir()
 	if err != nil {
 		return "", err
@@ -42,7 +42,7 @@ func build(ctx context.Context, name string) (string, error) {
 	}
 	goCache, toolchain, _ := strings.Cut(settings, "\n")
 	version := sha256.Sum256([]byte(toolchain))
-	path := filepath.Join(cache, "guests", fmt.Sprintf("go-%x", version[:6]), fileName(name))
+	path := filepath.Join(cache, "guests", fmt.Sprintf("go-%x", version[:6]), g.fileName())
 	if exists(path) {
 		return path, nil
 	}
@@ -51,7 +51,7 @@ func build(ctx context.Context, name string) (string, error) {
 		env = append(env, "GOCACHE="+filepath.Join(cache, "go-build"))
 	}
 	built := filepath.Join(work, "guest.wasm")
-	if _, err := runGo(ctx, work, env, slices.Concat([]string{"build"}, buildFlags, []string{"-o", built, "./" + strings.ToLower(name)})...); err != nil {
+	if _, err := runGo(ctx, work, env, slices.Concat([]string{"build"}, buildFlags, []string{"-o", built, "./" + g.dir()})...); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -17,36 +17,87 @@ import (
 	"sync"
 )
 
-//go:embed abi/*.go sdk/*.go nodenumber/*.go nodeunschedulable/*.go imagelocality/*.go
+//go:embed abi/*.go sdk/*.go nodenumber/*.go nodeunschedulable/*.go imagelocality/*.go plain
 var embedded embed.FS
 
 // goMod makes the sources a module of their own, which needs no download.
 const goMod = "module github.com/schedbench/schedbench/guests\n\ngo 1.26.0\n"
 
-// Names returns the built-in guests.
-func Names() []string { return []string{"NodeNumber", "NodeUnschedulable", "ImageLocality"} }
+// The arms under which built-in guests are measured.
+const (
+	// mainArm is the guest that every built-in plugin has.
+	mainArm = "wasm"
+	// plainArm is a first port, of a plugin whose main guest is tuned.
+	plainArm = "plain"
+)
 
-// Path returns the file of a built-in guest: the prebuilt one in guests/ beside
+// guest is one built-in guest.
+type guest struct{ plugin, arm string }
+
+var builtIn = []guest{
+	{"NodeNumber", mainArm}, {"NodeNumber", plainArm},
+	{"NodeUnschedulable", mainArm}, {"NodeUnschedulable", plainArm},
+	{"ImageLocality", mainArm}, {"ImageLocality", plainArm},
+}
+
+// dir is the folder of the guest's source.
+func (g guest) dir() string {
+	if g.arm == mainArm {
+		return strings.ToLower(g.plugin)
+	}
+	return g.arm + "/" + strings.ToLower(g.plugin)
+}
+
+// fileName is the same for a prebuilt guest and a cached one.
+func (g guest) fileName() string {
+	return strings.ReplaceAll(g.dir(), "/", "-") + "-" + sourceHash() + ".wasm"
+}
+
+// Names returns the plugins that have a built-in guest.
+func Names() (names []string) {
+	for _, g := range builtIn {
+		if g.arm == mainArm {
+			names = append(names, g.plugin)
+		}
+	}
+	return names
+}
+
+// Arms returns the arms of a plugin's built-in guests, with "wasm" first.
+func Arms(name string) (arms []string) {
+	for _, g := range builtIn {
+		if g.plugin == name {
+			arms = append(arms, g.arm)
+		}
+	}
+	return arms
+}
+
+// Path is [ArmPath] for the arm "wasm".
+func Path(ctx context.Context, name string) (string, error) { return ArmPath(ctx, name, mainArm) }
+
+// ArmPath returns the file of a built-in guest: the prebuilt one in guests/ beside
 // the executable, or else one that it builds with the go command and keeps
 // under [CacheDir]. Several processes may call it at once.
-func Path(ctx context.Context, name string) (string, error) {
-	if !slices.Contains(Names(), name) {
+func ArmPath(ctx context.Context, name, arm string) (string, error) {
+	g := guest{name, arm}
+	switch {
+	case !slices.Contains(Names(), name):
 		return "", fmt.Errorf("no built-in guest is named %q; there are %s", name, strings.Join(Names(), ", "))
+	case !slices.Contains(builtIn, g):
+		return "", fmt.Errorf("%s has no built-in guest for the arm %q; it has %s", name, arm, strings.Join(Arms(name), ", "))
 	}
-	if path, ok := prebuilt(name); ok {
+	if path, ok := prebuilt(g); ok {
 		return path, nil
 	}
-	path, err := build(ctx, name)
+	path, err := build(ctx, g)
 	if err != nil {
-		return "", fmt.Errorf("building the guest %s: %w", name, err)
+		return "", fmt.Errorf("building the %s guest of %s: %w", arm, name, err)
 	}
 	return path, nil
 }
 
-// fileName is the same for a prebuilt guest and a cached one.
-func fileName(name string) string { return strings.ToLower(name) + "-" + sourceHash() + ".wasm" }
-
-func prebuilt(name string) (string, bool) {
+func prebuilt(g guest) (string, bool) {
 	executable, err := os.Executable()
 	if err == nil {
 		executable, err = filepath.EvalSymlinks(executable)
@@ -54,7 +105,7 @@ func prebuilt(name string) (string, bool) {
 	if err != nil {
 		return "", false
 	}
-	path := filepath.Join(filepath.Dir(executable), "guests", fileName(name))
+	path := filepath.Join(filepath.Dir(executable), "guests", g.fileName())
 	return path, exists(path)
 }
 
@@ -71,8 +122,9 @@ type source struct {
 
 var sources = sync.OnceValue(func() []source {
 	files := []source{{"go.mod", []byte(goMod)}}
-	paths, _ := fs.Glob(embedded, "*/*.go") // The pattern is valid.
-	for _, path := range paths {
+	shallow, _ := fs.Glob(embedded, "*/*.go") // The patterns are valid.
+	deep, _ := fs.Glob(embedded, "*/*/*.go")
+	for _, path := range slices.Concat(shallow, deep) {
 		if !strings.HasSuffix(path, "_test.go") {
 			content, _ := embedded.ReadFile(path) // It was just listed.
 			files = append(files, source{path, content})

@@ -64,12 +64,15 @@ func TestPathTakesOnlyAPrebuiltGuestOfTheseSources(t *testing.T) {
 	if path, err := Path(t.Context(), "NodeNumber"); err == nil || !strings.Contains(err.Error(), "no go command on PATH") {
 		t.Errorf("with only a stale guest, got %q and %v", path, err)
 	}
-	write(t, filepath.Join(dir, fileName("NodeNumber")))
-	if path, err := Path(t.Context(), "NodeNumber"); err != nil || filepath.Base(path) != fileName("NodeNumber") {
+	write(t, filepath.Join(dir, guest{"NodeNumber", mainArm}.fileName()))
+	if path, err := Path(t.Context(), "NodeNumber"); err != nil || filepath.Base(path) != (guest{"NodeNumber", mainArm}).fileName() {
 		t.Errorf("got %q and %v", path, err)
 	}
 	if _, err := Path(t.Context(), "nodenumber"); err == nil || !strings.Contains(err.Error(), "there are NodeNumber, ") {
 		t.Errorf("a wrong name gave %v", err)
+	}
+	if _, err := ArmPath(t.Context(), "NodeNumber", "tuned"); err == nil || !strings.Contains(err.Error(), "it has wasm, plain") {
+		t.Errorf("a wrong arm gave %v", err)
 	}
 }
 

@@ -38,7 +38,7 @@ func List(w io.Writer) error {
 	}
 	fmt.Fprintln(table, "\nPlugins (--plugin), timed in the default suite")
 	for _, name := range guests.Names() {
-		row(name, Options{Plugins: []string{name}}, "On "+plan.HomeWorkload(name)+". Arms: native, wasm, control, extender, none.")
+		row(name, Options{Plugins: []string{name}}, "On "+plan.HomeWorkload(name)+". Arms: "+strings.Join(plan.BuiltInArms(name), ", ")+".")
 	}
 	fmt.Fprintln(table, "\nWorkloads (--workload), timed for one plugin's native and wasm arms at 500 nodes")
 	for _, name := range workload.Names() {

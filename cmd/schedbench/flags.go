@@ -27,7 +27,7 @@ func addOptionFlags(cmd *cobra.Command, o *perf.Options, command option.Use) {
 	complete(cmd, "tier", noFiles, results.TierNames()...)
 	complete(cmd, "plugin", noFiles, guests.Names()...)
 	complete(cmd, "workload", files, builtInNames(".")...)
-	complete(cmd, "arm", noFiles, results.ArmNative, results.ArmWasm, results.ArmControl, results.ArmExtender, results.ArmNone)
+	complete(cmd, "arm", noFiles, append(guests.Arms("NodeNumber"), results.ArmNative, results.ArmControl, results.ArmExtender, results.ArmNone)...)
 	complete(cmd, "extension-points", noFiles, point.Benchmarked()...)
 }
 

@@ -70,6 +70,9 @@ const (
 	Bind             Op = 19 // node name → status
 	PostBind         Op = 20 // node name → status
 	LiveHeap         Op = 21 // → bytes in use after a garbage collection; optional, and made only if Init's Ops has it
+	// NormalizeNodes is NormalizeScore without the names, which are those of the call's nodes. It
+	// is optional: the host makes it in NormalizeScore's place where it can, if Init's Ops has both.
+	NormalizeNodes Op = 22 // string of i64 → status, string of i64
 )
 
 var opNames = [...]string{
@@ -95,6 +98,7 @@ var opNames = [...]string{
 	Bind:             "Bind",
 	PostBind:         "PostBind",
 	LiveHeap:         "LiveHeap",
+	NormalizeNodes:   "NormalizeNodes",
 }
 
 // String returns the name by which errors refer to the call.
@@ -138,6 +142,10 @@ const (
 	RunFilterPlugins   Request = 12 // list of one candidate → status
 	RunPreScorePlugins Request = 13 // list of candidates → status
 	RunScorePlugins    Request = 14 // list of candidates → status, list of (name, int)
+	WatchSelectors     Request = 15 // → ; only during Init, and needed for the next two
+	ServiceSelectors   Request = 16 // namespace → list of selectors, one for each Service that has one
+	ControllerSelector Request = 17 // pod → the selector of its ReplicaSet, StatefulSet or ReplicationController, if any
+	HasDeviceClass     Request = 18 // name of an extended resource → whether a DeviceClass provides it
 )
 
 // Part is a piece of an object or a NodeInfo that is sent on its own, or a mask of them.
@@ -159,6 +167,40 @@ const (
 	Gates        Part = 1 << 10 // list of names
 )
 
+// More parts of an object: Capacity is a node's, and the others are a pod's.
+//
+//	requirement  key, Operator, list of values
+//	selector     whether there is one, and then a list of requirements; matchLabels come as In
+//	node term    list of requirements on labels, list of requirements on fields
+//	pod term     selector, list of namespaces, selector of namespaces, topology key
+//	pod terms    list of required pod terms, list of preferred (int weight, pod term)
+//	quantities   list of (resource's name, int thousandths of its unit, at most 2⁶³-1)
+const (
+	Identity          Part = 1 << 11 // namespace, whether it is being deleted, map of labels
+	Times             Part = 1 << 12 // of creation, then of deletion: whether it is set, and then int Unix seconds
+	NodeAffinity      Part = 1 << 13 // whether any is required, and then a list of node terms; list of preferred (int weight, node term)
+	PodAffinity       Part = 1 << 14 // pod terms of affinity, then of anti-affinity
+	Spread            Part = 1 << 15 // list of (topology key, int maxSkew, int minDomains, whether DoNotSchedule, whether it honours node affinity, and taints, selector, list of matchLabelKeys), with defaults filled in
+	ContainerRequests Part = 1 << 16 // init containers, then containers: lists of (whether a sidecar, quantities); the pod's own quantities; those of its overhead
+	ContainerLimits   Part = 1 << 17 // the same for limits
+	Ports             Part = 1 << 18 // list of (container's name, whether it ends before the pod starts, protocol, host IP, int host port, int container port)
+	Capacity          Part = 1 << 19 // resources of status.capacity, then of status.allocatable
+)
+
+// Operator is how a requirement compares a label with its values.
+type Operator uint32
+
+// The operators. Any that the host does not know is UnknownOperator, and matches nothing.
+const (
+	In              Operator = 0
+	NotIn           Operator = 1
+	Exists          Operator = 2
+	DoesNotExist    Operator = 3
+	Gt              Operator = 4
+	Lt              Operator = 5
+	UnknownOperator Operator = 6
+)
+
 // The parts of a NodeInfo.
 const (
 	Node        Part = 1 << 0 // object, and its Meta
@@ -167,7 +209,9 @@ const (
 	Allocatable Part = 1 << 3 // resources
 	Images      Part = 1 << 4 // list of (name, int size, int number of nodes)
 	// Vacated, in an update, says that the slot's node is gone.
-	Vacated Part = 1 << 5
+	Vacated   Part = 1 << 5
+	PodCount  Part = 1 << 6 // uint
+	UsedPorts Part = 1 << 7 // list of (protocol, host IP, int port)
 )
 
 // Kind is the type of an object in a [Hint].

@@ -57,7 +57,7 @@ func (*NodeUnschedulable) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status
 
 // PreFilter implements sdk.PreFilterPlugin.
 func (withPreFilter) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {
-	if resizeDeferred(pod) {
+	if pod.ResizeDeferred() {
 		return nil, sdk.NewStatus(sdk.Skip)
 	}
 	return nil, nil
@@ -65,7 +65,7 @@ func (withPreFilter) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]
 
 // FilterBatch implements sdk.BatchFilterPlugin.
 func (p *NodeUnschedulable) FilterBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *sdk.Batch) {
-	if p.resizePreemption && resizeDeferred(pod) {
+	if p.resizePreemption && pod.ResizeDeferred() {
 		return
 	}
 	rejectCordoned(batch, sdk.Tolerates(pod.Tolerations(), cordon, p.comparisons))
@@ -79,14 +79,4 @@ func rejectCordoned(batch *sdk.Batch, tolerated bool) {
 			batch.SetStatus(i, cordoned)
 		}
 	}
-}
-
-// resizeDeferred reports whether the pod already runs, and only waits for room to grow.
-func resizeDeferred(pod *sdk.Pod) bool {
-	for _, condition := range pod.Conditions() {
-		if condition.Type == "PodResizePending" {
-			return condition.Reason == "Deferred"
-		}
-	}
-	return false
 }

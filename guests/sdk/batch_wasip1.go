@@ -1,10 +1,6 @@
 package sdk
 
-import (
-	"slices"
-
-	"github.com/schedbench/schedbench/guests/abi"
-)
+import "github.com/schedbench/schedbench/guests/abi"
 
 // batch is used again for each call, and filter and scorer are the plugin in its batch form.
 var (
@@ -85,46 +81,4 @@ func zeroed[T uint32 | int64](buffer []T, n int) []T {
 	}
 	clear(buffer[:n])
 	return buffer[:n]
-}
-
-// nameBuffer has the names given to NormalizeScore, in the host's order.
-var nameBuffer []string
-
-func normalize(state *CycleState, pod *Pod, list []NodeScore) {
-	names := slices.Grow(nameBuffer[:0], len(list))[:len(list)]
-	nameBuffer = names
-	for i := range list {
-		names[i] = list[i].Name
-	}
-	status := plugin.(ScoreExtensions).NormalizeScore(state, pod, list)
-	scores := zeroed(batch.scores, len(list))
-	batch.scores = scores
-	if status.IsSuccess() {
-		status = inOrder(scores, names, list)
-	}
-	writeStatus(status)
-	reply.Bytes(bytesOf(scores))
-}
-
-// inOrder fills scores in the order of names, from a list that the plugin may have sorted.
-func inOrder(scores []int64, names []string, list []NodeScore) *Status {
-	same := 0
-	for ; same < len(list) && list[same].Name == names[same]; same++ {
-		scores[same] = list[same].Score
-	}
-	if same == len(list) {
-		return nil
-	}
-	byName := make(map[string][]int64, len(list)-same)
-	for _, s := range list[same:] {
-		byName[s.Name] = append(byName[s.Name], s.Score)
-	}
-	for i := same; i < len(names); i++ {
-		found := byName[names[i]]
-		if len(found) == 0 {
-			return NewStatus(Error, "NormalizeScore left no score for node "+names[i])
-		}
-		scores[i], byName[names[i]] = found[0], found[1:]
-	}
-	return nil
 }

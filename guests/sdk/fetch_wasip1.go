@@ -18,7 +18,7 @@ func podOf(id uint64) *Pod { return &Pod{Object: Object{id: id, missing: everyPa
 
 // readNode reads a node with its Meta. That part comes with every node, so its getters need no check.
 func readNode(id uint64, d *abi.Decoder) *Node {
-	return &Node{Object{id: id, missing: everyPart}, NodeData{Name: d.Text(), UID: d.Text(), Unschedulable: d.Bool()}}
+	return &Node{Object: Object{id: id, missing: everyPart}, data: NodeData{Name: d.Text(), UID: d.Text(), Unschedulable: d.Bool()}}
 }
 
 // run is a range of consecutive slots.
@@ -69,9 +69,16 @@ func askForPart(request abi.Request, id uint64, part abi.Part) []byte {
 func fetchProto(id uint64) []byte { return slices.Clone(askForPart(abi.ObjectPart, id, abi.Proto)) }
 
 func (p *Pod) fetch(part abi.Part) {
-	d, data := abi.NewDecoder(askForPart(abi.ObjectPart, p.id, part)), &p.data
+	d := abi.NewDecoder(askForPart(abi.ObjectPart, p.id, part))
 	p.missing &^= part
-	switch part {
+	if part == abi.Identity {
+		p.namespace, p.terminating, p.labelSet = readSymbol(&d), d.Bool(), readLabelSet(&d)
+		return
+	}
+	if p.data == nil {
+		p.data = new(PodData)
+	}
+	switch data := p.data; part {
 	case abi.Meta:
 		data.Name, data.Namespace, data.UID = d.Text(), d.Text(), d.Text()
 		data.NodeName, data.NominatedNodeName, data.SchedulerName = d.Text(), d.Text(), d.Text()
@@ -95,13 +102,35 @@ func (p *Pod) fetch(part abi.Part) {
 		}
 	case abi.Gates:
 		data.SchedulingGates = d.Texts()
+	case abi.Times:
+		data.CreationTime, data.DeletionTime = readTime(&d), readTime(&d)
+	case abi.NodeAffinity:
+		data.NodeAffinity = readNodeAffinity(&d)
+	case abi.PodAffinity:
+		data.PodAffinity, data.PodAntiAffinity = readPodAffinity(&d), readPodAffinity(&d)
+	case abi.Spread:
+		data.SpreadConstraints = readList(&d, readSpreadConstraint)
+	case abi.ContainerRequests:
+		data.ContainerRequests = readPodResources(&d)
+	case abi.ContainerLimits:
+		data.ContainerLimits = readPodResources(&d)
+	case abi.Ports:
+		data.Ports = readList(&d, readPort)
 	}
 }
 
 func (n *Node) fetch(part abi.Part) {
-	d, data := abi.NewDecoder(askForPart(abi.ObjectPart, n.id, part)), &n.data
+	asked := part
+	if part == labelSetPart {
+		asked = abi.Labels
+	}
+	d, data := abi.NewDecoder(askForPart(abi.ObjectPart, n.id, asked)), &n.data
 	n.missing &^= part
 	switch part {
+	case labelSetPart:
+		n.labelSet = readLabelSet(&d)
+	case abi.Capacity:
+		data.Capacity, data.Allocatable = readResources(&d), readResources(&d)
 	case abi.Labels:
 		data.Labels = readMap(&d)
 	case abi.Annotations:
@@ -132,6 +161,10 @@ func (n *NodeInfo) fetch(part abi.Part) {
 			data.Images[i] = Image{NewImageName(d.Text()), d.Int(), int(d.Int())}
 		}
 		n.images = newImageTable(data.Images)
+	case abi.PodCount:
+		n.podCount = int(d.Uint())
+	case abi.UsedPorts:
+		data.UsedPorts = readList(&d, readHostPort)
 	}
 }
 
@@ -149,65 +182,4 @@ func readPods(d *abi.Decoder, known []*Pod) []*Pod {
 		}
 	}
 	return pods
-}
-
-func readMap(d *abi.Decoder) map[string]string {
-	n := d.Len()
-	if n == 0 {
-		return nil
-	}
-	m := make(map[string]string, n)
-	for range n {
-		key := d.Text()
-		m[key] = d.Text()
-	}
-	return m
-}
-
-func readTolerations(d *abi.Decoder) []Toleration {
-	tolerations := make([]Toleration, d.Len())
-	seconds := make([]int64, len(tolerations))
-	for i := range tolerations {
-		t := &tolerations[i]
-		t.Key, t.Operator, t.Value, t.Effect = d.Text(), d.Text(), d.Text(), d.Text()
-		if d.Bool() {
-			seconds[i], t.Seconds = d.Int(), &seconds[i]
-		}
-	}
-	return tolerations
-}
-
-func readContainers(d *abi.Decoder) []Container {
-	containers := make([]Container, d.Len())
-	for i := range containers {
-		containers[i] = Container{d.Text(), d.Text()}
-	}
-	return containers
-}
-
-func readResources(d *abi.Decoder) Resources {
-	r := Resources{MilliCPU: d.Int(), Memory: d.Int(), EphemeralStorage: d.Int(), Pods: d.Int()}
-	if n := d.Len(); n > 0 {
-		r.Scalar = make(map[string]int64, n)
-		for range n {
-			name := d.Text()
-			r.Scalar[name] = d.Int()
-		}
-	}
-	return r
-}
-
-func readStatus(d *abi.Decoder) *Status {
-	if code, reasons := Code(d.Uint()), d.Texts(); code != Success {
-		return &Status{code, reasons}
-	}
-	return nil
-}
-
-func readScores(d *abi.Decoder) []NodeScore {
-	scores := make([]NodeScore, d.Len())
-	for i := range scores {
-		scores[i] = NodeScore{d.Text(), d.Int()}
-	}
-	return scores
 }

@@ -35,6 +35,20 @@ type Handle interface {
 	RunScorePlugins(candidates []Candidate) ([]NodeScore, *Status)
 }
 
+// Listers looks up objects other than pods and nodes. The [Handle] of a running
+// guest has these methods too: write handle.(sdk.Listers).
+type Listers interface {
+	// WatchSelectors has the scheduler keep track of Services, ReplicaSets, StatefulSets and
+	// ReplicationControllers. A plugin that uses the next two methods calls it from its constructor.
+	WatchSelectors()
+	// ServiceSelectors returns the selectors of the Services in a namespace.
+	ServiceSelectors(namespace string) []*Selector
+	// ControllerSelector returns the selector of the pod's controller, or nil if it has none of those kinds.
+	ControllerSelector(pod *Pod) *Selector
+	// HasDeviceClass reports whether a DeviceClass provides an extended resource.
+	HasDeviceClass(resource string) bool
+}
+
 // Candidate is a node as it would be without some of its pods.
 type Candidate struct {
 	Node    *NodeInfo

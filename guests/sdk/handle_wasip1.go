@@ -60,6 +60,22 @@ func (host) RunScorePlugins(candidates []Candidate) ([]NodeScore, *Status) {
 	return readScores(&d), status
 }
 
+func (host) WatchSelectors() { send(abi.WatchSelectors) }
+
+func (host) ServiceSelectors(namespace string) []*Selector {
+	query.Text(namespace)
+	d := ask(abi.ServiceSelectors)
+	return readList(&d, readSelector)
+}
+
+func (host) ControllerSelector(pod *Pod) *Selector {
+	query.Uint(pod.id)
+	d := ask(abi.ControllerSelector)
+	return readSelector(&d)
+}
+
+func (host) HasDeviceClass(resource string) bool { return askWhether(abi.HasDeviceClass, resource) }
+
 func askWhether(request abi.Request, arguments ...string) bool {
 	query.Text(arguments...)
 	d := ask(request)
@@ -88,9 +104,15 @@ func askForNodes(request abi.Request) []*NodeInfo {
 // snapshotNodes are all the scheduler's nodes.
 type snapshotNodes struct{}
 
+// snapshotSize is 0 until the running call has asked for it. The snapshot does not change during a call.
+var snapshotSize int
+
 func (snapshotNodes) Len() int {
-	d := ask(abi.SnapshotSize)
-	return int(d.Uint())
+	if snapshotSize == 0 {
+		d := ask(abi.SnapshotSize)
+		snapshotSize = int(d.Uint())
+	}
+	return snapshotSize
 }
 
 func (snapshotNodes) List() []*NodeInfo { return askForNodes(abi.SnapshotNodes) }

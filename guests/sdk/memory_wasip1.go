@@ -59,3 +59,8 @@ func splitRuns(message []byte) (runs []run, rest []byte) {
 func bytesOf[T uint32 | int64](numbers []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
 }
+
+// identical reports whether two strings are the same bytes in memory. Unlike ==, it needs no call.
+func identical(a, b string) bool {
+	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
+}

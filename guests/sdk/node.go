@@ -5,19 +5,26 @@ import "github.com/schedbench/schedbench/guests/abi"
 // Node is the commonly needed fields of a node. Package k8s gives all of them.
 type Node struct {
 	Object
-	data NodeData
+	labelSet LabelSet
+	data     NodeData
 }
+
+// labelSetPart is the labels as a [LabelSet]. The host has no part of that number.
+const labelSetPart abi.Part = 1 << 31
 
 // NodeData is what a test makes a [Node] of.
 type NodeData struct {
-	Unschedulable       bool
-	Name, UID           string
-	Labels, Annotations map[string]string
-	Taints              []Taint
+	Unschedulable         bool
+	Name, UID             string
+	Labels, Annotations   map[string]string
+	Taints                []Taint
+	Capacity, Allocatable Resources
 }
 
 // NewNode returns a node for a test. proto, which may be nil, is for [Decode].
-func NewNode(data NodeData, proto []byte) *Node { return &Node{Object{proto: proto}, data} }
+func NewNode(data NodeData, proto []byte) *Node {
+	return &Node{Object{proto: proto}, NewLabelSet(data.Labels), data}
+}
 
 // Name returns metadata.name.
 func (n *Node) Name() string { return n.data.Name }
@@ -50,4 +57,28 @@ func (n *Node) Taints() []Taint {
 		n.fetch(abi.Taints)
 	}
 	return n.data.Taints
+}
+
+// LabelSet returns metadata.labels in the form that selectors match.
+func (n *Node) LabelSet() LabelSet {
+	if n.missing&labelSetPart != 0 {
+		n.fetch(labelSetPart)
+	}
+	return n.labelSet
+}
+
+// Capacity returns status.capacity.
+func (n *Node) Capacity() Resources {
+	if n.missing&abi.Capacity != 0 {
+		n.fetch(abi.Capacity)
+	}
+	return n.data.Capacity
+}
+
+// Allocatable returns status.allocatable, for a hint, which has no [NodeInfo].
+func (n *Node) Allocatable() Resources {
+	if n.missing&abi.Capacity != 0 {
+		n.fetch(abi.Capacity)
+	}
+	return n.data.Allocatable
 }

@@ -6,10 +6,11 @@ import "github.com/schedbench/schedbench/guests/abi"
 // guest between cycles, and follows the node's changes, so use it only during
 // the call that gave it. What its methods return must not be changed.
 type NodeInfo struct {
-	slot    uint32
-	missing abi.Part
-	images  imageTable
-	data    NodeInfoData
+	slot     uint32
+	missing  abi.Part
+	podCount int
+	images   imageTable
+	data     NodeInfoData
 }
 
 // NodeInfoData is what a test makes a [NodeInfo] of.
@@ -18,11 +19,18 @@ type NodeInfoData struct {
 	Images                                   []Image
 	Pods                                     []*Pod
 	Requested, NonZeroRequested, Allocatable Resources
+	UsedPorts                                []HostPort
+}
+
+// HostPort is one of a node's ports. The IP 0.0.0.0 stands for all its addresses.
+type HostPort struct {
+	Protocol, IP string
+	Port         int32
 }
 
 // NewNodeInfo returns a NodeInfo for a test.
 func NewNodeInfo(data NodeInfoData) *NodeInfo {
-	return &NodeInfo{data: data, images: newImageTable(data.Images)}
+	return &NodeInfo{data: data, podCount: len(data.Pods), images: newImageTable(data.Images)}
 }
 
 // Node returns the node itself.
@@ -71,4 +79,20 @@ func (n *NodeInfo) Images() []Image {
 		n.fetch(abi.Images)
 	}
 	return n.data.Images
+}
+
+// PodCount returns the length of [NodeInfo.Pods] without fetching them.
+func (n *NodeInfo) PodCount() int {
+	if n.missing&abi.PodCount != 0 {
+		n.fetch(abi.PodCount)
+	}
+	return n.podCount
+}
+
+// UsedPorts returns the host ports that the node's pods have taken, in no order.
+func (n *NodeInfo) UsedPorts() []HostPort {
+	if n.missing&abi.UsedPorts != 0 {
+		n.fetch(abi.UsedPorts)
+	}
+	return n.data.UsedPorts
 }

@@ -35,10 +35,3 @@ func Decode[T any, P interface {
 	o.decoded = typed
 	return typed, nil
 }
-
-// Resources are amounts of a node's resources.
-type Resources struct {
-	MilliCPU, Memory, EphemeralStorage, Pods int64
-	// Scalar has extended resources and huge pages.
-	Scalar map[string]int64
-}

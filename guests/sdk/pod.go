@@ -1,11 +1,20 @@
 package sdk
 
-import "github.com/schedbench/schedbench/guests/abi"
+import (
+	"time"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
 
 // Pod is the commonly needed fields of a pod. Package k8s gives all of them.
 type Pod struct {
 	Object
-	data PodData
+	// These are all that most plugins read of the many pods that run on nodes.
+	namespace   Symbol
+	labelSet    LabelSet
+	terminating bool
+	// data has the rest. It is nil until one of its parts is fetched.
+	data *PodData
 }
 
 // PodData is what a test makes a [Pod] of.
@@ -19,6 +28,12 @@ type PodData struct {
 	ImageVolumes, SchedulingGates              []string
 	Requests                                   Resources
 	Conditions                                 []Condition
+	CreationTime, DeletionTime                 time.Time
+	NodeAffinity                               NodeAffinity
+	PodAffinity, PodAntiAffinity               PodAffinity
+	SpreadConstraints                          []SpreadConstraint
+	ContainerRequests, ContainerLimits         PodResources
+	Ports                                      []Port
 }
 
 // Container is one of a pod's containers.
@@ -27,8 +42,19 @@ type Container struct{ Name, Image string }
 // Condition is one of the conditions in a pod's status.
 type Condition struct{ Type, Status, Reason string }
 
+// Port is a port of one of a pod's containers. HostPort is 0 if it takes none of the node's.
+type Port struct {
+	Container string
+	// InitOnly is set for an init container that is no sidecar, and so ends before the pod starts.
+	InitOnly                bool
+	Protocol, HostIP        string
+	HostPort, ContainerPort int32
+}
+
 // NewPod returns a pod for a test. proto, which may be nil, is for [Decode].
-func NewPod(data PodData, proto []byte) *Pod { return &Pod{Object{proto: proto}, data} }
+func NewPod(data PodData, proto []byte) *Pod {
+	return &Pod{Object{proto: proto}, NewSymbol(data.Namespace), NewLabelSet(data.Labels), !data.DeletionTime.IsZero(), &data}
+}
 
 // Name returns metadata.name.
 func (p *Pod) Name() string {
@@ -164,4 +190,110 @@ func (p *Pod) Conditions() []Condition {
 		p.fetch(abi.Conditions)
 	}
 	return p.data.Conditions
+}
+
+// NamespaceSymbol returns metadata.namespace in the form that is fast to compare.
+func (p *Pod) NamespaceSymbol() Symbol {
+	if p.missing&abi.Identity != 0 {
+		p.fetch(abi.Identity)
+	}
+	return p.namespace
+}
+
+// LabelSet returns metadata.labels in the form that selectors match.
+func (p *Pod) LabelSet() LabelSet {
+	if p.missing&abi.Identity != 0 {
+		p.fetch(abi.Identity)
+	}
+	return p.labelSet
+}
+
+// Terminating reports whether the pod has a deletion time.
+func (p *Pod) Terminating() bool {
+	if p.missing&abi.Identity != 0 {
+		p.fetch(abi.Identity)
+	}
+	return p.terminating
+}
+
+// CreationTime returns metadata.creationTimestamp.
+func (p *Pod) CreationTime() time.Time {
+	if p.missing&abi.Times != 0 {
+		p.fetch(abi.Times)
+	}
+	return p.data.CreationTime
+}
+
+// DeletionTime returns metadata.deletionTimestamp, or the zero time.
+func (p *Pod) DeletionTime() time.Time {
+	if p.missing&abi.Times != 0 {
+		p.fetch(abi.Times)
+	}
+	return p.data.DeletionTime
+}
+
+// NodeAffinity returns spec.affinity.nodeAffinity, which is empty if the pod has none.
+func (p *Pod) NodeAffinity() *NodeAffinity {
+	if p.missing&abi.NodeAffinity != 0 {
+		p.fetch(abi.NodeAffinity)
+	}
+	return &p.data.NodeAffinity
+}
+
+// PodAffinity returns spec.affinity.podAffinity, which is empty if the pod has none.
+func (p *Pod) PodAffinity() *PodAffinity {
+	if p.missing&abi.PodAffinity != 0 {
+		p.fetch(abi.PodAffinity)
+	}
+	return &p.data.PodAffinity
+}
+
+// PodAntiAffinity returns spec.affinity.podAntiAffinity, which is empty if the pod has none.
+func (p *Pod) PodAntiAffinity() *PodAffinity {
+	if p.missing&abi.PodAffinity != 0 {
+		p.fetch(abi.PodAffinity)
+	}
+	return &p.data.PodAntiAffinity
+}
+
+// SpreadConstraints returns spec.topologySpreadConstraints.
+func (p *Pod) SpreadConstraints() []SpreadConstraint {
+	if p.missing&abi.Spread != 0 {
+		p.fetch(abi.Spread)
+	}
+	return p.data.SpreadConstraints
+}
+
+// ContainerRequests returns the requests in the pod's spec. Unlike [Pod.Requests], they leave out a resize in progress.
+func (p *Pod) ContainerRequests() *PodResources {
+	if p.missing&abi.ContainerRequests != 0 {
+		p.fetch(abi.ContainerRequests)
+	}
+	return &p.data.ContainerRequests
+}
+
+// ContainerLimits returns the limits in the pod's spec.
+func (p *Pod) ContainerLimits() *PodResources {
+	if p.missing&abi.ContainerLimits != 0 {
+		p.fetch(abi.ContainerLimits)
+	}
+	return &p.data.ContainerLimits
+}
+
+// Ports returns the ports of the init containers, and then those of the containers.
+func (p *Pod) Ports() []Port {
+	if p.missing&abi.Ports != 0 {
+		p.fetch(abi.Ports)
+	}
+	return p.data.Ports
+}
+
+// ResizeDeferred reports whether the pod already runs, and only waits for room to grow.
+func (p *Pod) ResizeDeferred() bool {
+	for _, condition := range p.Conditions() {
+		if condition.Type == "PodResizePending" {
+			return condition.Reason == "Deferred"
+		}
+	}
+	return false
 }

@@ -32,6 +32,7 @@ func serve(op abi.Op, message []byte) {
 	runs, message := splitRuns(message)
 	d := abi.NewDecoder(message)
 	reply.Reset()
+	snapshotSize = 0
 	for range d.Len() {
 		setCycle(d.Uint(), nil)
 	}
@@ -144,6 +145,8 @@ func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
 		writeStatus(plugin.(PreScorePlugin).PreScore(state, pod, callNodes(d.Uint())))
 	case abi.NormalizeScore:
 		normalize(state, pod, readScores(d))
+	case abi.NormalizeNodes:
+		normalizeNodes(state, pod, nodes, d.Bytes())
 	}
 }
 

@@ -48,7 +48,7 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 		opsIf[PreFilterExtensions](1<<abi.AddPod|1<<abi.RemovePod) |
 		opsIf[PostFilterPlugin](1<<abi.PostFilter) |
 		opsIf[PreScorePlugin](1<<abi.PreScore) |
-		opsIf[ScoreExtensions](1<<abi.NormalizeScore) |
+		opsIf[ScoreExtensions](1<<abi.NormalizeScore|1<<abi.NormalizeNodes) |
 		opsIf[ReservePlugin](1<<abi.Reserve|1<<abi.Unreserve) |
 		opsIf[PermitPlugin](1<<abi.Permit) |
 		opsIf[PreBindPreFlightPlugin](1<<abi.PreBindPreFlight) |

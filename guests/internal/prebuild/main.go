@@ -27,17 +27,23 @@ func prebuild(dir string) error {
 		return err
 	}
 	for _, name := range guests.Names() {
-		path, err := guests.Path(context.Background(), name)
-		if err != nil {
-			return err
-		}
-		code, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(dir, filepath.Base(path)), code, 0o644); err != nil {
-			return err
+		for _, arm := range guests.Arms(name) {
+			if err := copyGuest(dir, name, arm); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func copyGuest(dir, name, arm string) error {
+	path, err := guests.ArmPath(context.Background(), name, arm)
+	if err != nil {
+		return err
+	}
+	code, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, filepath.Base(path)), code, 0o644)
 }

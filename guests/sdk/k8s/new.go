@@ -1,8 +1,12 @@
 package k8s
 
 import (
+	"math"
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/schedbench/schedbench/guests/sdk"
 )
@@ -15,7 +19,16 @@ func NewPod(pod *v1.Pod) *sdk.Pod {
 		NodeName: spec.NodeName, NominatedNodeName: pod.Status.NominatedNodeName, SchedulerName: spec.SchedulerName,
 		Labels: pod.Labels, Annotations: pod.Annotations, NodeSelector: spec.NodeSelector,
 		InitContainers: containers(spec.InitContainers), Containers: containers(spec.Containers),
-		Requests: requests(resource.PodRequests(pod, resource.PodResourcesOptions{})),
+		Requests:     resources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
+		CreationTime: pod.CreationTimestamp.UTC(), Ports: ports(spec), SpreadConstraints: convert(spec.TopologySpreadConstraints, spreadConstraint),
+		ContainerRequests: podResources(spec, func(r v1.ResourceRequirements) v1.ResourceList { return r.Requests }),
+		ContainerLimits:   podResources(spec, func(r v1.ResourceRequirements) v1.ResourceList { return r.Limits }),
+	}
+	if pod.DeletionTimestamp != nil {
+		data.DeletionTime = pod.DeletionTimestamp.UTC()
+	}
+	if a := spec.Affinity; a != nil {
+		data.NodeAffinity, data.PodAffinity, data.PodAntiAffinity = nodeAffinity(a.NodeAffinity), podAffinity(a.PodAffinity), podAffinity((*v1.PodAffinity)(a.PodAntiAffinity))
 	}
 	if spec.Priority != nil {
 		data.Priority = *spec.Priority
@@ -39,21 +52,67 @@ func NewPod(pod *v1.Pod) *sdk.Pod {
 
 // NewNode returns a node for a test, which both [Node] and its own methods can read.
 func NewNode(node *v1.Node) *sdk.Node {
-	data := sdk.NodeData{Name: node.Name, UID: string(node.UID), Unschedulable: node.Spec.Unschedulable, Labels: node.Labels, Annotations: node.Annotations}
+	data := sdk.NodeData{Name: node.Name, UID: string(node.UID), Unschedulable: node.Spec.Unschedulable, Labels: node.Labels, Annotations: node.Annotations,
+		Capacity: resources(node.Status.Capacity), Allocatable: resources(node.Status.Allocatable),
+	}
 	for _, t := range node.Spec.Taints {
 		data.Taints = append(data.Taints, sdk.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
 	}
 	return sdk.NewNode(data, must(node.Marshal()))
 }
 
-func containers(list []v1.Container) (converted []sdk.Container) {
-	for _, c := range list {
-		converted = append(converted, sdk.Container{Name: c.Name, Image: c.Image})
+func convert[From, To any](list []From, one func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, one(item))
 	}
 	return converted
 }
 
-func requests(list v1.ResourceList) (r sdk.Resources) {
+func containers(list []v1.Container) []sdk.Container {
+	return convert(list, func(c v1.Container) sdk.Container { return sdk.Container{Name: c.Name, Image: c.Image} })
+}
+
+func isSidecar(initContainer v1.Container) bool {
+	return ptr.Deref(initContainer.RestartPolicy, "") == v1.ContainerRestartPolicyAlways
+}
+
+func ports(spec *v1.PodSpec) (all []sdk.Port) {
+	for i, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for _, p := range c.Ports {
+			all = append(all, sdk.Port{
+				Container: c.Name, InitOnly: i < len(spec.InitContainers) && !isSidecar(c),
+				Protocol: string(p.Protocol), HostIP: p.HostIP, HostPort: p.HostPort, ContainerPort: p.ContainerPort,
+			})
+		}
+	}
+	return all
+}
+
+func podResources(spec *v1.PodSpec, pick func(v1.ResourceRequirements) v1.ResourceList) sdk.PodResources {
+	return sdk.PodResources{
+		InitContainers: convert(spec.InitContainers, func(c v1.Container) sdk.ContainerResources {
+			return sdk.ContainerResources{Sidecar: isSidecar(c), Amounts: quantities(pick(c.Resources))}
+		}),
+		Containers: convert(spec.Containers, func(c v1.Container) sdk.ContainerResources {
+			return sdk.ContainerResources{Amounts: quantities(pick(c.Resources))}
+		}),
+		Pod:      quantities(pick(ptr.Deref(spec.Resources, v1.ResourceRequirements{}))),
+		Overhead: quantities(spec.Overhead),
+	}
+}
+
+func quantities(list v1.ResourceList) (converted sdk.ResourceList) {
+	for name, quantity := range list {
+		q := sdk.Quantity{Name: string(name), Milli: math.MaxInt64}
+		if quantity.CmpInt64(math.MaxInt64/1000) <= 0 {
+			q.Milli = quantity.MilliValue()
+		}
+		converted = append(converted, q)
+	}
+	return converted
+}
+
+func resources(list v1.ResourceList) (r sdk.Resources) {
 	for name, quantity := range list {
 		switch name {
 		case v1.ResourceCPU:
@@ -62,6 +121,8 @@ func requests(list v1.ResourceList) (r sdk.Resources) {
 			r.Memory = quantity.Value()
 		case v1.ResourceEphemeralStorage:
 			r.EphemeralStorage = quantity.Value()
+		case v1.ResourcePods:
+			r.Pods = quantity.Value()
 		default:
 			if r.Scalar == nil {
 				r.Scalar = map[string]int64{}

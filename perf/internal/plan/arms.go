@@ -47,6 +47,15 @@ func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all 
 	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), all: all, guests: map[[2]string]*arm.Guest{}}, nil
 }
 
+// BuiltInArms lists the arms that any of these built-in plugins has.
+func BuiltInArms(plugins ...string) []string {
+	names := []string{results.ArmNative}
+	for _, plugin := range plugins {
+		names = append(names, guests.Arms(plugin)...)
+	}
+	return unique(append(names, results.ArmControl, results.ArmNone, results.ArmExtender))
+}
+
 // extra lists the arms that the user brought for a plugin.
 func (a *arms) extra(plugin string) []string {
 	names := a.catalog.ArmsOf(plugin)
@@ -64,7 +73,7 @@ func (a *arms) available(plugin string) ([]string, error) {
 	native, extra := slices.Contains(a.natives, plugin), a.extra(plugin)
 	switch {
 	case slices.Contains(guests.Names(), plugin):
-		return unique(slices.Concat([]string{results.ArmNative, results.ArmWasm}, extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
+		return unique(slices.Concat([]string{results.ArmNative}, guests.Arms(plugin), extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
 	case native && (len(extra) > 0 || a.catalog.IsAdded(plugin)):
 		names := unique(slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone, results.ArmControl}))
 		return names, nil
@@ -184,7 +193,7 @@ func (a *arms) guest(plugin, name string) *arm.Guest {
 
 // checkAllUsed refuses an --arm that no comparison has.
 func (a *arms) checkAllUsed() error {
-	known := []string{results.ArmNative, results.ArmWasm, results.ArmControl, results.ArmNone, results.ArmExtender}
+	known := BuiltInArms(guests.Names()...)
 	for _, name := range a.request.Arms {
 		if slices.Contains(a.used, name) {
 			continue

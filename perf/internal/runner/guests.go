@@ -34,7 +34,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 	for _, spec := range specs {
 		if part := spec.Parts[0]; part.Guest.BuiltIn {
 			var err error
-			if part.Guest.File, err = guests.Path(ctx, part.Plugin); err != nil {
+			if part.Guest.File, err = guests.ArmPath(ctx, part.Plugin, spec.Name); err != nil {
 				return nil, err
 			}
 		}

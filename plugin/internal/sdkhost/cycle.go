@@ -41,6 +41,8 @@ type cycle struct {
 	// filtered counts the nodes that windows and single Filter calls have covered.
 	filtered int
 	scored   bool
+	// scoredNodes are those that PreScore was given.
+	scoredNodes []fwk.NodeInfo
 }
 
 // cycleRefs is what a cycle holds in an instance: its number, and its pods. It has no

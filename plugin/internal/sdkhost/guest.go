@@ -45,6 +45,8 @@ type Guest struct {
 	scans          scanPredictor
 	// window is the buffer for the nodes of a Filter call.
 	window []fwk.NodeInfo
+	// listers is set once the guest has asked for WatchSelectors.
+	listers *listers
 	// seesReserve is set once the profile is known to call Reserve.
 	seesReserve bool
 	// allocatedBefore is what discarded instances had allocated when last asked.

@@ -1,6 +1,7 @@
 package sdkhost
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,9 @@ type instance struct {
 type call struct {
 	ctx context.Context
 	op  abi.Op
-	pod *v1.Pod
+	// variant, if set, is the faster Op that the guest gets in the place of op.
+	variant abi.Op
+	pod     *v1.Pod
 	// state and cycle are nil for the calls of the scheduling queue.
 	state fwk.CycleState
 	cycle *cycle
@@ -100,7 +103,7 @@ func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*
 	if arguments != nil {
 		arguments(&in.request)
 	}
-	reply, err := in.exchange(c.op)
+	reply, err := in.exchange(cmp.Or(c.variant, c.op))
 	if err == nil {
 		in.decoder = abi.NewDecoder(reply)
 		if results != nil {

@@ -14,6 +14,9 @@ import (
 
 // This file sends the parts of a NodeInfo, and finds out which of them have since changed.
 
+// fromPods are the parts that change with a node's pods.
+const fromPods = abi.Pods | abi.Requested | abi.PodCount | abi.UsedPorts
+
 // compare puts info in a slot, and has the guest forget the parts that differ from what it holds.
 func (in *instance) compare(number uint32, info fwk.NodeInfo) {
 	s := in.nodes.slots[number]
@@ -23,8 +26,8 @@ func (in *instance) compare(number uint32, info fwk.NodeInfo) {
 		s.node, s.nodeID = node, 0
 		changed |= abi.Node | abi.Allocatable
 	}
-	if s.sent&(abi.Pods|abi.Requested) != 0 && !slices.EqualFunc(s.pods[:s.podCount], info.GetPods(), func(a sentPod, b fwk.PodInfo) bool { return a.pod == b.GetPod() }) {
-		changed |= abi.Pods | abi.Requested
+	if s.sent&fromPods != 0 && !slices.EqualFunc(s.pods[:s.podCount], info.GetPods(), func(a sentPod, b fwk.PodInfo) bool { return a.pod == b.GetPod() }) {
+		changed |= fromPods
 	}
 	if s.sent&abi.Images != 0 {
 		if !maps.EqualFunc(s.images, info.GetImageStates(), func(a, b *fwk.ImageStateSummary) bool { return a.Size == b.Size && a.NumNodes == b.NumNodes }) {
@@ -59,6 +62,12 @@ func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) er
 		in.syncPods(s)
 		writeResources(e, s.info.GetRequested())
 		writeResources(e, s.info.GetNonZeroRequested())
+	case abi.PodCount:
+		in.syncPods(s)
+		e.Len(s.podCount)
+	case abi.UsedPorts:
+		in.syncPods(s)
+		writeUsedPorts(e, s.info.GetUsedPorts())
 	case abi.Allocatable:
 		writeResources(e, s.info.GetAllocatable())
 	case abi.Images:
@@ -74,6 +83,16 @@ func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) er
 	}
 	s.sent |= part
 	return nil
+}
+
+func writeUsedPorts(e *abi.Encoder, used fwk.HostPortInfo) {
+	e.Len(used.Len())
+	for ip, ports := range used {
+		for port := range ports {
+			e.Text(port.Protocol, ip)
+			e.Int(int64(port.Port))
+		}
+	}
 }
 
 // syncPods brings s.pods up to date. A pod that stays keeps its number, so the

@@ -54,6 +54,8 @@ func (in *instance) serve(request abi.Request, message []byte) error {
 		err = in.servePods(request, &d)
 	case abi.RunFilterPlugins, abi.RunPreScorePlugins, abi.RunScorePlugins:
 		err = in.runPlugins(request, &d)
+	case abi.WatchSelectors, abi.ServiceSelectors, abi.ControllerSelector, abi.HasDeviceClass:
+		err = in.serveListers(request, &d)
 	default:
 		err = fmt.Errorf("it made request %d, which this host does not know", request)
 	}

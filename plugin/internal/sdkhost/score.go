@@ -3,6 +3,7 @@ package sdkhost
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -19,7 +20,7 @@ func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 	if c.scored {
 		g.dropAnswers(c)
 	}
-	c.scored = true
+	c.scored, c.scoredNodes = true, nodes
 	if g.ops.Has(abi.PreScore) {
 		status := g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PreScore, state: state, pod: pod, list: nodes}, func(e *abi.Encoder) { e.Len(len(nodes)) }, nil)
 		if !status.IsSuccess() {
@@ -52,18 +53,34 @@ func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, no
 func (g *Guest) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	c := g.cycleOf(state)
+	call := &call{ctx: ctx, cycle: c, op: abi.NormalizeScore, state: state, pod: pod}
+	// Names are slow for a guest to decode, and it has them already.
+	if g.ops.Has(abi.NormalizeNodes) && slices.EqualFunc(c.scoredNodes, scores, func(node fwk.NodeInfo, s fwk.NodeScore) bool { return nameOf(node) == s.Name }) {
+		call.variant, call.nodes = abi.NormalizeNodes, c.scoredNodes
+	}
 	var normalized []byte
-	status := g.callForStatus(&call{ctx: ctx, cycle: g.cycleOf(state), op: abi.NormalizeScore, state: state, pod: pod}, func(e *abi.Encoder) {
-		e.Len(len(scores))
-		for _, s := range scores {
-			e.Text(s.Name)
-			e.Int(s.Score)
-		}
-	}, func(d *abi.Decoder) { normalized = readScores(d, len(scores)) })
+	status := g.callForStatus(call, func(e *abi.Encoder) { writeScores(e, scores, call.variant != abi.NormalizeNodes) },
+		func(d *abi.Decoder) { normalized = readScores(d, len(scores)) })
 	if status.IsSuccess() {
 		for i := range scores {
 			scores[i].Score = int64(binary.LittleEndian.Uint64(normalized[8*i:]))
 		}
 	}
 	return status
+}
+
+func writeScores(e *abi.Encoder, scores fwk.NodeScoreList, withNames bool) {
+	if !withNames {
+		e.Len(8 * len(scores))
+		for i := range scores {
+			e.Buf = binary.LittleEndian.AppendUint64(e.Buf, uint64(scores[i].Score))
+		}
+		return
+	}
+	e.Len(len(scores))
+	for _, s := range scores {
+		e.Text(s.Name)
+		e.Int(s.Score)
+	}
 }

@@ -17,6 +17,7 @@ func init() {
 		if string(config) != "ok" {
 			return nil, errors.New(string(config))
 		}
+		handle.(sdk.Listers).WatchSelectors()
 		return &echo{handle}, nil
 	})
 }
@@ -70,11 +71,41 @@ func (e *echo) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
 
 // PreEnqueue reads every part of the pod.
 func (e *echo) PreEnqueue(p *sdk.Pod) *sdk.Status {
+	if p.Name() == "s" {
+		return e.placement(p)
+	}
 	t, r, c, init, container := p.Tolerations()[0], p.Requests(), p.Conditions()[0], p.InitContainers()[0], p.Containers()[0]
 	return say(p.Name(), p.Namespace(), p.UID(), p.NodeName(), p.NominatedNodeName(), p.SchedulerName(), p.Priority(),
 		p.Labels()["app"], len(p.Annotations()["long"]), p.NodeSelector()["disk"], t.Key, t.Operator, t.Value, t.Effect, *t.Seconds,
 		init.Name, init.Image, container.Name, container.Image, p.ImageVolumes()[0],
 		r.MilliCPU, r.Memory, r.EphemeralStorage, r.Pods, r.Scalar["gpu"], c.Type, c.Status, c.Reason, p.SchedulingGates()[0])
+}
+
+// placement reads the parts that say where a pod may run.
+func (e *echo) placement(p *sdk.Pod) *sdk.Status {
+	app, _ := p.LabelSet().Get(sdk.NewSymbol("app"))
+	required, preferred := p.NodeAffinity().Required.Terms[0], p.NodeAffinity().Preferred[0]
+	near, far, spread := p.PodAffinity().Required[0], p.PodAntiAffinity().Preferred[0], p.SpreadConstraints()[0]
+	requests, limits, port, listers := p.ContainerRequests(), p.ContainerLimits(), p.Ports()[0], e.handle.(sdk.Listers)
+	return say(p.NamespaceSymbol(), p.Terminating(), app, p.CreationTime().Unix(), p.DeletionTime().IsZero(),
+		first(required.MatchExpressions), first(required.MatchFields), preferred.Weight, first(preferred.Term.MatchExpressions),
+		first(near.Selector.Requirements), near.Namespaces[0], near.NamespaceSelector == nil, near.TopologyKey,
+		far.Weight, far.Term.Selector == nil, len(far.Term.NamespaceSelector.Requirements), far.Term.TopologyKey,
+		spread.TopologyKey, spread.MaxSkew, spread.MinDomains, spread.DoNotSchedule, spread.HonorNodeAffinity, spread.HonorTaints,
+		first(spread.Selector.Requirements), spread.MatchLabelKeys[0],
+		requests.InitContainers[0].Sidecar, requests.InitContainers[0].Amounts[0].Milli, requests.Containers[0].Amounts[0].Milli, requests.Overhead[0].Milli,
+		limits.Containers[0].Amounts[0].Milli, limits.Pod[0].Milli,
+		port.Container, port.InitOnly, port.Protocol, port.HostIP, port.HostPort, port.ContainerPort,
+		first(listers.ServiceSelectors("ns")[0].Requirements), first(listers.ControllerSelector(p).Requirements), listers.HasDeviceClass("gpu"))
+}
+
+// first describes the first requirement: its key, its operator's number, and its values.
+func first(requirements []sdk.Requirement) string {
+	var values []string
+	for _, value := range requirements[0].Values {
+		values = append(values, value.String())
+	}
+	return fmt.Sprintf("%s %d %s", requirements[0].Key, requirements[0].Operator, strings.Join(values, ","))
 }
 
 func (e *echo) PreFilter(state *sdk.CycleState, _ *sdk.Pod, nodes sdk.Nodes) ([]string, *sdk.Status) {
@@ -84,8 +115,13 @@ func (e *echo) PreFilter(state *sdk.CycleState, _ *sdk.Pod, nodes sdk.Nodes) ([]
 
 // AddPod reads every part of the node.
 func (e *echo) AddPod(state *sdk.CycleState, _, added *sdk.Pod, info *sdk.NodeInfo) *sdk.Status {
-	state.Data = state.Data.(balance) + 1
 	n := info.Node()
+	if added.Name() == "s" {
+		port := info.UsedPorts()[0]
+		zone, _ := n.LabelSet().Get(sdk.NewSymbol("zone"))
+		return say(info.PodCount(), port.Protocol, port.IP, port.Port, n.Capacity().MilliCPU, n.Allocatable().Pods, zone, added.NodeAffinity().Required.Matches(n))
+	}
+	state.Data = state.Data.(balance) + 1
 	taint, image := n.Taints()[0], info.Images()[0]
 	return say(state.Data, added.Name(), n.Name(), n.UID(), n.Unschedulable(), n.Labels()["zone"], n.Annotations()["rack"], taint.Key, taint.Value, taint.Effect,
 		info.Pods()[0].Name(), info.Requested().MilliCPU, info.NonZeroRequested().MilliCPU, info.Allocatable().Pods, image.Name, image.Size, image.NumNodes)

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/request"
@@ -201,7 +202,7 @@ func TestVerifyingCoversEveryPluginWhateverItsTier(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if checks := p.Checks(); len(checks) != 2 || checks[1].Plugin != "ImageLocality" || len(checks[1].Specs) != 3 {
+	if checks := p.Checks(); len(checks) != 2 || checks[1].Plugin != "ImageLocality" || len(checks[1].Specs) != 2+len(guests.Arms("ImageLocality")) {
 		t.Errorf("got %+v", checks)
 	}
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/guests/sdk"
+	"github.com/schedbench/schedbench/plugin/testdata/placement"
 	"github.com/schedbench/schedbench/plugin/testdata/rules"
 )
 
@@ -36,6 +38,8 @@ func construct(config []byte, handle sdk.Handle) (any, error) {
 			sdk.PreFilterPlugin
 			sdk.FilterPlugin
 		}{r, r}, nil
+	case "listers":
+		handle.(sdk.Listers).WatchSelectors()
 	case "permit":
 		return struct{ sdk.PermitPlugin }{&probe{handle: handle}}, nil
 	}
@@ -118,6 +122,12 @@ func (p *probe) obey(point string, state *sdk.CycleState, pod *sdk.Pod) *sdk.Sta
 		p.handle.Log(sdk.SeverityWarning, "loud", "pod", pod.Name())
 	case "state":
 		return sdk.NewStatus(sdk.Unschedulable, state.Data.(*memo).String())
+	case "placement":
+		return sdk.NewStatus(sdk.Unschedulable, placement.Describe(pod))
+	case "selectors":
+		listers := p.handle.(sdk.Listers)
+		services := listers.ServiceSelectors(pod.Namespace())
+		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(len(services), services[0], listers.ControllerSelector(pod)))
 	case "pod":
 		return sdk.NewStatus(sdk.Unschedulable, describePod(pod))
 	default:
@@ -172,6 +182,8 @@ func (p *probe) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) 
 	switch limit := number(pod, "fewerThan"); {
 	case pod.Annotations()["Filter"] == "node":
 		return sdk.NewStatus(sdk.Unschedulable, describeNode(node))
+	case pod.Annotations()["Filter"] == "usage":
+		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(node.PodCount(), node.UsedPorts(), node.Node().Capacity().Pods, node.Node().Allocatable().Pods))
 	case pod.Annotations()["alone"] != "" && len(node.Pods()) > 0:
 		return sdk.NewStatus(sdk.Unschedulable, "not alone")
 	case limit > 0 && state.Data.(*memo).pods >= limit:
@@ -215,6 +227,9 @@ func (p *probe) Score(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (
 }
 
 func (p *probe) NormalizeScore(state *sdk.CycleState, pod *sdk.Pod, scores []sdk.NodeScore) *sdk.Status {
+	if pod.Annotations()["NormalizeScore"] == "list" {
+		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(scores))
+	}
 	switch pod.Annotations()["normalize"] {
 	case "reverse and double":
 		slices.Reverse(scores)

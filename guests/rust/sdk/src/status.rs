@@ -1,0 +1,145 @@
+//! A plugin's answers.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::codec::{Decode, Decoder, Encoder};
+
+/// A plugin's answer. `Ok` is the framework's Success.
+pub type Result<T = ()> = std::result::Result<T, Status>;
+
+/// The kind of a [`Status`], with the scheduling framework's meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    /// Something unexpected happened. The pod is tried again after a back-off.
+    Error = 1,
+    /// The pod does not fit, though preemption might change that.
+    Unschedulable = 2,
+    /// The pod does not fit, and preemption would not help.
+    UnschedulableAndUnresolvable = 3,
+    /// The pod must wait. A plugin says so with [`Permission::Wait`](crate::Permission::Wait).
+    Wait = 4,
+    /// The plugin has nothing to do for this pod.
+    Skip = 5,
+    /// The pod waits for something outside the scheduler, and is then tried again with no back-off.
+    Pending = 6,
+}
+
+/// Any answer but success: a [`Code`] and its reasons. A reason that is a literal costs no allocation.
+///
+/// Every error converts to a status with [`Code::Error`], so `?` works on them:
+///
+/// ```
+/// use schedbench_sdk::{Code, Result};
+///
+/// fn limit(config: &str) -> Result<u32> {
+///     Ok(config.parse()?)
+/// }
+///
+/// assert_eq!(limit("many").unwrap_err().code(), Code::Error);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Status {
+    code: Code,
+    reasons: Reasons,
+}
+
+#[derive(Clone, Debug)]
+enum Reasons {
+    One(Cow<'static, str>),
+    List(Vec<Cow<'static, str>>),
+}
+
+impl Status {
+    /// [`Code::Skip`], with no reason.
+    pub const SKIP: Status = Status { code: Code::Skip, reasons: Reasons::List(Vec::new()) };
+
+    /// Returns a status with one reason.
+    pub fn new(code: Code, reason: impl Into<Cow<'static, str>>) -> Status {
+        Status { code, reasons: Reasons::One(reason.into()) }
+    }
+
+    /// Returns a status with any number of reasons. The scheduler counts the nodes for each.
+    pub fn with_reasons(code: Code, reasons: impl IntoIterator<Item = impl Into<Cow<'static, str>>>) -> Status {
+        Status { code, reasons: Reasons::List(reasons.into_iter().map(Into::into).collect()) }
+    }
+
+    /// Returns a status with [`Code::Error`].
+    pub fn error(reason: impl Into<Cow<'static, str>>) -> Status {
+        Status::new(Code::Error, reason)
+    }
+
+    /// Returns a status with [`Code::Unschedulable`].
+    pub fn unschedulable(reason: impl Into<Cow<'static, str>>) -> Status {
+        Status::new(Code::Unschedulable, reason)
+    }
+
+    /// Returns a status with [`Code::UnschedulableAndUnresolvable`].
+    pub fn unresolvable(reason: impl Into<Cow<'static, str>>) -> Status {
+        Status::new(Code::UnschedulableAndUnresolvable, reason)
+    }
+
+    /// Returns the status's code.
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    /// Returns the status's reasons.
+    pub fn reasons(&self) -> &[Cow<'static, str>] {
+        match &self.reasons {
+            Reasons::One(reason) => std::slice::from_ref(reason),
+            Reasons::List(reasons) => reasons,
+        }
+    }
+}
+
+impl PartialEq for Status {
+    fn eq(&self, other: &Status) -> bool {
+        // Each rejected node's status is compared with earlier ones, and wasm compares text a
+        // byte at a time. Literals mostly have the same address.
+        let same = |a: &str, b: &str| std::ptr::eq(a, b) || a == b;
+        let (ours, theirs) = (self.reasons(), other.reasons());
+        self.code == other.code && ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| same(a, b))
+    }
+}
+
+impl Eq for Status {}
+
+impl fmt::Display for Status {
+    /// Writes the reasons, as the framework's `Message` does.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.reasons().join(", "))
+    }
+}
+
+impl<E: std::error::Error> From<E> for Status {
+    fn from(error: E) -> Status {
+        Status::error(error.to_string())
+    }
+}
+
+impl Encoder {
+    /// Writes a status, where `None` is success.
+    pub(crate) fn status(&mut self, status: Option<&Status>) {
+        self.uint(status.map_or(0, |s| s.code as u64));
+        self.texts(status.map_or(&[][..], Status::reasons));
+    }
+
+    /// Writes the status of a result, and returns its value.
+    pub(crate) fn outcome<T>(&mut self, result: Result<T>) -> Option<T> {
+        self.status(result.as_ref().err());
+        result.ok()
+    }
+}
+
+impl Decode for Result {
+    fn decode(d: &mut Decoder) -> Self {
+        use Code::*;
+        let (number, reasons) = (d.uint(), d.read::<Vec<String>>());
+        if number == 0 {
+            return Ok(());
+        }
+        let codes = [Unschedulable, UnschedulableAndUnresolvable, Wait, Skip, Pending];
+        Err(Status::with_reasons(codes.into_iter().find(|code| *code as u64 == number).unwrap_or(Error), reasons))
+    }
+}

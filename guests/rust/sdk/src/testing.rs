@@ -1,0 +1,191 @@
+//! Pods, nodes and a scheduler for a plugin's unit tests, which need no wasm.
+//!
+//! ```
+//! use schedbench_sdk::testing::{NodeData, NodeInfoData, PodData, Scheduler};
+//! use schedbench_sdk::{Handle, NodeInfo, Pod};
+//!
+//! let pod = Pod::from(PodData { node_selector: [("disk", "ssd")].into(), ..Default::default() });
+//! let node = NodeData { name: "fast".into(), labels: [("disk", "ssd")].into(), ..Default::default() };
+//! let node = NodeInfo::from(NodeInfoData { node, ..Default::default() });
+//! let scheduler = Scheduler { nodes: vec![node.into()], ..Default::default() };
+//!
+//! assert!(pod.selects(scheduler.node("fast").unwrap().node()));
+//! ```
+//!
+//! The structs here gain fields as the SDK does, so fill them with `..Default::default()`.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::*;
+
+/// What a test makes a [`Pod`] of. Each field is what the pod's method of that name returns.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct PodData {
+    pub name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub labels: Labels,
+    pub annotations: BTreeMap<String, String>,
+    pub creation_time: Option<i64>,
+    pub deletion_time: Option<i64>,
+    pub node_name: String,
+    pub nominated_node_name: String,
+    pub scheduler_name: String,
+    pub priority: i32,
+    pub node_selector: Labels,
+    pub node_affinity: NodeAffinity,
+    pub pod_affinity: PodAffinity,
+    pub pod_anti_affinity: PodAffinity,
+    pub spread_constraints: Vec<SpreadConstraint>,
+    pub tolerations: Vec<Toleration>,
+    pub init_containers: Vec<Container>,
+    pub containers: Vec<Container>,
+    pub image_volumes: Vec<String>,
+    pub ports: Vec<Port>,
+    pub requests: Resources,
+    pub container_requests: PodResources,
+    pub container_limits: PodResources,
+    pub scheduling_gates: Vec<String>,
+    pub conditions: Vec<Condition>,
+    pub proto: Vec<u8>,
+}
+
+/// What a test makes a [`Node`] of.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct NodeData {
+    pub name: String,
+    pub uid: String,
+    pub unschedulable: bool,
+    pub labels: Labels,
+    pub annotations: BTreeMap<String, String>,
+    pub taints: Vec<Taint>,
+    pub capacity: Resources,
+    pub allocatable: Resources,
+    pub proto: Vec<u8>,
+}
+
+/// What a test makes a [`NodeInfo`] of. What is allocatable comes from the node.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct NodeInfoData {
+    pub node: NodeData,
+    pub pods: Vec<PodData>,
+    pub requested: Resources,
+    pub non_zero_requested: Resources,
+    pub used_ports: Vec<HostPort>,
+    pub images: Vec<Image>,
+}
+
+/// A [`Handle`] that answers from its fields, and records what the plugin does.
+///
+/// It runs no plugins. To test [`PostFilter`], give [`Scheduler::filter`] and [`Scheduler::score`]
+/// the profile's answers.
+#[derive(Debug, Default)]
+pub struct Scheduler {
+    /// The feature gates that are on.
+    pub features: Vec<&'static str>,
+    /// The snapshot.
+    pub nodes: Vec<Rc<NodeInfo>>,
+    /// The selectors of the Services, by namespace.
+    pub services: BTreeMap<String, Vec<Selector>>,
+    /// The selectors of pods' controllers, by the pod's name.
+    pub controllers: BTreeMap<String, Selector>,
+    /// The extended resources that a DeviceClass provides.
+    pub device_classes: Vec<&'static str>,
+    /// The waiting pods. One leaves the list when it is allowed or rejected.
+    pub waiting: RefCell<Vec<Rc<Pod>>>,
+    /// What the profile's filters say of a candidate. Without it, every one passes.
+    pub filter: Option<fn(&Candidate) -> Result>,
+    /// What the profile's scorers give a candidate. Without it, 0.
+    pub score: Option<fn(&Candidate) -> i64>,
+    /// What the plugin has done, in order.
+    pub records: RefCell<Vec<Record>>,
+}
+
+/// Something that a plugin did through its [`Scheduler`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Record {
+    Logged { severity: Severity, message: String },
+    Event { pod: String, event_type: EventType, reason: String, note: String },
+    Allowed { uid: String },
+    Rejected { uid: String, message: String },
+}
+
+impl Scheduler {
+    /// Takes a pod off the waiting list, and reports whether it was there.
+    fn release(&self, uid: &str, record: Record) -> bool {
+        let mut waiting = self.waiting.borrow_mut();
+        let Some(place) = waiting.iter().position(|pod| pod.uid() == uid) else { return false };
+        waiting.remove(place);
+        self.records.borrow_mut().push(record);
+        true
+    }
+}
+
+impl Handle for Scheduler {
+    fn feature_enabled(&self, name: &str) -> bool {
+        self.features.contains(&name)
+    }
+
+    fn log(&self, severity: Severity, message: &str, _: &[(&str, &str)]) {
+        self.records.borrow_mut().push(Record::Logged { severity, message: message.into() });
+    }
+
+    fn event(&self, pod: &Pod, event_type: EventType, reason: &str, _: &str, note: &str) {
+        let event = Record::Event { pod: pod.name().into(), event_type, reason: reason.into(), note: note.into() };
+        self.records.borrow_mut().push(event);
+    }
+
+    fn nodes(&self) -> Nodes<'_> {
+        self.nodes.iter().cloned().collect()
+    }
+
+    fn node(&self, name: &str) -> Option<Lent<'_, NodeInfo>> {
+        self.nodes.iter().find(|info| info.node().name() == name).cloned().map(Lent::from)
+    }
+
+    fn waiting_pods(&self) -> Vec<Lent<'_, Pod>> {
+        self.waiting.borrow().iter().cloned().map(Lent::from).collect()
+    }
+
+    fn allow_waiting_pod(&self, uid: &str) -> bool {
+        self.release(uid, Record::Allowed { uid: uid.into() })
+    }
+
+    fn reject_waiting_pod(&self, uid: &str, message: &str) -> bool {
+        self.release(uid, Record::Rejected { uid: uid.into(), message: message.into() })
+    }
+
+    fn watch_selectors(&self) {}
+
+    fn service_selectors(&self, namespace: &str) -> Vec<Selector> {
+        self.services.get(namespace).cloned().unwrap_or_default()
+    }
+
+    fn controller_selector(&self, pod: &Pod) -> Option<Selector> {
+        self.controllers.get(pod.name()).cloned()
+    }
+
+    fn has_device_class(&self, resource: &str) -> bool {
+        self.device_classes.contains(&resource)
+    }
+}
+
+impl PostFilterHandle for Scheduler {
+    fn run_filter_plugins(&self, candidate: &Candidate) -> Result {
+        self.filter.map_or(Ok(()), |filter| filter(candidate))
+    }
+
+    fn run_pre_score_plugins(&self, _: &[Candidate]) -> Result {
+        Ok(())
+    }
+
+    fn run_score_plugins(&self, candidates: &[Candidate]) -> Result<Vec<i64>> {
+        Ok(candidates.iter().map(|candidate| self.score.map_or(0, |score| score(candidate))).collect())
+    }
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
 	"github.com/schedbench/schedbench/plugin/internal/upstream"
+	"github.com/schedbench/schedbench/plugin/internal/wasmbin"
 )
 
 // largeGuestBytes is the size from which compiling leaves enough garbage to be worth a collection.
@@ -28,6 +29,8 @@ type Info struct {
 	Interface string
 	Size      int64
 	SHA256    string
+	// BuiltWith is the tools that made the file, with their versions, if it names them.
+	BuiltWith string
 	// ExtensionPoints are those that the guest implements, within [Args.ExtensionPoints].
 	ExtensionPoints []string
 	// Stubs are those of them at which an upstream guest's code only returns 0.
@@ -74,6 +77,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 		return fmt.Errorf("reading the guest %s: %w", redacted(args.GuestURL), err)
 	}
 	p.info.Size, p.info.SHA256 = int64(len(code)), fmt.Sprintf("%x", sha256.Sum256(code))
+	p.info.BuiltWith = strings.Join(wasmbin.Producers(code), ", ")
 	if args.GuestSHA256 != "" && !strings.EqualFold(args.GuestSHA256, p.info.SHA256) {
 		err = fmt.Errorf("its SHA-256 is %s, but guestSHA256 is %s", p.info.SHA256, args.GuestSHA256)
 	} else if err = p.compile(ctx, code, args); err == nil {

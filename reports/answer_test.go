@@ -1,6 +1,7 @@
 package reports_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -125,5 +126,41 @@ func TestFormat1FoldersOpenInEveryFormat(t *testing.T) {
 		page.id("summary").has("not measured: the scheduler's pods/s, p99, memory.", "guest B")
 		page.id("summary").lacks("unknown")
 		page.id("comparisons").has("Pods bound over time", "mostly the wait to bind")
+	}
+}
+
+// threeGuests is the default suite with Rust and plain Go beside the tuned Go guest.
+func threeGuests() *fixture {
+	f := threeTiers()
+	f.costs["rust"], f.costs["plain"] = []cost{{"PreScore", 11000, 1}}, []cost{{"PreScore", 20000, 1}}
+	for i, c := range f.comparisons {
+		if c.Tier != results.Cluster {
+			f.comparisons[i].Arms = append(c.Arms, "plain", "rust")
+		}
+	}
+	f.edit = func(r *results.Run) {
+		r.Guests = append(r.Guests, results.Guest{Plugin: "NodeNumber", Arm: "plain", Bytes: 2_100_000},
+			results.Guest{Plugin: "NodeNumber", Arm: "rust", Bytes: 70_000, BuiltWith: "rustc 1.85.0"})
+	}
+	return f
+}
+
+func TestLanguagesStandSideBySide(t *testing.T) {
+	f := threeGuests()
+	f.noise = 0
+	r, footprints := open(t, f.write(t)), []string{"Size of each guest", "rust", "70 kB", "wasm", "1.9 MB", "+160 MB", "+400 MB", "plain", "2.1 MB"}
+	for format, want := range map[reports.Format][]string{
+		reports.SVG:      {"Whole scheduler, NodeNumber", "native", "1,000 pods/s", "Rust", "4.8%", "Go (wasm)", "20.0%", "plain Go", "33.3%", "noise floor"},
+		reports.Text:     footprints,
+		reports.Markdown: footprints,
+		reports.HTML:     slices.Insert(slices.Clone(footprints), 2, "rustc 1.85.0"),
+	} {
+		rest := strings.ReplaceAll(render(t, r, format), "&#43;", "+")
+		for _, part := range want {
+			var found bool
+			if _, rest, found = strings.Cut(rest, part); !found {
+				t.Fatalf("the %s lacks %q, or has it too early", format, part)
+			}
+		}
 	}
 }

@@ -150,7 +150,7 @@ func TestBrowser(t *testing.T) {
 	earlier := newFixture(results.Cycle)
 	earlier.comparisons[0].Nodes = 100
 	changed := compare(t, before.write(t), after.write(t))
-	for name, r := range map[string]*reports.Report{"real": measured, "three tiers": open(t, threeTiers().write(t)),
+	for name, r := range map[string]*reports.Report{"real": measured, "three tiers": open(t, threeGuests().write(t)),
 		"long names": changed, "trend": open(t, earlier.write(t), realResult)} {
 		b.run(t, "layout on a phone, "+name, r, 360, func() {
 			if faults := evaluate[[]string](b, "%s", layoutFaults); len(faults) > 0 {

@@ -23,9 +23,10 @@ func newInspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect FILE.wasm",
 		Short: "Show what a guest implements, and anything that stops it loading",
-		Long: `Inspect compiles and starts a guest, and shows its interface, extension points,
-imports, size, hash and start-up cost, and warns of exports that cost the
-scheduler more than they seem to. It exits 2 if the guest cannot be loaded.`,
+		Long: `Inspect compiles and starts a guest, and shows its compiler, interface,
+extension points, imports, size, hash and start-up cost, and warns of exports
+that cost the scheduler more than they seem to. It exits 2 if the guest cannot
+be loaded.`,
 		Example: "  schedbench inspect mine.wasm",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -73,6 +74,7 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 	row("Size", fmt.Sprintf("%d bytes", info.Size))
 	row("SHA-256", info.SHA256)
 	if info.Interface != "" {
+		row("Built with", cmp.Or(info.BuiltWith, "not recorded in the file"))
 		row("Interface", info.Interface)
 		row("Extension points", cmp.Or(strings.Join(info.ExtensionPoints, ", "), "none"))
 		if len(info.Stubs) > 0 {

@@ -156,7 +156,7 @@ func TestInspect(t *testing.T) {
 		t.Fatal(err)
 	}
 	stdout, _ := schedbench(t, exit.OK, "inspect", guest)
-	contains(t, stdout, "sdk", "PreScore, Score", "wasi_snapshot_preview1:", "SHA-256", "Start-up")
+	contains(t, stdout, "sdk", "Go cmd/compile go1.", "PreScore, Score", "wasi_snapshot_preview1:", "SHA-256", "Start-up")
 	stdout, _ = schedbench(t, exit.Usage, "inspect", "main.go")
 	contains(t, stdout, "is not a WebAssembly module")
 }

@@ -22,6 +22,9 @@ const (
 	ArmWasm     = "wasm"
 	ArmExtender = "extender"
 	ArmNone     = "none"
+	// ArmPlain is a first port in Go, where ArmWasm is tuned, and ArmRust the guest in Rust.
+	ArmPlain = "plain"
+	ArmRust  = "rust"
 	// ArmControl is the reference arm a second time. Its overhead is the noise floor.
 	ArmControl = "control"
 )
@@ -124,6 +127,8 @@ type Guest struct {
 	File   string `json:"file,omitempty"`
 	SHA256 string `json:"sha256"`
 	Bytes  int64  `json:"bytes"`
+	// BuiltWith is the compiler and its version, if the file names them.
+	BuiltWith string `json:"builtWith,omitempty"`
 	// Interface is "sdk" or "upstream".
 	Interface string `json:"interface"`
 	Config    string `json:"config,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/google/pprof/profile"
+	"github.com/ianlancetaylor/demangle"
 )
 
 // Profile returns what was recorded. Its sample types are calls, traced and
@@ -63,7 +64,7 @@ func (b *builder) location(symbol string) *profile.Location {
 		return l
 	}
 	id := uint64(len(b.locations) + 1)
-	f := &profile.Function{ID: id, Name: cmp.Or(b.goNames[symbol], symbol), SystemName: symbol}
+	f := &profile.Function{ID: id, Name: cmp.Or(b.goNames[symbol], demangle.Filter(symbol)), SystemName: symbol}
 	l := &profile.Location{ID: id, Mapping: b.Mapping[0], Line: []profile.Line{{Function: f}}}
 	b.Function, b.Location, b.locations[symbol] = append(b.Function, f), append(b.Location, l), l
 	return l

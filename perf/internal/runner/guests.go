@@ -51,7 +51,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		}
 		part.Guest.Info = info
 		described[i] = results.Guest{
-			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size,
+			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size, BuiltWith: info.BuiltWith,
 			Interface: info.Interface, Config: part.Guest.Args.GuestConfig, ExtensionPoints: info.ExtensionPoints,
 		}
 		described[i].Warnings = info.Warnings()

@@ -101,3 +101,17 @@ func TestMalformedModulesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestProducers(t *testing.T) {
+	const section = "\x00\x39\x09producers\x02\x08language\x01\x01C\x00\x0cprocessed-by\x02\x05clang\x0219\x03opt\x00"
+	module := append(withBody(), section...)
+	module[len(module)-len(section)+1] = byte(len(section) - 2)
+	if got := strings.Join(wasmbin.Producers(module), "; "); got != "clang 19; opt" {
+		t.Errorf("got %q", got)
+	}
+	for length := range module {
+		if got := wasmbin.Producers(module[:length]); got != nil {
+			t.Errorf("the first %d bytes gave %q", length, got)
+		}
+	}
+}

@@ -7,6 +7,7 @@
 package chart
 
 import (
+	"cmp"
 	_ "embed"
 	"image/color"
 	"slices"
@@ -46,24 +47,32 @@ var (
 		results.ArmControl:  "color-control",
 		results.ArmNone:     "color-none",
 	}
-	userColors = []Color{"color-1", "color-2", "color-3", "color-4"}
+	// The palette has only eight colours, so users' arms get these in a report that lacks the built-in arm.
+	sharedColors = map[string]Color{results.ArmRust: "color-1", results.ArmPlain: "color-2"}
+	userColors   = []Color{"color-1", "color-2", "color-3", "color-4"}
 )
 
 // Palette gives each arm of a report its color. Built-in arms have the same in every report.
-type Palette struct{ userArms []string }
+type Palette struct {
+	userArms []string
+	free     []Color
+}
 
 // NewPalette makes a palette for the given arms, which may repeat.
 func NewPalette(arms []string) Palette {
-	user := slices.DeleteFunc(slices.Clone(arms), func(arm string) bool { return builtInColors[arm] != "" })
+	user := slices.DeleteFunc(slices.Clone(arms), func(arm string) bool { return builtInColors[arm] != "" || sharedColors[arm] != "" })
 	slices.Sort(user)
-	return Palette{slices.Compact(user)}
+	free := slices.DeleteFunc(slices.Clone(userColors), func(color Color) bool {
+		return slices.ContainsFunc(arms, func(arm string) bool { return sharedColors[arm] == color })
+	})
+	return Palette{slices.Compact(user), free}
 }
 
 // Color returns an arm's color.
 func (p Palette) Color(arm string) Color {
-	if color, ok := builtInColors[arm]; ok {
+	if color := cmp.Or(builtInColors[arm], sharedColors[arm]); color != "" {
 		return color
 	}
 	i, _ := slices.BinarySearch(p.userArms, arm)
-	return userColors[i%len(userColors)]
+	return p.free[i%len(p.free)]
 }

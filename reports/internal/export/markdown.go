@@ -29,6 +29,10 @@ func Markdown(w io.Writer, r *summary.Report) error {
 			markdownTable(&out, maker.Section(section).Table)
 		}
 	}
+	for _, f := range maker.Footprints(s) {
+		fmt.Fprintf(&out, "\n### %s\n", markdownText(f.Title))
+		markdownTable(&out, f.Table)
+	}
 	if work := s.Work(); len(work) > 0 {
 		out.WriteString("\n### Share of work\n\n")
 		for _, sentence := range work {

@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -49,4 +50,28 @@ func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure 
 		return nil
 	}
 	return []Figure{memory, calls}
+}
+
+// Footprints sets the guests of the headlines side by side. It returns one figure, or none.
+func (m Maker) Footprints(s *summary.Summary) []Figure {
+	all := s.Footprints()
+	if len(all) == 0 {
+		return nil
+	}
+	added := func(kind human.Kind, e *results.Estimate) Cell {
+		if e == nil {
+			return blank
+		}
+		return difference(kind, *e)
+	}
+	t := newTable([]string{"Plugin", "Arm", "Built with"}, "Size", "Start-up", "Resident memory", "Peak memory")
+	for i, f := range all {
+		plugin := Cell{Text: f.Plugin}
+		if i > 0 && all[i-1].Plugin == f.Plugin {
+			plugin.Tone = Repeated
+		}
+		t.Add(plugin, m.arm(f.Arm), Cell{Text: cmp.Or(f.BuiltWith, blank.Text)}, Cell{Text: human.Bytes.Format(float64(f.Bytes))},
+			added(ns, f.Startup), added(human.Bytes, f.Resident), added(human.Bytes, f.Peak))
+	}
+	return []Figure{{Title: summary.FootprintTitle, Table: t}}
 }

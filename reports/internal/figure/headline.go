@@ -27,6 +27,9 @@ func (m Maker) Headline(s *summary.Summary, wide bool) *Figure {
 		o := m.newOverheads("Comparison")
 		o.wide = wide
 		eachRow(sections, wide, func(group, label string, c *summary.Comparison, cell *summary.Cell) {
+			if cell.IsReference {
+				o.groups = addRow(o.groups, group, m.referenceRow(label, c, c.Main(), chart.Spread{Estimate: results.Estimate{Center: 1, Lo: 1, Hi: 1}}))
+			}
 			o.add(group, label, Cell{}, c, c.Main(), cell.Arm)
 		})
 		figures = o.figures("What each plugin costs as WebAssembly", "")
@@ -43,26 +46,49 @@ func (m Maker) Headline(s *summary.Summary, wide bool) *Figure {
 	return &figures[0]
 }
 
-// eachRow visits the main overheads of the arms under test and of the controls.
+// eachRow visits the main overheads of the arms under test and of the controls. Several
+// arms under test stand side by side in a group of their own, below their reference.
 func eachRow(sections []summary.Section, wide bool, visit func(group, label string, c *summary.Comparison, cell *summary.Cell)) {
 	for _, section := range sections {
 		for _, c := range section.Comparisons {
-			for _, cell := range c.Main().Cells {
-				label := c.Plugin
-				if wide {
-					label = c.Title()
-				}
-				if cell.IsControl {
+			group, name, arms := section.Title, c.Plugin, c.Lineup()
+			if wide {
+				name = c.Title()
+			}
+			sideBySide := len(arms) > 1
+			if sideBySide {
+				group, arms = group+", "+name, slices.Insert(arms, 0, c.Reference)
+			}
+			if c.IsControl(results.ArmControl) {
+				arms = append(arms, results.ArmControl)
+			}
+			for _, arm := range arms {
+				cell, label := c.Main().Cell(arm), name
+				switch {
+				case cell == nil || cell.Overhead == nil && !cell.IsReference:
+					continue
+				case cell.IsControl:
 					label = "· " + string(summary.NoiseFloor)
-				} else if !slices.Equal(c.Subjects(), []string{results.ArmWasm}) {
-					label += ", " + cell.Arm
+				case sideBySide:
+					label = c.Label(arm)
+				case arm != results.ArmWasm:
+					label += ", " + arm
 				}
-				if cell.Overhead != nil && (cell.IsControl || slices.Contains(c.Subjects(), cell.Arm)) {
-					visit(section.Title, label, c, cell)
-				}
+				visit(group, label, c, cell)
 			}
 		}
 	}
+}
+
+// referenceRow is the row that others are measured from, with the reference's own figure.
+func (m Maker) referenceRow(label string, c *summary.Comparison, metric *summary.Metric, mark chart.Mark) chart.Row {
+	row := chart.Row{Label: summary.ReferenceName(label), Value: "reference", Color: m.palette.Color(c.Reference), Mark: mark}
+	if cell := metric.Cell(c.Reference); cell != nil {
+		if row.Value = metric.Kind.Center(cell.Value); metric.HigherIsBetter {
+			row.Value += " " + metric.Unit
+		}
+	}
+	return row
 }
 
 // losses shows the share of pods/s that each arm loses in the tiers with a scheduler.
@@ -70,16 +96,22 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 	var groups []chart.Group
 	var arms, references []string
 	eachRow(sections, wide, func(group, label string, c *summary.Comparison, cell *summary.Cell) {
-		o := *cell.Overhead
-		if c.Tier.Info().PluginOnly || o.Center <= 0 {
+		switch group += ": pods/s lost"; {
+		case c.Tier.Info().PluginOnly:
+			return
+		case cell.IsReference:
+			groups = addRow(groups, group, m.referenceRow(label, c, c.Metric("", results.UnitThroughput), chart.Bar{}))
+			return
+		case cell.Overhead.Center <= 0:
 			return
 		}
+		o := *cell.Overhead
 		lost := results.Estimate{Center: 1 - 1/o.Center, Lo: math.Inf(-1), Hi: math.Inf(1), N: o.N}
 		if o.Bounded() && o.Lo > 0 {
 			lost.Lo, lost.Hi = 1-1/o.Lo, 1-1/o.Hi
 		}
 		value := human.Fraction.Center(lost)
-		if base := c.Metric("", results.UnitThroughput).Cell(c.Reference); wide && base != nil && !cell.IsControl {
+		if base := c.Metric("", results.UnitThroughput).Cell(c.Reference); wide && base != nil && !cell.IsControl && len(c.Subjects()) == 1 {
 			value = human.Fraction.Estimate(lost) + " of " + human.Count.Center(base.Value) + " pods/s"
 		} else if wide {
 			value = human.Fraction.Estimate(lost)
@@ -87,7 +119,7 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		if !lost.Bounded() {
 			value += ", " + human.Plural(lost.N, "round")
 		}
-		groups = addRow(groups, group+": pods/s lost", chart.Row{Label: label, Value: value, Color: m.palette.Color(cell.Arm), Mark: chart.Bar(lost)})
+		groups = addRow(groups, group, chart.Row{Label: label, Value: value, Color: m.palette.Color(cell.Arm), Mark: chart.Bar(lost)})
 		if !cell.IsControl {
 			arms, references = append(arms, cell.Arm), append(references, summary.ReferenceName(c.Reference))
 		}

@@ -110,6 +110,7 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 	for _, section := range s.HeadlineSections() {
 		v.Tiers = append(v.Tiers, b.Section(section))
 	}
+	v.Tiers = append(v.Tiers, b.Footprints(s)...)
 	if r.Changes != nil {
 		v.Changes = &changes{Sentence: r.ChangeSentence(), Passed: r.Changes.ExitCode() == 0,
 			Problems: r.Changes.Failures, Warnings: r.Changes.Warnings, Regressions: b.Regressions(r)}

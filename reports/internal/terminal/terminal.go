@@ -46,6 +46,7 @@ func Write(w io.Writer, s *summary.Summary, width int, color bool) error {
 		p.paragraph(section.Heading(), "", "", bold)
 		p.table(section)
 	}
+	p.footprints(s.Footprints())
 	if work := s.Work(); len(work) > 0 {
 		p.paragraph("Share of work", "", "", bold)
 		for _, sentence := range work {

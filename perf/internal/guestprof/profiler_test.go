@@ -213,8 +213,17 @@ func TestInterruptedCalibration(t *testing.T) {
 }
 
 func TestGuestOfAnotherToolchain(t *testing.T) {
-	const nameSection = "\x00\x13\x04name\x01\x0c\x01\x00\x09(*T).Name"
-	for name, binary := range map[string]string{"(*T).Name": probeModule + nameSection, "f": probeModule} {
+	named := func(symbol string) string {
+		n := byte(len(symbol))
+		return probeModule + string([]byte{0, n + 10}) + "\x04name" + string([]byte{1, n + 3, 1, 0, n}) + symbol
+	}
+	for name, binary := range map[string]string{
+		"f":         probeModule,
+		"(*T).Name": named("(*T).Name"),
+		// Rust has two ways of mangling names.
+		"schedbench_sdk::guest::Guest<P>::cycle": named("_ZN14schedbench_sdk5guest14Guest$LT$P$GT$5cycle17hb95ad490bc5a5cf9E"),
+		"std::alloc::rust_oom":                   named("_RNvNtCsljiztaTWNn0_3std5alloc8rust_oom"),
+	} {
 		p := New()
 		r := wazero.NewRuntime(t.Context())
 		m, err := r.Instantiate(p.Context(t.Context()), []byte(binary))

@@ -20,7 +20,7 @@ var (
 	buildEnv = []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on"}
 )
 
-// build returns the cached guest for this Go version, and builds it if there is none.
+// build returns the cached guest for this compiler, and builds it if there is none.
 func build(ctx context.Context, g guest) (string, error) {
 	cache, err := CacheDir()
 	if err != nil {
@@ -32,7 +32,14 @@ func build(ctx context.Context, g guest) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(work) }()
-	if err := writeSources(work); err != nil {
+	if g.arm == rustArm {
+		return buildRust(ctx, cache, work, g)
+	}
+	return buildGo(ctx, cache, work, g)
+}
+
+func buildGo(ctx context.Context, cache, work string, g guest) (string, error) {
+	if err := writeSources(work, sources()); err != nil {
 		return "", err
 	}
 	// Asked in the module, since go.mod can make the go command switch toolchains.
@@ -60,8 +67,8 @@ func build(ctx context.Context, g guest) (string, error) {
 	return path, os.Rename(built, path)
 }
 
-func writeSources(dir string) error {
-	for _, file := range sources() {
+func writeSources(dir string, files []source) error {
+	for _, file := range files {
 		path := filepath.Join(dir, filepath.FromSlash(file.path))
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err

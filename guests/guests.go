@@ -29,15 +29,17 @@ const (
 	mainArm = "wasm"
 	// plainArm is a first port, of a plugin whose main guest is tuned.
 	plainArm = "plain"
+	// rustArm is written in Rust, and the others in Go.
+	rustArm = "rust"
 )
 
 // guest is one built-in guest.
 type guest struct{ plugin, arm string }
 
 var builtIn = []guest{
-	{"NodeNumber", mainArm}, {"NodeNumber", plainArm},
-	{"NodeUnschedulable", mainArm}, {"NodeUnschedulable", plainArm},
-	{"ImageLocality", mainArm}, {"ImageLocality", plainArm},
+	{"NodeNumber", mainArm}, {"NodeNumber", plainArm}, {"NodeNumber", rustArm},
+	{"NodeUnschedulable", mainArm}, {"NodeUnschedulable", plainArm}, {"NodeUnschedulable", rustArm},
+	{"ImageLocality", mainArm}, {"ImageLocality", plainArm}, {"ImageLocality", rustArm},
 }
 
 // dir is the folder of the guest's source.
@@ -50,7 +52,11 @@ func (g guest) dir() string {
 
 // fileName is the same for a prebuilt guest and a cached one.
 func (g guest) fileName() string {
-	return strings.ReplaceAll(g.dir(), "/", "-") + "-" + sourceHash() + ".wasm"
+	hash := sourceHash
+	if g.arm == rustArm {
+		hash = rustSourceHash
+	}
+	return strings.ReplaceAll(g.dir(), "/", "-") + "-" + hash() + ".wasm"
 }
 
 // Names returns the plugins that have a built-in guest.
@@ -63,7 +69,7 @@ func Names() (names []string) {
 	return names
 }
 
-// Arms returns the arms of a plugin's built-in guests, with "wasm" first.
+// Arms returns the arms of a plugin's built-in guests, with "wasm" first. The arm "rust" needs what [CheckRust] checks.
 func Arms(name string) (arms []string) {
 	for _, g := range builtIn {
 		if g.plugin == name {
@@ -77,7 +83,7 @@ func Arms(name string) (arms []string) {
 func Path(ctx context.Context, name string) (string, error) { return ArmPath(ctx, name, mainArm) }
 
 // ArmPath returns the file of a built-in guest: the prebuilt one in guests/ beside
-// the executable, or else one that it builds with the go command and keeps
+// the executable, or else one that it builds with the go command or cargo, and keeps
 // under [CacheDir]. Several processes may call it at once.
 func ArmPath(ctx context.Context, name, arm string) (string, error) {
 	g := guest{name, arm}
@@ -114,7 +120,7 @@ func exists(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
-// source is one file of the guests' module.
+// source is one file of the guests' sources.
 type source struct {
 	path    string
 	content []byte
@@ -133,14 +139,16 @@ var sources = sync.OnceValue(func() []source {
 	return files
 })
 
-var sourceHash = sync.OnceValue(func() string {
+var sourceHash = sync.OnceValue(func() string { return hashOf(slices.Concat(buildFlags, buildEnv), sources()) })
+
+func hashOf(settings []string, files []source) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q\n", buildFlags, buildEnv)
-	for _, file := range sources() {
+	fmt.Fprintf(hash, "%q\n", settings)
+	for _, file := range files {
 		fmt.Fprintf(hash, "%s %d\n%s", file.path, len(file.content), file.content)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
-})
+}
 
 // CacheDir returns the folder for built guests and compiled code, and makes it:
 // $SCHEDBENCH_CACHE, else schedbench in the user's cache folder, else a private

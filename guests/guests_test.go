@@ -71,7 +71,7 @@ func TestPathTakesOnlyAPrebuiltGuestOfTheseSources(t *testing.T) {
 	if _, err := Path(t.Context(), "nodenumber"); err == nil || !strings.Contains(err.Error(), "there are NodeNumber, ") {
 		t.Errorf("a wrong name gave %v", err)
 	}
-	if _, err := ArmPath(t.Context(), "NodeNumber", "tuned"); err == nil || !strings.Contains(err.Error(), "it has wasm, plain") {
+	if _, err := ArmPath(t.Context(), "NodeNumber", "tuned"); err == nil || !strings.Contains(err.Error(), "it has wasm, plain, rust") {
 		t.Errorf("a wrong arm gave %v", err)
 	}
 }

@@ -67,6 +67,9 @@ func Verify(ctx context.Context, o Options) (agreements []Agreement, err error) 
 		}
 	}
 	err = withRunner(ctx, p, o, func(r *runner.Runner) error {
+		for _, note := range p.Notes {
+			r.Progress.Note("note: %s", note)
+		}
 		if _, err := r.LoadGuests(ctx); err != nil {
 			return err
 		}

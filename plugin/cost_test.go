@@ -89,10 +89,12 @@ func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
 	}
 }
 
-func TestLiveHeapShowsALeak(t *testing.T) {
+func TestLiveHeapShowsALeak(t *testing.T) { forEachSDK(t, testLiveHeapShowsALeak) }
+
+func testLiveHeapShowsALeak(t *testing.T, probe string) {
 	const pods = 200
 	w := newWorld(t, newNodes(10)...)
-	p := w.load(argsFor(probeGuest(), ""))
+	p := w.load(argsFor(probe, ""))
 	growthPerPod := func(order string) float64 {
 		before, _ := p.LiveHeap()
 		for range pods {

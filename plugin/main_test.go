@@ -27,6 +27,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -81,6 +82,12 @@ var (
 	probeGuest = sync.OnceValue(func() string { return buildGuest("testdata/probe") })
 	taintGuest = sync.OnceValue(func() string { return buildGuest("../guests/examples/tainttoleration") })
 )
+
+// forEachSDK runs a test with the probe in Go, and with its port to Rust.
+func forEachSDK(t *testing.T, test func(t *testing.T, probe string)) {
+	t.Run("Go", func(t *testing.T) { test(t, probeGuest()) })
+	t.Run("Rust", func(t *testing.T) { test(t, testguest.Rust(t, "probe")) })
+}
 
 func builtIn(name string) string { return must(guests.Path(context.Background(), name)) }
 

@@ -82,11 +82,15 @@ func TestSDKGuestSeesWhereAPodMayRun(t *testing.T) {
 }
 
 func TestSDKGuestFollowsPodCountsAndPorts(t *testing.T) {
+	forEachSDK(t, testSDKGuestFollowsPodCountsAndPorts)
+}
+
+func testSDKGuestFollowsPodCountsAndPorts(t *testing.T, probe string) {
 	node := newNode("n")
 	node.Status.Capacity = v1.ResourceList{v1.ResourcePods: resource.MustParse("9")}
 	node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse("7")}
 	w := newWorld(t, node)
-	p, pod, server := w.load(argsFor(probeGuest(), "")), newPod("p", "Filter", "usage"), newPod("server")
+	p, pod, server := w.load(argsFor(probe, "")), newPod("p", "Filter", "usage"), newPod("server")
 	wantStatus(t, "an empty node", w.callAt(p, "Filter", pod), "Unschedulable: 0 [] 9 7")
 	server.Spec.Containers = []v1.Container{{Ports: []v1.ContainerPort{{HostPort: 80}}}}
 	bound := w.bind(server, "n")
@@ -130,8 +134,12 @@ func TestSDKGuestListsSelectors(t *testing.T) {
 
 // The host leaves the names out only if the scores are those of PreScore's nodes, in their order.
 func TestSDKNormalizeScoreGetsTheRightNames(t *testing.T) {
+	forEachSDK(t, testSDKNormalizeScoreGetsTheRightNames)
+}
+
+func testSDKNormalizeScoreGetsTheRightNames(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p, pod := w.load(argsFor(probeGuest(), "")), newPod("p", "NormalizeScore", "list")
+	p, pod := w.load(argsFor(probe, "")), newPod("p", "NormalizeScore", "list")
 	state, nodes := w.begin(p, pod)
 	nodes = []fwk.NodeInfo{nodes[2], nodes[0]}
 	check(t, p.PreScore(w.ctx, state, pod, nodes).AsError())

@@ -12,7 +12,11 @@ import (
 )
 
 func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
-	c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 90, 50, 99})
+	forEachSDK(t, testSchedulerCallsEveryPointAndUnreservesAfterAFailedBind)
+}
+
+func testSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T, probe string) {
+	c := newCluster(t, argsFor(probe, ""), []int{10, 90, 50, 99})
 	c.refused.Store("p", true)
 	c.create(newPod("p", "trace", "yes", "only", "node-0 node-1 node-2"))
 	c.awaitEvent("PostBind p/0")
@@ -35,8 +39,10 @@ func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
 	}
 }
 
-func TestSchedulerRunsAGang(t *testing.T) {
-	c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 20})
+func TestSchedulerRunsAGang(t *testing.T) { forEachSDK(t, testSchedulerRunsAGang) }
+
+func testSchedulerRunsAGang(t *testing.T, probe string) {
+	c := newCluster(t, argsFor(probe, ""), []int{10, 20})
 	member := func(name string, more ...string) *v1.Pod {
 		return newPod(name, append(more, "gang", name[:1], "size", "3", "trace", "yes")...)
 	}
@@ -60,7 +66,9 @@ func TestSchedulerRunsAGang(t *testing.T) {
 	}
 }
 
-func TestSchedulerPreemptsForAGuest(t *testing.T) {
+func TestSchedulerPreemptsForAGuest(t *testing.T) { forEachSDK(t, testSchedulerPreemptsForAGuest) }
+
+func testSchedulerPreemptsForAGuest(t *testing.T, probe string) {
 	// The first rule needs the modified NodeInfo, and the second each clone's own state.
 	// Each has one victim: between two, the fake API server lets the scheduler preempt again.
 	for want, rule := range map[string][]string{"b c d e": {"alone", "yes"}, "a b c d": {"fewerThan", "5"}} {
@@ -68,7 +76,7 @@ func TestSchedulerPreemptsForAGuest(t *testing.T) {
 		for _, pod := range pods[:4] {
 			pod.Spec.Priority = new(int32(1))
 		}
-		c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 10, 10}, pods...)
+		c := newCluster(t, argsFor(probe, ""), []int{10, 10, 10}, pods...)
 		pod := newPod("important", rule...)
 		pod.Spec.Priority = new(int32(100))
 		c.create(pod)
@@ -80,8 +88,12 @@ func TestSchedulerPreemptsForAGuest(t *testing.T) {
 }
 
 func TestSchedulerLetsAGuestScoreFromPostFilter(t *testing.T) {
+	forEachSDK(t, testSchedulerLetsAGuestScoreFromPostFilter)
+}
+
+func testSchedulerLetsAGuestScoreFromPostFilter(t *testing.T, probe string) {
 	// With its pods node-1 would score 20, and only without them is it the best.
-	c := newCluster(t, argsFor(probeGuest(), ""), []int{22, 23, 10},
+	c := newCluster(t, argsFor(probe, ""), []int{22, 23, 10},
 		onNode("a", "node-0"), onNode("b", "node-1"), onNode("c", "node-1"), onNode("d", "node-1"), onNode("e", "node-2"))
 	c.create(newPod("p", "alone", "yes", "rescue", "yes"))
 	c.awaitEvent("Rescued node-1 p/5")

@@ -77,9 +77,11 @@ func (w *world) callAt(p *plugin.Plugin, point string, pod *v1.Pod) (status *fwk
 var pointsWithStatus = []string{"PreEnqueue", "SignPod", "PreFilter", "AddPod", "RemovePod", "Filter", "PostFilter",
 	"PreScore", "Score", "NormalizeScore", "Reserve", "Permit", "PreBindPreFlight", "PreBind", "Bind"}
 
-func TestSDKAnswersReachTheFramework(t *testing.T) {
+func TestSDKAnswersReachTheFramework(t *testing.T) { forEachSDK(t, testSDKAnswersReachTheFramework) }
+
+func testSDKAnswersReachTheFramework(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p := w.load(argsFor(probeGuest(), ""))
+	p := w.load(argsFor(probe, ""))
 	for _, point := range pointsWithStatus {
 		for code := fwk.Error; code <= fwk.Pending; code++ {
 			wantStatus(t, point, w.callAt(p, point, newPod("p", point, fmt.Sprint(int(code)))), code.String()+": by "+point)
@@ -134,7 +136,9 @@ func TestSDKConstantsAreTheFrameworks(t *testing.T) {
 	}
 }
 
-func TestSDKGuestSeesThePod(t *testing.T) {
+func TestSDKGuestSeesThePod(t *testing.T) { forEachSDK(t, testSDKGuestSeesThePod) }
+
+func testSDKGuestSeesThePod(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(1)...)
 	pod := newPod("p", "Filter", "pod")
 	pod.Labels = map[string]string{"app": strings.Repeat("x", 10_000)} // More than the guest's first buffer.
@@ -149,7 +153,7 @@ func TestSDKGuestSeesThePod(t *testing.T) {
 	pod.Status = v1.PodStatus{NominatedNodeName: "there", Conditions: []v1.PodCondition{{Type: "Ready", Status: "False", Reason: "Why"}}}
 	want := "p default uid-p here there mine -7 map[app:" + pod.Labels["app"] +
 		"] map[disk:ssd] [{k Equal v NoSchedule <nil>}] [{init a}] [{main b}] [c] [gate] {2000 0 0 0 map[example.com/gpu:3]} [{Ready False Why}]\n"
-	wantStatus(t, "the pod", w.callAt(w.load(argsFor(probeGuest(), "")), "Filter", pod), "Unschedulable: "+want)
+	wantStatus(t, "the pod", w.callAt(w.load(argsFor(probe, "")), "Filter", pod), "Unschedulable: "+want)
 
 	// A guest's own tests see the same.
 	p := k8s.NewPod(pod)
@@ -178,9 +182,13 @@ func describeNode(info fwk.NodeInfo) string {
 }
 
 func TestSDKGuestSeesEveryChangeToANode(t *testing.T) {
+	forEachSDK(t, testSDKGuestSeesEveryChangeToANode)
+}
+
+func testSDKGuestSeesEveryChangeToANode(t *testing.T, probe string) {
 	const names = 12
 	g, w := newGenerator(1), newWorld(t, newNode("stays"))
-	p := w.load(argsFor(probeGuest(), ""))
+	p := w.load(argsFor(probe, ""))
 	var bound []*v1.Pod
 	for cycle := range 120 {
 		g.churn(w, names)
@@ -212,8 +220,12 @@ func TestSDKGuestSeesEveryChangeToANode(t *testing.T) {
 }
 
 func TestSDKAnswersDoNotOutlastAChangeWithinTheCycle(t *testing.T) {
+	forEachSDK(t, testSDKAnswersDoNotOutlastAChangeWithinTheCycle)
+}
+
+func testSDKAnswersDoNotOutlastAChangeWithinTheCycle(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p, pod := w.load(argsFor(probeGuest(), "")), newPod("p", "Filter", "node")
+	p, pod := w.load(argsFor(probe, "")), newPod("p", "Filter", "node")
 	// The change is noticed first by the cycle itself, or else by a clone of it.
 	for _, byClone := range []bool{false, true} {
 		state, nodes := w.begin(p, pod)
@@ -231,8 +243,12 @@ func TestSDKAnswersDoNotOutlastAChangeWithinTheCycle(t *testing.T) {
 }
 
 func TestSDKGuestSeesAPodGroupsTrialAssignments(t *testing.T) {
+	forEachSDK(t, testSDKGuestSeesAPodGroupsTrialAssignments)
+}
+
+func testSDKGuestSeesAPodGroupsTrialAssignments(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p := w.load(argsFor(probeGuest(), ""))
+	p := w.load(argsFor(probe, ""))
 	nodes, pod := w.update(), newPod("p", "Filter", "node")
 	var states []fwk.CycleState
 	ask := func(inGroup bool) {
@@ -261,9 +277,11 @@ func TestSDKGuestSeesAPodGroupsTrialAssignments(t *testing.T) {
 	}
 }
 
-func TestSDKStatesAreSeparate(t *testing.T) {
+func TestSDKStatesAreSeparate(t *testing.T) { forEachSDK(t, testSDKStatesAreSeparate) }
+
+func testSDKStatesAreSeparate(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p := w.load(argsFor(probeGuest(), ""))
+	p := w.load(argsFor(probe, ""))
 	first := newPod("first", "Filter", "state", "PreBind", "state")
 	state, nodes := w.begin(p, first)
 	other := must(framework.NewPodInfo(newPod("other")))
@@ -304,8 +322,12 @@ func drain(events chan string) (list []string) {
 }
 
 func TestSDKNormalizeScoreKeepsTheOrder(t *testing.T) {
+	forEachSDK(t, testSDKNormalizeScoreKeepsTheOrder)
+}
+
+func testSDKNormalizeScoreKeepsTheOrder(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(1)...)
-	p := w.load(argsFor(probeGuest(), ""))
+	p := w.load(argsFor(probe, ""))
 	for how, want := range map[string]string{
 		"":                   "Success [{a 1} {b 2} {c 3}]",
 		"reverse and double": "Success [{a 2} {b 4} {c 6}]",

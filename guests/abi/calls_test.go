@@ -14,6 +14,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"github.com/schedbench/schedbench/internal/testguest"
 )
 
 // goldenCalls is testdata/calls.json, which explains itself.
@@ -95,10 +97,19 @@ func buildEcho(t *testing.T) []byte {
 	return code
 }
 
-func TestTheSDKGivesTheGoldenReplies(t *testing.T) {
+func TestTheSDKsGiveTheGoldenReplies(t *testing.T) {
+	t.Run("Go", func(t *testing.T) { replay(t, buildEcho(t)) })
+	t.Run("Rust", func(t *testing.T) {
+		code, err := os.ReadFile(testguest.Rust(t, "echo"))
+		check(t, err)
+		replay(t, code)
+	})
+}
+
+func replay(t *testing.T, echo []byte) {
 	golden, numbers := readGolden[goldenCalls](t, "calls.json"), readGolden[numbers](t, "numbers.json")
 	host := &scriptedHost{requests: numbers["Request"], asked: map[string]bool{}}
-	guest := host.start(t, buildEcho(t))
+	guest := host.start(t, echo)
 	covered := map[string]bool{"Allocated": true, "LiveHeap": true} // Their replies depend on the guest's runtime.
 	for _, call := range golden.Calls {
 		host.answers = slices.Concat(call.Answers, golden.Answers)

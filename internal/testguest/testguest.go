@@ -1,4 +1,4 @@
-// Package testguest builds guests for the tests of verification and of the gate.
+// Package testguest builds guests for tests.
 package testguest
 
 import (

@@ -1,5 +1,5 @@
 // Command prebuild writes the built-in guests to a folder. As guests/ beside the
-// schedbench executable, that folder spares its user the Go toolchain.
+// schedbench executable, that folder spares its user the Go and Rust toolchains.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/perf/results"
 )
 
 func main() {
@@ -26,8 +27,15 @@ func prebuild(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
+	noRust := guests.CheckRust(context.Background())
+	if noRust != nil {
+		fmt.Fprintln(os.Stderr, "prebuild: the Rust guests are left out:", noRust)
+	}
 	for _, name := range guests.Names() {
 		for _, arm := range guests.Arms(name) {
+			if arm == results.ArmRust && noRust != nil {
+				continue
+			}
 			if err := copyGuest(dir, name, arm); err != nil {
 				return err
 			}

@@ -2,10 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/internal/option"
@@ -27,6 +29,9 @@ type arms struct {
 	used []string
 	// guests has one entry for each plugin and arm, which all parts share.
 	guests map[[2]string]*arm.Guest
+	// checkRust is [guests.CheckRust], which runs only if the arm is wanted. rustLeftOut is its error once that has cost a comparison the arm.
+	checkRust   func() error
+	rustLeftOut error
 }
 
 func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all bool) (*arms, error) {
@@ -44,7 +49,8 @@ func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all 
 			return nil, errors.New("--guest-config needs one --plugin to say whose configuration it is")
 		}
 	}
-	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), all: all, guests: map[[2]string]*arm.Guest{}}, nil
+	checkRust := sync.OnceValue(func() error { return guests.CheckRust(context.Background()) })
+	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), all: all, guests: map[[2]string]*arm.Guest{}, checkRust: checkRust}, nil
 }
 
 // BuiltInArms lists the arms that any of these built-in plugins has.
@@ -138,11 +144,19 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request
 		wanted = append(wanted, available[0]) // A control is nothing without its reference.
 	}
 	var specs []arm.Spec
+	lostRust := false
 	for _, name := range available {
 		if !slices.Contains(wanted, name) {
 			continue
 		}
 		spec := a.spec(name, plugins...)
+		if isBuiltInRust(spec) && a.checkRust() != nil {
+			if slices.Contains(a.request.Arms, name) {
+				return nil, fmt.Errorf("--arm %s: %w", name, a.checkRust())
+			}
+			a.rustLeftOut, lostRust = a.checkRust(), true
+			continue
+		}
 		if err := a.setArgs(spec, args); err != nil {
 			return nil, err
 		}
@@ -150,7 +164,15 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request
 			specs, a.used = append(specs, spec), append(a.used, name)
 		}
 	}
+	if lostRust && !slices.ContainsFunc(specs, func(s arm.Spec) bool { return s.Name != available[0] && !a.isControl(s.Name) }) {
+		return nil, nil // The reference alone would tell nothing.
+	}
 	return specs, nil
+}
+
+// isBuiltInRust reports whether an arm is the built-in Rust guests, and not a user's of that name.
+func isBuiltInRust(spec arm.Spec) bool {
+	return spec.Name == results.ArmRust && spec.Has(arm.Wasm) && spec.Parts[0].Guest.BuiltIn
 }
 
 // isControl reports whether an arm is the reference again, and not a user's of that name.

@@ -95,6 +95,9 @@ func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, err
 			return nil, err
 		}
 	}
+	if err := p.arms.rustLeftOut; err != nil {
+		p.note("the arm %s is left out: %v", results.ArmRust, err)
+	}
 	for _, name := range r.Plugins {
 		if near := yamlfile.Nearest(name, p.arms.natives); len(r.Guests) > 0 && near != "" && near != name {
 			p.note("%s is taken as a plugin of your own, with no native arm to verify or compare with; did you mean --plugin %s?", name, near)
@@ -197,7 +200,9 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	}
 	c.Pairing = c.Runs.Pairing(w, c.Specs)
 	if len(c.Specs) == 0 {
-		p.note("%s has none of the chosen arms in the %s tier", c.Plugin, c.Tier)
+		if p.arms.rustLeftOut == nil {
+			p.note("%s has none of the chosen arms in the %s tier", c.Plugin, c.Tier)
+		}
 		return nil
 	}
 	for _, spec := range c.Specs {

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
@@ -46,7 +46,40 @@ func describe(p *Plan) []string {
 	return lines
 }
 
+func withoutRust(t *testing.T) { t.Setenv("PATH", "") }
+
+func TestTheArmRustNeedsItsToolchain(t *testing.T) {
+	base := request.Request{Suite: file(t, "s.yaml", "- {plugin: NodeNumber, tier: cycle, arms: [native, wasm, rust]}\n- {plugin: ImageLocality, arms: [native, rust]}\n")}
+	asked, own := base, base
+	asked.Arms = []string{"native", "rust"}
+	own.Plugins, own.Guests = []string{"NodeNumber"}, []request.Guest{{Arm: "rust", File: file(t, "g.wasm", "")}}
+	plans := func(t *testing.T, r request.Request, want string) {
+		t.Helper()
+		p, err := New(r, catalog)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(p.Comparisons[0].Arms, len(p.Comparisons), p.Notes)
+		}
+		if got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	t.Run("without it", func(t *testing.T) {
+		withoutRust(t)
+		const cause = "there is no cargo on PATH; install Rust with rustup, and run `rustup target add wasm32-unknown-unknown`"
+		plans(t, base, "[native wasm] 1 [the arm rust is left out: "+cause+"]")
+		plans(t, asked, base.Suite+":1: --arm rust: "+cause)
+		own.Tiers = cycle
+		plans(t, own, "[native wasm rust] 1 []")
+	})
+	t.Run("with it", func(t *testing.T) {
+		testguest.NeedsRust(t)
+		plans(t, base, "[native wasm rust] 4 []")
+	})
+}
+
 func TestPlans(t *testing.T) {
+	withoutRust(t)
 	guest := file(t, "g.wasm", "")
 	wasm := []request.Guest{{Arm: results.ArmWasm, File: guest}}
 	for name, tc := range map[string]struct {
@@ -198,11 +231,12 @@ func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
 }
 
 func TestVerifyingCoversEveryPluginWhateverItsTier(t *testing.T) {
+	withoutRust(t)
 	p, err := ForVerifying(request.Request{Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- {plugin: ImageLocality, tier: cycle}\n")}, catalog)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if checks := p.Checks(); len(checks) != 2 || checks[1].Plugin != "ImageLocality" || len(checks[1].Specs) != 2+len(guests.Arms("ImageLocality")) {
+	if checks := p.Checks(); len(checks) != 2 || checks[1].Plugin != "ImageLocality" || len(checks[1].Specs) != 4 {
 		t.Errorf("got %+v", checks)
 	}
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use schedbench_sdk::{Container, NodeInfo, Pod};
+use schedbench_sdk::{Container, NodeInfo, NodeScore, Pod};
 
 /// Joins values as Go's `fmt.Sprintln` does.
 macro_rules! sprintln {
@@ -49,4 +49,13 @@ pub fn node(info: &NodeInfo) -> String {
         list(info.pods().map(Pod::name)), list(images),
         info.requested().milli_cpu, info.non_zero_requested().memory, info.allocatable().milli_cpu
     )
+}
+
+pub fn usage(info: &NodeInfo) -> String {
+    let ports = list(info.used_ports().iter().map(|p| format!("{{{} {} {}}}", p.protocol, p.ip, p.port)));
+    format!("{} {ports} {} {}", info.pod_count(), info.node().capacity().pods, info.node().allocatable().pods)
+}
+
+pub fn scores(scores: &[NodeScore]) -> String {
+    list(scores.iter().map(|node| format!("{{{} {}}}", node.name, node.score)))
 }

@@ -13,7 +13,7 @@ use schedbench_sdk::*;
 use crate::orders::{annotation, number};
 
 struct Probe {
-    /// The only extension point that is on, if the configuration names one.
+    /// The only extension point that is on, if the configuration says so.
     only: Option<ExtensionPoint>,
     hoard: RefCell<Vec<Vec<u8>>>,
 }
@@ -40,7 +40,6 @@ impl Plugin for Probe {
         let only = match config {
             "" => None,
             "permit" => Some(ExtensionPoint::Permit),
-            "unsigned" => Some(ExtensionPoint::Filter),
             _ => return Err(Status::error("no such setting")),
         };
         Ok(Probe { only, hoard: RefCell::default() })
@@ -102,6 +101,8 @@ impl Filter for Probe {
     fn filter(&self, handle: &dyn Handle, memo: &Memo, pod: &Pod, node: &NodeInfo) -> Result {
         if annotation(pod, "Filter") == Some("node") {
             Err(Status::unschedulable(describe::node(node)))
+        } else if annotation(pod, "Filter") == Some("usage") {
+            Err(Status::unschedulable(describe::usage(node)))
         } else if annotation(pod, "alone").is_some() && node.pods().len() > 0 {
             Err(Status::unschedulable("not alone"))
         } else if (1..=memo.pods).contains(&number(pod, "fewerThan")) {
@@ -158,6 +159,9 @@ impl Score for Probe {
 
 impl NormalizeScore for Probe {
     fn normalize_score(&self, handle: &dyn Handle, memo: &mut Memo, pod: &Pod, scores: &mut [NodeScore]) -> Result {
+        if annotation(pod, "NormalizeScore") == Some("list") {
+            return Err(Status::unschedulable(describe::scores(scores)));
+        }
         match annotation(pod, "normalize") {
             Some("reverse and double") => {
                 scores.reverse();

@@ -1,0 +1,136 @@
+package guests
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// cargo needs every member of the workspace, so the tests' guests come along.
+//
+//go:embed rust/Cargo.* rust/*/Cargo.toml rust/*/src rust/testdata/*/Cargo.toml rust/testdata/*/src
+var embeddedRust embed.FS
+
+const (
+	rustTarget = "wasm32-unknown-unknown"
+	// oldestRust is the minor version of rust-version in rust/Cargo.toml.
+	oldestRust = 85
+)
+
+var (
+	// The settings that affect speed are repeated here, where they override the user's own for other builds.
+	cargoFlags = []string{"--release", "--offline", "--quiet", "--target", rustTarget, "--target-dir", "target",
+		"--config", "profile.release.opt-level=3", "--config", "profile.release.lto=true", "--config", "profile.release.codegen-units=1",
+		"--config", "profile.release.overflow-checks=false", "--config", "profile.release.debug-assertions=false",
+		"--config", "profile.release.debug=false", "--config", `profile.release.strip="debuginfo"`}
+	// The first, though empty, takes the place of every other source of compiler flags.
+	rustEnv = []string{"CARGO_ENCODED_RUSTFLAGS=", "CARGO_INCREMENTAL=0", "RUSTUP_AUTO_INSTALL=0"}
+)
+
+var rustSources = sync.OnceValue(func() (files []source) {
+	_ = fs.WalkDir(embeddedRust, ".", func(path string, entry fs.DirEntry, _ error) error { // Embedded files can always be read.
+		if !entry.IsDir() {
+			content, _ := embeddedRust.ReadFile(path)
+			files = append(files, source{path, content})
+		}
+		return nil
+	})
+	return files
+})
+
+var rustSourceHash = sync.OnceValue(func() string { return hashOf(slices.Concat(cargoFlags, rustEnv), rustSources()) })
+
+// CheckRust returns nil if the built-in Rust guests are prebuilt or can be
+// built. Otherwise its error says what is missing, and how to get it.
+func CheckRust(ctx context.Context) error {
+	if _, ok := prebuilt(guest{Names()[0], rustArm}); ok {
+		return nil
+	}
+	// A folder of the user's might choose another toolchain than the one that builds in the cache.
+	cache, err := CacheDir()
+	if err == nil {
+		_, err = rustVersion(ctx, cache)
+	}
+	return err
+}
+
+// rustVersion returns the version of the compiler that cargo uses in dir, or an error if that cannot build a guest.
+func rustVersion(ctx context.Context, dir string) (string, error) {
+	const addTarget = "run `rustup target add " + rustTarget + "`"
+	if _, err := exec.LookPath("cargo"); err != nil {
+		return "", errors.New("there is no cargo on PATH; install Rust with rustup, and " + addTarget)
+	}
+	version, err := runRust(ctx, dir, "rustc", "--version")
+	if err != nil {
+		return "", fmt.Errorf("%w; mend the installation of Rust", err)
+	}
+	var minor int
+	if _, err := fmt.Sscanf(version, "rustc 1.%d", &minor); err != nil || minor < oldestRust {
+		return "", fmt.Errorf("%q is older than Rust 1.%d; run `rustup update`", version, oldestRust)
+	}
+	libraries, err := runRust(ctx, dir, "rustc", "--print", "target-libdir", "--target", rustTarget)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(libraries); err != nil {
+		return "", errors.New("Rust lacks its WebAssembly target; " + addTarget) //nolint:staticcheck // It starts with a name.
+	}
+	return version, nil
+}
+
+// buildRust returns the cached guest for this Rust version. If there is none it
+// builds all the Rust guests, which share most of the work, in the folder work.
+func buildRust(ctx context.Context, cache, work string, g guest) (string, error) {
+	version, err := rustVersion(ctx, work)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.Sum256([]byte(version))
+	dir := filepath.Join(cache, "guests", fmt.Sprintf("rust-%x", hash[:6]))
+	path := filepath.Join(dir, g.fileName())
+	if exists(path) {
+		return path, nil
+	}
+	if err := writeSources(work, rustSources()); err != nil {
+		return "", err
+	}
+	all := slices.DeleteFunc(slices.Clone(builtIn), func(other guest) bool { return other.arm != rustArm })
+	args, workspace := append([]string{"build"}, cargoFlags...), filepath.Join(work, rustArm)
+	for _, other := range all {
+		args = append(args, "--package", strings.ToLower(other.plugin))
+	}
+	if _, err := runRust(ctx, workspace, "cargo", args...); err != nil {
+		return "", err
+	}
+	err = os.MkdirAll(dir, 0o700)
+	for _, other := range all {
+		built := filepath.Join(workspace, "target", rustTarget, "release", strings.ToLower(other.plugin)+".wasm")
+		err = errors.Join(err, os.Rename(built, filepath.Join(dir, other.fileName())))
+	}
+	return path, err
+}
+
+func runRust(ctx context.Context, dir, program string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Env = append(cmd.Environ(), rustEnv...)
+	out, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil:
+		return "", fmt.Errorf("%s %s: %w: %s", program, args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}

@@ -1,0 +1,54 @@
+package testguest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/schedbench/schedbench/guests"
+)
+
+var checkRust = sync.OnceValue(func() error { return guests.CheckRust(context.Background()) })
+
+// NeedsRust skips the test if Rust guests cannot be built, or fails it if SCHEDBENCH_REQUIRE_RUST is 1.
+func NeedsRust(t testing.TB) {
+	t.Helper()
+	switch err := checkRust(); {
+	case err == nil:
+	case os.Getenv("SCHEDBENCH_REQUIRE_RUST") == "1":
+		t.Fatalf("SCHEDBENCH_REQUIRE_RUST is 1, and %v", err)
+	default:
+		t.Skip(err)
+	}
+}
+
+// RustWorkspace returns the folder of the Rust SDK and its guests. The working directory must be within the module.
+var RustWorkspace = sync.OnceValue(func() string {
+	goMod, _ := exec.Command("go", "env", "GOMOD").Output() // On failure cargo says that the folder is wrong.
+	return filepath.Join(filepath.Dir(strings.TrimSpace(string(goMod))), "guests", "rust")
+})
+
+var buildRustGuests = sync.OnceValue(func() error {
+	cmd := exec.Command("cargo", "build", "--profile", "testdata", "--locked", "--offline", "--target", "wasm32-unknown-unknown",
+		"--target-dir", "target", "--package", "echo", "--package", "probe")
+	cmd.Dir = RustWorkspace()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building the tests' Rust guests: %w\n%s", err, out)
+	}
+	return nil
+})
+
+// Rust returns the file of a guest in guests/rust/testdata. It calls [NeedsRust].
+func Rust(t testing.TB, name string) string {
+	t.Helper()
+	NeedsRust(t)
+	if err := buildRustGuests(); err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(RustWorkspace(), "target", "wasm32-unknown-unknown", "testdata", name+".wasm")
+}

@@ -14,10 +14,13 @@ STAMP := github.com/schedbench/schedbench/internal/build
 LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 GUEST_PACKAGES := ./guests/abi ./guests/sdk/... ./guests/nodenumber ./guests/nodeunschedulable ./guests/imagelocality \
 	./guests/plain/... ./guests/examples/... $(wildcard ./plugin/testdata/*/)
+CARGO := cd guests/rust && cargo
+# Prints why the Rust guests cannot be built, or nothing if they can.
+WITHOUT_RUST := $(GO) run ./guests/internal/norust
 ARCHIVE := schedbench_$(VERSION)_$(GOOS)_$(GOARCH)
 
 .DEFAULT_GOAL := help
-.PHONY: bench build dist gate help lint report test test-quick bin/schedbench bin/wasm-scheduler
+.PHONY: bench build dist gate help lint lint-rust report test test-quick bin/schedbench bin/wasm-scheduler
 
 bench: bin/schedbench ## measure the default suite, or what ARGS='--suite quick' says
 	bin/schedbench run $(ARGS)
@@ -27,15 +30,23 @@ test: ## run all tests, and the plugin's again under the race detector
 	$(GO) test -vet=off -timeout 30m -race ./plugin ./plugin/internal/callstats ./plugin/internal/sandbox ./plugin/internal/sdkhost ./plugin/internal/upstream
 	@for name in chromium chromium-browser google-chrome; do command -v $$name >/dev/null && exit; done; \
 		echo "no Chromium on PATH, so the report's browser test was skipped"
+	@why=$$($(WITHOUT_RUST)) && { test -z "$$why" || echo "the tests of the Rust SDK were skipped: $$why"; }
 
 test-quick: ## run the tests that need no API server, browser or race build
 	$(GO) test -vet=off -short ./...
 
-lint: ## check formatting, run go vet for the host and for wasip1, and golangci-lint
+lint: ## check formatting, run go vet and golangci-lint, and with Rust also rustfmt, clippy and rustdoc
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }
 	$(GO) vet ./...
 	GOOS=wasip1 GOARCH=wasm $(GO) vet -trimpath $(GUEST_PACKAGES)
 	$(GOLANGCI_LINT) run
+	@why=$$($(WITHOUT_RUST)) && if test -z "$$why"; then $(MAKE) --no-print-directory lint-rust; else echo "the Rust code was not checked: $$why"; fi
+
+lint-rust:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --quiet --all-targets -- -D warnings
+	$(CARGO) clippy --locked --quiet --target wasm32-unknown-unknown -- -D warnings
+	export RUSTDOCFLAGS='-D warnings' && $(CARGO) doc --locked --quiet --package schedbench-sdk
 
 build: bin/schedbench bin/wasm-scheduler ## build schedbench and wasm-scheduler into bin/
 

@@ -148,7 +148,7 @@ func threeGuests() *fixture {
 func TestLanguagesStandSideBySide(t *testing.T) {
 	f := threeGuests()
 	f.noise = 0
-	r, footprints := open(t, f.write(t)), []string{"Size of each guest", "rust", "70 kB", "wasm", "1.9 MB", "+160 MB", "+400 MB", "plain", "2.1 MB"}
+	r, footprints := open(t, f.write(t)), []string{"Size of each guest", "rust", "70.0 kB", "wasm", "1.90 MB", "+160 MB", "+400 MB", "plain", "2.10 MB"}
 	for format, want := range map[reports.Format][]string{
 		reports.SVG:      {"Whole scheduler, NodeNumber", "native", "1,000 pods/s", "Rust", "4.8%", "Go (wasm)", "20.0%", "plain Go", "33.3%", "noise floor"},
 		reports.Text:     footprints,

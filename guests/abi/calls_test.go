@@ -3,11 +3,10 @@ package abi_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -87,26 +86,20 @@ func callGuest(t *testing.T, guest api.Module, op uint64, message []byte) []byte
 	return reply
 }
 
-func buildEcho(t *testing.T) []byte {
-	path := filepath.Join(t.TempDir(), "echo.wasm")
-	cmd := exec.Command("go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", path, "./testdata/echo")
-	cmd.Env, cmd.Stderr = append(cmd.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off"), t.Output()
-	check(t, cmd.Run())
-	code, err := os.ReadFile(path)
-	check(t, err)
-	return code
-}
+var otherEcho = flag.String("echo", "", "replay calls.json to this `file`, a port of testdata/echo to another SDK")
 
 func TestTheSDKsGiveTheGoldenReplies(t *testing.T) {
-	t.Run("Go", func(t *testing.T) { replay(t, buildEcho(t)) })
-	t.Run("Rust", func(t *testing.T) {
-		code, err := os.ReadFile(testguest.Rust(t, "echo"))
-		check(t, err)
-		replay(t, code)
-	})
+	if *otherEcho != "" {
+		replay(t, *otherEcho)
+		return
+	}
+	t.Run("Go", func(t *testing.T) { replay(t, testguest.Build(t, "./testdata/echo")) })
+	t.Run("Rust", func(t *testing.T) { replay(t, testguest.Rust(t, "echo")) })
 }
 
-func replay(t *testing.T, echo []byte) {
+func replay(t *testing.T, file string) {
+	echo, err := os.ReadFile(file)
+	check(t, err)
 	golden, numbers := readGolden[goldenCalls](t, "calls.json"), readGolden[numbers](t, "numbers.json")
 	host := &scriptedHost{requests: numbers["Request"], asked: map[string]bool{}}
 	guest := host.start(t, echo)

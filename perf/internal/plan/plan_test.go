@@ -74,7 +74,7 @@ func TestTheArmRustNeedsItsToolchain(t *testing.T) {
 	})
 	t.Run("with it", func(t *testing.T) {
 		testguest.NeedsRust(t)
-		plans(t, base, "[native wasm rust] 4 []")
+		plans(t, base, "[native wasm rust] 3 []")
 	})
 }
 

@@ -1,4 +1,4 @@
-//! The numbers of the guest interface, as docs/guest-interface.md specifies them.
+//! The numbers of the guest interface, as docs/sdk-specification.md specifies them.
 
 /// Calls from the host to the guest.
 pub mod op {

@@ -134,6 +134,15 @@ impl PodResources {
     /// assert_eq!(total.get("memory").unwrap().value(), 3);
     /// ```
     pub fn total(&self, defaults: &ResourceList) -> ResourceList {
+        self.total_with(&self.pod, defaults)
+    }
+
+    /// Returns the same as if the pod had no amounts of its own, as without the feature gate PodLevelResources.
+    pub fn total_of_containers(&self, defaults: &ResourceList) -> ResourceList {
+        self.total_with(&ResourceList::default(), defaults)
+    }
+
+    fn total_with(&self, pod: &ResourceList, defaults: &ResourceList) -> ResourceList {
         let (mut running, mut peak) = (ResourceList::default(), ResourceList::default());
         for container in &self.init_containers {
             if container.sidecar {
@@ -146,7 +155,7 @@ impl PodResources {
         }
         self.containers.iter().for_each(|container| container.add_to(&mut running, defaults));
         running.merge(peak.iter(), i64::max);
-        running.merge(self.pod.iter(), |_, own| own);
+        running.merge(pod.iter(), |_, own| own);
         running.merge(self.overhead.iter(), i64::saturating_add);
         running
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::rc::Rc;
 
 use crate::codec::{Decode, Decoder, Encoder};
 
@@ -46,13 +47,14 @@ pub struct Status {
 
 #[derive(Clone, Debug)]
 enum Reasons {
+    None,
     One(Cow<'static, str>),
-    List(Vec<Cow<'static, str>>),
+    List(Rc<[Cow<'static, str>]>),
 }
 
 impl Status {
     /// [`Code::Skip`], with no reason.
-    pub const SKIP: Status = Status { code: Code::Skip, reasons: Reasons::List(Vec::new()) };
+    pub const SKIP: Status = Status { code: Code::Skip, reasons: Reasons::None };
 
     /// Returns a status with one reason.
     pub fn new(code: Code, reason: impl Into<Cow<'static, str>>) -> Status {
@@ -60,6 +62,7 @@ impl Status {
     }
 
     /// Returns a status with any number of reasons. The scheduler counts the nodes for each.
+    /// Its clones share them, so one that is kept can reject many nodes cheaply.
     pub fn with_reasons(code: Code, reasons: impl IntoIterator<Item = impl Into<Cow<'static, str>>>) -> Status {
         Status { code, reasons: Reasons::List(reasons.into_iter().map(Into::into).collect()) }
     }
@@ -87,6 +90,7 @@ impl Status {
     /// Returns the status's reasons.
     pub fn reasons(&self) -> &[Cow<'static, str>] {
         match &self.reasons {
+            Reasons::None => &[],
             Reasons::One(reason) => std::slice::from_ref(reason),
             Reasons::List(reasons) => reasons,
         }
@@ -99,7 +103,7 @@ impl PartialEq for Status {
         // byte at a time. Literals mostly have the same address.
         let same = |a: &str, b: &str| std::ptr::eq(a, b) || a == b;
         let (ours, theirs) = (self.reasons(), other.reasons());
-        self.code == other.code && ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| same(a, b))
+        self.code == other.code && ours.len() == theirs.len() && (std::ptr::eq(ours, theirs) || ours.iter().zip(theirs).all(|(a, b)| same(a, b)))
     }
 }
 

@@ -70,7 +70,7 @@ func TestTerminalKeepsToItsWidth(t *testing.T) {
 				t.Errorf("wider than %d: %s", width, line)
 			}
 		}
-		if tables := strings.Count(out.String(), "\n  arm "); width >= 80 && tables != 3 || !strings.Contains(out.String(), "peak mem") {
+		if tables := strings.Count(out.String(), "\n  arm "); width >= 80 && tables != 4 || !strings.Contains(out.String(), "peak mem") {
 			t.Errorf("at %d columns there are %d tables:\n%s", width, tables, &out)
 		}
 	}

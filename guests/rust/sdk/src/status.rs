@@ -103,7 +103,9 @@ impl PartialEq for Status {
         // byte at a time. Literals mostly have the same address.
         let same = |a: &str, b: &str| std::ptr::eq(a, b) || a == b;
         let (ours, theirs) = (self.reasons(), other.reasons());
-        self.code == other.code && ours.len() == theirs.len() && (std::ptr::eq(ours, theirs) || ours.iter().zip(theirs).all(|(a, b)| same(a, b)))
+        self.code == other.code
+            && ours.len() == theirs.len()
+            && (std::ptr::eq(ours, theirs) || ours.iter().zip(theirs).all(|(a, b)| same(a, b)))
     }
 }
 

@@ -12,7 +12,7 @@ RESULT ?= results/latest
 # Only linker flags are used: any other flag would compile Kubernetes once more.
 STAMP := github.com/schedbench/schedbench/internal/build
 LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
-GUEST_PACKAGES := ./guests/abi ./guests/sdk/... ./guests/nodenumber ./guests/nodeunschedulable ./guests/imagelocality \
+GUEST_PACKAGES := ./guests/abi ./guests/sdk/... $(addprefix ./,$(dir $(wildcard guests/*/main.go))) \
 	./guests/plain/... ./guests/examples/... $(wildcard ./plugin/testdata/*/)
 CARGO := cd guests/rust && cargo
 # Prints why the Rust guests cannot be built, or nothing if they can.

@@ -18,6 +18,7 @@ import (
 )
 
 //go:embed abi/*.go sdk/*.go nodenumber/*.go nodeunschedulable/*.go imagelocality/*.go plain
+//go:embed noderesourcesfit/*.go nodeaffinity/*.go tainttoleration/*.go podtopologyspread/*.go
 var embedded embed.FS
 
 // goMod makes the sources a module of their own, which needs no download.
@@ -40,6 +41,7 @@ var builtIn = []guest{
 	{"NodeNumber", mainArm}, {"NodeNumber", plainArm}, {"NodeNumber", rustArm},
 	{"NodeUnschedulable", mainArm}, {"NodeUnschedulable", plainArm}, {"NodeUnschedulable", rustArm},
 	{"ImageLocality", mainArm}, {"ImageLocality", plainArm}, {"ImageLocality", rustArm},
+	{"NodeResourcesFit", mainArm}, {"NodeAffinity", mainArm}, {"TaintToleration", mainArm}, {"PodTopologySpread", mainArm},
 }
 
 // dir is the folder of the guest's source.

@@ -63,8 +63,8 @@ func NewRequiredNodes(pod *Pod) *RequiredNodes {
 	return r
 }
 
-// Any reports whether the pod has no such demand.
-func (r *RequiredNodes) Any() bool { return r.labels == nil && r.affinity == nil }
+// Empty reports whether the pod has no such demand.
+func (r *RequiredNodes) Empty() bool { return r.labels == nil && r.affinity == nil }
 
 // Matches reports whether the pod may run on the node.
 func (r *RequiredNodes) Matches(node *Node) bool {

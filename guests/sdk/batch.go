@@ -61,7 +61,7 @@ func (b *Batch) setLast(status *Status) {
 		return
 	}
 	for n := len(b.statuses); n > max(0, len(b.statuses)-recentStatuses); n-- {
-		if s := b.statuses[n-1]; s.code == status.code && slices.Equal(s.reasons, status.reasons) {
+		if s := b.statuses[n-1]; s == status || s.code == status.code && slices.Equal(s.reasons, status.reasons) {
 			b.lastIndex = uint32(n)
 			return
 		}

@@ -53,7 +53,7 @@ func applyUpdates(d *abi.Decoder) {
 		}
 		nodeSlots[slot].missing |= parts
 		if parts&abi.Node != 0 {
-			nodeSlots[slot].data.Node = nil
+			nodeSlots[slot].node = nil
 		}
 	}
 }
@@ -103,7 +103,7 @@ func (p *Pod) fetch(part abi.Part) {
 	case abi.Gates:
 		data.SchedulingGates = d.Texts()
 	case abi.Times:
-		data.CreationTime, data.DeletionTime = readTime(&d), readTime(&d)
+		data.CreationUnix, data.DeletionUnix = readTime(&d), readTime(&d)
 	case abi.NodeAffinity:
 		data.NodeAffinity = readNodeAffinity(&d)
 	case abi.PodAffinity:
@@ -143,28 +143,35 @@ func (n *Node) fetch(part abi.Part) {
 	}
 }
 
-func (n *NodeInfo) fetch(part abi.Part) {
-	d, data := abi.NewDecoder(askForPart(abi.NodeInfoPart, uint64(n.slot), part)), &n.data
+// fetch gets those of parts that are missing.
+func (n *NodeInfo) fetch(parts abi.Part) {
+	for parts &= n.missing; parts != 0; parts &= parts - 1 {
+		n.fetchPart(parts & -parts)
+	}
+}
+
+func (n *NodeInfo) fetchPart(part abi.Part) {
+	d := abi.NewDecoder(askForPart(abi.NodeInfoPart, uint64(n.slot), part))
 	n.missing &^= part
 	switch part {
 	case abi.Node:
-		data.Node = readNode(d.Uint(), &d)
+		n.node = readNode(d.Uint(), &d)
 	case abi.Pods:
-		data.Pods = readPods(&d, data.Pods)
+		n.pods = readPods(&d, n.pods)
 	case abi.Requested:
-		data.Requested, data.NonZeroRequested = readResources(&d), readResources(&d)
+		n.usage.Requested, n.usage.NonZeroRequested = readResources(&d), readResources(&d)
 	case abi.Allocatable:
-		data.Allocatable = readResources(&d)
-	case abi.Images:
-		data.Images = make([]Image, d.Len())
-		for i := range data.Images {
-			data.Images[i] = Image{NewImageName(d.Text()), d.Int(), int(d.Int())}
-		}
-		n.images = newImageTable(data.Images)
+		n.usage.Allocatable = readResources(&d)
 	case abi.PodCount:
-		n.podCount = int(d.Uint())
+		n.usage.Pods = int(d.Uint())
+	case abi.Images:
+		n.imageList = make([]Image, d.Len())
+		for i := range n.imageList {
+			n.imageList[i] = Image{NewImageName(d.Text()), d.Int(), int(d.Int())}
+		}
+		n.images = newImageTable(n.imageList)
 	case abi.UsedPorts:
-		data.UsedPorts = readList(&d, readHostPort)
+		n.usedPorts = readList(&d, readHostPort)
 	}
 }
 

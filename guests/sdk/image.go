@@ -75,7 +75,7 @@ func (n *NodeInfo) Image(name ImageName) *Image {
 		if place == 0 {
 			return nil
 		}
-		if image := &n.data.Images[place-1]; image.Name.hash == name.hash && image.Name.text == name.text {
+		if image := &n.imageList[place-1]; image.Name.hash == name.hash && image.Name.text == name.text {
 			return image
 		}
 	}

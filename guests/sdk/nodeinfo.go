@@ -6,11 +6,14 @@ import "github.com/schedbench/schedbench/guests/abi"
 // guest between cycles, and follows the node's changes, so use it only during
 // the call that gave it. What its methods return must not be changed.
 type NodeInfo struct {
-	slot     uint32
-	missing  abi.Part
-	podCount int
-	images   imageTable
-	data     NodeInfoData
+	slot      uint32
+	missing   abi.Part
+	images    imageTable
+	node      *Node
+	pods      []*Pod
+	usage     Usage
+	imageList []Image
+	usedPorts []HostPort
 }
 
 // NodeInfoData is what a test makes a [NodeInfo] of.
@@ -22,6 +25,14 @@ type NodeInfoData struct {
 	UsedPorts                                []HostPort
 }
 
+// Usage is what a node has to give, and what its pods have asked for.
+type Usage struct {
+	Pods                                     int
+	Allocatable, Requested, NonZeroRequested Resources
+}
+
+const usageParts = abi.PodCount | abi.Allocatable | abi.Requested
+
 // HostPort is one of a node's ports. The IP 0.0.0.0 stands for all its addresses.
 type HostPort struct {
 	Protocol, IP string
@@ -30,15 +41,18 @@ type HostPort struct {
 
 // NewNodeInfo returns a NodeInfo for a test.
 func NewNodeInfo(data NodeInfoData) *NodeInfo {
-	return &NodeInfo{data: data, podCount: len(data.Pods), images: newImageTable(data.Images)}
+	return &NodeInfo{
+		node: data.Node, pods: data.Pods, usedPorts: data.UsedPorts, imageList: data.Images, images: newImageTable(data.Images),
+		usage: Usage{len(data.Pods), data.Allocatable, data.Requested, data.NonZeroRequested},
+	}
 }
 
 // Node returns the node itself.
 func (n *NodeInfo) Node() *Node {
-	if n.data.Node == nil { // Testing n.missing instead would add a load to every plugin's inner loop.
+	if n.node == nil { // Testing n.missing instead would add a load to every plugin's inner loop.
 		n.fetch(abi.Node)
 	}
-	return n.data.Node
+	return n.node
 }
 
 // Pods returns the pods on the node, with those that are still being bound.
@@ -46,7 +60,7 @@ func (n *NodeInfo) Pods() []*Pod {
 	if n.missing&abi.Pods != 0 {
 		n.fetch(abi.Pods)
 	}
-	return n.data.Pods
+	return n.pods
 }
 
 // Requested returns the sum of the pods' requests.
@@ -54,7 +68,7 @@ func (n *NodeInfo) Requested() Resources {
 	if n.missing&abi.Requested != 0 {
 		n.fetch(abi.Requested)
 	}
-	return n.data.Requested
+	return n.usage.Requested
 }
 
 // NonZeroRequested returns the same with a default for each CPU or memory request that is missing.
@@ -62,7 +76,7 @@ func (n *NodeInfo) NonZeroRequested() Resources {
 	if n.missing&abi.Requested != 0 {
 		n.fetch(abi.Requested)
 	}
-	return n.data.NonZeroRequested
+	return n.usage.NonZeroRequested
 }
 
 // Allocatable returns what the node has to give.
@@ -70,7 +84,7 @@ func (n *NodeInfo) Allocatable() Resources {
 	if n.missing&abi.Allocatable != 0 {
 		n.fetch(abi.Allocatable)
 	}
-	return n.data.Allocatable
+	return n.usage.Allocatable
 }
 
 // Images returns the images on the node, in no order.
@@ -78,15 +92,16 @@ func (n *NodeInfo) Images() []Image {
 	if n.missing&abi.Images != 0 {
 		n.fetch(abi.Images)
 	}
-	return n.data.Images
+	return n.imageList
 }
 
-// PodCount returns the length of [NodeInfo.Pods] without fetching them.
-func (n *NodeInfo) PodCount() int {
-	if n.missing&abi.PodCount != 0 {
-		n.fetch(abi.PodCount)
+// Usage returns the node's amounts together, and the number of its pods without fetching them.
+// It copies nothing, so for each node of a cycle it is faster than the methods for each amount.
+func (n *NodeInfo) Usage() *Usage {
+	if n.missing&usageParts != 0 {
+		n.fetch(usageParts)
 	}
-	return n.podCount
+	return &n.usage
 }
 
 // UsedPorts returns the host ports that the node's pods have taken, in no order.
@@ -94,5 +109,5 @@ func (n *NodeInfo) UsedPorts() []HostPort {
 	if n.missing&abi.UsedPorts != 0 {
 		n.fetch(abi.UsedPorts)
 	}
-	return n.data.UsedPorts
+	return n.usedPorts
 }

@@ -28,12 +28,13 @@ type PodData struct {
 	ImageVolumes, SchedulingGates              []string
 	Requests                                   Resources
 	Conditions                                 []Condition
-	CreationTime, DeletionTime                 time.Time
-	NodeAffinity                               NodeAffinity
-	PodAffinity, PodAntiAffinity               PodAffinity
-	SpreadConstraints                          []SpreadConstraint
-	ContainerRequests, ContainerLimits         PodResources
-	Ports                                      []Port
+	// CreationUnix and DeletionUnix are in seconds, or 0 if not set. A time.Time here would add to the size of every guest.
+	CreationUnix, DeletionUnix         int64
+	NodeAffinity                       NodeAffinity
+	PodAffinity, PodAntiAffinity       PodAffinity
+	SpreadConstraints                  []SpreadConstraint
+	ContainerRequests, ContainerLimits PodResources
+	Ports                              []Port
 }
 
 // Container is one of a pod's containers.
@@ -53,7 +54,7 @@ type Port struct {
 
 // NewPod returns a pod for a test. proto, which may be nil, is for [Decode].
 func NewPod(data PodData, proto []byte) *Pod {
-	return &Pod{Object{proto: proto}, NewSymbol(data.Namespace), NewLabelSet(data.Labels), !data.DeletionTime.IsZero(), &data}
+	return &Pod{Object{proto: proto}, NewSymbol(data.Namespace), NewLabelSet(data.Labels), data.DeletionUnix != 0, &data}
 }
 
 // Name returns metadata.name.
@@ -221,7 +222,7 @@ func (p *Pod) CreationTime() time.Time {
 	if p.missing&abi.Times != 0 {
 		p.fetch(abi.Times)
 	}
-	return p.data.CreationTime
+	return timeOf(p.data.CreationUnix)
 }
 
 // DeletionTime returns metadata.deletionTimestamp, or the zero time.
@@ -229,7 +230,14 @@ func (p *Pod) DeletionTime() time.Time {
 	if p.missing&abi.Times != 0 {
 		p.fetch(abi.Times)
 	}
-	return p.data.DeletionTime
+	return timeOf(p.data.DeletionUnix)
+}
+
+func timeOf(unix int64) time.Time {
+	if unix == 0 {
+		return time.Time{}
+	}
+	return time.Unix(unix, 0).UTC()
 }
 
 // NodeAffinity returns spec.affinity.nodeAffinity, which is empty if the pod has none.

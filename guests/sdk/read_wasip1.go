@@ -1,10 +1,6 @@
 package sdk
 
-import (
-	"time"
-
-	"github.com/schedbench/schedbench/guests/abi"
-)
+import "github.com/schedbench/schedbench/guests/abi"
 
 // This file decodes the values that parts and replies are made of.
 
@@ -81,11 +77,11 @@ func readList[T any](d *abi.Decoder, read func(*abi.Decoder) T) []T {
 	return list
 }
 
-func readTime(d *abi.Decoder) time.Time {
+func readTime(d *abi.Decoder) int64 {
 	if !d.Bool() {
-		return time.Time{}
+		return 0
 	}
-	return time.Unix(d.Int(), 0).UTC()
+	return d.Int()
 }
 
 func readSymbol(d *abi.Decoder) Symbol { return symbols.get(d.Bytes()) }

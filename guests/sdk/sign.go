@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 )
@@ -48,6 +49,41 @@ func SignTolerations(pod *Pod) SignFragment {
 		b = append(b, '}')
 	}
 	return SignFragment{"v1.Pod.Spec.Tolerations", append(b, ']')}
+}
+
+// SignNodeAffinity returns a fragment with a pod's node selector and node affinity.
+func SignNodeAffinity(pod *Pod) SignFragment {
+	selector, affinity := pod.NodeSelector(), pod.NodeAffinity()
+	b := []byte("[[")
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		b = appendJSONString(separate(appendJSONString(separate(b), key)), selector[key])
+	}
+	b = append(b, "],["...)
+	for _, preferred := range affinity.Preferred {
+		b = appendNodeTerm(strconv.AppendInt(separate(b), preferred.Weight, 10), preferred.Term)
+	}
+	if affinity.Required != nil {
+		b = append(b, "],["...)
+		for _, term := range affinity.Required.Terms {
+			b = appendNodeTerm(b, term)
+		}
+	}
+	return SignFragment{"sdk.Pod.NodeAffinity()", append(b, "]]"...)}
+}
+
+// appendNodeTerm appends two lists, in each of which a requirement is its operator's number, its key and its values.
+func appendNodeTerm(b []byte, term NodeSelectorTerm) []byte {
+	for _, requirements := range [...][]Requirement{term.MatchExpressions, term.MatchFields} {
+		b = append(separate(b), '[')
+		for _, r := range requirements {
+			b = appendJSONString(separate(strconv.AppendInt(separate(b), int64(r.Operator), 10)), r.Key.String())
+			for _, value := range r.Values {
+				b = appendJSONString(separate(b), value.String())
+			}
+		}
+		b = append(b, ']')
+	}
+	return b
 }
 
 // separate appends a comma, unless a list or an object has just begun.

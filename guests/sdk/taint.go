@@ -11,6 +11,24 @@ type Toleration struct {
 	Seconds                      *int64
 }
 
+// The effects of a taint.
+const (
+	NoSchedule       = "NoSchedule"
+	PreferNoSchedule = "PreferNoSchedule"
+	NoExecute        = "NoExecute"
+)
+
+// Repels reports whether the node has a NoSchedule or NoExecute taint that the pod does not tolerate. comparisons is as for [Tolerates].
+func Repels(node *Node, pod *Pod, comparisons bool) bool {
+	taints := node.Taints()
+	for i := range taints {
+		if t := &taints[i]; (t.Effect == NoSchedule || t.Effect == NoExecute) && !Tolerates(pod.Tolerations(), t, comparisons) {
+			return true
+		}
+	}
+	return false
+}
+
 // Tolerates reports whether any of tolerations matches taint, by Kubernetes'
 // rules. comparisons is the feature gate TaintTolerationComparisonOperators.
 func Tolerates(tolerations []Toleration, taint *Taint, comparisons bool) bool {

@@ -1,33 +1,39 @@
 formatVersion: 2
-description: Every workload, 100 to 5,000 nodes, parallel workers and partial scans.
+description: All seven plugins, alone and at once; every workload; 100 to 5,000 nodes.
 defaults:
+  tier: [cycle, scheduler]
   arms: [native, wasm]
   nodes: 500
   rounds: 6
   warmupPods: 100
   pods: 500
 comparisons:
-# Each plugin on its own workload, by size.
-- {plugin: NodeNumber, workload: basic, nodes: [100, 500, 5000]}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: [cycle, scheduler], nodes: [100, 500, 5000]}
-- {plugin: ImageLocality, workload: images, tier: [cycle, scheduler], nodes: [100, 500, 5000]}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: cluster}
-- {plugin: ImageLocality, workload: images, tier: cluster}
+# The tuned guests by size, and beside their first ports.
+- {plugin: NodeNumber, workload: basic, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain]}
+- {plugin: ImageLocality, workload: images, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain]}
+- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000]}
+- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000]}
 
-# The other workloads.
-- {plugin: NodeNumber+NodeUnschedulable+ImageLocality, workload: realistic}
-- {plugin: NodeNumber, workload: churn}
-- {plugin: NodeNumber, workload: spread}
-- {plugin: NodeNumber, workload: batching}
-- {plugin: NodeUnschedulable, workload: unschedulable}
-- {plugin: NodeUnschedulable, workload: preemption, nodes: 100, pods: 200}
+# The guests with plain Filter and Score methods.
+- {plugin: NodeResourcesFit, workload: tight}
+- {plugin: NodeAffinity, workload: affinity}
+- {plugin: TaintToleration, workload: tainted}
+- {plugin: PodTopologySpread, workload: topology}
 
-# Through the scheduler's parallelizer.
-- {plugin: NodeNumber, workload: basic, tier: cycle, nodes: [500, 5000], workers: 16}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: [500, 5000], workers: 16}
-- {plugin: ImageLocality, workload: images, tier: cycle, nodes: [500, 5000], workers: 16}
+# All seven as wasm, against the stock scheduler with NodeNumber.
+- plugin: NodeNumber+NodeUnschedulable+ImageLocality+NodeResourcesFit+NodeAffinity+TaintToleration+PodTopologySpread
+  workload: mixed
+  tier: [scheduler, cluster]
+  pods: {scheduler: 500, cluster: 200}
 
-# A large cluster, of which the scheduler looks at a tenth.
-- {plugin: NodeNumber, workload: basic, tier: cycle, nodes: 5000, scan: 500}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: 5000, scan: 500}
-- {plugin: ImageLocality, workload: images, tier: cycle, nodes: 5000, scan: 500}
+# The other workloads, each in the tier where it tells most.
+- {plugin: NodeUnschedulable, workload: [churn, unschedulable], tier: scheduler}
+- {plugin: NodeUnschedulable, workload: preemption, tier: scheduler, nodes: 100, pods: 200}
+- {plugin: NodeNumber, workload: batching, tier: scheduler}
+- {plugin: NodeNumber+NodeUnschedulable+ImageLocality, workload: realistic, tier: cycle}
+- {plugin: PodTopologySpread, workload: spread, tier: cycle}
+
+# Through the scheduler's parallelizer, and on a tenth of a large cluster.
+- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: 5000, workers: 16, scan: 500}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
@@ -20,12 +21,10 @@ func NewPod(pod *v1.Pod) *sdk.Pod {
 		Labels: pod.Labels, Annotations: pod.Annotations, NodeSelector: spec.NodeSelector,
 		InitContainers: containers(spec.InitContainers), Containers: containers(spec.Containers),
 		Requests:     resources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
-		CreationTime: pod.CreationTimestamp.UTC(), Ports: ports(spec), SpreadConstraints: convert(spec.TopologySpreadConstraints, spreadConstraint),
+		CreationUnix: unix(&pod.CreationTimestamp), DeletionUnix: unix(pod.DeletionTimestamp),
+		Ports: ports(spec), SpreadConstraints: convert(spec.TopologySpreadConstraints, spreadConstraint),
 		ContainerRequests: podResources(spec, func(r v1.ResourceRequirements) v1.ResourceList { return r.Requests }),
 		ContainerLimits:   podResources(spec, func(r v1.ResourceRequirements) v1.ResourceList { return r.Limits }),
-	}
-	if pod.DeletionTimestamp != nil {
-		data.DeletionTime = pod.DeletionTimestamp.UTC()
 	}
 	if a := spec.Affinity; a != nil {
 		data.NodeAffinity, data.PodAffinity, data.PodAntiAffinity = nodeAffinity(a.NodeAffinity), podAffinity(a.PodAffinity), podAffinity((*v1.PodAffinity)(a.PodAntiAffinity))
@@ -59,6 +58,13 @@ func NewNode(node *v1.Node) *sdk.Node {
 		data.Taints = append(data.Taints, sdk.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
 	}
 	return sdk.NewNode(data, must(node.Marshal()))
+}
+
+func unix(t *metav1.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.Unix()
 }
 
 func convert[From, To any](list []From, one func(From) To) (converted []To) {

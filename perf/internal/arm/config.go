@@ -1,15 +1,19 @@
 package arm
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+
+	"github.com/schedbench/schedbench/plugin"
 )
 
 // DecodeConfig reads a scheduler configuration, or the default one for nil.
@@ -79,7 +83,7 @@ func (s Spec) Deployable(cfg *config.KubeSchedulerConfiguration) ([]byte, error)
 		if part.Kind != Wasm {
 			continue
 		}
-		args, err := json.Marshal(part.Args(""))
+		args, err := part.encodedArgs(cfg)
 		if err != nil {
 			return nil, err
 		}
@@ -89,6 +93,14 @@ func (s Spec) Deployable(cfg *config.KubeSchedulerConfiguration) ([]byte, error)
 		}
 	}
 	return EncodeConfig(cfg)
+}
+
+func (p Part) encodedArgs(cfg *config.KubeSchedulerConfiguration) ([]byte, error) {
+	args, err := p.ArgsUnder(cfg, "")
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(args)
 }
 
 func (p Part) merge(plugins *config.Plugins) {
@@ -142,10 +154,57 @@ func inTreeArgs(cfg *config.KubeSchedulerConfiguration, name string) (runtime.Ob
 			return pc.Args, nil
 		}
 	}
+	return defaultArgs(name)
+}
+
+// defaultArgs is nil for a plugin that is not in-tree, or takes no arguments.
+func defaultArgs(name string) (runtime.Object, error) {
 	kind := configv1.SchemeGroupVersion.WithKind(name + "Args")
 	if !scheme.Scheme.Recognizes(kind) {
 		return nil, nil
 	}
 	args, _, err := scheme.Codecs.UniversalDecoder().Decode(nil, &kind, nil)
 	return args, err
+}
+
+// ArgsUnder is [Part.Args] for a scheduler with cfg. If that gives the in-tree plugin
+// other arguments than its defaults, a built-in guest gets them too, as JSON, to follow or to refuse.
+func (p Part) ArgsUnder(cfg *config.KubeSchedulerConfiguration, cacheDir string) (plugin.Args, error) {
+	args := p.Args(cacheDir)
+	if !p.Guest.BuiltIn || args.GuestConfig != "" {
+		return args, nil
+	}
+	defaults, err := defaultArgs(p.Plugin)
+	if defaults == nil || err != nil {
+		return args, err
+	}
+	for _, profile := range cfg.Profiles {
+		for _, pc := range profile.PluginConfig {
+			if pc.Name == p.Plugin {
+				if args.GuestConfig, err = changedArgs(pc.Args, defaults); args.GuestConfig != "" || err != nil {
+					return args, err
+				}
+			}
+		}
+	}
+	return args, nil
+}
+
+// changedArgs returns args as a configuration file has them, or "" if they are the defaults.
+func changedArgs(args, defaults runtime.Object) (string, error) {
+	var texts [2][]byte
+	for i, object := range []runtime.Object{args, defaults} {
+		versioned, err := scheme.Scheme.ConvertToVersion(object, configv1.SchemeGroupVersion)
+		if err != nil {
+			return "", err
+		}
+		versioned.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+		if texts[i], err = json.Marshal(versioned); err != nil {
+			return "", err
+		}
+	}
+	if bytes.Equal(texts[0], texts[1]) {
+		return "", nil
+	}
+	return string(texts[0]), nil
 }

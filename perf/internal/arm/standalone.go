@@ -69,7 +69,11 @@ func (s Environment) Standalone(ctx context.Context, spec Spec) (*Standalone, er
 func (s Environment) add(ctx context.Context, r *Standalone, part Part) error {
 	switch part.Kind {
 	case Wasm:
-		guest, err := plugin.New(ctx, part.ProfileName(), part.Args(s.CacheDir), r.State.Handle)
+		args, err := part.ArgsUnder(s.Config, s.CacheDir)
+		if err != nil {
+			return err
+		}
+		guest, err := plugin.New(ctx, part.ProfileName(), args, r.State.Handle)
 		if err != nil {
 			return err
 		}

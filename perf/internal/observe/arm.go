@@ -35,7 +35,7 @@ type Arm struct {
 	// Fail ends the sample.
 	Fail func(error)
 
-	parallelism int32
+	config *config.KubeSchedulerConfiguration
 	// extenders is set if the arm has any.
 	extenders *extenders
 
@@ -60,7 +60,7 @@ func (a *Arm) Configure(ctx context.Context, cfg *config.KubeSchedulerConfigurat
 	for _, profile := range cfg.Profiles {
 		enableProbe(profile.Plugins)
 	}
-	a.parallelism = cfg.Parallelism
+	a.config = cfg.DeepCopy()
 	return nil
 }
 
@@ -78,7 +78,11 @@ func (a *Arm) Registry() frameworkruntime.Registry {
 		case arm.Wasm:
 			registry[part.ProfileName()] = func(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 				// With no cache, the compile time is the one that a new scheduler pays.
-				guest, err := plugin.New(ctx, part.ProfileName(), part.Args(""), handle)
+				args, err := part.ArgsUnder(a.config, "")
+				if err != nil {
+					return nil, err
+				}
+				guest, err := plugin.New(ctx, part.ProfileName(), args, handle)
 				if err != nil {
 					return nil, err
 				}
@@ -185,7 +189,7 @@ func (a *Arm) ranAtUncountedPoint(name string, reached func(point string) bool) 
 // Settings asks the running scheduler how it is set.
 func (a *Arm) Settings(ctx context.Context) *results.Settings {
 	gates := utilfeature.DefaultMutableFeatureGate
-	settings := &results.Settings{FeatureGates: []string{}, Parallelism: int(a.parallelism)}
+	settings := &results.Settings{FeatureGates: []string{}, Parallelism: int(a.config.Parallelism)}
 	for name, spec := range gates.GetAll() {
 		if enabled := gates.Enabled(name); enabled != spec.Default {
 			settings.FeatureGates = append(settings.FeatureGates, fmt.Sprintf("%s=%t", name, enabled))

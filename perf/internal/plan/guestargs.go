@@ -37,7 +37,9 @@ func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 			if err != nil {
 				return fmt.Errorf("--guest-arg: %w", err)
 			}
-			if _, set := given["guestConfig"]; !set {
+			// Beside the user's own guest, --guest-config is for that, and for any compiled plugin that takes it.
+			notItsOwn := g.BuiltIn && len(a.request.Guests) > 0 && a.catalog.OutOfTree(arm.Part{Native: part.Plugin}) == nil
+			if _, set := given["guestConfig"]; !set && !notItsOwn {
 				args.GuestConfig = a.request.GuestConfig
 			}
 			if len(args.ExtensionPoints) == 0 {

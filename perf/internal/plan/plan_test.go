@@ -87,36 +87,35 @@ func TestPlans(t *testing.T) {
 		want    []string
 	}{
 		"the default suite": {request.Request{}, []string{
-			"cycle NodeNumber basic 500: native wasm control extender ±2%", "scheduler NodeNumber basic 500: native wasm control ±2%",
+			"cycle NodeNumber basic 500: native wasm plain control extender ±2%", "scheduler NodeNumber basic 500: native wasm plain control ±2%",
+			"cycle NodeUnschedulable cordoned 500: native wasm plain ±2%", "scheduler NodeUnschedulable cordoned 500: native wasm plain ±2%",
+			"cycle ImageLocality images 500: native wasm plain ±2%", "scheduler ImageLocality images 500: native wasm plain ±2%",
 			"cluster NodeNumber basic 500: native wasm control none extender ±5%",
-			"cycle NodeUnschedulable cordoned 500: native wasm control ±2%", "scheduler NodeUnschedulable cordoned 500: native wasm control ±2%",
-			"cluster NodeUnschedulable cordoned 500: native wasm control ±5%",
-			"cycle ImageLocality images 500: native wasm control ±2%", "scheduler ImageLocality images 500: native wasm control ±2%",
-			"cluster ImageLocality images 500: native wasm control ±5%",
+			"cluster NodeUnschedulable cordoned 500: native wasm ±5%", "cluster ImageLocality images 500: native wasm ±5%",
 		}},
 		"sizes that the suite lacks": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Nodes: []int{7, 5000, 7}, Rounds: 3},
-			[]string{"cycle ImageLocality images 7: native wasm control ×3", "cycle ImageLocality images 5000: native wasm control ×3"},
+			[]string{"cycle ImageLocality images 7: native wasm plain ×3", "cycle ImageLocality images 5000: native wasm plain ×3"},
 		},
 		"a workload that the suite lacks": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Workloads: []string{"churn"}},
-			[]string{"cycle ImageLocality churn 500: native wasm control ±2%"},
+			[]string{"cycle ImageLocality churn 500: native wasm plain ±2%"},
 		},
 		"a workload that needs a scheduler": {
 			request.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{"preemption"}},
-			[]string{"scheduler ImageLocality preemption 500: native wasm control ±2%", "cluster ImageLocality preemption 500: native wasm control ±5%"},
+			[]string{"scheduler ImageLocality preemption 500: native wasm plain ±2%", "cluster ImageLocality preemption 500: native wasm ±5%"},
 		},
 		"a user's plugin": {
 			request.Request{Plugins: []string{"Mine"}, Guests: wasm},
 			[]string{"cycle Mine basic 500: wasm ±2%", "scheduler Mine basic 500: none wasm ±2%", "cluster Mine basic 500: none wasm ±5%"},
 		},
 		"a port of an in-tree plugin": {
-			request.Request{Tiers: cluster, Plugins: []string{"TaintToleration"}, Guests: wasm},
-			[]string{"cluster TaintToleration basic 500: native wasm ±5%"},
+			request.Request{Tiers: cluster, Plugins: []string{"VolumeZone"}, Guests: wasm},
+			[]string{"cluster VolumeZone basic 500: native wasm ±5%"},
 		},
 		"a guest beside the built-in one": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "tinygo", File: guest}}},
-			[]string{"cycle ImageLocality images 500: native wasm tinygo control ±2%"},
+			[]string{"cycle ImageLocality images 500: native wasm plain tinygo ±2%"},
 		},
 		"two builds alone": {
 			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber"}, Arms: []string{"base", "head"}, Guests: []request.Guest{{Arm: "base", File: guest}, {Arm: "head", File: guest}}},
@@ -157,7 +156,7 @@ func TestBadRequests(t *testing.T) {
 		`unknown plugin "NodeNumbr"; did you mean "NodeNumber"?`:  {Plugins: []string{"NodeNumbr"}},
 		`unknown plugin "nodenumber"; did you mean "NodeNumber"?`: {Plugins: []string{"nodenumber"}, Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`give your own guest as --guest wasm=FILE`:                {Plugins: mine},
-		`TaintToleration has no built-in guest`:                   {Plugins: []string{"TaintToleration"}},
+		`VolumeZone has no built-in guest`:                   {Plugins: []string{"VolumeZone"}},
 		`"a/b" cannot be the name of a plugin`:                    {Plugins: []string{"a/b"}},
 		`--guest needs one --plugin`:                              {Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`--guest-config needs one --plugin`:                       {GuestConfig: "{}"},
@@ -220,12 +219,12 @@ func TestEachArmCarriesItsOwnArgs(t *testing.T) {
 }
 
 func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
-	p, err := New(request.Request{Plugins: []string{"NodeNumber"}, TimeLimit: 9 * time.Minute}, catalog)
+	p, err := New(request.Request{Plugins: []string{"NodeNumber"}, TimeLimit: 7 * time.Minute}, catalog)
 	if err != nil {
 		t.Fatal(err)
 	}
 	cycle, cluster := p.Limits(results.Cycle, 0), p.Limits(results.Cluster, time.Minute)
-	if cycle.All != time.Minute || cluster.All != 8*time.Minute {
+	if cycle.All != time.Minute || cluster.All != 6*time.Minute {
 		t.Errorf("the cycle tier gets %+v and the cluster tier %+v", cycle, cluster)
 	}
 }
@@ -286,5 +285,17 @@ func TestAGuestIsVerifiedAgainstItsTwinEvenAlone(t *testing.T) {
 	checks := p.Checks()
 	if len(checks) != 1 || len(checks[0].Specs) != 2 || checks[0].Specs[0].Name != results.ArmNative || checks[0].Workloads[0].Nodes != 30 {
 		t.Errorf("got %+v", checks)
+	}
+}
+
+func TestAUsersGuestReplacesTheBuiltInArmOfItsNameAndAloneGetsTheConfiguration(t *testing.T) {
+	mine := file(t, "g.wasm", "")
+	p, err := New(request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "plain", File: mine}}, GuestConfig: "mine"}, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wasm, plain := p.Comparisons[0].Specs[1].Parts[0].Guest, p.Comparisons[0].Specs[2].Parts[0].Guest
+	if !wasm.BuiltIn || wasm.Args.GuestConfig != "" || plain.BuiltIn || plain.File != mine || plain.Args.GuestConfig != "mine" {
+		t.Errorf("wasm is %+v and plain %+v", wasm, plain)
 	}
 }

@@ -10,16 +10,13 @@ import (
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// HomeWorkload is the workload that makes a plugin work.
-func HomeWorkload(plugin string) string {
-	switch plugin {
-	case "NodeUnschedulable":
-		return "cordoned"
-	case "ImageLocality":
-		return "images"
-	}
-	return "basic"
+var homeWorkloads = map[string]string{
+	"NodeUnschedulable": "cordoned", "ImageLocality": "images", "NodeResourcesFit": "tight",
+	"NodeAffinity": "affinity", "TaintToleration": "tainted", "PodTopologySpread": "topology",
 }
+
+// HomeWorkload is the workload that makes a plugin work.
+func HomeWorkload(plugin string) string { return cmp.Or(homeWorkloads[plugin], "basic") }
 
 // selectEntries narrows a suite to the request. A tier, plugin, workload or
 // size that the suite does not list is modelled on the nearest entry that it does.

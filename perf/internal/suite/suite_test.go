@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
@@ -101,8 +102,8 @@ func TestBuiltIns(t *testing.T) {
 		for plugin, own := range map[string]string{"NodeNumber": "basic", "NodeUnschedulable": "cordoned", "ImageLocality": "images"} {
 			for _, info := range results.Tiers() {
 				tier := info.Tier
-				if name == "quick" && tier == results.Cluster && plugin != "NodeNumber" {
-					continue // One cluster shows that the tier works.
+				if tier == results.Cluster && (name == "full" || name == "quick" && plugin != "NodeNumber") {
+					continue // One cluster shows that the tier works, and full has one for all plugins at once.
 				}
 				if !slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.Plugin == plugin && e.Workload == own && e.Tier == tier }) {
 					t.Errorf("%s lacks %s on %s in the %s tier", name, plugin, own, tier)
@@ -111,6 +112,11 @@ func TestBuiltIns(t *testing.T) {
 		}
 	}
 	full := mustLoad(t, "full")
+	for _, name := range append(guests.Names(), strings.Join(guests.Names(), "+")) {
+		if !slices.ContainsFunc(full.Entries, func(e Entry) bool { return e.Plugin == name && e.Tier == results.Scheduler }) {
+			t.Errorf("full lacks %s in the scheduler tier", name)
+		}
+	}
 	for _, name := range workload.Names() {
 		if !slices.ContainsFunc(full.Entries, func(e Entry) bool { return e.Workload == name }) {
 			t.Errorf("full lacks the workload %s", name)

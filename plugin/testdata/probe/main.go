@@ -183,7 +183,7 @@ func (p *probe) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) 
 	case pod.Annotations()["Filter"] == "node":
 		return sdk.NewStatus(sdk.Unschedulable, describeNode(node))
 	case pod.Annotations()["Filter"] == "usage":
-		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(node.PodCount(), node.UsedPorts(), node.Node().Capacity().Pods, node.Node().Allocatable().Pods))
+		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(node.Usage().Pods, node.UsedPorts(), node.Node().Capacity().Pods, node.Node().Allocatable().Pods))
 	case pod.Annotations()["alone"] != "" && len(node.Pods()) > 0:
 		return sdk.NewStatus(sdk.Unschedulable, "not alone")
 	case limit > 0 && state.Data.(*memo).pods >= limit:

@@ -119,7 +119,7 @@ func (e *echo) AddPod(state *sdk.CycleState, _, added *sdk.Pod, info *sdk.NodeIn
 	if added.Name() == "s" {
 		port := info.UsedPorts()[0]
 		zone, _ := n.LabelSet().Get(sdk.NewSymbol("zone"))
-		return say(info.PodCount(), port.Protocol, port.IP, port.Port, n.Capacity().MilliCPU, n.Allocatable().Pods, zone, added.NodeAffinity().Required.Matches(n))
+		return say(info.Usage().Pods, port.Protocol, port.IP, port.Port, n.Capacity().MilliCPU, n.Allocatable().Pods, zone, added.NodeAffinity().Required.Matches(n))
 	}
 	state.Data = state.Data.(balance) + 1
 	taint, image := n.Taints()[0], info.Images()[0]

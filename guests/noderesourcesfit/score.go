@@ -1,0 +1,45 @@
+package main
+
+import "github.com/schedbench/schedbench/guests/sdk"
+
+// load is what a pod counts for in a node's score.
+type load struct{ milliCPU, memory int64 }
+
+// assumed is what a container counts for if it asks for no CPU or no memory.
+var assumed = sdk.ResourceList{{Name: sdk.ResourceCPU, Milli: 100}, {Name: sdk.ResourceMemory, Milli: 1000 * (200 << 20)}}
+
+func loadOf(pod *sdk.Pod) *load {
+	requests := *pod.ContainerRequests()
+	requests.Pod = nil // The in-tree plugin filters by the pod's own requests, but scores by its containers'.
+	total := requests.Total(assumed)
+	cpu, _ := total.Get(sdk.ResourceCPU)
+	memory, _ := total.Get(sdk.ResourceMemory)
+	return &load{cpu.Milli, memory.Value()}
+}
+
+// PreScore implements sdk.PreScorePlugin.
+func (*Fit) PreScore(cycle *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
+	stateOf(cycle).load = loadOf(pod)
+	return nil
+}
+
+// Score is the mean share of CPU and of memory that the node would have left. One that the node has none of is left out.
+func (*Fit) Score(cycle *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
+	l, usage := stateOf(cycle).load, node.Usage()
+	if l == nil { // The profile has no PreScore.
+		l = loadOf(pod)
+	}
+	used, has := &usage.NonZeroRequested, &usage.Allocatable
+	sum := shareLeft(used.MilliCPU+l.milliCPU, has.MilliCPU) + shareLeft(used.Memory+l.memory, has.Memory)
+	if has.MilliCPU == 0 || has.Memory == 0 {
+		return sum, nil
+	}
+	return sum / 2, nil
+}
+
+func shareLeft(used, allocatable int64) int64 {
+	if used >= allocatable {
+		return 0
+	}
+	return sdk.MaxScore * (allocatable - used) / allocatable
+}

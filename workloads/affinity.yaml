@@ -1,0 +1,24 @@
+# Pods select nodes by architecture and zone, and prefer an instance type and a zone.
+- name: Affinity
+  defaultPodTemplatePath: templates/pod-affinity.yaml
+  workloadTemplate:
+  - opcode: createNodes
+    countParam: $initNodes
+    nodeTemplatePath: templates/node-labelled.yaml
+    templateParams:
+      initPods: $initPods
+      measurePods: $measurePods
+  - opcode: createPods
+    countParam: $initPods
+    namespace: warmup
+  - opcode: createPods
+    countParam: $measurePods
+    namespace: measured
+    collectMetrics: true
+  workloads:
+  - name: Default
+    labels: [performance]
+    params:
+      initNodes: 500
+      initPods: 200
+      measurePods: 1000

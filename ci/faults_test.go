@@ -143,7 +143,7 @@ func TestAGrossRegressionEndsTheMeasuring(t *testing.T) {
 
 func TestAnUnfinishedVerificationIsNoPass(t *testing.T) {
 	v := judgeGuests(t, "20", "20 slow-to-verify@basic", "")
-	if wantIn(t, written(t, v, Text), "all the answers of Guest", "--verify-time"); v.ExitCode() != 3 {
+	if wantIn(t, written(t, v, Text), "the rest of the verification of Guest", "--verify-time"); v.ExitCode() != 3 {
 		t.Errorf("got exit %d, want 3", v.ExitCode())
 	}
 }

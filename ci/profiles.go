@@ -26,7 +26,9 @@ type Growth struct {
 // String describes the growth in a line.
 func (g Growth) String() string {
 	function, cost := g.Function, func(v float64) string { return time.Duration(v).Round(10 * time.Nanosecond).String() }
-	if g.Caller != "" {
+	if function == "runtime._ExternalCode" { // Go's profiler has no other name for it.
+		function = "the guest's code"
+	} else if g.Caller != "" {
 		function += ", called by " + g.Caller
 	}
 	if g.Profile == results.AllocsProfile {

@@ -145,7 +145,7 @@ func (s *schedule) retake(ctx context.Context, all []*comparison, retake int) (f
 		for _, c := range fresh {
 			before := rows[c.key()]
 			if c.addNote("measured again"); before.compared() {
-				c.Note += fmt.Sprintf(", after %s (p=%.3f)", signedPercent(before.Change), before.P)
+				c.Note += fmt.Sprintf("; at first %s (p=%.3f)", signedPercent(before.Change), before.P)
 			}
 			*before, failed = *c, failed || c.code() == exit.Failed
 		}

@@ -28,7 +28,7 @@ const (
 	// With overtime and a warm build, one against a commit ends within 5.
 	programTimeLimit = 3*time.Minute + 30*time.Second
 	// Verifying a slow guest could take all the time, and leave none to show where it is slow.
-	verifyShare, leastVerifyTime = 5, 30 * time.Second
+	verifyShare, leastVerifyTime = 3, 30 * time.Second
 	// defaultGuestPlugin is not built in, so its own workload is "basic".
 	defaultGuestPlugin = "Guest"
 )

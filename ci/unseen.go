@@ -45,7 +45,7 @@ func unseen(head *results.Result, all []*comparison) (warnings []string) {
 func unverified(head *results.Result) (unmeasured []string) {
 	for _, f := range head.Folders {
 		for _, plugin := range f.Run.Verification.Unfinished {
-			unmeasured = append(unmeasured, fmt.Sprintf("all the answers of %s, since verifying them ran out of time; raise --verify-time and --time-limit", plugin))
+			unmeasured = append(unmeasured, fmt.Sprintf("the rest of the verification of %s, since its time ran out; raise --verify-time and --time-limit", plugin))
 		}
 	}
 	return unmeasured

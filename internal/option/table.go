@@ -60,7 +60,7 @@ var table = []Option{
 	{field: "VerifyTime", Flag: "verify-time", takenBy: Run | Gate | Resume,
 		check:    within(func(r *request.Request) time.Duration { return r.VerifyTime }, time.Nanosecond, 1000*time.Hour),
 		help:     "stop verifying a plugin after this `TIME`; the result says so (default: no limit)",
-		gateHelp: "stop verifying a plugin after this `TIME`, which rules out a pass (default: a fifth of the time limit, and at least 30s)"},
+		gateHelp: "stop verifying a plugin after this `TIME`, which rules out a pass (default: a third of the time limit, and at least 30s)"},
 	{field: "Shard", Flag: "shard", takenBy: Run, help: "measure only part `I/N` of the plan"},
 	{field: "Out", Flag: "out", takenBy: Run | Gate | Resume,
 		help: "result folder `DIR`, new or empty (default results/<time>)", gateHelp: "keep the measurements and the verdict in this new folder `DIR`"},

@@ -151,7 +151,8 @@ func (r *running) bind(pod *v1.Pod, node string) error {
 }
 
 // follow takes pods through the cluster of objects, which changes as they come.
-func (s *session) follow(ctx context.Context, where string, objects *workload.Objects, pods []*v1.Pod) error {
+// enough, unless it is nil, is told how many pods are done, and can leave the rest out.
+func (s *session) follow(ctx context.Context, where string, objects *workload.Objects, pods []*v1.Pod, enough func(done int) bool) error {
 	if s.where = where; s.check.outOfTime() {
 		return nil
 	}
@@ -162,7 +163,7 @@ func (s *session) follow(ctx context.Context, where string, objects *workload.Ob
 	crowd := max(len(objects.WarmupPods), 2*len(objects.Nodes))
 	placed := ""
 	for step, pod := range pods {
-		if s.check.outOfTime() {
+		if s.check.outOfTime() || enough != nil && enough(step) {
 			break
 		}
 		err := s.change(func(r *running) error {

@@ -7,6 +7,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -22,6 +23,10 @@ const (
 	// A workload is followed for about maxPairs pairs of pod and node, and at least minPods pods.
 	maxPairs = 500_000
 	minPods  = 50
+	// workloadTime ends a workload early for slow arms, once they have had minPods pods.
+	workloadTime = 10 * time.Second
+	// neighbours is how many pods in a row are taken from a workload, since templates vary with a short period.
+	neighbours = 10
 	// seed fixes the generated objects and every choice, so that a disagreement comes again.
 	seed = 1
 )
@@ -49,7 +54,7 @@ func (c *Check) Generated(ctx context.Context, env arm.Environment, sizes ...int
 	}
 	defer s.close()
 	for _, objects := range set.Clusters {
-		if err := s.follow(ctx, fmt.Sprintf("a generated cluster of size %d", len(objects.Nodes)), objects, objects.Pods); err != nil {
+		if err := s.follow(ctx, fmt.Sprintf("a generated cluster of size %d", len(objects.Nodes)), objects, objects.Pods, nil); err != nil {
 			return err
 		}
 	}
@@ -68,7 +73,14 @@ func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, 
 		return err
 	}
 	defer s.close()
-	return s.follow(ctx, "the workload "+name, objects, spread(pods, podsFor(objects)))
+	start, pods := time.Now(), spread(pods, podsFor(objects))
+	return s.follow(ctx, "the workload "+name, objects, pods, func(done int) bool {
+		slow := done >= minPods && time.Since(start) > workloadTime
+		if slow {
+			c.tally.gaps.add("the arms are slow, so the workload %s was followed for only %d pods", name, done)
+		}
+		return slow
+	})
 }
 
 // outOfTime is asked before more work is begun, and notes that the check is unfinished if there is no time for it.
@@ -82,17 +94,10 @@ func (c *Check) Agreement() job.Agreement { return c.tally.agreement() }
 
 func podsFor(objects *workload.Objects) int { return max(maxPairs/len(objects.Nodes), minPods) }
 
-// spread picks up to n pods: runs of neighbours, since templates vary with a
-// short period, from all over the list.
+// spread picks about n pods, or all if there are fewer: runs of neighbours from
+// all over the list, in random order, so that the first ones are a fair sample too.
 func spread(pods []*v1.Pod, n int) []*v1.Pod {
-	const run = 10
-	if len(pods) <= n {
-		return pods
-	}
-	var picked []*v1.Pod
-	for i, runs := 0, n/run; i < runs; i++ {
-		from := i * len(pods) / runs
-		picked = append(picked, pods[from:from+run]...)
-	}
-	return picked
+	runs := slices.Collect(slices.Chunk(pods, neighbours))
+	rand.New(rand.NewPCG(seed, 2)).Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
+	return slices.Concat(runs[:min(len(runs), n/neighbours)]...)
 }

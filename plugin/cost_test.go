@@ -78,6 +78,40 @@ func TestARegularScanIsFilteredInOneCallBeforeTheWorkersStart(t *testing.T) {
 	}
 }
 
+func TestPreemptionAsksAgainOnlyAGuestThatReadsPods(t *testing.T) {
+	const nodes = 40
+	for name, want := range map[string]uint64{"NodeUnschedulable": 0, "NodeResourcesFit": 2 * nodes} {
+		all := newNodes(nodes)
+		all[7].Spec.Unschedulable = true
+		w := newWorld(t, all...)
+		p, pod := w.load(argsFor(builtIn(name), "")), newPod("p")
+		for range 3 { // The host learns that scans are long.
+			w.cycleCost(p, pod, nodes)
+		}
+		state, infos := w.begin(p, pod)
+		var first []fwk.Code
+		for _, info := range infos {
+			first = append(first, p.Filter(w.ctx, state, pod, info).Code())
+		}
+		before := p.Stats().GuestCalls
+		for i, info := range infos {
+			if again := p.Filter(w.ctx, state.Clone(), pod, info.Snapshot()).Code(); again != first[i] {
+				t.Errorf("%s: a copy of %s got %v, and the node itself %v", name, info.Node().Name, again, first[i])
+			}
+		}
+		if calls := p.Stats().GuestCalls - before; calls != want {
+			t.Errorf("%s: %d calls for %d copies, want %d", name, calls, nodes, want)
+		}
+
+		changed := infos[0].Snapshot()
+		cordoned := changed.Node().DeepCopy()
+		cordoned.Spec.Unschedulable, cordoned.Status.Allocatable = true, nil
+		if changed.SetNode(cordoned); p.Filter(w.ctx, state.Clone(), pod, changed).IsSuccess() {
+			t.Errorf("%s: a copy with another Node got the original's answer", name)
+		}
+	}
+}
+
 func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
 	upstream := assemble(t, nil, "", export{"filter", i32, constI32(0)}, export{"score", i64, constI64(0)})
 	for _, path := range []string{builtIn("NodeNumber"), builtIn("NodeUnschedulable"), upstream} {

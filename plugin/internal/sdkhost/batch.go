@@ -40,11 +40,15 @@ func (g *Guest) callForNodes(call *call) (statuses []*guestStatus, err error) {
 func (g *Guest) callForNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (score int64, status *fwk.Status) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.window = append(g.window[:0], node)
-	call := &call{ctx: ctx, op: op, state: state, pod: pod, cycle: g.cycleOf(state), nodes: g.window}
+	c := g.cycleOf(state)
 	if op == abi.Filter {
-		call.cycle.filtered++
+		if answer, ok := c.sharedAnswer(pod, node); ok {
+			return 0, answer.status()
+		}
+		c.filtered++
 	}
+	g.window = append(g.window[:0], node)
+	call := &call{ctx: ctx, op: op, state: state, pod: pod, cycle: c, nodes: g.window}
 	var answer *guestStatus
 	err := g.invoke(call, nil, func(d *abi.Decoder) {
 		if b, ok := readBatch(d, op, 1); ok {

@@ -43,6 +43,10 @@ type cycle struct {
 	scored   bool
 	// scoredNodes are those that PreScore was given.
 	scoredNodes []fwk.NodeInfo
+	// source is set for a clone that still shares the guest's state with the cycle that it
+	// was cloned from. That cycle lists it among its sharers.
+	source  *cycle
+	sharers []*cycle
 }
 
 // cycleRefs is what a cycle holds in an instance: its number, and its pods. It has no
@@ -184,6 +188,9 @@ func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*a
 		}
 		return in.invoke(call, arguments, results)
 	}
+	if call.op != abi.Clone {
+		c.unshare()
+	}
 	in, err := c.ready(call.op)
 	if err != nil {
 		return err
@@ -193,27 +200,4 @@ func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*a
 	}
 	c.fault = in.invoke(call, arguments, results)
 	return c.fault
-}
-
-// Clone gives a clone of the CycleState a guest state of its own.
-func (c *cycle) Clone() fwk.StateData {
-	g := c.guest
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	clone := &cycle{guest: g, refs: &cycleRefs{ended: c.refs.ended}, inGroup: c.inGroup, noPreFilter: c.noPreFilter, fault: c.fault}
-	g.track(clone, c.endsOnGC || c.refs.reserved)
-	from, to := c.refs, clone.refs
-	if from.instance == nil {
-		return clone
-	}
-	clone.fault = g.invoke(&call{ctx: g.module.Context(), cycle: c, op: abi.Clone, pod: from.pod}, func(e *abi.Encoder) {
-		to.open(from.instance)
-		to.pod, to.podAt = from.pod, from.podAt
-		for _, id := range from.objects {
-			from.instance.objects.share(id)
-			to.objects = append(to.objects, id)
-		}
-		e.Uint(uint64(to.id))
-	}, nil)
-	return clone
 }

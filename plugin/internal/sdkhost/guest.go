@@ -7,8 +7,8 @@
 //   - The guest filters and scores many nodes in one call. The scheduler's workers
 //     then read their answers from a table, without the lock (filter.go, score.go).
 //
-// Whatever the table cannot answer, such as preemption's copies of a state and
-// a node, is an ordinary call for one node.
+// Whatever the table cannot answer is an ordinary call for one node. That includes
+// preemption's copies of a state and a node, if the guest could tell them apart (clone.go).
 package sdkhost
 
 import (

@@ -82,6 +82,7 @@ func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) er
 		return fmt.Errorf("a NodeInfo has no part %d", part)
 	}
 	s.sent |= part
+	in.nodes.read |= part
 	return nil
 }
 
@@ -98,7 +99,6 @@ func writeUsedPorts(e *abi.Encoder, used fwk.HostPortInfo) {
 // syncPods brings s.pods up to date. A pod that stays keeps its number, so the
 // guest does not fetch it again.
 func (in *instance) syncPods(s *slot) {
-	in.nodes.readsPods = true
 	now := s.info.GetPods()
 	for i, info := range now {
 		pod := info.GetPod()

@@ -31,8 +31,8 @@ type nodes struct {
 	stale []uint32
 	// positions has, for each node of the last appendRuns, its row or -1.
 	positions []int32
-	// readsPods is set once the guest has read something that depends on a node's pods.
-	readsPods bool
+	// read are the parts of a NodeInfo that the guest has ever read, of any node.
+	read abi.Part
 	// readsSnapshot is set once it has asked the handle for nodes.
 	readsSnapshot bool
 }
@@ -182,7 +182,7 @@ func (in *instance) appendRuns(b []byte, list []fwk.NodeInfo) []byte {
 	// A pod group's trials can swap one pod for another without changing the generation
 	// or the number of pods, so there a row that looks current is compared all the same.
 	c := in.running().cycle
-	compareAll := n.readsPods && c != nil && c.inGroup
+	compareAll := n.read&fromPods != 0 && c != nil && c.inGroup
 
 	positions := slices.Grow(n.positions[:0], len(list))[:len(list)]
 	n.positions = positions

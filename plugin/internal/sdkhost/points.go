@@ -143,6 +143,7 @@ func (g *Guest) callAtNode(call *call, node string, rest func(*abi.Decoder)) *fw
 	defer g.mu.Unlock()
 	c := g.cycleOf(call.state)
 	g.dropAnswers(c)
+	c.unshare() // From here on the cycle may end before its clones or its source do, or after them.
 	switch refs := c.refs; {
 	case call.op == abi.Reserve:
 		g.seesReserve = true

@@ -23,7 +23,7 @@ type Format string
 const (
 	// HTML is the whole report as one self-contained page.
 	HTML Format = "html"
-	// Text is the table of [WriteTable] and, with a base, that of the gate.
+	// Text is the table of [WriteTable], any trend and, with a base, that of the gate.
 	Text Format = "text"
 	// Markdown is the headline and each tier's table.
 	Markdown Format = "markdown"
@@ -64,7 +64,11 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case HTML:
 		return page.Write(w, &r.content, dir)
 	case Text:
-		if err := terminal.Write(w, head, tty.Width(w), tty.Styled(w)); err != nil || r.content.Changes == nil {
+		err := terminal.Write(w, head, tty.Width(w), tty.Styled(w))
+		if err == nil && len(r.content.History) > 1 {
+			err = terminal.WriteTrend(w, &r.content, tty.Width(w), tty.Styled(w))
+		}
+		if err != nil || r.content.Changes == nil {
 			return err
 		}
 		if _, err := io.WriteString(w, "\n"); err != nil {

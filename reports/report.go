@@ -2,11 +2,12 @@
 // page, and as data for other programs.
 //
 // [WriteTable] and [WriteHTMLFile] show one result. For other formats, a trend
-// or a comparison with a base, [Open] a [Report].
+// or a comparison with a base, [Open] a [Report]. [OpenHistory] shows a store of results by commit.
 package reports
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -29,8 +30,8 @@ func WriteHTMLFile(path string, r *results.Result) error {
 }
 
 // Open reads result folders or Go benchmark files. The report is about the
-// newest, and shows the trend over all. Folders are put in the order in which
-// they were started; with a plain file among them, the order of paths holds.
+// newest, and shows the trend over all. Folders are put in the order of their commits,
+// or else in which they were started; with a plain file among them, the order of paths holds.
 func Open(paths ...string) (*Report, error) {
 	var all []*results.Result
 	for _, path := range paths {
@@ -50,9 +51,7 @@ func Open(paths ...string) (*Report, error) {
 	if len(all) == 0 {
 		return nil, errors.New("no result was given")
 	}
-	if !slices.ContainsFunc(all, func(r *results.Result) bool { return len(r.Folders) == 0 }) {
-		slices.SortStableFunc(all, func(a, b *results.Result) int { return a.Folders[0].Run.Started.Compare(b.Folders[0].Run.Started) })
-	}
+	order(context.Background(), all)
 	report := &Report{}
 	for _, r := range all {
 		report.content.History = append(report.content.History, summary.New(r))

@@ -68,3 +68,13 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
+
+// refuseEmpty keeps an unset variable in a CI script from turning one of the flags off in silence.
+func refuseEmpty(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave the flag out", name)
+		}
+	}
+	return nil
+}

@@ -64,7 +64,7 @@ Exit codes:
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newHistoryCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, c := range root.Commands() {

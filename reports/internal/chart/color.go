@@ -1,5 +1,5 @@
 // Package chart draws the report's two kinds of chart with gonum/plot: [Rows],
-// which lays values along one axis, and [Lines].
+// which lays values along one axis, and [Lines]. A history has a [Timeline] for each series.
 //
 // Charts are as wide as a phone, and scale up. Their colours are CSS classes,
 // defined by [CSS], so that one drawing serves light, dark and print.

@@ -21,6 +21,7 @@ type jsonReport struct {
 	FormatVersion int `json:"formatVersion"`
 	jsonResult
 	Earlier []jsonResult `json:"earlier,omitempty"`
+	Trend   *jsonHistory `json:"trend,omitempty"`
 	Base    *jsonResult  `json:"base,omitempty"`
 	// Changes is what the gate writes as JSON.
 	Changes json.RawMessage `json:"changes,omitempty"`
@@ -131,6 +132,9 @@ func JSON(w io.Writer, r *summary.Report) error {
 	report := jsonReport{FormatVersion: jsonVersion, jsonResult: newJSONResult(r.Head(), true)}
 	for _, s := range r.History[:len(r.History)-1] {
 		report.Earlier = append(report.Earlier, newJSONResult(s, false))
+	}
+	if len(r.History) > 1 {
+		report.Trend = newJSONHistory(r.Timeline())
 	}
 	if r.Changes != nil {
 		var verdict bytes.Buffer

@@ -46,6 +46,9 @@ func Markdown(w io.Writer, r *summary.Report) error {
 			markdownTable(&out, f.Table)
 		}
 	}
+	if len(r.History) > 1 {
+		markdownTrend(&out, r)
+	}
 	for _, f := range maker.Others(s) {
 		fmt.Fprintf(&out, "\n### %s\n", markdownText(f.Title))
 		markdownTable(&out, f.Table)

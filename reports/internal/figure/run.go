@@ -57,6 +57,9 @@ func machine(run *results.Run) Figure {
 	}
 	t, machine, versions := &f.Table, run.Machine, run.Versions
 	t.fact("Reproduce", Reproduce(run))
+	if source := run.Source; source != nil {
+		t.fact("Repository", source.Hash+map[bool]string{true: "-dirty"}[source.Dirty]+" "+source.Subject)
+	}
 	t.fact("Suite", run.Plan.Suite)
 	t.fact("Started", human.Time(run.Started))
 	if !run.Ended.IsZero() {
@@ -75,7 +78,7 @@ func machine(run *results.Run) Figure {
 	t.fact("wazero", versions.Wazero)
 	t.fact("Go", versions.Go)
 	t.fact("schedbench", versions.Schedbench)
-	t.fact("Commit", versions.Commit)
+	t.fact("schedbench's commit", versions.Commit)
 	t.fact("Binary SHA-256", versions.BinarySHA256)
 	return f
 }

@@ -1,46 +1,69 @@
 package figure
 
 import (
+	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-// Trends lists the results, oldest first, and shows how each overhead moved over them.
-func (m Maker) Trends(history []*summary.Summary) []Figure {
-	key := Figure{Title: "Results", Table: newTable([]string{"No.", "Result", "Started", "Commit", "CPU"})}
-	var ticks []chart.Tick
-	for i, s := range history {
+// Results numbers a report's results, oldest first.
+func Results(r *summary.Report) Figure {
+	f := Figure{Title: "Results", Table: newTable([]string{"No.", "Result", "Started", "Commit", "CPU"})}
+	for i, s := range r.History {
 		started, commit := blank, blank
 		if len(s.Result.Folders) > 0 {
-			run := s.Result.Folders[0].Run
-			started, commit = Cell{Text: human.Time(run.Started)}, Cell{Text: human.Commit(run.Versions.Commit)}
+			started = Cell{Text: human.Time(s.Result.Folders[0].Run.Started)}
 		}
-		ticks = append(ticks, chart.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
-		key.Table.Add(Cell{Text: ticks[i].Label}, Cell{Text: s.Result.Path}, started, commit, Cell{Text: s.Result.CPU})
+		if source := s.Source(); source != nil {
+			commit = Cell{Text: s.Commit(), Aside: source.Subject}
+		}
+		f.Table.Add(Cell{Text: strconv.Itoa(i + 1)}, Cell{Text: s.Result.Path}, started, commit, Cell{Text: s.Result.CPU})
 	}
-	figures := []Figure{key}
-	for _, t := range summary.Trends(history) {
-		f := Figure{Title: strings.TrimSuffix(t.Metric.Label+", "+t.Arm, ", ") + ": " + t.Comparison.FullTitle(), Table: newTable([]string{"No.", "Result"}, "Overhead")}
+	return f
+}
+
+// Trends lists the results and the changes found in them, and shows how each overhead moved.
+func (m Maker) Trends(r *summary.Report) []Figure {
+	timeline := r.Timeline()
+	figures := []Figure{Results(r), {Title: "Steps and drifts", Finding: timeline.Sentence(), Note: summary.Method, Table: ChangeTable(timeline, timeline.Changes, false)}}
+	if len(timeline.Unconfirmed) > 0 {
+		figures = append(figures, Figure{Title: summary.UnconfirmedTitle, Table: ChangeTable(timeline, timeline.Unconfirmed, false)})
+	}
+	var ticks []chart.Tick
+	for i := range r.History {
+		ticks = append(ticks, chart.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
+	}
+	for _, t := range r.Trends() {
+		f := Figure{Title: t.Title(), Table: newTable([]string{"No.", "Result"}, "Overhead")}
 		lines := chart.Lines{X: chart.Axis{Label: "Result, oldest first", Linear: true, Ticks: ticks}, Y: chart.Axis{Label: "Overhead, lower is better", Kind: human.Ratio}}
-		if !t.Relative {
+		if t.Reference == "" {
 			lines.Y, f.Table.Columns[2].Title = metricAxis(t.Metric), statistic(t.Metric)
-			f.Note = "With no reference arm, a change of machine or load shows here too."
+			f.Note = "With no reference arm, the machine's load shows here too."
+		}
+		marks := map[int]string{}
+		for _, c := range timeline.Changes {
+			if w := timeline.Describe(c); c.Series == t.Series {
+				marks[c.First] = w.Size + ", " + w.Place
+			}
 		}
 		lines.Curves = []chart.Curve{m.curve(t.Arm, nil)}
-		for _, step := range t.Steps {
-			result := Cell{Text: history[step.Result].Result.Path}
-			if step.NewWorkload {
-				result.Aside = "another workload from here on"
-				f.Finding = "The line breaks where the workload's files or sizes changed, or were not recorded. Do not compare across a break."
+		for i, p := range t.Points {
+			result := Cell{Text: r.History[p.At].Result.Path, Aside: marks[p.At]}
+			if t.BreaksAt(i) {
+				what := "machine"
+				if p.Workload != t.Points[i-1].Workload {
+					what = "workload"
+				}
+				result.Aside = cmp.Or(result.Aside, "another "+what+" from here on")
+				f.Finding = "The line breaks where the machine, or the workload's files or sizes, changed or were not recorded. Do not compare across a break."
 				lines.Curves = append(lines.Curves, m.curve(t.Arm, nil))
 			}
 			segment := &lines.Curves[len(lines.Curves)-1]
-			segment.Points = append(segment.Points, chart.Point{X: ticks[step.Result].Value, Y: step.Estimate})
-			f.Table.Add(Cell{Text: ticks[step.Result].Label}, result, estimate(lines.Y.Kind, step.Estimate))
+			segment.Points = append(segment.Points, chart.Point{X: ticks[p.At].Value, Y: p.Estimate})
+			f.Table.Add(Cell{Text: ticks[p.At].Label}, result, estimate(lines.Y.Kind, p.Estimate))
 		}
 		f.Chart = lines.Draw()
 		figures = append(figures, f)

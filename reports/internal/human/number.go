@@ -60,6 +60,12 @@ func (k Kind) scale(v float64) scale {
 	return best
 }
 
+// Unit returns the size and the suffix of the unit in which [Kind.Format] writes v.
+func (k Kind) Unit(v float64) (size float64, suffix string) {
+	s := k.scale(v)
+	return s.size, s.suffix
+}
+
 // Format writes v with three significant digits and its unit, as "12.3 µs".
 func (k Kind) Format(v float64) string {
 	s := k.scale(v)

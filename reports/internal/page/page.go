@@ -117,7 +117,7 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 		v.Changes.Moved, v.Changes.Rest = b.Changes(r)
 	}
 	if len(r.History) > 1 {
-		v.Trends = b.Trends(r.History)
+		v.Trends = b.Trends(r)
 	}
 	measured := s.Measured()
 	if v.Profiled = len(measured) > 0; len(measured) > 1 {

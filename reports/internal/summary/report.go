@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/ci"
+	"github.com/schedbench/schedbench/internal/history"
 	"github.com/schedbench/schedbench/reports/internal/human"
 )
 
@@ -16,6 +17,8 @@ type Report struct {
 	// Base, if set, is what that one is compared with, and Changes is the gate's verdict.
 	Base    *Summary
 	Changes *ci.Verdict
+
+	timeline *history.History
 }
 
 // Head is the result that the report is about.
@@ -45,8 +48,8 @@ func (r *Report) Notices() []Notice {
 		}
 	}
 	var changed []string
-	for _, t := range Trends(r.History) {
-		if slices.ContainsFunc(t.Steps, func(s Step) bool { return s.NewWorkload }) {
+	for _, t := range r.Trends() {
+		if slices.ContainsFunc(t.Points, func(p history.Point) bool { return p.Workload != t.Latest().Workload }) {
 			changed = append(changed, t.Comparison.FullTitle())
 		}
 	}

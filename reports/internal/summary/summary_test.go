@@ -119,8 +119,9 @@ func TestTrendsMarkEachChangeOfWorkload(t *testing.T) {
 		history = append(history, summary.New(r))
 	}
 	var got []bool
-	for _, step := range summary.Trends(history)[0].Steps {
-		got = append(got, step.NewWorkload)
+	trend := (&summary.Report{History: history}).Trends()[0]
+	for i := range trend.Points {
+		got = append(got, trend.BreaksAt(i))
 	}
 	if want := []bool{false, false, true, true, true}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

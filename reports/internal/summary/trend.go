@@ -2,36 +2,88 @@ package summary
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/schedbench/schedbench/internal/history"
 	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/reports/internal/human"
 )
 
-// Trend is one speed of one arm over several results.
+// Trend is one speed of one arm over several results. A point's place is an index of those.
 type Trend struct {
+	*history.Series
 	// Comparison and Metric are those of the newest result that has them.
 	Comparison *Comparison
 	Metric     *Metric
 	Arm        string
-	// Relative is set if the steps are overheads, and not the arm's own values.
-	Relative bool
-	Steps    []Step
 }
 
-// Step is an arm's figure in one result.
-type Step struct {
-	// Result is an index into the history.
-	Result   int
-	Estimate results.Estimate
-	// NewWorkload is set if the workload is not known to be that of the step
-	// before, so that the two must not be joined.
-	NewWorkload bool
+// Title names the trend.
+func (t Trend) Title() string {
+	return strings.TrimSuffix(t.Metric.Label+", "+t.Arm, ", ") + ": " + t.Comparison.FullTitle()
 }
 
-// Trends follows every speed that two or more results of history, oldest first, have in common.
-func Trends(history []*Summary) []Trend {
-	var trends []Trend
+// Values lists the latest figures, oldest first, each after the number of its result.
+func (t Trend) Values() string {
+	const most = 12
+	var values []string
+	for i, p := range t.Points {
+		value := human.Int(p.At+1) + ":\u00a0" + SeriesKind(t.Series).Center(p.Estimate)
+		if t.BreaksAt(i) {
+			value += " (new segment)"
+		}
+		values = append(values, value)
+	}
+	if len(values) > most {
+		values = append([]string{"…"}, values[len(values)-most:]...)
+	}
+	return strings.Join(values, ", ")
+}
+
+// Source returns the commit that a result was measured at, or nil.
+func (s *Summary) Source() *results.Source {
+	if len(s.Result.Folders) == 0 {
+		return nil
+	}
+	return s.Result.Folders[0].Run.Source
+}
+
+// Commit shortens the hash of [Summary.Source], and marks it if the work tree had changes.
+func (s *Summary) Commit() string {
+	switch source := s.Source(); {
+	case source == nil:
+		return ""
+	case source.Dirty:
+		return human.Commit(source.Hash + "-dirty")
+	default:
+		return human.Commit(source.Hash)
+	}
+}
+
+// Timeline finds the changes over the report's results, each of which has a place of its own.
+func (r *Report) Timeline() Timeline {
+	if r.timeline == nil {
+		entries := make([]history.Entry, len(r.History))
+		for i, s := range r.History {
+			entries[i] = history.Entry{Commit: results.Commit{Subject: s.Result.Path}, Runs: [][]history.Figure{history.Figures(s.Result)}}
+			// A commit names a result only if no other has it, and nothing else was measured with it.
+			sameCommit := func(other *Summary) bool { return other != s && other.Commit() == s.Commit() }
+			if source := s.Source(); source != nil && !source.Dirty && !slices.ContainsFunc(r.History, sameCommit) {
+				entries[i].Commit = source.Commit
+			}
+		}
+		r.timeline = history.Analyze(entries)
+	}
+	return Timeline{r.timeline}
+}
+
+// Trends follows every speed that two or more of the results have in common.
+func (r *Report) Trends() (trends []Trend) {
+	if len(r.History) < 2 {
+		return nil
+	}
 	seen := map[string]bool{}
-	for _, s := range slices.Backward(history) {
+	for _, s := range slices.Backward(r.History) {
 		for _, c := range s.Comparisons {
 			if seen[c.ID] || c.Main() == nil {
 				continue
@@ -43,30 +95,12 @@ func Trends(history []*Summary) []Trend {
 			}
 			for _, m := range metrics {
 				for _, cell := range m.Cells {
-					t := Trend{Comparison: c, Metric: m, Arm: cell.Arm, Relative: cell.Overhead != nil}
-					if t.follow(history); len(t.Steps) > 1 && !cell.IsControl && (!cell.IsReference || len(m.Cells) == 1) {
-						trends = append(trends, t)
+					if series := r.Timeline().Find(cell.Name, cell.Unit); series != nil && len(series.Points) > 1 {
+						trends = append(trends, Trend{series, c, m, cell.Arm})
 					}
 				}
 			}
 		}
 	}
 	return trends
-}
-
-func (t *Trend) follow(history []*Summary) {
-	var before *Comparison
-	for i, s := range history {
-		then := s.byID[t.Comparison.ID]
-		cell := then.Metric(t.Metric.Point, t.Metric.Unit).Cell(t.Arm)
-		// Overheads against different arms do not lie on one curve.
-		if cell == nil || t.Relative && (cell.Overhead == nil || then.Reference != t.Comparison.Reference) {
-			continue
-		}
-		step := Step{i, cell.Value, before != nil && before.Key != then.Key}
-		if t.Relative {
-			step.Estimate = *cell.Overhead
-		}
-		t.Steps, before = append(t.Steps, step), then
-	}
 }

@@ -57,18 +57,22 @@ func Write(w io.Writer, s *summary.Summary, width int, color bool) error {
 	if len(sections) > 0 {
 		p.paragraph(s.Legend(), "", "", dim)
 	}
-	for i, notice := range s.Notices {
-		if i == 0 && len(sections) > 0 {
-			p.WriteString("\n")
-		}
+	if len(s.Notices) > 0 && len(sections) > 0 {
+		p.WriteString("\n")
+	}
+	p.notices(s.Notices)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *printer) notices(notices []summary.Notice) {
+	for _, notice := range notices {
 		look := yellow
 		if notice.Severe {
 			look = red
 		}
 		p.paragraph(notice.Title+": "+notice.Text, "", "  ", look)
 	}
-	_, err := io.WriteString(w, p.String())
-	return err
 }
 
 // paragraph wraps text at spaces only, so that a path in it can be copied.

@@ -1,0 +1,155 @@
+// Package changepoint finds where the level of a noisy series moves, in a step or
+// in a drift. Package history calls [Find] for each series.
+//
+// It sets outliers aside, finds steps with PELT (Killick, Fearnhead and Eckley,
+// 2012), and then puts a straight ramp in place of steps wherever that fits better.
+package changepoint
+
+import (
+	"math"
+	"slices"
+
+	"github.com/aclements/go-moremath/stats"
+)
+
+// MinRun is the fewest values in a row that count as a level. Fewer are outliers.
+const MinRun = 3
+
+// In fewer values than shortSeries a slope can go unreported, so their noise is
+// taken from the differences of neighbours, which a slope does not scatter.
+const shortSeries = 20
+
+// Change is a step or a drift. Its places are indexes of the values.
+type Change struct {
+	// First is the first value that shows the change, and Last the first at the new level. They differ for a drift.
+	First, Last int
+	// Earliest and Latest are the 95% interval of a step's place, or the ends of a drift.
+	Earliest, Latest int
+	// Before and After are the levels. Margin is half the 95% interval of their difference.
+	Before, After, Margin float64
+}
+
+// Fit describes a series as levels, the changes between them, and noise.
+type Fit struct {
+	Changes []Change
+	// Levels and Outliers have an entry for each value.
+	Levels   []float64
+	Outliers []bool
+	// Noise is the standard deviation of a value around its level, raised if neighbours
+	// err alike, and Freedom its degrees of freedom. Both are 0 if the values are too few to tell.
+	Noise, Freedom float64
+}
+
+// Find fits at least one value. alpha bounds the chance of a change in a series
+// that has none, and least, which is positive, is the smallest change to report.
+func Find(values []float64, alpha, least float64) Fit {
+	// A series with no noise at all would make every rounding error a change.
+	leastNoise := least / 20
+	fit := Fit{Outliers: outliers(values, leastNoise)}
+	var kept []float64
+	var places []int
+	for i, v := range values {
+		if !fit.Outliers[i] {
+			kept, places = append(kept, v), append(places, i)
+		}
+	}
+	s := newSeries(kept)
+	m := model{fitted: make([]float64, s.len())}
+	if s.len() >= 2*MinRun {
+		m = s.search(alpha, least, leastNoise)
+	}
+	fit.Noise, fit.Freedom = m.scale, m.freedom
+	if len(m.ramps) == 0 && s.len() > 2 && s.len() < shortSeries {
+		fit.Noise, fit.Freedom = stats.StdDev(differences(kept))/math.Sqrt2, float64(s.len()-2)
+	}
+	for i := range values {
+		j, _ := slices.BinarySearch(places, i+1)
+		fit.Levels = append(fit.Levels, s.offset+m.fitted[max(j-1, 0)])
+	}
+	for i := range m.ramps {
+		c := s.describe(m, i)
+		// An outlier just before a step may hide where it began.
+		c.First, c.Last, c.Earliest, c.Latest = places[c.First], places[c.Last], places[c.Earliest-1]+1, places[c.Latest]
+		fit.Changes = append(fit.Changes, c)
+	}
+	return fit
+}
+
+// model is some ramps, with how well they fit.
+type model struct {
+	ramps          []ramp
+	fitted         []float64
+	noise, freedom float64
+	// scale is the noise of a mean of n values, times √n. It is above noise if neighbours err alike.
+	scale float64
+}
+
+// search alternates between fitting and estimating the noise that is left. It
+// starts from too little noise, since a change that is missed would pass for noise.
+func (s *series) search(alpha, least, leastNoise float64) model {
+	const passes, settled = 8, 0.02
+	// Bonferroni's correction, for both directions and every place.
+	tail := alpha / 2 / float64(s.len())
+	penalty := square(stats.StdNormal.InvCDF(tail) * max(0.7*spread(centered(differences(s.y))), leastNoise))
+	var m model
+	for range passes {
+		m = s.assess(s.simplify(s.pelt(penalty), penalty, least))
+		next := square(stats.InvCDF(stats.TDist{V: m.freedom})(1-tail) * max(m.scale, leastNoise))
+		if next < penalty*(1+settled) && (next > penalty*(1-settled) || len(m.ramps) == 0) {
+			break
+		}
+		penalty = next
+	}
+	return m
+}
+
+func (s *series) assess(ramps []ramp) model {
+	fitted, squares := s.fit(0, s.len(), ramps)
+	// Each change has a place and a level. A drift's second place is nearly fixed by its slope.
+	m := model{ramps: ramps, fitted: fitted, freedom: float64(max(1, s.len()-1-2*len(ramps)))}
+	m.noise = math.Sqrt(squares / m.freedom)
+	// A machine has slow spells. The lag-one correlation, less its standard error, allows for those.
+	const mostCorrelation = 0.8
+	correlation := 0.0
+	for i := 1; i < s.len() && squares > 0; i++ {
+		correlation += (s.y[i] - fitted[i]) * (s.y[i-1] - fitted[i-1]) / squares
+	}
+	correlation = min(max(correlation-1/math.Sqrt(float64(s.len())), 0), mostCorrelation)
+	m.scale = m.noise * math.Sqrt((1+correlation)/(1-correlation))
+	return m
+}
+
+// describe gives the i-th ramp its size and the interval of its place.
+func (s *series) describe(m model, i int) Change {
+	r := m.ramps[i]
+	lo, hi := s.around(m.ramps, i, i+1)
+	c := Change{First: r.first, Last: r.last, Earliest: r.first, Latest: r.last}
+	if r.first == r.last && m.scale > 0 {
+		c.Earliest, c.First, c.Latest = s.locate(lo, hi, r, m.scale)
+		c.Last = c.First
+	}
+	line := s.regress(lo, hi, ramp{c.First, c.Last})
+	c.Before, c.After = s.offset+line.before, s.offset+line.before+line.size
+	c.Margin = stats.InvCDF(stats.TDist{V: m.freedom})(0.975) * m.scale / math.Sqrt(line.weight)
+	return c
+}
+
+// locate returns the 2.5th, 50th and 97.5th percentile of a step's place, by its likelihood.
+func (s *series) locate(lo, hi int, best ramp, noise float64) (earliest, middle, latest int) {
+	top := s.regress(lo, hi, best)
+	var cumulative []float64
+	total := 0.0
+	for at := lo + 1; at < hi; at++ {
+		if line := s.regress(lo, hi, ramp{at, at}); line.size*top.size > 0 {
+			total += math.Exp(min(line.gain()-top.gain(), 0) / (2 * square(noise)))
+		}
+		cumulative = append(cumulative, total)
+	}
+	percentile := func(share float64) int {
+		i, _ := slices.BinarySearch(cumulative, share*total)
+		return lo + 1 + i
+	}
+	return percentile(0.025), percentile(0.5), percentile(0.975)
+}
+
+func square(v float64) float64 { return v * v }

@@ -1,0 +1,142 @@
+package history
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// alpha bounds the chance that a history in which nothing changed reports a change. The series share it.
+const alpha = 0.05
+
+// Entry is a commit with the figures of each of its runs. It may have none.
+type Entry struct {
+	results.Commit
+	Runs [][]Figure
+}
+
+// History is every series over some commits, with what changed. Its places are indexes of Commits.
+type History struct {
+	// Commits are oldest first, and include those between that were not measured.
+	Commits []results.Commit
+	Runs    int
+	Series  []*Series
+	// Changes are ranked: whole benchmarks before their extension points, and then by size.
+	Changes []Change
+	// Unconfirmed has the series whose latest runs are off their level, but are too few to be a step. They have no intervals.
+	Unconfirmed []Change
+	// Breaks are oldest first.
+	Breaks []Break
+	// Damaged names the files that could not be read, and Warnings what else is left out or uncertain.
+	Damaged, Warnings []string
+}
+
+// Change is a step or a drift in one series.
+type Change struct {
+	Series *Series
+	// First is the first measured commit that shows the change, and Last the first at the new level. They differ for a drift.
+	First, Last int
+	// The commit behind a step is, with 95% confidence, one from Earliest to Latest. For a drift they are its ends.
+	Earliest, Latest int
+	Before, After    float64
+	// Size is After ÷ Before - 1 with its 95% interval, and infinite for a change from 0.
+	Size results.Estimate
+	// Unconfirmed is set for a step that too few runs show.
+	Unconfirmed bool
+	// Accepted is the first acceptance that covers the change, or nil.
+	Accepted *Acceptance
+}
+
+// IsDrift tells a drift from a step.
+func (c Change) IsDrift() bool { return c.First != c.Last }
+
+// Worse reports whether the change is for the worse.
+func (c Change) Worse() bool { return (c.After > c.Before) != c.Series.HigherIsBetter }
+
+// Acceptance says that the level at a commit is intended.
+type Acceptance struct {
+	results.Commit
+	// At is the first place that contains the commit. It may lie before or after all.
+	At     int
+	Reason string
+}
+
+// Break is a change of machine or workload, across which figures are not compared.
+type Break struct {
+	At       int
+	From, To Setting
+	// Series counts those that it divides.
+	Series int
+}
+
+// Analyze follows every series through entries, which are oldest first.
+func Analyze(entries []Entry) *History {
+	h := &History{}
+	index := map[Key]*Series{}
+	for at, e := range entries {
+		h.Commits, h.Runs = append(h.Commits, e.Commit), h.Runs+len(e.Runs)
+		for _, figures := range e.Runs {
+			for _, f := range figures {
+				s := index[f.Key]
+				if s == nil {
+					s = &Series{Key: f.Key}
+					index[f.Key], h.Series = s, append(h.Series, s)
+				}
+				s.add(at, f)
+			}
+		}
+	}
+	for _, s := range h.Series {
+		h.Changes = append(h.Changes, s.analyze(alpha/float64(len(h.Series)))...)
+		if c, ok := s.unconfirmed(); ok {
+			h.Unconfirmed = append(h.Unconfirmed, c)
+		}
+	}
+	rank(h.Changes)
+	rank(h.Unconfirmed)
+	h.findBreaks()
+	return h
+}
+
+func rank(changes []Change) {
+	partial := func(c Change) int { return min(1, len(c.Series.Name.Get("point"))) }
+	// Halving is as large a change as doubling.
+	size := func(c Change) float64 { return math.Abs(math.Log1p(max(c.Size.Center, -1))) }
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Or(partial(a)-partial(b), cmp.Compare(size(b), size(a))) })
+}
+
+func (h *History) findBreaks() {
+	index := map[Break]int{}
+	for _, s := range h.Series {
+		for i, p := range s.Points {
+			if !s.BreaksAt(i) {
+				continue
+			}
+			b := Break{At: p.At, From: s.Points[i-1].Setting, To: p.Setting}
+			// Only what differs is kept, so that one new machine is one break.
+			if b.From.Machine == b.To.Machine {
+				b.From.Machine, b.To.Machine = "", ""
+			}
+			if b.From.Workload == b.To.Workload {
+				b.From.Workload, b.To.Workload = "", ""
+			}
+			if _, ok := index[b]; !ok {
+				index[b], h.Breaks = len(h.Breaks), append(h.Breaks, b)
+			}
+			h.Breaks[index[b]].Series++
+		}
+	}
+	slices.SortStableFunc(h.Breaks, func(a, b Break) int { return a.At - b.At })
+}
+
+// Find returns the series of a benchmark and unit that was measured last, or nil.
+func (h *History) Find(name results.Name, unit string) (found *Series) {
+	for _, s := range h.Series {
+		if s.Name == name && s.Unit == unit && (found == nil || s.Latest().At > found.Latest().At) {
+			found = s
+		}
+	}
+	return found
+}

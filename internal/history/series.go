@@ -1,0 +1,188 @@
+package history
+
+import (
+	"math"
+	"slices"
+
+	"github.com/schedbench/schedbench/internal/changepoint"
+	"github.com/schedbench/schedbench/internal/units"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// leastChange is the fraction below which a change is not reported, however certain.
+const leastChange = 0.01
+
+// Series is one benchmark in one unit over the commits.
+type Series struct {
+	Key
+	HigherIsBetter bool
+	// Points are oldest first, and never empty. A commit has one for each setting that it was measured in.
+	Points []Point
+	// Accepted is the latest acceptance of the series, or nil.
+	Accepted *Acceptance
+
+	count bool
+	// logarithmic is set if changes and noise are ratios, which needs values above 0.
+	logarithmic bool
+	segments    map[Setting]*segment
+}
+
+// Point is a series at one commit.
+type Point struct {
+	At int
+	// Estimate is that of the run. Of several, it is their median, and reaches over all their intervals.
+	results.Estimate
+	Setting
+	// Level is the series' level here, without the noise.
+	Level   float64
+	Outlier bool
+
+	runs []float64
+}
+
+// segment is the points of one setting, which need not be neighbours: a pool of CI machines takes turns.
+type segment struct {
+	points []*Point
+	// values are on the scale of the series.
+	values []float64
+	changepoint.Fit
+}
+
+// Latest is the newest point.
+func (s *Series) Latest() Point { return s.Points[len(s.Points)-1] }
+
+// BreaksAt reports whether the i-th point cannot be compared with the one before.
+func (s *Series) BreaksAt(i int) bool { return i > 0 && s.Points[i].Setting != s.Points[i-1].Setting }
+
+// Noise is the standard deviation between runs in the latest setting, as a fraction
+// of the level. ok is false if the runs are too few to tell, or the level may be 0.
+func (s *Series) Noise() (noise float64, ok bool) {
+	g := s.segments[s.Latest().Setting]
+	return math.Expm1(g.Noise), s.logarithmic && g.Freedom >= changepoint.MinRun
+}
+
+func (s *Series) add(at int, f Figure) {
+	s.HigherIsBetter, s.count = f.HigherIsBetter, f.Count
+	e := f.Estimate()
+	for i := len(s.Points) - 1; i >= 0 && s.Points[i].At == at; i-- {
+		if p := &s.Points[i]; p.Setting == f.Setting {
+			p.runs = append(p.runs, e.Center)
+			p.Estimate = results.Estimate{Center: results.Median(p.runs).Center, Lo: min(p.Lo, e.Lo), Hi: max(p.Hi, e.Hi), N: p.N + e.N}
+			return
+		}
+	}
+	s.Points = append(s.Points, Point{At: at, Estimate: e, Setting: f.Setting, runs: []float64{e.Center}})
+}
+
+func (s *Series) scaled(v float64) float64 {
+	if s.logarithmic {
+		return math.Log(v)
+	}
+	return v
+}
+
+func (s *Series) unscaled(v float64) float64 {
+	if s.logarithmic {
+		return math.Exp(v)
+	}
+	return v
+}
+
+// floor is the smallest change in the series' own unit that counts.
+func (s *Series) floor() float64 {
+	if s.Reference != "" {
+		return 0
+	}
+	return units.LeastChange(s.Unit)
+}
+
+// analyze fits each segment, and returns the changes.
+func (s *Series) analyze(alpha float64) (changes []Change) {
+	// A heap that does not grow wavers around 0, where ratios say nothing.
+	s.logarithmic = s.Unit != results.UnitGuestGrowth && !slices.ContainsFunc(s.Points, func(p Point) bool { return p.Center <= 0 })
+	s.segments = map[Setting]*segment{}
+	var segments []*segment
+	for i := range s.Points {
+		p := &s.Points[i]
+		g := s.segments[p.Setting]
+		if g == nil {
+			g = &segment{}
+			s.segments[p.Setting], segments = g, append(segments, g)
+		}
+		g.points, g.values = append(g.points, p), append(g.values, s.scaled(p.Center))
+	}
+	for _, g := range segments {
+		least := leastChange
+		if !s.logarithmic {
+			least = max(s.floor(), leastChange*max(slices.Max(g.values), -slices.Min(g.values)), 1e-9)
+		}
+		g.Fit = changepoint.Find(g.values, alpha/float64(len(segments)), least)
+		for i, p := range g.points {
+			p.Level, p.Outlier = s.unscaled(g.Levels[i]), g.Outliers[i]
+		}
+		changes = unite(changes, s.changes(g))
+	}
+	return changes
+}
+
+func (s *Series) changes(g *segment) (changes []Change) {
+	for _, found := range g.Changes {
+		c := s.change(s.unscaled(found.Before), s.unscaled(found.After))
+		c.First, c.Last = g.points[found.First].At, g.points[found.Last].At
+		// The cause may be any commit since the one measured before.
+		c.Earliest, c.Latest = g.points[found.Earliest-1].At+1, g.points[found.Latest].At
+		c.Size.Lo, c.Size.Hi = s.fraction(c.Before, s.unscaled(found.After-found.Margin)), s.fraction(c.Before, s.unscaled(found.After+found.Margin))
+		if math.Abs(c.After-c.Before) >= s.floor() {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+func (s *Series) change(before, after float64) Change {
+	return Change{Series: s, Before: before, After: after, Size: results.Estimate{Center: s.fraction(before, after), Lo: math.Inf(-1), Hi: math.Inf(1)}}
+}
+
+// fraction is after ÷ before - 1, and infinite if before is as good as 0.
+func (s *Series) fraction(before, after float64) float64 {
+	switch {
+	case before == after:
+		return 0
+	case !s.logarithmic && math.Abs(before) <= max(s.floor(), 1e-9*math.Abs(after)):
+		return math.Copysign(math.Inf(1), after-before)
+	}
+	return (after - before) / math.Abs(before)
+}
+
+// unite adds another segment's changes. Of a change that both show, it keeps the account with the narrower range.
+func unite(changes, more []Change) []Change {
+	known := len(changes)
+	for _, c := range more {
+		i := slices.IndexFunc(changes[:known], func(d Change) bool {
+			return c.Worse() == d.Worse() && c.Earliest <= d.Latest && d.Earliest <= c.Latest
+		})
+		if i < 0 {
+			changes = append(changes, c)
+		} else if c.Latest-c.Earliest < changes[i].Latest-changes[i].Earliest {
+			changes[i] = c
+		}
+	}
+	return changes
+}
+
+// unconfirmed describes the latest runs, if they are outliers.
+func (s *Series) unconfirmed() (c Change, ok bool) {
+	latest := s.Latest()
+	points := s.segments[latest.Setting].points
+	first := len(points)
+	for points[first-1].Outlier && (points[first-1].Center > latest.Level) == (latest.Center > latest.Level) {
+		first--
+	}
+	if first == len(points) {
+		return c, false
+	}
+	c = s.change(latest.Level, latest.Center)
+	c.Unconfirmed = true
+	c.First, c.Last, c.Earliest, c.Latest = points[first].At, points[first].At, points[first-1].At+1, points[first].At
+	return c, math.Abs(c.Size.Center) >= leastChange && math.Abs(c.After-c.Before) >= s.floor()
+}

@@ -75,7 +75,7 @@ func fakeRun(args []string) error {
 		if err != nil {
 			return err
 		}
-		guests[g.Arm] = strings.Fields(string(text))
+		guests[g.Arm] = strings.Fields(strings.TrimPrefix(string(text), "\x00asm"))
 	}
 	workload := cmp.Or(append(r.Workloads, "basic")...)
 	c := results.Comparison{

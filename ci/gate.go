@@ -20,7 +20,13 @@ type Gate struct {
 	// Base and Head are result folders, files of Go benchmark output, or two .wasm files.
 	Base, Head string
 	// Against, instead of Base and Head, is a git commit to compare Schedbench with.
+	// With Package or BuildCommand, the work tree is compared with its merge base with that commit.
 	Against string
+	// Package is the Go package of a guest, or of a program that calls perf.Init.
+	// BuildCommand is a shell command that writes either to $OUT.
+	Package, BuildCommand string
+	// History, if set, is a store of `schedbench history`. A row that has drifted from its accepted level there fails.
+	History string
 	// Policy is a path for [LoadPolicy].
 	Policy string
 	// Measure applies to Against and to .wasm files.
@@ -45,7 +51,8 @@ type Measure = request.Request
 // is among the verdict's Failures; an error means that nothing was judged.
 func (g Gate) Run(ctx context.Context) (*Verdict, error) {
 	v, err := g.run(ctx)
-	return v, option.RewordError(ctx, "Measure", err, "--against", "Gate.Against", "--policy", "Gate.Policy")
+	return v, option.RewordError(ctx, "Measure", err, "--against", "Gate.Against", "--policy", "Gate.Policy",
+		"--package", "Gate.Package", "--build-command", "Gate.BuildCommand", "--history", "Gate.History")
 }
 
 func (g Gate) run(ctx context.Context) (*Verdict, error) {
@@ -71,6 +78,12 @@ func (g Gate) run(ctx context.Context) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
+	past, err := loadPast(ctx, g.History, "")
+	if err != nil {
+		return nil, err
+	}
+	past.setResults(base, head)
+	past.judge(v)
 	v.Command = g.command()
 	return v, nil
 }
@@ -84,6 +97,10 @@ func (g Gate) check() error {
 	switch {
 	case g.Against != "" && g.Base+g.Head != "":
 		return errors.New("give either BASE and HEAD or --against, not both")
+	case g.Package != "" && g.BuildCommand != "":
+		return errors.New("give either --package or --build-command, not both")
+	case g.Against == "" && g.buildsOwn():
+		return errors.New("building a repository needs the branch to compare it with; give --against, such as origin/main")
 	case g.Against == "" && (g.Base == "" || g.Head == ""):
 		return errors.New("give BASE and HEAD (two results or two .wasm files), or --against GIT_REF")
 	case isGuest(g.Base) != isGuest(g.Head):
@@ -92,10 +109,6 @@ func (g Gate) check() error {
 		return fmt.Errorf("%s is for measuring, which needs --against or two .wasm files; with two results, leave it out", option.Outside(m, 0)[0])
 	case len(option.Outside(m, option.Gate)) > 0:
 		return fmt.Errorf("the gate does not take %s; leave it out", option.Outside(m, option.Gate)[0])
-	case isGuest(g.Base) && slices.Contains(m.Arms, results.ArmWasm):
-		return errors.New("--arm wasm: the two .wasm files take that arm's place; leave it out")
-	case isGuest(g.Base) && len(m.Plugins) > 1:
-		return errors.New("two .wasm files are builds of one plugin; give --plugin once")
 	}
 	if err := option.Check(m); err != nil {
 		return err
@@ -106,6 +119,9 @@ func (g Gate) check() error {
 				return fmt.Errorf("cannot read the guest: %w", err)
 			}
 		}
+		if err := g.checkGuests(); err != nil {
+			return err
+		}
 	}
 	if entries, err := os.ReadDir(m.Out); len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("--out %s is not an empty folder; name a new one", m.Out)
@@ -113,14 +129,25 @@ func (g Gate) check() error {
 	return nil
 }
 
+func (g Gate) checkGuests() error {
+	switch {
+	case slices.Contains(g.Measure.Arms, results.ArmWasm):
+		return errors.New("--arm wasm: the two .wasm files take that arm's place; leave it out")
+	case len(g.Measure.Plugins) > 1:
+		return errors.New("two .wasm files are builds of one plugin; give --plugin once")
+	}
+	return nil
+}
+
 // command is the command line that does the same again.
 func (g Gate) command() []string {
 	words := []string{"schedbench", "gate"}
-	if g.Against != "" {
-		words = append(words, "--against", g.Against)
-	}
-	if g.Policy != "" {
-		words = append(words, "--policy", g.Policy)
+	for _, flag := range [][]string{
+		{"--against", g.Against}, {"--package", g.Package}, {"--build-command", g.BuildCommand}, {"--history", g.History}, {"--policy", g.Policy},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag...)
+		}
 	}
 	g.Measure.Out = "" // It is no longer empty.
 	words = append(words, option.Args(g.Measure)...)

@@ -19,6 +19,7 @@ type jsonVerdict struct {
 	Base          string    `json:"base"`
 	Head          string    `json:"head"`
 	Command       []string  `json:"command,omitempty"`
+	Identical     bool      `json:"identical,omitempty"`
 	Failures      []string  `json:"failures"`
 	Unmeasured    []string  `json:"unmeasured,omitempty"`
 	Warnings      []string  `json:"warnings"`
@@ -54,7 +55,7 @@ type jsonEstimate struct {
 func writeJSON(w io.Writer, v *Verdict) error {
 	doc := jsonVerdict{
 		FormatVersion: jsonFormatVersion, Outcome: v.outcome(), ExitCode: v.ExitCode(), Summary: v.Summary(),
-		Base: v.Base, Head: v.Head, Command: v.Command, Unmeasured: v.Unmeasured, Grown: v.Grown,
+		Base: v.Base, Head: v.Head, Command: v.Command, Identical: v.Identical, Unmeasured: v.Unmeasured, Grown: v.Grown,
 		Failures: append([]string{}, v.Failures...), Warnings: append([]string{}, v.Warnings...), Rows: []jsonRow{},
 	}
 	for _, r := range v.Rows {

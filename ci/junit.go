@@ -57,6 +57,9 @@ func writeJUnit(w io.Writer, v *Verdict) error {
 	if len(v.Failures) > 0 || v.judgedNothing() {
 		suite.add(junitCase{Class: "gate", Name: "measurement"}, exit.Code(v.ExitCode()), true, junitMessage{v.Summary(), printableLines(v.Failures)})
 	}
+	if v.Identical {
+		suite.add(junitCase{Class: "gate", Name: "build", Figures: v.Summary()}, exit.OK, true, junitMessage{})
+	}
 	if len(v.Unmeasured) > 0 {
 		suite.add(junitCase{Class: "gate", Name: "time limit"}, exit.Inconclusive, true, junitMessage{"not measured", printableLines(v.Unmeasured)})
 	}

@@ -190,9 +190,13 @@ func (s *schedule) again(ctx context.Context, subject *subject, b measure.Batch)
 	return fresh, err
 }
 
-// timeKey names the row of the guest's time for a pod.
+// timeKey names the row of the guest's time for a pod, or that of a program's own plugin.
 func (c *subject) timeKey() rowKey {
-	return rowKey{results.Name(c.ID() + "/arm=" + results.ArmWasm), results.UnitTime}
+	arm := results.ArmWasm
+	if len(c.Arms) > 0 && !slices.Contains(c.Arms, arm) {
+		arm = c.Arms[len(c.Arms)-1]
+	}
+	return rowKey{results.Name(c.ID() + "/arm=" + arm), results.UnitTime}
 }
 
 // timeRow returns the row that timeKey names, if it is the cycle tier's and is judged.

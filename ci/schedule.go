@@ -60,6 +60,8 @@ type schedule struct {
 	from     sampler
 	policy   *Policy
 	progress io.Writer
+	// mainOnly leaves out the workloads that the gate adds, and noProfiles the profiles.
+	mainOnly, noProfiles bool
 
 	deadline time.Time
 	// base and head join the batches of the first measurement.
@@ -116,7 +118,9 @@ func (s *schedule) judge(ctx context.Context) (*Verdict, error) {
 	v.paired, v.Unmeasured = s.from.Paired(), append(s.unmeasured, unverified(&s.head)...)
 	v.setRows(all)
 	v.Warnings = slices.Concat(v.Warnings, s.skipped, unseen(&s.head, all), unseenMemory(all), s.unseenPods(all))
-	s.profile(ctx, v)
+	if !s.noProfiles {
+		s.profile(ctx, v)
+	}
 	return v, nil
 }
 
@@ -169,7 +173,7 @@ func (s *schedule) measureFirst(ctx context.Context) error {
 			return cmp.Or(refusal, err)
 		}
 	}
-	if !chooses {
+	if !chooses || s.mainOnly {
 		return nil
 	}
 	if slices.Contains(tiers, results.Cycle) {
@@ -284,7 +288,7 @@ func (s *schedule) take(ctx context.Context, b measure.Batch, added bool) error 
 // record notes how much of a batch a result has of the subject.
 func (c *subject) record(head *results.Result, b measure.Batch) {
 	for _, series := range head.Series {
-		if series.Name == results.Name(c.ID()+"/arm="+results.ArmWasm) {
+		if series.Name == c.timeKey().name {
 			c.covered = c.covered || slices.ContainsFunc(series.Iterations, func(pods int) bool { return pods >= c.Pods })
 			c.short = c.short || series.Unit == results.UnitTime && len(series.Values) < b.Rounds
 		}
@@ -301,6 +305,8 @@ func join(all, more *results.Result) {
 	all.Warnings, all.Unread = append(all.Warnings, more.Warnings...), append(all.Unread, more.Unread...)
 	all.Failures = append(all.Failures, more.Failures...)
 }
+
+const noGrowth = "profiles of both sides show no function that grew; they cover few pods"
 
 // profile takes both sides' profiles where the worst row regressed, and names the
 // functions that grew. If none did, it tries the worst row of another tier.
@@ -325,6 +331,6 @@ func (s *schedule) profile(ctx context.Context, v *Verdict) {
 		}
 	}
 	if len(done) > 0 {
-		v.Warnings = append(v.Warnings, "profiles of both sides show no function that grew; they cover few pods")
+		v.Warnings = append(v.Warnings, noGrowth)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
 	"github.com/schedbench/schedbench/internal/exit"
+	vcs "github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -36,36 +37,75 @@ const (
 // overtime is how long a run that is under way may go on past the time limit.
 const overtime = 20 * time.Second
 
-// measure sets up a session for the two sides, and judges what it takes.
+// measure builds the two sides if need be, measures them, and judges them.
 func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
+	g.Progress = cmp.Or(g.Progress, g.Measure.Progress, io.Discard)
+	var base vcs.Commit
+	if g.Against != "" {
+		if base, err = g.findBase(ctx); err != nil {
+			return nil, fmt.Errorf("--against: %w", err)
+		}
+	}
+	past, err := loadPast(ctx, g.History, base.Hash)
+	if err != nil {
+		return nil, err
+	}
 	scratch, err := newScratch()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, scratch.Close()) }()
-
-	m := g.Measure
-	session := &measure.Session{
-		HeadProgram: g.Schedbench, Scratch: scratch, Dir: scratch.Dir, Progress: cmp.Or(g.Progress, m.Progress, io.Discard),
-		CacheCompilation: !p.rules.Mentions(results.UnitStartup, results.UnitResident),
-	}
-	if m.Out != "" {
+	out, dir := g.Measure.Out, scratch.Dir
+	if out != "" {
 		// The runs stay here only if one fails, so that its log can be read.
-		session.Dir = filepath.Join(m.Out, "runs")
-		if err := os.MkdirAll(m.Out, 0o755); err != nil {
+		dir = filepath.Join(out, "runs")
+		if err := os.MkdirAll(out, 0o755); err != nil {
 			return nil, fmt.Errorf("--out: %w", err)
 		}
 	}
-	arms, base, head := []string{results.ArmNative, results.ArmWasm}, g.Base, g.Head
-	if g.Against != "" {
-		if err := g.buildBase(ctx, session); err != nil {
-			return nil, err
+	sides, err := g.build(ctx, base, scratch.Dir)
+	if err != nil {
+		return nil, err
+	}
+	g.Against = base.Hash
+
+	session := g.newSession(p, scratch, dir, sides)
+	if v = (&Verdict{Identical: true}); !g.identical(sides) {
+		v, err = g.newSchedule(session, p, sides).judgeInTime(ctx)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, exit.With(exit.Failed, errors.New("interrupted; nothing was judged"))
+	case exit.CodeOf(err) == exit.Failed:
+		v = &Verdict{Failures: strings.Split(strings.TrimSpace(err.Error()), "\n")}
+		v.Warnings = []string{"the logs of a failed measurement are kept only with --out"}
+		if out != "" {
+			v.Warnings = []string{"the failed measurement and its logs are in " + dir}
 		}
-		base, head = fmt.Sprintf("%s (%.12s)", g.Against, session.BaseCommit), g.Schedbench
-		g.Against, m.TimeLimit = session.BaseCommit, cmp.Or(m.TimeLimit, programTimeLimit)
-	} else {
-		m.Guests = []request.Guest{{Arm: measure.Base, File: g.Base}, {Arm: measure.Head, File: g.Head}}
-		arms, m.TimeLimit = []string{measure.Base, measure.Head}, cmp.Or(m.TimeLimit, guestTimeLimit)
+	case err != nil:
+		return nil, err
+	}
+	past.judge(v)
+	v.Base, v.Head, v.Command = sides.baseName, sides.headName, session.Command
+	if out != "" {
+		if err := keep(out, session, v); err != nil {
+			return nil, fmt.Errorf("--out: %w", err)
+		}
+	}
+	return v, nil
+}
+
+// request is Measure with the defaults for the sides, and with their arms.
+func (g Gate) request(sides builds) Measure {
+	m, arms, timeLimit := g.Measure, []string(nil), programTimeLimit
+	switch sides.head.Kind {
+	case measure.Schedbench:
+		arms = []string{results.ArmNative, results.ArmWasm}
+	case measure.Program:
+		// It knows its own plugins and arms.
+	case measure.Guest:
+		m.Guests = []request.Guest{{Arm: measure.Base, File: sides.base.Path}, {Arm: measure.Head, File: sides.head.Path}}
+		arms, timeLimit = []string{measure.Base, measure.Head}, guestTimeLimit
 		if len(m.Plugins) == 0 {
 			m.Plugins = []string{defaultGuestPlugin}
 		}
@@ -75,32 +115,29 @@ func (g Gate) measure(ctx context.Context, p *Policy) (v *Verdict, err error) {
 			arms = append(arms, arm)
 		}
 	}
-	session.Command, session.Request = g.command(), m
-	session.Request.Arms, session.Request.TimeLimit = arms, 0
-	session.Request.VerifyTime = cmp.Or(m.VerifyTime, max(m.TimeLimit/verifyShare, leastVerifyTime))
+	m.Arms, m.TimeLimit = arms, cmp.Or(m.TimeLimit, timeLimit)
+	return m
+}
 
-	bounded, cancel := context.WithTimeoutCause(ctx, m.TimeLimit+overtime, errOvertime)
+// newSession returns a session that keeps its runs in dir.
+func (g Gate) newSession(p *Policy, scratch *measure.Scratch, dir string, sides builds) *measure.Session {
+	m := g.request(sides)
+	m.TimeLimit, m.VerifyTime = 0, cmp.Or(m.VerifyTime, max(m.TimeLimit/verifyShare, leastVerifyTime))
+	return &measure.Session{
+		Base: sides.base, Head: sides.head, Schedbench: g.Schedbench, Command: g.command(), Request: m, Scratch: scratch, Dir: dir, Progress: g.Progress,
+		CacheCompilation: !p.rules.Mentions(results.UnitStartup, results.UnitResident),
+	}
+}
+
+func (g Gate) newSchedule(session *measure.Session, p *Policy, sides builds) *schedule {
+	return &schedule{request: g.request(sides), from: session, policy: p, progress: g.Progress}
+}
+
+// judgeInTime ends a run that goes on well past the time limit.
+func (s *schedule) judgeInTime(ctx context.Context) (*Verdict, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.request.TimeLimit+overtime, errOvertime)
 	defer cancel()
-	v, err = (&schedule{request: m, from: session, policy: p, progress: session.Progress}).judge(bounded)
-	switch {
-	case ctx.Err() != nil:
-		return nil, exit.With(exit.Failed, errors.New("interrupted; nothing was judged"))
-	case exit.CodeOf(err) == exit.Failed:
-		v = &Verdict{Failures: strings.Split(strings.TrimSpace(err.Error()), "\n")}
-		v.Warnings = []string{"the logs of a failed measurement are kept only with --out"}
-		if m.Out != "" {
-			v.Warnings = []string{"the failed measurement and its logs are in " + session.Dir}
-		}
-	case err != nil:
-		return nil, err
-	}
-	v.Base, v.Head, v.Command = base, head, session.Command
-	if m.Out != "" {
-		if err := keep(m.Out, session, v); err != nil {
-			return nil, fmt.Errorf("--out: %w", err)
-		}
-	}
-	return v, nil
+	return s.judge(ctx)
 }
 
 func newScratch() (*measure.Scratch, error) {
@@ -115,20 +152,9 @@ func newScratch() (*measure.Scratch, error) {
 	return measure.NewScratch(dir)
 }
 
-func (g Gate) buildBase(ctx context.Context, session *measure.Session) error {
-	commit, err := measure.Resolve(ctx, g.Against)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(session.Progress, "building %s (%.12s)\n", g.Against, commit.Hash)
-	session.BaseCommit = commit.Hash
-	session.BaseProgram, err = commit.Build(ctx, session.Scratch.Dir)
-	return err
-}
-
 // keep writes the result folders, and the verdict in every format, to dir.
 func keep(dir string, session *measure.Session, v *Verdict) error {
-	if len(v.Failures) == 0 {
+	if len(v.Failures) == 0 && !v.Identical {
 		if err := session.Keep(dir); err != nil {
 			return err
 		}

@@ -19,6 +19,8 @@ const (
 	Regressed Status = "regressed"
 	// OverBudget breaks a budget of the policy, whatever the base did.
 	OverBudget Status = "over budget"
+	// Drifted is, with the history that the gate was given, significantly worse than its accepted level, by more than the threshold.
+	Drifted Status = "drifted"
 	// Vanished is only in the base.
 	Vanished Status = "vanished"
 	// Inconclusive could not have shown a regression.
@@ -33,7 +35,7 @@ const (
 	Removed Status = "removed"
 )
 
-var statuses = []Status{Regressed, OverBudget, Vanished, Inconclusive, Improved, Unchanged, Added, Removed}
+var statuses = []Status{Regressed, OverBudget, Drifted, Vanished, Inconclusive, Improved, Unchanged, Added, Removed}
 
 // Row is one benchmark in one unit, base against head.
 type Row struct {
@@ -85,7 +87,7 @@ func (r Row) code() exit.Code {
 	switch {
 	case !r.Judged:
 		return exit.OK
-	case r.Status == Regressed, r.Status == OverBudget, r.Status == Vanished:
+	case r.Status == Regressed, r.Status == OverBudget, r.Status == Drifted, r.Status == Vanished:
 		return exit.Failed
 	case r.Status == Inconclusive:
 		return exit.Inconclusive
@@ -112,6 +114,8 @@ type Verdict struct {
 	Base, Head string
 	// Command, if set, is the command line that reproduces the verdict.
 	Command []string
+	// Identical is set if both sides were built to the same bytes, so that they passed without being measured.
+	Identical bool
 	// Rows are worst first, the judged before those that inform.
 	Rows []Row
 	// Failures are measurements that failed or could not be read. Any fails the gate.
@@ -127,7 +131,7 @@ type Verdict struct {
 	paired bool
 }
 
-// ExitCode is 1 for a regression, a broken budget, a vanished benchmark or a
+// ExitCode is 1 for a regression, a drift, a broken budget, a vanished benchmark or a
 // failure; else 3 if a regression could have gone unseen; else 0.
 func (v *Verdict) ExitCode() int {
 	has := func(code exit.Code) bool {
@@ -145,7 +149,7 @@ func (v *Verdict) ExitCode() int {
 const nothingJudged = "no row was judged; measure the same benchmarks of the cycle or scheduler tier on both sides, or give a --policy that judges these rows"
 
 func (v *Verdict) judgedNothing() bool {
-	return len(v.Failures) == 0 && !slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Judged })
+	return !v.Identical && len(v.Failures) == 0 && !slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Judged })
 }
 
 func (v *Verdict) outcome() string {
@@ -169,6 +173,9 @@ func (v *Verdict) Summary() string {
 		}
 	}
 	var parts []string
+	if v.Identical {
+		parts = append(parts, "both sides build to the same bytes, so nothing was measured")
+	}
 	if len(v.Failures) > 0 {
 		parts = append(parts, "a measurement failed")
 	}

@@ -46,7 +46,7 @@ var catalog *arm.Catalog
 var errNoInit = errors.New("perf.Init has not been called; call it first in main or TestMain")
 
 // Init adds compiled plugins to the harness. If this process was started as a
-// worker, Init does the worker's job and does not return.
+// worker, or by `schedbench gate --package`, Init does that job and does not return.
 //
 // It panics if a plugin has no factory, or a name that is invalid or taken.
 func Init(natives ...Native) {
@@ -67,6 +67,7 @@ func Init(natives ...Native) {
 		return worker.Do(context.Background(), c, j, reporter)
 	})
 	catalog = &c
+	serveGate(natives)
 }
 
 // ErrFailed is in the chain of an error that came from measuring or verifying,

@@ -78,3 +78,10 @@ func refuseEmpty(cmd *cobra.Command, flags ...string) error {
 	}
 	return nil
 }
+
+// addBuildFlags adds the two ways to build a user's repository.
+func addBuildFlags(f *pflag.FlagSet, pkg, command *string) {
+	f.SortFlags = false
+	f.StringVar(pkg, "package", "", "build this Go package `PKG`: a guest, or a program that calls perf.Init")
+	f.StringVar(command, "build-command", "", "build with this shell command `CMD`, which writes the guest to $OUT")
+}

@@ -16,23 +16,29 @@ func newGateCommand() *cobra.Command {
 	var gate ci.Gate
 	var format ci.Format
 	cmd := &cobra.Command{
-		Use:   "gate {BASE HEAD | --against GIT_REF}",
+		Use:   "gate {BASE HEAD | --against GIT_REF [--package PKG | --build-command CMD]}",
 		Short: "Fail if a change made performance worse",
 		Long: `Gate fails if HEAD is significantly worse than BASE, by more than a threshold.
 
 BASE and HEAD are result folders or files of Go benchmark output; - is standard
-input. If they are two .wasm files, gate measures them first. With --against, it
-builds that commit of schedbench and measures it against this binary. It measures
-the cycle and scheduler tiers on workloads of its choice, unless told which.
+input. If they are two .wasm files, gate measures them first. With --against and
+--package or --build-command, it builds your repository twice: the merge base with
+that ref, and the work tree. With --against alone, it builds that commit of
+schedbench and measures it against this binary. It measures the cycle and
+scheduler tiers on workloads of its choice, unless told which.
 
-Exit codes: 0 nothing regressed; 1 a regression, a broken budget, a vanished
+Exit codes: 0 nothing regressed; 1 a regression, a drift, a broken budget, a vanished
 benchmark or a failed measurement; 2 wrong usage or unreadable input; 3 the data
 could not have shown a regression.`,
 		Example: `  schedbench gate old.txt new.txt
   schedbench gate old.wasm new.wasm --workload realistic
+  schedbench gate --against origin/main --package ./guest --history .schedbench/history
   schedbench gate --against origin/main --format markdown --out results/gate`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := refuseEmpty(cmd, "package", "build-command", "history"); err != nil {
+				return err
+			}
 			args = append(args, "", "")
 			if args[0] == results.Stdin && args[1] == results.Stdin {
 				return errors.New("only one of BASE and HEAD can be standard input; save the other to a file")
@@ -57,6 +63,8 @@ could not have shown a regression.`,
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&gate.Against, "against", "", "build this git `REF` and measure it as the base")
+	addBuildFlags(f, &gate.Package, &gate.BuildCommand)
+	f.StringVar(&gate.History, "history", "", "also fail a row that has drifted from its accepted level in this history `DIR`")
 	f.StringVar(&gate.Policy, "policy", "", "policy `FILE` (default ci/gate.yaml if there is one, else built in)")
 	f.TextVar(&format, "format", ci.Text, "output `FORMAT`: text, markdown, json or junit")
 	addOptionFlags(cmd, &gate.Measure, option.Gate)

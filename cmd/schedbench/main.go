@@ -52,10 +52,10 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 against the same plugin compiled in, and tells whether a change made that worse.
 
 Exit codes:
-  0  done; for gate, nothing regressed
+  0  done; for gate, nothing regressed; for bisect, a commit was found
   1  a regression, a benchmark that vanished, arms that disagree, or a failed measurement
   2  wrong usage or unreadable input; nothing was measured or judged
-  3  gate and verify: the data could not have shown a regression or a disagreement`,
+  3  gate, verify and bisect: the data could not have shown a regression, a disagreement or the commit`,
 		Example: `  schedbench run --suite quick
   schedbench run --plugin Mine --guest wasm=mine.wasm`,
 		SilenceErrors: true,
@@ -64,7 +64,7 @@ Exit codes:
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newHistoryCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newBisectCommand(), newHistoryCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, c := range root.Commands() {

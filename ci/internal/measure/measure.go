@@ -2,7 +2,7 @@
 // package ci needs nothing of Kubernetes.
 //
 // A [Session] alternates two programs, or has one program alternate two guests.
-// [Resolve] and [Commit.Build] make the base's program from a git commit.
+// A [Builder] makes either from a git commit.
 package measure
 
 import (
@@ -39,10 +39,9 @@ const (
 
 // Session measures two sides, any number of times.
 type Session struct {
-	// BaseProgram is empty if HeadProgram measures both sides, as the arms Base and Head.
-	BaseProgram, HeadProgram string
-	// BaseCommit is recorded for BaseProgram, which does not know its own.
-	BaseCommit string
+	// Base and Head are of one kind. Schedbench is the program that measures two guests, as the arms Base and Head.
+	Base, Head Build
+	Schedbench string
 	// Command is recorded in the results, as that which made them.
 	Command []string
 	// Request has what all runs share. Unless NoVerify is set, the head's first run checks that its arms agree.
@@ -92,7 +91,7 @@ func (b Batch) String() string {
 var ErrNoBase = errors.New("there is no base to compare with")
 
 // Paired reports whether the two sides are measured in the same rounds.
-func (s *Session) Paired() bool { return s.BaseProgram == "" }
+func (s *Session) Paired() bool { return s.Head.Kind == Guest }
 
 // Take measures fresh rounds, as many of each side. An error with the code
 // exit.Failed is a measurement that failed.
@@ -148,8 +147,12 @@ func (s *Session) merge(dir string, first int) error {
 		}
 		err := store.Merge(filepath.Join(dir, side), s.runs[i][first:], arms, func(run *results.Run) {
 			run.Command = s.Command
-			if side == Base && !s.Paired() {
-				run.Versions.Commit = s.BaseCommit
+			// A run records the work tree, which the base never is.
+			if built := [2]Build{s.Base, s.Head}[i]; built.Source != nil || side == Base {
+				run.Source = built.Source
+			}
+			if side == Base && s.Base.Kind == Schedbench {
+				run.Versions.Commit = s.Base.Source.Hash // It was built without its own.
 			}
 		})
 		if err != nil {
@@ -186,7 +189,7 @@ func unverified(r request.Request) request.Request {
 }
 
 func (s *Session) guestsTurn(ctx context.Context, r request.Request, optional bool) (runs [2]string, err error) {
-	out, err := s.run(ctx, s.HeadProgram, "guests", r)
+	out, err := s.run(ctx, s.Schedbench, "guests", r)
 	if err == nil || !optional || ctx.Err() != nil {
 		return [2]string{out, out}, err
 	}
@@ -194,7 +197,7 @@ func (s *Session) guestsTurn(ctx context.Context, r request.Request, optional bo
 	r.Rounds, r.Arms = 1, []string{Base}
 	r.Guests = slices.DeleteFunc(slices.Clone(r.Guests), func(g request.Guest) bool { return g.Arm != Base })
 	r.GuestArgs = slices.DeleteFunc(slices.Clone(r.GuestArgs), func(a request.GuestArg) bool { return a.Arm != "" && a.Arm != Base })
-	if _, baseErr := s.run(ctx, s.HeadProgram, Base, r); baseErr != nil && ctx.Err() == nil {
+	if _, baseErr := s.run(ctx, s.Schedbench, Base, r); baseErr != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%w: %w", ErrNoBase, baseErr)
 	}
 	return runs, err
@@ -207,9 +210,9 @@ func (s *Session) programsTurn(ctx context.Context, r request.Request, optional 
 		first = 0 // The head's time is not spent on what the base lacks.
 	}
 	for _, i := range [2]int{first, 1 - first} {
-		program, own := s.HeadProgram, r
+		program, own := s.Head.Path, r
 		if sides[i] == Base {
-			program, own = s.BaseProgram, unverified(r)
+			program, own = s.Base.Path, unverified(r)
 		}
 		if runs[i], err = s.run(ctx, program, sides[i], own); err != nil {
 			if optional && sides[i] == Base && ctx.Err() == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/perf/request"
@@ -28,7 +29,9 @@ func (s *Session) run(ctx context.Context, program, what string, r request.Reque
 	r.Out = filepath.Join(s.Dir, fmt.Sprintf("%02d-%s", s.turns, what))
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, slices.Concat([]string{"run", "--no-report"}, option.Args(r))...)
-	cmd.Stderr = &stderr
+	if cmd.Stderr = &stderr; s.Head.Kind == Program {
+		cmd.Args, cmd.Env = append(cmd.Args[:1], option.Args(r)...), append(cmd.Environ(), build.GateVariable+"=1")
+	}
 	err := s.Scratch.run(cmd)
 	if err == nil {
 		return r.Out, nil

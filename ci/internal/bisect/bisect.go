@@ -1,0 +1,304 @@
+// Package bisect searches a line of commits for the one that made a figure
+// worse, on measurements that are noisy. Package ci gives [Search] its [Measurer].
+package bisect
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/schedbench/schedbench/ci/internal/shift"
+)
+
+// Measurer builds and measures commits, which are numbered from the good end.
+type Measurer interface {
+	// Build returns a name for what a commit builds to. Commits with the same name are not compared.
+	Build(ctx context.Context, commit int) (string, error)
+	// Measure returns, for each of some fresh rounds, how much worse head is than
+	// base, on a scale where changes add up. take counts the pair's calls from 1.
+	Measure(ctx context.Context, base, head, take int) ([]float64, error)
+}
+
+// ErrSkip is a [Measurer]'s error for a commit between the ends that does not build or run.
+var ErrSkip = errors.New("the commit is skipped")
+
+// Outcome is how a search ended.
+type Outcome string
+
+// The outcomes.
+const (
+	// Found means that one commit has most of the slowdown, against its parent.
+	Found Outcome = "found"
+	// Spread means that several commits share it.
+	Spread Outcome = "spread"
+	// Hidden means that it lies among commits that were skipped.
+	Hidden Outcome = "skipped"
+	// Unsure means that noise or the time limit kept the range from being narrowed.
+	Unsure Outcome = "unsure"
+	// Same means that the bad end could not be shown to be worse.
+	Same Outcome = "same"
+)
+
+// Result places the slowdown after the commit Before, and no later than Last.
+type Result struct {
+	Outcome      Outcome
+	Before, Last int
+	// Change is that from Before to Last, and Total that between the ends. Either is nil if it was not measured.
+	Change, Total *shift.Mean
+}
+
+const (
+	// A turn of the search is taken at the level turnAlpha, since the answer is confirmed at confirmAlpha.
+	turnAlpha, confirmAlpha = 0.05, 0.01
+	// mostTakes is how often a pair is measured before its mean has to do.
+	mostTakes = 3
+	// mostOf is the share of the slowdown that makes one commit the answer.
+	mostOf = 2.0 / 3
+	// fringe is the share that the range of a spread slowdown may leave out at each end.
+	fringe = 0.1
+)
+
+type search struct {
+	Measurer
+	last    int
+	names   map[int]string
+	skipped map[int]bool
+	pairs   map[[2]string]*pair
+	// leastTakes is raised for a second search.
+	leastTakes int
+	// known is the narrowest range so far.
+	known Result
+}
+
+// pair is the rounds of two builds so far.
+type pair struct {
+	base, head int
+	rounds     []float64
+	takes      int
+}
+
+func (p *pair) mean() *shift.Mean {
+	return new(shift.MeanDifference(make([]float64, len(p.rounds)), p.rounds, true))
+}
+
+// Search looks among commits, of which the first is good and the last bad. With
+// an error it returns the narrowest range that it had reached, as [Unsure].
+func Search(ctx context.Context, commits int, m Measurer) (Result, error) {
+	s := &search{Measurer: m, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, pairs: map[[2]string]*pair{}, leastTakes: 1}
+	s.known = Result{Outcome: Unsure, Last: s.last}
+	r, err := s.run(ctx)
+	if err != nil {
+		return s.known, err
+	}
+	return r, nil
+}
+
+func (s *search) run(ctx context.Context) (r Result, err error) {
+	total, worse, err := s.confirm(ctx, 0, s.last)
+	if err != nil {
+		return r, err
+	}
+	if s.known.Total = total.mean(); !worse {
+		return Result{Outcome: Same, Last: s.last, Total: total.mean()}, nil
+	}
+	for ; s.leastTakes <= 2; s.leastTakes++ {
+		if r.Before, r.Last, err = s.cross(ctx, 0.5); err != nil {
+			return r, err
+		}
+		step, holds, err := s.holdsMost(ctx, r.Before, r.Last, total)
+		r.Change, r.Total = step.mean(), total.mean()
+		if r.Outcome = Found; r.Last > r.Before+1 {
+			r.Outcome = Hidden
+		}
+		if holds || err != nil {
+			return r, err
+		}
+		if s.between(total) {
+			break // Otherwise noise may have misled the search, which is worth a second one.
+		}
+	}
+	s.leastTakes, s.known.Before, s.known.Last = 1, 0, s.last
+	return s.widen(ctx, r, total)
+}
+
+// widen finds the range of a slowdown that no one commit has most of.
+func (s *search) widen(ctx context.Context, r Result, total *pair) (Result, error) {
+	before, _, err := s.cross(ctx, fringe)
+	if err != nil {
+		return r, err
+	}
+	_, last, err := s.cross(ctx, 1-fringe)
+	if err != nil {
+		return r, err
+	}
+	if r.Before, err = s.extend(ctx, min(r.Before, before), -1, total); err != nil {
+		return r, err
+	}
+	if r.Last, err = s.extend(ctx, max(r.Last, last), 1, total); err != nil {
+		return r, err
+	}
+	whole, holds, err := s.holdsMost(ctx, r.Before, r.Last, total)
+	switch r.Outcome = Unsure; {
+	case !holds:
+		r.Before, r.Last, whole = 0, s.last, total
+	case s.between(total):
+		r.Outcome = Spread
+	}
+	r.Change, r.Total = whole.mean(), total.mean()
+	return r, err
+}
+
+// extend moves one end of a range outwards for as long as the next commit adds to the slowdown.
+func (s *search) extend(ctx context.Context, end, direction int, total *pair) (int, error) {
+	for next := end + direction; next >= 0 && next <= s.last; next += direction {
+		if s.skipped[next] {
+			continue
+		}
+		p, err := s.pair(ctx, min(end, next), max(end, next))
+		if errors.Is(err, ErrSkip) {
+			continue
+		}
+		if err != nil || side(*p.mean(), turnAlpha) <= 0 || p.mean().Center() < fringe/4*total.mean().Center() {
+			return end, err
+		}
+		end = next
+	}
+	return end, nil
+}
+
+// cross bisects for the two neighbours, skipped commits aside, between which a share of the slowdown is reached.
+func (s *search) cross(ctx context.Context, share float64) (before, last int, err error) {
+	for last = s.last; ; {
+		var candidates []int
+		for c := before + 1; c < last; c++ {
+			if !s.skipped[c] {
+				candidates = append(candidates, c)
+			}
+		}
+		if len(candidates) == 0 {
+			return before, last, nil
+		}
+		c := candidates[len(candidates)/2]
+		switch reached, err := s.reached(ctx, c, share); {
+		case errors.Is(err, ErrSkip):
+			s.skipped[c] = true
+		case err != nil:
+			return before, last, err
+		case reached:
+			last = c
+		default:
+			before = c
+		}
+		if share == 0.5 {
+			s.known.Before, s.known.Last = before, last
+		}
+	}
+}
+
+// reached pairs a commit with both ends, and reports whether it has more than a share of the slowdown.
+func (s *search) reached(ctx context.Context, commit int, share float64) (bool, error) {
+	behind, err := s.pair(ctx, 0, commit)
+	if err != nil {
+		return false, err
+	}
+	ahead, err := s.pair(ctx, commit, s.last)
+	if err != nil {
+		return false, err
+	}
+	lead := func() shift.Mean { return excess(1-share, behind, share, ahead) }
+	err = s.settle(ctx, func() bool { return side(lead(), turnAlpha) != 0 }, behind, ahead)
+	return lead().Center() > 0, err
+}
+
+// confirm reports whether head is worse than base.
+func (s *search) confirm(ctx context.Context, base, head int) (p *pair, worse bool, err error) {
+	if p, err = s.pair(ctx, base, head); err == nil {
+		err = s.settle(ctx, func() bool { return side(*p.mean(), confirmAlpha) != 0 }, p)
+	}
+	return p, side(*p.mean(), confirmAlpha) > 0, err
+}
+
+// holdsMost reports whether head is worse than base, by most of the total.
+func (s *search) holdsMost(ctx context.Context, base, head int, total *pair) (p *pair, holds bool, err error) {
+	p, worse, err := s.confirm(ctx, base, head)
+	if err != nil || !worse || p == total {
+		return p, worse, err
+	}
+	lead := func() shift.Mean { return excess(1, p, mostOf, total) }
+	err = s.settle(ctx, func() bool { return side(lead(), turnAlpha) != 0 }, p, total)
+	return p, lead().Center() > 0 && side(*p.mean(), confirmAlpha) > 0, err
+}
+
+// between reports whether some commit is surely worse than the good end, and surely better than the bad one.
+func (s *search) between(total *pair) bool {
+	for _, name := range s.names {
+		apart := func(p *pair) bool { return p != nil && side(excess(1, p, fringe, total), confirmAlpha) > 0 }
+		if apart(s.pairs[[2]string{s.names[0], name}]) && apart(s.pairs[[2]string{name, s.names[s.last]}]) {
+			return true
+		}
+	}
+	return false
+}
+
+// pair returns the rounds of two commits, having taken the first if need be. It is never nil.
+func (s *search) pair(ctx context.Context, base, head int) (*pair, error) {
+	p := &pair{base: base, head: head}
+	for _, commit := range []int{base, head} {
+		if _, built := s.names[commit]; !built {
+			name, err := s.Build(ctx, commit)
+			if err != nil {
+				return p, err
+			}
+			s.names[commit] = name
+		}
+	}
+	key := [2]string{s.names[base], s.names[head]}
+	if key[0] == key[1] {
+		const enoughForAnInterval = 6
+		p.rounds, p.takes = make([]float64, enoughForAnInterval), mostTakes*2
+		return p, nil
+	}
+	if s.pairs[key] == nil {
+		s.pairs[key] = p
+	}
+	p = s.pairs[key]
+	return p, s.settle(ctx, func() bool { return true }, p)
+}
+
+// settle measures pairs again until sure says so, or they have had all their takes.
+func (s *search) settle(ctx context.Context, sure func() bool, pairs ...*pair) error {
+	for {
+		p := slices.MinFunc(pairs, func(a, b *pair) int { return a.takes - b.takes })
+		if p.takes >= s.leastTakes && (p.takes >= mostTakes+s.leastTakes-1 || sure()) {
+			return nil
+		}
+		rounds, err := s.Measure(ctx, p.base, p.head, p.takes+1)
+		if err != nil {
+			return err
+		}
+		p.rounds, p.takes = append(p.rounds, rounds...), p.takes+1
+	}
+}
+
+// excess is the mean of p times a, less that of q times b.
+func excess(a float64, p *pair, b float64, q *pair) shift.Mean {
+	times := func(factor float64, p *pair) []float64 {
+		scaled := slices.Clone(p.rounds)
+		for i := range scaled {
+			scaled[i] *= factor
+		}
+		return scaled
+	}
+	return shift.MeanDifference(times(b, q), times(a, p), false)
+}
+
+// side is 1 if a mean is significantly above 0, -1 if below, and else 0.
+func side(m shift.Mean, alpha float64) int {
+	switch lo, hi := m.Bounds(alpha); {
+	case lo > 0:
+		return 1
+	case hi < 0:
+		return -1
+	}
+	return 0
+}

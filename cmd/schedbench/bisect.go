@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/ci"
+	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/option"
+)
+
+func newBisectCommand() *cobra.Command {
+	var bisect ci.Bisect
+	var format string
+	cmd := &cobra.Command{
+		Use:   "bisect GOOD BAD {--package PKG | --build-command CMD}",
+		Short: "Find the commit that made a guest slower",
+		Long: `Bisect confirms that the commit BAD is slower than its ancestor GOOD, and finds
+the commit between them that made it so. It skips commits that do not build,
+confirms its answer against the parent, and shows the functions that grew.
+It builds in a temporary folder, and leaves the work tree and .git alone.
+
+Exit codes: 0 a commit was found; 1 a measurement failed; 2 wrong usage, or an end
+does not build; 3 the ends do not differ, or the answer is a range of commits.`,
+		Example: `  schedbench bisect v1.2.0 main --package ./guest
+  schedbench bisect main~20 main --package ./guest --workload realistic --format json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return errors.New("bisect needs two commits: GOOD, from before the slowdown, and BAD")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if ci.Format(format) != ci.Text && ci.Format(format) != ci.JSON {
+				return fmt.Errorf("bisect has no format %q; use text or json", format)
+			}
+			bisect.Good, bisect.Bad, bisect.Progress = args[0], args[1], cmd.ErrOrStderr()
+			if bisect.Schedbench, err = os.Executable(); err != nil {
+				return err
+			}
+			finding, err := bisect.Run(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err := finding.Write(cmd.OutOrStdout(), ci.Format(format)); err != nil {
+				return err
+			}
+			if code := exit.Code(finding.ExitCode()); code != exit.OK {
+				return exit.With(code, errors.New("no one commit was found"))
+			}
+			return nil
+		},
+	}
+	f := cmd.Flags()
+	addBuildFlags(f, &bisect.Package, &bisect.BuildCommand)
+	f.StringVar(&bisect.Policy, "policy", "", "policy `FILE` by which the ends are judged (default ci/gate.yaml if there is one, else built in)")
+	f.StringVar(&format, "format", string(ci.Text), "output `FORMAT`: text or json")
+	addOptionFlags(cmd, &bisect.Measure, option.Gate)
+	f.Lookup("time-limit").Usage = "`TIME` for the whole search (default none)"
+	f.Lookup("rounds").Usage = "number `N` of rounds in each measurement (default 6)"
+	f.Lookup("out").Usage = "keep the results of the two commits around the answer in this new folder `DIR`"
+	// Bisect verifies nothing, and takes these only so that a gate's command line works.
+	f.Lookup("no-verify").Hidden, f.Lookup("verify-time").Hidden = true, true
+	complete(cmd, "format", cobra.ShellCompDirectiveNoFileComp, string(ci.Text), string(ci.JSON))
+	return cmd
+}

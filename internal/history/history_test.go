@@ -1,0 +1,106 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// over analyses n commits with the benchmark text that each gives.
+func over(t *testing.T, n int, text func(commit int) string) *History {
+	entries := make([]Entry, n)
+	for i := range entries {
+		entries[i].Runs = [][]Figure{Figures(resultOf(t, text(i)))}
+	}
+	return Analyze(entries)
+}
+
+func describe(changes []Change) (lines []string) {
+	for _, c := range changes {
+		lines = append(lines, fmt.Sprintf("%s %s at %d: %.2f, worse %v", c.Series.Name, c.Series.Unit, c.First, c.Size.Center, c.Worse()))
+	}
+	return lines
+}
+
+func TestANewMachineIsNoChange(t *testing.T) {
+	h := over(t, 20, func(i int) string {
+		speed, wasm := 1+i/10, 200+50*(i/15)
+		return fmt.Sprintf("cpu: Chip %d\nBenchmarkPlain 1 %d ns/op %d allocs/op\nBenchmarkP/arm=native 1 %d ns/op\nBenchmarkP/arm=wasm 1 %d ns/op\n",
+			speed, 100*speed, i/10, 100*speed, wasm*speed)
+	})
+	if got, want := describe(h.Changes), []string{"Plain allocs/op at 10: +Inf, worse true", "P/arm=wasm ns/op at 15: 0.25, worse true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if want := []Break{{10, Setting{Machine: "Chip 1, GOMAXPROCS 1"}, Setting{Machine: "Chip 2, GOMAXPROCS 1"}, 1}}; !slices.Equal(h.Breaks, want) {
+		t.Errorf("got %v, want %v", h.Breaks, want)
+	}
+}
+
+func TestMachinesThatTakeTurnsShowAStepOnce(t *testing.T) {
+	h := over(t, 20, func(i int) string {
+		return fmt.Sprintf("cpu: Chip %d\nBenchmarkA 1 %d MB/s\n", i%2, (1+i%2)*(100+10*(i/10)))
+	})
+	if got, want := describe(h.Changes), []string{"A MB/s at 10: 0.10, worse false"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheLatestRunIsNoStepYet(t *testing.T) {
+	h := over(t, 10, func(i int) string { return fmt.Sprintf("BenchmarkA 1 %d ns/op\n", 100+30*(i/9)) })
+	if got, want := describe(h.Unconfirmed), []string{"A ns/op at 9: 0.30, worse true"}; !slices.Equal(got, want) || h.Changes != nil {
+		t.Errorf("got %q and the changes %v, want %q", got, h.Changes, want)
+	}
+}
+
+func TestDrift(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	creep := func(i int) float64 { return math.Pow(1.03, float64(i)) }
+	for name, c := range map[string]struct {
+		commits, accepted int
+		level             func(int) float64
+		machine           func(int) int
+		proposed, want    float64
+	}{
+		"creep":                {commits: 10, level: creep, want: creep(9)},
+		"creep and one":        {commits: 5, level: creep, proposed: 0.03, want: creep(5)},
+		"creep after a calm":   {commits: 30, level: func(i int) float64 { return creep(max(i-26, 0)) }, want: creep(2)},
+		"undone":               {commits: 10, level: creep, proposed: 1/creep(9) - 1, want: 1},
+		"accepted":             {commits: 10, accepted: 7, level: creep, want: creep(2)},
+		"on two machines":      {commits: 20, level: creep, machine: func(i int) int { return i / 10 }, want: creep(18)},
+		"on machines by turns": {commits: 20, level: creep, machine: func(i int) int { return i % 2 }, want: creep(18)},
+		"one run off":          {commits: 20, level: func(i int) float64 { return float64(1 + i/19) }, want: 1},
+	} {
+		s := over(t, c.commits, func(i int) string {
+			machine := 0
+			if c.machine != nil {
+				machine = c.machine(i)
+			}
+			return fmt.Sprintf("cpu: Chip %d\nBenchmarkA 1 %v ns/op\n", machine, float64(1+machine)*c.level(i)*(1+0.001*random.NormFloat64()))
+		}).Series[0]
+		if c.accepted > 0 {
+			s.Accepted = &Acceptance{At: c.accepted}
+		}
+		d, ok := s.Drift(Proposal{Change: c.proposed})
+		if !ok || math.Abs((1+d.Change)/c.want-1) > 0.006 || (d.P < 0.01) != (c.want != 1) || d.Since != c.accepted {
+			t.Errorf("%s: got %+v, want a change of %.3f", name, d, c.want-1)
+		}
+	}
+}
+
+func TestNoiseIsNoDrift(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, commits := range []int{2, 3, 5, 10, 40} {
+		const series = 1000
+		alarms := 0
+		for _, s := range simulate(random, commits, series, func(int, int) float64 { return 1 }).Series {
+			if d, _ := s.Drift(Proposal{}); d.Change > 0.05 && d.P < 0.04 {
+				alarms++
+			}
+		}
+		if t.Logf("%d commits: %d of %d", commits, alarms, series); alarms > series*4/100 {
+			t.Errorf("%d commits: too many series seem to have drifted", commits)
+		}
+	}
+}

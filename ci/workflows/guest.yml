@@ -1,31 +1,36 @@
-# Gates a repository that holds a wasm scheduler plugin. Copy this file to
-# .github/workflows/, and set the three values under env.
+# Gates pull requests to a repository that holds a wasm scheduler plugin, and
+# keeps a history of its main branch. Copy this file and guest-comment.yml to
+# .github/workflows/, and set the values under env.
 name: guest performance
 
 on:
   pull_request:
-  # Pull requests can read the caches of the default branch, so it fills them.
   push:
     branches: [main]
 
+# The job that runs a pull request's code can only read.
 permissions:
   contents: read
 
 env:
   PLUGIN: Mine
-  GUEST_PACKAGE: .
-  # Name a release here, so that the gate changes only when you want it to.
+  # A shell command that writes the guest to $OUT.
+  BUILD: GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -trimpath -buildvcs=false -o "$OUT" .
+  # What to measure, for both the gate and the history.
+  FLAGS: --tier cycle --tier scheduler
+  HISTORY_BRANCH: schedbench-history
+  # Name a release here, so that the figures change only when you want them to.
   SCHEDBENCH_VERSION: latest
 
 jobs:
-  gate:
+  measure:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
         with:
-          # HEAD^ is the base: a pull request is checked out as a merge into it.
-          fetch-depth: 2
+          # All commits and branches: the merge base, the order of the runs, and the history.
+          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
@@ -41,15 +46,9 @@ jobs:
           restore-keys: schedbench-${{ runner.os }}-${{ runner.arch }}-
       - name: Install schedbench
         run: go install "github.com/schedbench/schedbench/cmd/schedbench@$SCHEDBENCH_VERSION"
-      - name: Build the guest before and after
-        env:
-          GOOS: wasip1
-          GOARCH: wasm
-        run: |
-          git worktree add --detach "$RUNNER_TEMP/base" HEAD^
-          go build -C "$RUNNER_TEMP/base" -buildmode=c-shared -o "$PWD/old.wasm" "$GUEST_PACKAGE"
-          go build -buildmode=c-shared -o new.wasm "$GUEST_PACKAGE"
-      # Saved before the gate, which may fail.
+      - name: Build the guest
+        run: OUT="$RUNNER_TEMP/guest.wasm" sh -c "$BUILD"
+      # Pull requests read the main branch's cache. It is saved before the gate, which may fail.
       - if: github.event_name == 'push' || steps.cache.outputs.cache-matched-key == ''
         uses: actions/cache/save@v4
         with:
@@ -57,17 +56,77 @@ jobs:
             ~/.cache/go-build
             ~/go/pkg/mod
           key: ${{ steps.cache.outputs.cache-primary-key }}
-      - name: Gate
-        run: schedbench gate old.wasm new.wasm --plugin "$PLUGIN" --out results/gate
-      - name: Write the summary and the report
-        if: ${{ !cancelled() && hashFiles('results/gate/verdict.md') != '' }}
+      - name: Read the history
         run: |
-          cat results/gate/verdict.md >> "$GITHUB_STEP_SUMMARY"
-          if [ -d results/gate/head ]; then
-            schedbench report results/gate/head --base results/gate/base --out results/gate/report.html
+          mkdir -p "$RUNNER_TEMP/history" "$RUNNER_TEMP/out"
+          if git rev-parse --quiet --verify "origin/$HISTORY_BRANCH"; then
+            git archive --output "$RUNNER_TEMP/history.tar" "origin/$HISTORY_BRANCH"
+            tar -x -f "$RUNNER_TEMP/history.tar" -C "$RUNNER_TEMP/history"
           fi
+
+      - name: Gate
+        if: github.event_name == 'pull_request'
+        run: |
+          read -ra flags <<<"$FLAGS"
+          schedbench gate --against "origin/$GITHUB_BASE_REF" --build-command "$BUILD" --plugin "$PLUGIN" "${flags[@]}" \
+            --history "$RUNNER_TEMP/history" --out "$RUNNER_TEMP/out"
+      - name: Write the summary and the report
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        run: |
+          out=$RUNNER_TEMP/out
+          if [ -f "$out/verdict.md" ]; then
+            cat "$out/verdict.md" >>"$GITHUB_STEP_SUMMARY"
+          fi
+          if [ -d "$out/head" ]; then
+            schedbench report "$out/head" --base "$out/base" --out "$out/report.html"
+          fi
+
+      - name: Measure the main branch
+        if: github.event_name == 'push'
+        run: |
+          read -ra flags <<<"$FLAGS"
+          out=$RUNNER_TEMP/out
+          schedbench run --plugin "$PLUGIN" --guest "wasm=$RUNNER_TEMP/guest.wasm" "${flags[@]}" --no-profiles --out "$out/result"
+          schedbench history add "$out/result" --commit HEAD --store "$out/store"
+          cp -R "$out/store/runs" "$RUNNER_TEMP/history"
+          schedbench history --store "$RUNNER_TEMP/history" --format markdown >>"$GITHUB_STEP_SUMMARY"
+          schedbench history --store "$RUNNER_TEMP/history" --out "$out/history.html"
+
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
-          name: schedbench-gate
-          path: results/gate
+          name: schedbench
+          path: ${{ runner.temp }}/out
+
+  # This job can write, so it runs only for the main branch, and runs none of its code.
+  record:
+    if: github.event_name == 'push'
+    needs: measure
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v4
+        with:
+          name: schedbench
+          path: ${{ runner.temp }}/out
+      - name: Push the run to the history
+        run: |
+          git config user.name 'github-actions[bot]'
+          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
+          # Another run may push first. Its file has another name, so trying again is all it takes.
+          for attempt in 1 2 3 4 5; do
+            if git fetch origin "refs/heads/$HISTORY_BRANCH"; then
+              git switch --detach FETCH_HEAD
+            else
+              git switch --orphan "start-$attempt"
+            fi
+            cp -R "$RUNNER_TEMP/out/store/runs" .
+            git add runs
+            git diff --cached --quiet || git commit --message "Add a run of $GITHUB_SHA"
+            git push origin "HEAD:refs/heads/$HISTORY_BRANCH" && exit
+            sleep "$attempt"
+          done
+          exit 1

@@ -1,5 +1,7 @@
 package sdkhost
 
+import "slices"
+
 // The scheduler filters nodes in the snapshot's order until enough are feasible,
 // and the next pod's scan starts where that one ended. It tells a plugin neither
 // end. This file predicts the next scan from the blocks that workers read in the
@@ -11,37 +13,46 @@ const (
 	shortScan = 2
 	// startMargin is how many nodes a scan can start before the predicted one and still be covered.
 	startMargin = blockSize / 2
-	// startTolerance is the error, in nodes, up to which a prediction was worth following.
-	startTolerance = 2 * blockSize
+	// recentStrides is enough to have seen the usual kinds of pod, whose scans differ in length.
+	recentStrides = 8
 )
 
 // scanPredictor is what the host remembers of recent scans. Positions and lengths are in nodes.
 type scanPredictor struct {
 	// longScans counts the latest scans, in a row, that were not short.
 	longScans int
-	// start is where the latest long scan began, and stride how far that was from the one before.
-	start, stride int
+	// start is where the latest long scan began. strides is a ring of how far each was from the one before.
+	start   int
+	strides [recentStrides]int
 	// lengths are those of the last two long scans.
 	lengths [2]int
-	// accurate is set if the latest scan began about where it was predicted to.
-	accurate bool
+	// dense is unset if earlier filters rejected most nodes, so that the few blocks read lay far apart.
+	dense bool
 }
 
 // expectsLongScan reports whether the next cycle is likely to ask about many nodes.
 // One long scan is no sign of that: under batching, many short ones follow it.
 func (p *scanPredictor) expectsLongScan() bool { return p.longScans >= 2 }
 
-// length returns the expected length of a long scan.
-func (p *scanPredictor) length() int { return max(p.lengths[0], p.lengths[1]) }
+// length returns the expected length of a long scan. It is the shorter of two, because workers that
+// wait for a window have each taken a further stretch of nodes by then, which lengthens that scan.
+func (p *scanPredictor) length() int { return min(p.lengths[0], p.lengths[1]) }
 
 // next returns the first block and the length of a window that should cover the
 // next scan of so many nodes. ok is false if recent scans were too irregular to tell.
 func (p *scanPredictor) next(nodes int) (firstBlock, length int, ok bool) {
-	if !p.expectsLongScan() || !p.accurate || nodes == 0 {
+	if !p.expectsLongScan() || !p.dense || nodes == 0 {
 		return 0, 0, false
 	}
-	from := (p.start + p.stride + nodes - min(startMargin, nodes)) % nodes
-	return from / blockSize, from%blockSize + startMargin + p.length(), true
+	strides := p.strides[:min(p.longScans-1, recentStrides)]
+	least, most := slices.Min(strides), slices.Max(strides)
+	if most-least > p.length()/2 || most > 2*p.length() {
+		// With no idea of the start, covering the other half too costs less than keeping the workers waiting.
+		return 0, nodes, 2*p.length() >= nodes
+	}
+	// A stride is the number of nodes that the scan before it got through.
+	from := (p.start + least + nodes - startMargin) % nodes
+	return from / blockSize, from%blockSize + startMargin + most - least + max(most+blockSize, p.length()), true
 }
 
 // observe takes note of the scan that the table's latest cycle made.
@@ -52,12 +63,11 @@ func (p *scanPredictor) observe(t *table) {
 		return
 	}
 	nodes, start := len(t.rows), int(t.blocks[first].firstRead.Load())
-	miss := (p.start + p.stride + nodes - start) % nodes
-	// If earlier filters reject most nodes, the few blocks that are read lie far apart.
-	dense := 2*read >= span
-	p.accurate = dense && (span == len(t.blocks) || min(miss, nodes-miss) <= startTolerance)
+	if p.longScans > 0 {
+		p.strides[(p.longScans-1)%recentStrides] = (start + nodes - p.start%nodes) % nodes
+	}
 	p.longScans++
-	p.start, p.stride = start, (start+nodes-p.start%nodes)%nodes
+	p.start, p.dense = start, 2*read >= span
 	p.lengths = [2]int{min(span, 2*read) * blockSize, p.lengths[0]}
 }
 

@@ -34,11 +34,26 @@ func TestRegularScansArePredicted(t *testing.T) {
 	}
 }
 
+func TestScansOfMixedPodsAreCovered(t *testing.T) {
+	const nodes = 5000
+	p, table, start := &scanPredictor{}, newTable(make([]fwk.NodeInfo, nodes)), 0
+	for cycle := range 50 {
+		// One pod in four tolerates the nodes that the others must pass over.
+		length := []int{500, 625, 625, 625}[cycle%4]
+		first, window, ok := p.next(nodes)
+		if lead := (start + nodes - first*blockSize) % nodes; cycle >= 4 && (!ok || window < lead+length || window > 800) {
+			t.Fatalf("the scan of %d from %d got a window of %d from %d (%t)", length, start, window, first*blockSize, ok)
+		}
+		scan(p, table, start, length, 1)
+		start = (start + length) % nodes
+	}
+}
+
 func TestIrregularScansAreNotPredicted(t *testing.T) {
 	for name, nth := range map[string]func(cycle int) (start, length, step int){
 		"short, as for nominated pods":   func(cycle int) (int, int, int) { return cycle, 2, 1 },
 		"long and short, as in batching": func(cycle int) (int, int, int) { return 0, []int{500, 1}[cycle%2], 1 },
-		"from changing starts":           func(cycle int) (int, int, int) { return 100 * cycle * cycle, 500, 1 },
+		"from changing starts":           func(cycle int) (int, int, int) { return 1100 + 400*cycle*(cycle+4), 500, 1 },
 		"of a few scattered nodes":       func(int) (int, int, int) { return 0, 5000, 500 },
 	} {
 		p, table := &scanPredictor{}, newTable(make([]fwk.NodeInfo, 5000))

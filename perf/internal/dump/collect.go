@@ -1,0 +1,128 @@
+package dump
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"unique"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/schedbench/schedbench/perf/internal/imported"
+)
+
+// collection has a dump's objects by name. Of two with one name, the later counts.
+type collection struct {
+	nodes      map[string]*v1.Node
+	namespaces map[string]*v1.Namespace
+	classes    map[string]*schedulingv1.PriorityClass
+	pods       map[types.NamespacedName]*pod
+	// leftOut counts by [imported.Omission.What].
+	leftOut map[string]int
+}
+
+func newCollection() *collection {
+	return &collection{
+		map[string]*v1.Node{}, map[string]*v1.Namespace{}, map[string]*schedulingv1.PriorityClass{}, map[types.NamespacedName]*pod{}, map[string]int{},
+	}
+}
+
+func put[K comparable, V any](c *collection, objects map[K]*V, name K, o *V) {
+	if objects[name] != nil {
+		c.leftOut["earlier copies of objects that are given twice"]++
+	}
+	objects[name] = o
+}
+
+func (c *collection) add(objects []object) error {
+	for _, o := range objects {
+		switch {
+		case o.node != nil:
+			put(c, c.nodes, o.node.Name, o.node)
+		case o.namespace != nil:
+			put(c, c.namespaces, o.namespace.Name, o.namespace)
+		case o.priorityClass != nil:
+			put(c, c.classes, o.priorityClass.Name, o.priorityClass)
+		case o.pod != nil:
+			put(c, c.pods, types.NamespacedName{Namespace: o.pod.Namespace, Name: o.pod.Name}, o.pod)
+		default:
+			c.leftOut["objects of the kind "+o.kind]++
+		}
+	}
+	if len(c.nodes) > MaxNodes || len(c.pods) > MaxPods {
+		return fmt.Errorf("the dump is over the limit of %d nodes or %d pods; %s", MaxNodes, MaxPods, dumpLess)
+	}
+	return nil
+}
+
+// cluster sorts everything by name, so that the order of the dump makes no difference.
+func (c *collection) cluster() (*imported.Cluster, error) {
+	if len(c.nodes) == 0 {
+		return nil, errors.New("the dump has no nodes; give the output of " + howToDump)
+	}
+	cluster := &imported.Cluster{}
+	specIndex := map[unique.Handle[string]]int{}
+	byName := func(a, b *pod) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) }
+	for _, p := range slices.SortedFunc(maps.Values(c.pods), byName) {
+		if p.dropped == "" && p.Node != "" && c.nodes[p.Node] == nil {
+			p.dropped = "pods on nodes that the dump lacks"
+		}
+		if p.dropped != "" {
+			c.leftOut[p.dropped]++
+			continue
+		}
+		for _, what := range p.lacks {
+			c.leftOut[what]++
+		}
+		if _, listed := specIndex[p.spec]; !listed {
+			var spec v1.PodSpec
+			if err := jsonv2.Unmarshal([]byte(p.spec.Value()), &spec); err != nil {
+				return nil, err
+			}
+			c.setPriority(&spec)
+			specIndex[p.spec], cluster.Specs = len(cluster.Specs), append(cluster.Specs, spec)
+		}
+		if p.Spec = specIndex[p.spec]; p.Node != "" {
+			cluster.Running = append(cluster.Running, p.Pod)
+		} else {
+			cluster.Pending = append(cluster.Pending, p.Pod)
+		}
+		if c.namespaces[p.Namespace] == nil {
+			c.namespaces[p.Namespace] = &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.Namespace}}
+		}
+	}
+	if len(cluster.Specs) == 0 {
+		return nil, errors.New("the dump has no running or pending pod; give the output of " + howToDump)
+	}
+	cluster.Nodes, cluster.Namespaces = sortedValues(c.nodes), sortedValues(c.namespaces)
+	for _, what := range slices.Sorted(maps.Keys(c.leftOut)) {
+		cluster.LeftOut = append(cluster.LeftOut, imported.Omission{What: what, Count: c.leftOut[what]})
+	}
+	return cluster, nil
+}
+
+func sortedValues[T any](objects map[string]*T) (sorted []T) {
+	for _, name := range slices.Sorted(maps.Keys(objects)) {
+		sorted = append(sorted, *objects[name])
+	}
+	return sorted
+}
+
+// setPriority gives a pod that no API server has seen the priority of its class, or of the lowest default one.
+func (c *collection) setPriority(spec *v1.PodSpec) {
+	if spec.Priority != nil {
+		return
+	}
+	for name, class := range c.classes {
+		applies := name == spec.PriorityClassName || spec.PriorityClassName == "" && class.GlobalDefault
+		if applies && (spec.Priority == nil || class.Value < *spec.Priority) {
+			spec.Priority = &class.Value
+		}
+	}
+}

@@ -1,0 +1,58 @@
+// Package imported is a user's cluster as `schedbench import` stores it.
+//
+// Package dump makes a [Cluster] from kubectl's output, and [Cluster.Write]
+// stores it in a folder. Package workload has [Open] read it again, sets its
+// size with [Cluster.Scaled], and takes the pods to measure from [Cluster.Draw].
+package imported
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Cluster is what bears on scheduling in a cluster. It is not changed once it is made.
+type Cluster struct {
+	// LeftOut counts what the dump had and the cluster lacks.
+	LeftOut    []Omission     `json:"leftOut"`
+	Namespaces []v1.Namespace `json:"namespaces"`
+	Nodes      []v1.Node      `json:"nodes"`
+	// Specs has each of the pods' specs once, without a node.
+	Specs []v1.PodSpec `json:"specs"`
+	// Running pods have a node, and Pending ones have none.
+	Running []Pod `json:"running"`
+	Pending []Pod `json:"pending"`
+}
+
+// Omission is a count of things that are not represented.
+type Omission struct {
+	// What names them in the plural, as in "finished pods".
+	What  string `json:"what"`
+	Count int    `json:"count"`
+}
+
+func (o Omission) String() string { return fmt.Sprintf("%s: %d", o.What, o.Count) }
+
+// Pod is a pod that shares its spec with others.
+type Pod struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Node      string `json:"node,omitempty"`
+	// Spec is an index in [Cluster.Specs].
+	Spec int `json:"spec"`
+	// PerNode marks a static pod or one of a DaemonSet, which belongs to its node.
+	PerNode     bool              `json:"perNode,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Object returns a pod as an API object, which shares its maps and lists with the cluster.
+func (c *Cluster) Object(p Pod) *v1.Pod {
+	pod := &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Name, Labels: p.Labels, Annotations: p.Annotations},
+		Spec:       c.Specs[p.Spec],
+	}
+	pod.Spec.NodeName = p.Node
+	return pod
+}

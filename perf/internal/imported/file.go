@@ -1,0 +1,146 @@
+package imported
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/google/renameio/v2"
+
+	"github.com/schedbench/schedbench/internal/textfile"
+)
+
+const (
+	// File holds the cluster in a workload's folder.
+	File = "cluster.json"
+	// FormatVersion is the version of that file.
+	FormatVersion = 1
+
+	maxFileSize = 2 << 30
+)
+
+// CheckFree returns an error unless dir is new, empty or an earlier import.
+func CheckFree(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A dump may well have the same name as the file, but not its first key.
+	const start = "{\n\"formatVersion\": "
+	if f, err := os.Open(filepath.Join(dir, File)); err == nil {
+		defer func() { _ = f.Close() }()
+		if first, _ := bufio.NewReader(f).Peek(len(start)); string(first) == start {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is not empty, and holds no earlier import to replace; give a new folder", dir)
+}
+
+// Write stores the cluster in dir, one object a line, so that two imports can be compared with diff.
+func (c *Cluster) Write(dir string) error {
+	return writeFile(filepath.Join(dir, File), func(w *bufio.Writer) error {
+		fmt.Fprintf(w, "{\n\"formatVersion\": %d", FormatVersion)
+		err := errors.Join(
+			writeList(w, "leftOut", c.LeftOut), writeList(w, "namespaces", c.Namespaces), writeList(w, "nodes", c.Nodes),
+			writeList(w, "specs", c.Specs), writeList(w, "running", c.Running), writeList(w, "pending", c.Pending))
+		fmt.Fprint(w, "\n}\n")
+		return err
+	})
+}
+
+// writeList writes a further member of a JSON object.
+func writeList[T any](w *bufio.Writer, key string, items []T) error {
+	fmt.Fprintf(w, ",\n%q: [", key)
+	separator := ""
+	for i := range items {
+		line, err := json.Marshal(&items[i])
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "%s\n%s", separator, line)
+		separator = ","
+	}
+	fmt.Fprint(w, "\n]")
+	return nil
+}
+
+// writeFile replaces a file whole or not at all.
+func writeFile(path string, write func(*bufio.Writer) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Cleanup() }()
+	w := bufio.NewWriter(f)
+	if err := errors.Join(write(w), w.Flush()); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return f.CloseAtomicallyReplace()
+}
+
+// Open reads the cluster in dir, and returns the SHA-256 of its file too.
+func Open(dir string) (*Cluster, [sha256.Size]byte, error) {
+	path := filepath.Join(dir, File)
+	text, err := textfile.Read(path, maxFileSize)
+	digest := sha256.Sum256(text)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, digest, fmt.Errorf("%s is a folder without a %s; give one that `schedbench import` wrote, or a scheduler_perf configuration file", dir, File)
+	} else if err != nil {
+		return nil, digest, err
+	}
+	var file struct {
+		FormatVersion int `json:"formatVersion"`
+		Cluster
+	}
+	err = jsonv2.Unmarshal(text, &file, jsonv2.RejectUnknownMembers(true))
+	switch {
+	case file.FormatVersion > FormatVersion:
+		return nil, digest, fmt.Errorf("%s has format version %d, and this schedbench reads up to %d; upgrade it, or import the dump again", path, file.FormatVersion, FormatVersion)
+	case err == nil && file.FormatVersion < 1:
+		err = errors.New("it has no formatVersion")
+	case err == nil:
+		err = file.check()
+	}
+	if err != nil {
+		return nil, digest, fmt.Errorf("%s is not as `schedbench import` writes it: %w; import the dump again", path, err)
+	}
+	return &file.Cluster, digest, nil
+}
+
+// check finds references that lead nowhere.
+func (c *Cluster) check() error {
+	if len(c.Nodes) == 0 {
+		return errors.New("it has no nodes")
+	}
+	nodes, namespaces := map[string]bool{}, map[string]bool{}
+	for i := range c.Nodes {
+		nodes[c.Nodes[i].Name] = true
+	}
+	for i := range c.Namespaces {
+		namespaces[c.Namespaces[i].Name] = true
+	}
+	for i, p := range slices.Concat(c.Running, c.Pending) {
+		switch running := i < len(c.Running); {
+		case p.Spec < 0 || p.Spec >= len(c.Specs):
+			return fmt.Errorf("pod %s has spec %d, of %d", p.Name, p.Spec, len(c.Specs))
+		case !namespaces[p.Namespace]:
+			return fmt.Errorf("pod %s is in the unknown namespace %q", p.Name, p.Namespace)
+		case running && !nodes[p.Node], !running && p.Node != "":
+			return fmt.Errorf("pod %s cannot be on the node %q", p.Name, p.Node)
+		}
+	}
+	return nil
+}

@@ -37,6 +37,8 @@ type State struct {
 	nodes    map[string]*v1.Node
 	// claims is done when the device manager has seen every listed claim.
 	claims toolscache.DoneChecker
+	// options tie a framework to the state.
+	options []frameworkruntime.Option
 }
 
 // New returns a cluster state with the given namespaces and no nodes. Plugins
@@ -59,7 +61,7 @@ func New(ctx context.Context, namespaces []*v1.Namespace, listed ...runtime.Obje
 	if err != nil {
 		return nil, err
 	}
-	profile, err := frameworkruntime.NewFramework(ctx, nil, nil,
+	w.options = []frameworkruntime.Option{
 		frameworkruntime.WithSnapshotSharedLister(w.snapshot),
 		frameworkruntime.WithMutableSnapshotLister(w.snapshot),
 		frameworkruntime.WithClientSet(client),
@@ -69,7 +71,8 @@ func New(ctx context.Context, namespaces []*v1.Namespace, listed ...runtime.Obje
 		frameworkruntime.WithPodGroupManager(w.cache),
 		frameworkruntime.WithEventRecorder(&events.FakeRecorder{}),
 		frameworkruntime.WithWaitingPods(frameworkruntime.NewWaitingPodsMap()),
-	)
+	}
+	profile, err := frameworkruntime.NewFramework(ctx, nil, nil, w.options...)
 	w.Handle = handle{profile}
 	return w, err
 }

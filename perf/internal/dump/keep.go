@@ -145,7 +145,9 @@ func keepContainers(containers []v1.Container) (kept []v1.Container) {
 var tokenVolume = regexp.MustCompile(`^kube-api-access-\w{5}$`)
 
 // volumeName takes the random end off the name of the service account's volume, so that replicas have equal specs.
-func volumeName(name string) string { return tokenVolume.ReplaceAllLiteralString(name, "kube-api-access") }
+func volumeName(name string) string {
+	return tokenVolume.ReplaceAllLiteralString(name, "kube-api-access")
+}
 
 // keepVolume keeps an image, which ImageLocality counts. Any other volume becomes an empty folder.
 func (p *pod) keepVolume(source v1.VolumeSource) v1.VolumeSource {

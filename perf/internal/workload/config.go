@@ -1,6 +1,12 @@
 package workload
 
 import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+
 	"k8s.io/component-base/featuregate"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
@@ -52,14 +58,39 @@ type thresholdSelector struct {
 	ExpectLower bool              `json:"expectLower"`
 }
 
+// dumpStart matches the start of what kubectl writes for nodes and pods.
+var dumpStart = regexp.MustCompile(`^[\s\S]{0,200}\b(items"?:|kind"?: "?(Node|Pod)\b)`)
+
+// isDump reports whether a file of any size starts like a cluster's dump.
+func isDump(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	return dumpStart.MatchReader(bufio.NewReader(io.LimitReader(f, 1<<10)))
+}
+
+func errDump(path string) error {
+	return fmt.Errorf("%s: this is not a scheduler_perf configuration, but looks like a cluster's objects; run `schedbench import %[1]s --out DIR`, and give that folder", path)
+}
+
 // parseConfig decodes every case of a file. Like scheduler_perf, it ignores the case of keys.
 func parseConfig(path string, content []byte) ([]testCase, error) {
 	root, err := yamlfile.Parse(path, content)
-	if err != nil {
+	if len(root.Items()) == 0 && dumpStart.Match(content) {
+		return nil, errDump(path)
+	} else if err != nil {
 		return nil, err
 	}
 	if len(root.Items()) == 0 {
 		return nil, root.Errorf("this is not a scheduler_perf configuration, which is a list of test cases, each with a name, a workloadTemplate and workloads")
+	}
+	for _, key := range []string{"template", "desc"} {
+		if first := root.Items()[0]; valueOf(first, key).Given() && !valueOf(first, "workloadTemplate").Given() {
+			return nil, first.Errorf("this is scheduler_perf's older format, of Kubernetes 1.19 and before; rewrite each case with a name, " +
+				"a workloadTemplate of createNodes and createPods operations (the last with \"collectMetrics: true\"), and its params under workloads")
+		}
 	}
 	var items []yamlfile.At[testCase]
 	if err := root.IgnoringCase().Decode(&items); err != nil {

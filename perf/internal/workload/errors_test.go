@@ -78,7 +78,7 @@ func TestFaultyRefs(t *testing.T) {
 	for ref, want := range map[string]string{
 		"cordon":                       `unknown workload "cordon"; did you mean "cordoned"?`,
 		"missing.yaml:A/B":             "missing.yaml: no such file",
-		"testdata/shop":                "testdata/shop: is a directory",
+		"testdata/shop":                "testdata/shop is a folder without a cluster.json",
 		"testdata/shop/scheduler.yaml": "scheduler.yaml:1: this is not a scheduler_perf configuration",
 		shop:                           "3 workloads to choose from; name one, as in " + shop + ":Shop/Small\n  Shop/Small\n  Shop/Large pods\n  Plain/Only",
 		shop + ":Shop":                 "2 workloads to choose from",

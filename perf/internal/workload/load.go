@@ -24,8 +24,8 @@ func Summary(name string) string {
 	return strings.TrimPrefix(first, "# ")
 }
 
-// Load reads and checks a workload: one of [Names], or FILE[:CASE[/WORKLOAD]]
-// for a scheduler_perf configuration. What follows the colon can be left out as
+// Load reads and checks a workload: one of [Names], an imported cluster's
+// folder, or FILE[:CASE[/WORKLOAD]] for a scheduler_perf configuration. What follows the colon can be left out as
 // far as the file leaves no choice.
 func Load(ref string) (*Workload, error) {
 	w := &Workload{ref: ref, builtIn: slices.Contains(Names(), ref)}
@@ -37,10 +37,15 @@ func Load(ref string) (*Workload, error) {
 		if path, choice, err = splitRef(ref); err != nil {
 			return nil, err
 		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() && choice == "" {
+			return loadImported(path)
+		}
 		w.files = filesBeside(path)
 	}
 	text, err := w.files.read(path)
-	if err != nil {
+	if err != nil && isDump(path) {
+		return nil, errDump(path)
+	} else if err != nil {
 		return nil, err
 	}
 	cases, err := parseConfig(path, text)

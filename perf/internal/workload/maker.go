@@ -39,9 +39,7 @@ func (m *maker) node(template, index int) (*v1.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node.TypeMeta = metav1.TypeMeta{}
-	corev1.SetObjectDefaults_Node(node)
-	return node, nil
+	return admitNode(node), nil
 }
 
 func (m *maker) pod(index int) (*v1.Pod, error) { return m.podFrom(0, index) }
@@ -114,6 +112,12 @@ func admitPod(pod *v1.Pod) (*v1.Pod, error) {
 	podregistry.Strategy.PrepareForCreate(ctx, &internal)
 	admitted := &v1.Pod{}
 	return admitted, corev1.Convert_core_Pod_To_v1_Pod(&internal, admitted, nil)
+}
+
+func admitNode(node *v1.Node) *v1.Node {
+	node.TypeMeta = metav1.TypeMeta{}
+	corev1.SetObjectDefaults_Node(node)
+	return node
 }
 
 func admitNamespace(namespace *v1.Namespace) {

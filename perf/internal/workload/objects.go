@@ -24,11 +24,19 @@ type Objects struct {
 	PendingPods []*v1.Pod
 	// Churn has an entry for each operation that changes the cluster while pods are measured.
 	Churn []Churn
+	// AtOnce, unless it is 0, is how many of Pods the cluster has room for at a
+	// time. They must leave before more come. Each fits if it is alone, so if one
+	// finds no room all the same, the others must leave at once.
+	AtOnce int
 }
 
-// Objects builds the workload's objects, which are the caller's. It leaves out
+// Objects builds the workload's objects, which are the caller's, though pods
+// may share parts of their specs. It leaves out
 // what only an API server can represent; see [Workload.Needs].
 func (w *Workload) Objects() (*Objects, error) {
+	if w.imported != nil {
+		return w.imported.objects(w.profiles.names[0])
+	}
 	b := objectsBuilder{identities: newIdentities()}
 	steps := w.untilMeasured()
 	for i := range steps {

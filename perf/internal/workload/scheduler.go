@@ -1,10 +1,17 @@
 package workload
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/features"
@@ -12,8 +19,34 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
 
+	"github.com/schedbench/schedbench/internal/textfile"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 )
+
+const configKind = "KubeSchedulerConfiguration"
+
+// WithSchedulerConfig returns the workload with the scheduler configuration in
+// a file, in place of any of its own. For an empty path it returns w.
+func (w *Workload) WithSchedulerConfig(path string) (*Workload, error) {
+	if path == "" {
+		return w, nil
+	}
+	content, err := textfile.Read(path, yamlfile.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	changed, own := *w, *w.files
+	own.loaded = maps.Clone(own.loaded)
+	delete(own.loaded, w.spec.SchedulerConfigPath.Value)
+	// No path of the case's own has this form.
+	key := "--scheduler-config " + filepath.Base(path)
+	own.loaded[key] = file{path, string(content)}
+	changed.files, changed.spec.SchedulerConfigPath = &own, text{Value: key}
+	if err := changed.checkScheduler(); err != nil {
+		return nil, err
+	}
+	return &changed, changed.chooseProfile()
+}
 
 // checkScheduler checks the case's feature gates, and loads and checks its scheduler configuration.
 func (w *Workload) checkScheduler() error {
@@ -24,6 +57,17 @@ func (w *Workload) checkScheduler() error {
 	if err != nil {
 		return err
 	}
+	if f, err = findConfig(f); err != nil {
+		return err
+	}
+	w.files.loaded[w.spec.SchedulerConfigPath.Value] = f
+	root, err := f.parse([]byte(f.text))
+	if err != nil {
+		return err
+	}
+	if version, want := valueOf(root, "apiVersion"), configv1.SchemeGroupVersion.String(); strings.HasPrefix(version.Text(), configv1.GroupName) && version.Text() != want {
+		return version.Errorf("Kubernetes no longer reads %s; change the apiVersion to %s, and remove what that version then refuses", version.Text(), want)
+	}
 	if err := f.checkObject([]byte(f.text), &configv1.KubeSchedulerConfiguration{}); err != nil {
 		return err
 	}
@@ -32,9 +76,52 @@ func (w *Workload) checkScheduler() error {
 		err = validation.ValidateKubeSchedulerConfiguration(&decoded)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: not a valid KubeSchedulerConfiguration: %w", f.path, err)
+		return fmt.Errorf("%s: not a valid %s: %w", f.path, configKind, err)
 	}
 	return nil
+}
+
+// findConfig returns the one scheduler configuration among a file's documents, lists and ConfigMaps.
+func findConfig(f file) (file, error) {
+	var found []file
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(f.text)))
+	for {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return f, fmt.Errorf("%s: %w", f.path, err)
+		}
+		// Empty lines in place of the earlier documents keep the line numbers.
+		before, _, _ := strings.Cut(f.text, string(bytes.TrimSpace(document)))
+		leading := len(document) - len(bytes.TrimLeft(document, " \n"))
+		padding := max(strings.Count(before, "\n")-bytes.Count(document[:leading], []byte("\n")), 0)
+		own := file{f.path, strings.Repeat("\n", padding) + string(document)}
+		root, err := yamlfile.Parse(own.path, []byte(own.text))
+		if err != nil {
+			return f, err
+		}
+		switch kind := valueOf(root, "kind"); kind.Text() {
+		case configKind:
+			found = append(found, own)
+		case "Policy":
+			return f, kind.Errorf("Kubernetes no longer reads a scheduler Policy; write it as a %s of %s", configKind, configv1.SchemeGroupVersion)
+		}
+		for _, object := range append(valueOf(root, "items").Items(), root) {
+			for _, entry := range valueOf(object, "data").Pairs() {
+				if valueOf(object, "kind").Text() == "ConfigMap" && strings.Contains(entry.Value.Text(), configKind) {
+					found = append(found, file{fmt.Sprintf("%s (in %s)", f.path, entry.Key.Text()), entry.Value.Text()})
+				}
+			}
+		}
+	}
+	switch len(found) {
+	case 0:
+		return f, fmt.Errorf("%s: there is no object of the kind %s in the file, nor in a ConfigMap there", f.path, configKind)
+	case 1:
+		return found[0], nil
+	}
+	return f, fmt.Errorf("%s: the file holds %d objects of the kind %s; give a file with one", f.path, len(found), configKind)
 }
 
 func checkGates(gates featureGates) error {

@@ -61,6 +61,9 @@ func (w *Workload) dimensions() []dimension {
 
 // Size returns the workload's size.
 func (w *Workload) Size() Size {
+	if w.imported != nil {
+		return w.imported.size
+	}
 	var size Size
 	for _, d := range w.dimensions() {
 		for _, s := range d.steps {
@@ -75,6 +78,9 @@ func (w *Workload) Size() Size {
 // single operation; if that takes a parameter, the parameter changes, and with
 // it all else that the case derives from it.
 func (w *Workload) Resized(want Size) (*Workload, error) {
+	if w.imported != nil {
+		return w.resizedImport(want)
+	}
 	resized := *w
 	resized.spec.WorkloadTemplate = slices.Clone(w.spec.WorkloadTemplate)
 	resized.spec.Workloads = slices.Clone(w.spec.Workloads)

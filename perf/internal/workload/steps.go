@@ -69,7 +69,10 @@ func (w *Workload) resolve() error {
 	if err := b.checkUnused(); err != nil {
 		return err
 	}
-	return w.findPhases()
+	if err := w.findPhases(); err != nil {
+		return err
+	}
+	return w.chooseProfile()
 }
 
 func (w *Workload) unroll(b binder, o *op) ([]step, error) {

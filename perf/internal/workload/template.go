@@ -24,6 +24,8 @@ type objectTemplate struct {
 	// parsed is nil if scheduler_perf takes the file as it is, or has an object of its own for want of one.
 	parsed *template.Template
 	kind   string
+	// dumped is set if the objects have [serverSet] keys, which render then drops.
+	dumped bool
 }
 
 // templateUse is how an operation reads a file.
@@ -102,7 +104,7 @@ func (t *objectTemplate) prepare(s *step, use templateUse) (err error) {
 	}
 	var names []string
 	for _, index := range []int{0, max(s.count-1, 0)} {
-		rendered, err := t.render(s, index)
+		rendered, err := t.expand(s, index)
 		if err != nil {
 			return err
 		}
@@ -124,6 +126,7 @@ func (t *objectTemplate) check(rendered []byte, object runtime.Object) (string, 
 	if err != nil {
 		return "", err
 	}
+	t.dumped = t.dumped || hasServerSet(root)
 	kind := valueOf(root, "kind")
 	if object == nil {
 		version := valueOf(root, "apiVersion").Text()
@@ -143,6 +146,18 @@ func (t *objectTemplate) check(rendered []byte, object runtime.Object) (string, 
 
 // render returns the text of a step's object.
 func (t *objectTemplate) render(s *step, index int) ([]byte, error) {
+	rendered, err := t.expand(s, index)
+	if err != nil || !t.dumped {
+		return rendered, err
+	}
+	if rendered, err = dropServerSet(rendered, s.CollectMetrics); err != nil {
+		return nil, fmt.Errorf("%s: %w", t.path, err)
+	}
+	return rendered, nil
+}
+
+// expand executes the template.
+func (t *objectTemplate) expand(s *step, index int) ([]byte, error) {
 	if t.parsed == nil {
 		return []byte(t.text), nil
 	}

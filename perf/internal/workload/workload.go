@@ -6,6 +6,8 @@
 // size. The cluster tier then runs what [Workload.WriteConfig] writes and
 // measures the [Workload.Phases]; the other tiers take its [Workload.Objects].
 //
+// A cluster that `schedbench import` stored is a workload too (imported.go, room.go).
+//
 // scheduler_perf does not export its configuration types or its template
 // functions, so this package restates them. Its tests hold it to Kubernetes'
 // own configurations.
@@ -13,6 +15,7 @@ package workload
 
 import (
 	"maps"
+	"path/filepath"
 	"regexp"
 
 	"k8s.io/component-base/featuregate"
@@ -26,16 +29,23 @@ type Workload struct {
 	spec  testCase
 	files *files
 
-	steps  []step
-	phases []Phase
+	steps    []step
+	phases   []Phase
+	profiles profiles
+	// imported is set for a user's cluster, and then gives all the objects.
+	imported *importedCluster
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN_.+-]+`)
 
-// Name is the workload's name in benchmark names: a built-in one's own, or "CASE_WORKLOAD".
+// Name is the workload's name in benchmark names: a built-in one's own,
+// an imported one's folder, or "CASE_WORKLOAD".
 func (w *Workload) Name() string {
 	if w.builtIn {
 		return w.ref
+	}
+	if w.imported != nil {
+		return unsafeInName.ReplaceAllString(filepath.Base(w.ref), "_")
 	}
 	return unsafeInName.ReplaceAllString(w.title(), "_")
 }
@@ -65,12 +75,4 @@ func (w *Workload) gates() featureGates {
 	maps.Copy(gates, w.spec.FeatureGates)
 	maps.Copy(gates, w.variant().FeatureGates)
 	return gates
-}
-
-// SchedulerConfig returns the case's own KubeSchedulerConfiguration, or nil if it has none.
-func (w *Workload) SchedulerConfig() []byte {
-	if w.spec.SchedulerConfigPath.Value == "" {
-		return nil
-	}
-	return []byte(w.files.loaded[w.spec.SchedulerConfigPath.Value].text)
 }

@@ -52,6 +52,9 @@ func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
 		}
 	}
 	c := w.standalone(place)
+	if err := w.replaceDumped(&c, dir, place); err != nil {
+		return "", err
+	}
 	if o.HookMeasured {
 		if err := w.hookMeasured(&c); err != nil {
 			return "", err
@@ -110,7 +113,11 @@ func (w *Workload) hookMeasured(c *testCase) error {
 // size, and every file that this uses. It does not depend on where the files
 // are or how they are encoded, nor on other cases in the configuration.
 func (w *Workload) Digest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(encode(w.standalone(file.digest))))
+	content := encode(w.standalone(file.digest))
+	if w.imported != nil {
+		content = fmt.Appendf(content, "%x %v", w.imported.source.digest, w.imported.size)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(content))
 }
 
 func (f file) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(f.text))) }

@@ -123,6 +123,9 @@ func measure(ctx context.Context, r *runner.Runner, s *store.Store) error {
 	if err == nil {
 		err = r.Measure(ctx, s)
 	}
+	if err == nil && os.Getenv(option.TimingsOnlyVariable) == "" {
+		err = r.ComparePlacements(ctx, s)
+	}
 	if finishErr := s.Finish(); err == nil {
 		err = finishErr
 	}

@@ -64,7 +64,7 @@ Exit codes:
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRunCommand(), newVerifyCommand(), newGateCommand(), newBisectCommand(), newHistoryCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newImportCommand(), newVerifyCommand(), newGateCommand(), newBisectCommand(), newHistoryCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, c := range root.Commands() {

@@ -15,6 +15,10 @@ const (
 	maxRounds = 10_000
 )
 
+// TimingsOnlyVariable, in the environment, has a run leave out the comparison of
+// placements. The gate sets it, since it may run a release that would refuse a new flag.
+const TimingsOnlyVariable = "SCHEDBENCH_TIMINGS_ONLY"
+
 // table has a row for each field of [request.Request], in the order of the help.
 var table = []Option{
 	{field: "Suite", Flag: "suite", takenBy: Run | Gate, help: "quick, default, full, or a `FILE` (default \"default\")",
@@ -25,8 +29,10 @@ var table = []Option{
 		help:     "`NAME` of a built-in or in-tree plugin, or of your own; A+B turns on both (repeatable)",
 		gateHelp: "measure only the plugin of this `NAME`; also names that of two .wasm files (repeatable)"},
 	{field: "Workloads", Flag: "workload", takenBy: Run | Verify | Gate, keepsCommas: true,
-		help:     "built-in `NAME`, or FILE[:CASE/WORKLOAD] of scheduler_perf (repeatable)",
+		help:     "built-in `NAME`, a folder from import, or FILE[:CASE/WORKLOAD] of scheduler_perf (repeatable)",
 		gateHelp: "measure only on the workload of this `NAME`, or a file, as in run (repeatable)"},
+	{field: "SchedulerConfig", Flag: "scheduler-config", takenBy: Run | Verify | Gate,
+		help: "`FILE` with a KubeSchedulerConfiguration for every workload, alone or in a ConfigMap"},
 	{field: "Arms", Flag: "arm", takenBy: Run | Verify | Gate,
 		help: "`NAME` of an arm: native, wasm, control, extender or none (repeatable)", gateHelp: "also measure the arm of this `NAME` (repeatable)"},
 	{field: "Nodes", Flag: "nodes", takenBy: Run | Verify | Gate, check: checkNodes, help: "number `N` of nodes (repeatable)"},

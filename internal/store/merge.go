@@ -45,6 +45,7 @@ func (m *merger) add(dir string) error {
 	}
 	if m.Run == nil {
 		m.Run = new(*f.Run)
+		m.Run.Placements = nil // They name the arms as they were called before.
 		m.Run.Plan.Comparisons, m.Run.Guests, m.Run.Finished, m.Run.Profiles, m.Run.Failures, m.Run.Work = nil, nil, nil, nil, nil, nil
 	}
 	if f.Run.Versions.BinarySHA256 != m.Run.Versions.BinarySHA256 {

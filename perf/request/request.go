@@ -19,10 +19,13 @@ type Request struct {
 	// Tiers, Plugins, Workloads, Arms and Nodes narrow the suite, and add what it does not list.
 	Tiers   []results.Tier `json:"tiers,omitempty"`
 	Plugins []string       `json:"plugins,omitempty"`
-	// Workloads are built-in names, or FILE[:CASE/WORKLOAD] of scheduler_perf.
+	// Workloads are built-in names, folders of imported clusters, or FILE[:CASE/WORKLOAD] of scheduler_perf.
 	Workloads []string `json:"workloads,omitempty"`
 	Arms      []string `json:"arms,omitempty"`
 	Nodes     []int    `json:"nodes,omitempty"`
+
+	// SchedulerConfig is a file with a KubeSchedulerConfiguration for every workload, in place of its own.
+	SchedulerConfig string `json:"schedulerConfig,omitempty"`
 
 	// Rounds, Pods, WarmupPods, SampleTime and Precision replace the suite's, unless they are 0.
 	// Rounds fixes the number of samples of each arm.

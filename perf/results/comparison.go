@@ -17,9 +17,13 @@ type Comparison struct {
 	// WorkloadRef is a built-in workload's name, or the path of a user's.
 	WorkloadRef    string `json:"workloadRef"`
 	WorkloadSHA256 string `json:"workloadSHA256"`
-	Nodes          int    `json:"nodes"`
-	WarmupPods     int    `json:"warmupPods"`
-	Pods           int    `json:"pods"`
+	// WorkloadNotes count what an imported workload lacks of the cluster that it stands for.
+	WorkloadNotes []string `json:"workloadNotes,omitempty"`
+	// SchedulerConfig is the path of a configuration that replaced the workload's own.
+	SchedulerConfig string `json:"schedulerConfig,omitempty"`
+	Nodes           int    `json:"nodes"`
+	WarmupPods      int    `json:"warmupPods"`
+	Pods            int    `json:"pods"`
 	// Workers is the size of the parallelizer that the cycle tier calls the
 	// plugin through, or 0 for direct calls.
 	Workers int `json:"workers,omitempty"`

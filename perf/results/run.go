@@ -46,6 +46,8 @@ type Run struct {
 	Verification Verification `json:"verification"`
 	// Work says how much each plugin had to do on each workload.
 	Work []Work `json:"work,omitempty"`
+	// Placements say whether the arms put pods on the same nodes.
+	Placements []Placement `json:"placements,omitempty"`
 	// Finished lists the timed samples, in the order in which they were taken.
 	Finished []SampleRef `json:"finished"`
 	Profiles []Profile   `json:"profiles,omitempty"`

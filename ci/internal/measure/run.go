@@ -29,6 +29,7 @@ func (s *Session) run(ctx context.Context, program, what string, r request.Reque
 	r.Out = filepath.Join(s.Dir, fmt.Sprintf("%02d-%s", s.turns, what))
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, slices.Concat([]string{"run", "--no-report"}, option.Args(r))...)
+	cmd.Env = append(cmd.Environ(), option.TimingsOnlyVariable+"=1")
 	if cmd.Stderr = &stderr; s.Head.Kind == Program {
 		cmd.Args, cmd.Env = append(cmd.Args[:1], option.Args(r)...), append(cmd.Environ(), build.GateVariable+"=1")
 	}

@@ -26,6 +26,8 @@ type Spec struct {
 	Name string
 	// Parts has an entry for each plugin that is on in the comparison.
 	Parts []Part
+	// OtherGuests names the guests of the workload's scheduler configuration, which run beside the parts.
+	OtherGuests []string
 }
 
 // Part is how an arm runs one plugin.

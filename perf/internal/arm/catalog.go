@@ -27,9 +27,12 @@ type Catalog struct {
 	Added []Native
 }
 
+// InTree lists the scheduler's own plugins.
+func InTree() []string { return slices.Sorted(maps.Keys(plugins.NewInTreeRegistry())) }
+
 // Plugins lists the plugins that have a native arm.
 func (c Catalog) Plugins() []string {
-	names := append(slices.Collect(maps.Keys(plugins.NewInTreeRegistry())), nodenumber.Name)
+	names := append(InTree(), nodenumber.Name)
 	for _, n := range c.Added {
 		if n.Twin == "" {
 			names = append(names, n.Name)

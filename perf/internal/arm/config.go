@@ -106,14 +106,14 @@ func (p Part) encodedArgs(cfg *config.KubeSchedulerConfiguration) ([]byte, error
 func (p Part) merge(plugins *config.Plugins) {
 	multi := &plugins.MultiPoint
 	at := slices.IndexFunc(multi.Enabled, named(p.Plugin))
-	if at < 0 {
+	if at < 0 && !enabledAtAPoint(plugins, p.Plugin) {
 		at = len(multi.Enabled)
 		multi.Enabled = append(multi.Enabled, config.Plugin{Name: p.Plugin})
 	}
 	inScheduler := p.Kind == Compiled || p.Kind == Wasm
-	if inScheduler {
+	if at >= 0 && inScheduler {
 		multi.Enabled[at].Name = p.ProfileName()
-	} else {
+	} else if at >= 0 {
 		multi.Enabled = slices.Delete(multi.Enabled, at, at+1)
 	}
 	for _, set := range PluginSets(plugins) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,6 +32,8 @@ type Environment struct {
 	Listed []runtime.Object
 	// CacheDir holds compiled guests, and may be empty.
 	CacheDir string
+	// AsInProfile keeps a plugin from the points at which Config's first profile turns it off.
+	AsInProfile bool
 }
 
 // Standalone is an arm without a scheduler: its plugins, a cluster state of
@@ -78,7 +81,7 @@ func (s Environment) add(ctx context.Context, r *Standalone, part Part) error {
 			return err
 		}
 		r.Guests, r.closers = append(r.Guests, guest), append(r.closers, guest)
-		r.Driver.Add(guest.ForFramework(), part.Guest.Info.ProfilePoints)
+		r.Driver.Add(guest.ForFramework(), s.sets(part, part.Guest.Info.ProfilePoints))
 	case Compiled, Extender:
 		native, err := s.native(ctx, part, r.State.Handle)
 		if err != nil {
@@ -90,9 +93,17 @@ func (s Environment) add(ctx context.Context, r *Standalone, part Part) error {
 		if part.Kind == Extender {
 			return r.serve(ctx, native, part.Weight(s.Config))
 		}
-		r.Driver.Add(native, nil)
+		r.Driver.Add(native, s.sets(part, nil))
 	}
 	return nil
+}
+
+// sets narrows the plugin sets at which a part can run, which are all for nil.
+func (s Environment) sets(part Part, can []string) []string {
+	if !s.AsInProfile {
+		return can
+	}
+	return slices.DeleteFunc(allowedSets(s.Config.Profiles[0].Plugins, part.Plugin), func(set string) bool { return can != nil && !slices.Contains(can, set) })
 }
 
 func (s Environment) native(ctx context.Context, part Part, handle fwk.Handle) (fwk.Plugin, error) {

@@ -53,6 +53,8 @@ type cluster struct {
 	journal observe.Journal
 	method  method
 	arms    *arms
+	// imported has the objects of an imported workload, which scheduler_perf does not create.
+	imported *workload.Objects
 	// running is the index of the arm that a failure is blamed on.
 	running atomic.Int32
 }
@@ -64,7 +66,16 @@ func run(task tier.Task) error {
 	c := &cluster{Task: task, dir: os.TempDir()}
 	c.journal.Reserve(1 << 16)
 	c.arms = newArms(c)
-	if c.arms.alone {
+	workload.AllowPrivileged()
+	if c.Workload.Imported() {
+		var err error
+		if c.imported, err = c.Workload.Objects(); err != nil {
+			return err
+		}
+	}
+	// An imported cluster may be too full for its measured pods, unless they take turns.
+	alone := c.arms.alone && c.imported == nil
+	if alone {
 		c.method = newSolo(c)
 	} else {
 		c.method = newShared(c)
@@ -73,7 +84,7 @@ func run(task tier.Task) error {
 		runtime.MemProfileRate = allocsProfileRate
 	}
 	configPath, err := c.Workload.WriteConfig(c.dir, workload.Overrides{
-		SchedulerConfigPath: c.schedulerConfigPath(), FeatureGates: c.FeatureGates(), HookFirst: true, HookMeasured: !c.arms.alone,
+		SchedulerConfigPath: c.schedulerConfigPath(), FeatureGates: c.FeatureGates(), HookFirst: true, HookMeasured: !alone,
 	})
 	if err != nil {
 		return err
@@ -125,6 +136,7 @@ func (c *cluster) fail(err error) { c.exit(nil, err) }
 // configure writes the scheduler's configuration. It runs once scheduler_perf
 // has set the feature gates, on which the default plugins depend.
 func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (cleanup func(), err error) {
+	c.exitOnFailure(tCtx)
 	if err := c.journal.Listen(); err != nil {
 		return nil, err
 	}
@@ -147,7 +159,13 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 			c.fail(err)
 		}
 		c.step(0, "preparing the workload")
+		c.exitOnFailure(tCtx)
 		go c.watch(tCtx)
+		if c.imported != nil {
+			if err := c.populate(tCtx); err != nil {
+				c.exit(nil, job.AsFailure(err))
+			}
+		}
 	}
 	if err := c.method.nodesCreated(tCtx); err != nil {
 		c.fail(err)
@@ -155,7 +173,8 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 	return nil
 }
 
-// watch tells the supervisor whether the run advances, ends it at a guest's first fault, and keeps the ballast offset.
+// watch tells the supervisor whether the run advances, ends it at a guest's first fault
+// or when a pod can never bind, and keeps the ballast offset.
 func (c *cluster) watch(ctx context.Context) {
 	informers := c.arms.handle().SharedInformerFactory().Core().V1()
 	ticker := time.NewTicker(time.Second)
@@ -163,6 +182,7 @@ func (c *cluster) watch(ctx context.Context) {
 	var last string
 	// Objects count by their peak, since some workloads create and delete for ever.
 	var peakObjects int
+	moved := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -182,6 +202,13 @@ func (c *cluster) watch(ctx context.Context) {
 		}
 		if n := c.journal.UnschedulableAttempts(); n > 0 {
 			event.Note += fmt.Sprintf(" and %d attempts that found no node", n)
+		}
+		if event.Moved {
+			moved = time.Now()
+		} else if stuck, err := c.stuck(time.Since(moved)); err != nil {
+			c.fail(err)
+		} else if stuck != "" {
+			event.Note += ", and " + stuck
 		}
 		c.Reporter.Send(event)
 	}

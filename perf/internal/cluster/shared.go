@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
-	benchmark "k8s.io/kubernetes/test/integration/scheduler_perf"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/internal/point"
@@ -38,6 +38,8 @@ type shared struct {
 // turn follows the pods of one burst.
 type turn struct {
 	binds []time.Time
+	// bound are its pods that are on nodes.
+	bound []*v1.Pod
 	// left counts the bindings and the events that are still to come. At 0, done is closed.
 	bindsLeft, eventsLeft int
 	done                  chan struct{}
@@ -67,11 +69,11 @@ func (s *shared) startPhase() {
 
 func (s *shared) stopPhase() {}
 
-func (s *shared) bound(*v1.Pod) {
+func (s *shared) bound(pod *v1.Pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.changes++; s.current != nil {
-		s.current.binds = append(s.current.binds, time.Now())
+		s.current.binds, s.current.bound = append(s.current.binds, time.Now()), append(s.current.bound, pod)
 		s.current.count(&s.current.bindsLeft)
 	}
 }
@@ -104,14 +106,16 @@ func (s *shared) nodesCreated(tCtx ktesting.TContext) error {
 	if _, measuring := s.standing(); !measuring {
 		return nil
 	}
-	pods, err := s.Workload.MeasuredPods()
-	if err != nil {
-		return err
-	}
 	// Each of a run's jobs has an order of its own.
 	random := rand.New(rand.NewPCG(s.Seed, uint64(cmp.Or(s.Earlier...))))
 	s.tCtx = tCtx
-	t := &turns{cluster: s, arms: len(s.Arms), pods: pods, random: random}
+	t := &turns{cluster: s, arms: len(s.Arms), random: random}
+	var err error
+	if s.imported != nil {
+		t.pods, t.atOnce = s.imported.Pods, s.imported.AtOnce
+	} else if t.pods, err = s.Workload.MeasuredPods(); err != nil {
+		return err
+	}
 	settle()
 	if err := t.warmUp(); err != nil {
 		return err
@@ -175,11 +179,6 @@ func (s *shared) result() (*job.Result, error) {
 	return &job.Result{Samples: s.samples}, nil
 }
 
-// burst hands its pods to scheduler_perf's creator.
-type burst []*v1.Pod
-
-func (b burst) GetPodTemplate(index, _ int) (*v1.Pod, error) { return b[index], nil }
-
 // schedule implements [podCluster]. The stretch lasts until each pod is bound
 // and its Scheduled event is stored, or the next arm would pay for those.
 func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observation, error) {
@@ -196,13 +195,15 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	var timed stretch
 	timed.before.arm = subject.Read()
 	timed.before.process, timed.start = observe.ReadProcess(), time.Now()
-	if err := benchmark.CreatePod(s.tCtx, s.tCtx.Client(), pods[0].Namespace, len(pods), burst(pods)); err != nil {
-		return timed, nil, err
+	err := createAll(s.tCtx, "measured pod", pods, func(pod *v1.Pod) error {
+		_, err := s.tCtx.Client().CoreV1().Pods(pod.Namespace).Create(s.tCtx, pod, metav1.CreateOptions{})
+		return err
+	})
+	if err != nil {
+		return timed, nil, &job.Failure{Cause: fmt.Sprintf("%s: %v", s.Workload.MeasuredOperation(), err)}
 	}
-	select {
-	case <-t.done:
-	case <-s.tCtx.Done():
-		return timed, nil, fmt.Errorf("scheduler_perf ends every run after %s; measure fewer pods", longestRun)
+	if err := s.await(t); err != nil {
+		return timed, nil, err
 	}
 	timed.end = time.Now()
 	s.follow(nil)
@@ -215,6 +216,33 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 		timed.garbage = timed.after.process.Bytes - timed.before.process.Bytes
 	}
 	return timed, observations, s.arms.fault()
+}
+
+// await waits for the end of a turn. In an imported cluster, the turn's bound pods leave if the others find no room.
+func (s *shared) await(t *turn) error {
+	var check <-chan time.Time
+	if s.imported != nil {
+		check = time.Tick(10 * time.Millisecond)
+	}
+	for {
+		select {
+		case <-t.done:
+			return nil
+		case <-s.tCtx.Done():
+			return fmt.Errorf("scheduler_perf ends every run after %s; measure fewer pods", longestRun)
+		case <-check:
+		}
+		var leaving []*v1.Pod
+		unschedulable := len(s.arms.scheduler.SchedulingQueue.UnschedulablePods())
+		s.mu.Lock()
+		if unschedulable > 0 && unschedulable == t.bindsLeft {
+			leaving, t.bound = t.bound, nil
+		}
+		s.mu.Unlock()
+		if err := s.remove(leaving); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *shared) follow(t *turn) {
@@ -240,13 +268,12 @@ func (s *shared) awaitPostBind(pods int) (observations []observe.Observation) {
 // remove implements [podCluster]. The scheduler need not have heard of it by
 // the end: one watch brings it these deletions and then the next pods.
 func (s *shared) remove(pods []*v1.Pod) error {
-	const clients = 30 // As many as create pods.
 	var group errgroup.Group
 	group.SetLimit(clients)
 	for _, pod := range pods {
 		group.Go(func() error {
 			// No kubelet is there to end a pod gracefully.
-			if err := s.tCtx.Client().CoreV1().Pods(pod.Namespace).Delete(s.tCtx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil {
+			if err := s.tCtx.Client().CoreV1().Pods(pod.Namespace).Delete(s.tCtx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil && !apierrors.IsNotFound(err) {
 				return fmt.Errorf("removing a pod after its turn: %w", err)
 			}
 			s.mu.Lock()

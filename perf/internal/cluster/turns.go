@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -40,6 +41,8 @@ type turns struct {
 	arms    int
 	pods    []*v1.Pod
 	random  *rand.Rand
+	// atOnce, unless it is 0, limits a burst, and has no pod stay after its turn. See workload.Objects.
+	atOnce int
 
 	// copies counts the bursts copied so far.
 	copies int
@@ -47,10 +50,12 @@ type turns struct {
 	placed []*v1.Pod
 }
 
+func (t *turns) burstSize() int { return min(burstSize, cmp.Or(t.atOnce, burstSize)) }
+
 // warmUp gives each arm a turn that is not measured.
 func (t *turns) warmUp() error {
 	for arm := range t.arms {
-		if err := t.untimed(arm, t.pods[:min(burstSize, len(t.pods))]); err != nil {
+		if err := t.untimed(arm, t.pods[:min(t.burstSize(), len(t.pods))]); err != nil {
 			return err
 		}
 	}
@@ -61,7 +66,7 @@ func (t *turns) warmUp() error {
 func (t *turns) round() ([]tally, error) {
 	tallies := make([]tally, t.arms)
 	kept := 0
-	for burst := range slices.Chunk(t.pods, burstSize) {
+	for burst := range slices.Chunk(t.pods, t.burstSize()) {
 		for _, arm := range t.random.Perm(t.arms) {
 			if err := t.removeAfter(kept); err != nil {
 				return nil, err
@@ -76,7 +81,9 @@ func (t *turns) round() ([]tally, error) {
 				return nil, err
 			}
 		}
-		kept += len(burst)
+		if t.atOnce == 0 {
+			kept += len(burst)
+		}
 	}
 	return tallies, nil
 }
@@ -93,7 +100,12 @@ func (t *turns) pass(arm int, start func() error) (*tally, error) {
 		return nil, err
 	}
 	var all tally
-	for burst := range slices.Chunk(t.pods, burstSize) {
+	for burst := range slices.Chunk(t.pods, t.burstSize()) {
+		if t.atOnce > 0 {
+			if err := t.removeAfter(0); err != nil {
+				return nil, err
+			}
+		}
 		if err := t.timed(arm, burst, &all); err != nil {
 			return nil, err
 		}

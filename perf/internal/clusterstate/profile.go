@@ -42,6 +42,9 @@ type Fit struct {
 	Reason string
 }
 
+// All is never enough nodes for [Profile.Filter].
+const All = 0
+
 // Filter looks for nodes that a pod fits, until it has enough. It starts at a node that random picks.
 func (p *Profile) Filter(ctx context.Context, pod *v1.Pod, enough int, random *rand.Rand) (Fit, error) {
 	nodes, err := p.state.Update()

@@ -71,6 +71,7 @@ func newRound(task tier.Task) (*round, error) {
 	if err != nil {
 		return nil, err
 	}
+	env.AsInProfile = true
 	return &round{task, objects, workload.NewSequence(objects.Pods, task.Seed), env, takeOverCollector(), tier.SampleTime(task.Comparison)}, nil
 }
 

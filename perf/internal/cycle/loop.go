@@ -64,6 +64,9 @@ func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
 		var bound *v1.Pod
 		bound, err = standalone.State.Bind(l.untimedPod(), nodes[l.serial%len(nodes)].Name)
 		l.resident = append(l.resident, bound)
+		if err == nil && r.objects.AtOnce > 0 {
+			err = standalone.State.Evict(bound)
+		}
 	}
 	if err == nil {
 		r.Reporter.Step(standalone.Name, "running its first cycles")
@@ -222,10 +225,14 @@ func (l *loop) place(c *drive.Cycle, node string) error {
 	if refusal != nil {
 		return fmt.Errorf("pod %s should bind, but was turned away from node %s (%s)", c.Pod.Name, node, refusal.Message())
 	}
-	if err := l.arm.State.Evict(l.resident[0]); err != nil {
+	bound, err := l.arm.State.Bind(c.Pod, node)
+	if err != nil {
 		return err
 	}
-	bound, err := l.arm.State.Bind(c.Pod, node)
+	leaving := l.resident[0]
+	if l.objects.AtOnce > 0 {
+		leaving = bound // The next pod may need its room.
+	}
 	l.resident = append(l.resident[1:], bound)
-	return err
+	return l.arm.State.Evict(leaving)
 }

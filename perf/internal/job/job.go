@@ -24,6 +24,8 @@ const (
 	Verify Kind = "verify"
 	// Configure gives the scheduler configuration of each arm, for the comparison at the same index.
 	Configure Kind = "configure"
+	// Place compares where the arms put the pods of one comparison.
+	Place Kind = "place"
 	// Measure takes rounds, each a timed sample of every arm.
 	Measure Kind = "measure"
 	// Profile takes the profiles of each arm.
@@ -33,7 +35,7 @@ const (
 // Job is one worker's task.
 type Job struct {
 	Kind Kind
-	// Comparisons has one entry, for Measure and Profile.
+	// Comparisons has one entry, for Place, Measure and Profile.
 	Comparisons []results.Comparison
 	// Arms has one entry where each arm has a cluster of its own.
 	Arms []arm.Spec
@@ -85,6 +87,8 @@ type Result struct {
 	// Agreement and Work come from Verify.
 	Agreement Agreement
 	Work      []results.Work
+	// Placement comes from Place.
+	Placement *results.Placement
 }
 
 // Sample is an arm's sample.

@@ -66,32 +66,15 @@ func (a *Arm) Configure(ctx context.Context, cfg *config.KubeSchedulerConfigurat
 
 // Registry returns the factories of the arm's plugins that are not in-tree.
 func (a *Arm) Registry() frameworkruntime.Registry {
-	registry := frameworkruntime.Registry{probeName: func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+	// With no cache, the compile time is the one that a new scheduler pays.
+	args := func(part arm.Part) (plugin.Args, error) { return part.ArgsUnder(a.config, "") }
+	registry := a.Spec.Registry(a.Catalog, args, func(guest *plugin.Plugin) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.guests = append(a.guests, guest)
+	})
+	registry[probeName] = func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		return probe(a.Bound), a.attach(handle)
-	}}
-	for _, part := range a.Spec.Parts {
-		switch part.Kind {
-		case arm.Compiled:
-			if factory := a.Catalog.OutOfTree(part); factory != nil {
-				registry[part.Native] = factory
-			}
-		case arm.Wasm:
-			registry[part.ProfileName()] = func(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-				// With no cache, the compile time is the one that a new scheduler pays.
-				args, err := part.ArgsUnder(a.config, "")
-				if err != nil {
-					return nil, err
-				}
-				guest, err := plugin.New(ctx, part.ProfileName(), args, handle)
-				if err != nil {
-					return nil, err
-				}
-				a.mu.Lock()
-				defer a.mu.Unlock()
-				a.guests = append(a.guests, guest)
-				return guest.ForFramework(), nil
-			}
-		}
 	}
 	return registry
 }

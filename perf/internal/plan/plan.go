@@ -37,8 +37,11 @@ type Plan struct {
 	Comparisons []Comparison
 	// Notes say what was left out, and why.
 	Notes []string
+	// OtherGuests are those of the workloads' scheduler configurations.
+	OtherGuests []OtherGuest
 
-	arms *arms
+	arms      *arms
+	verifying bool
 	// tierLimits are the suite's limits for all of a tier's comparisons together.
 	tierLimits map[results.Tier]time.Duration
 }
@@ -52,6 +55,8 @@ type Comparison struct {
 	Runs tier.Tier
 	// canBatch is set if the workload's scheduler configuration may let pods be batched. The default one does not.
 	canBatch bool
+	// inMemory is set if the workload can do without an API server.
+	inMemory bool
 }
 
 // New plans a request for the compiled plugins of catalog.
@@ -83,7 +88,7 @@ func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, err
 		}
 	}
 	entries := selectEntries(s.Entries, r)
-	p := &Plan{Request: r, Suite: s.Name, tierLimits: s.TimeLimits}
+	p := &Plan{Request: r, Suite: s.Name, verifying: verifying, tierLimits: s.TimeLimits}
 	if p.arms, err = newArms(r, catalog, entries, verifying); err != nil {
 		return nil, err
 	}
@@ -134,6 +139,9 @@ func withAbsolutePaths(r request.Request, loaded workloads) (request.Request, er
 	if _, err := os.Stat(r.Suite); err == nil && !slices.Contains(suite.Names(), r.Suite) {
 		paths = append(paths, &r.Suite)
 	}
+	if r.SchedulerConfig != "" {
+		paths = append(paths, &r.SchedulerConfig)
+	}
 	for i := range r.Guests {
 		paths = append(paths, &r.Guests[i].File)
 	}
@@ -171,21 +179,35 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
+	if w, err = w.WithSchedulerConfig(p.Request.SchedulerConfig); err != nil {
+		return err
+	}
 	o := option.Override(e.Options, p.Request, option.Suite)
 	w, err = w.Resized(workload.Size{Nodes: e.Nodes, WarmupPods: o.WarmupPods, Pods: o.Pods})
 	if err != nil {
 		return err
 	}
-	c := Comparison{Runs: tiers.Of(e.Tier), canBatch: w.SchedulerConfig() != nil, Comparison: results.Comparison{
+	c := Comparison{Runs: tiers.Of(e.Tier), canBatch: w.SchedulerConfig() != nil, inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
 		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadSHA256: w.Digest(),
-		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds,
+		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds, SchedulerConfig: p.Request.SchedulerConfig,
 	}}
+	if c.WorkloadNotes, err = w.Notes(); err != nil {
+		return err
+	}
+	if w.Imported() && o.WarmupPods > 0 {
+		p.note("--warmup-pods does not apply to %s, whose running pods take their place", w.Name())
+	}
 	if c.Specs, err = p.arms.specs(c.Plugins(), e.Arms, e.Tier, o.GuestArgs); err != nil {
 		return err
 	}
 	if reason := c.Runs.Unsupported(w); reason != "" {
 		p.note("the %s tier cannot represent %s, which --tier %s runs: %s", c.Tier, w.Name(), tiers.Supporting(w)[0], reason)
 		return nil
+	}
+	if !p.verifying {
+		if err := p.checkRunnable(&c, w); err != nil {
+			return err
+		}
 	}
 	if o.Rounds == 0 {
 		c.Rounds, c.Precision = results.MinRounds, cmp.Or(o.Precision, defaultPrecision)

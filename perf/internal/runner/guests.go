@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,16 @@ func (r *Runner) Inspect(ctx context.Context, specs []arm.Spec) ([]*plugin.Info,
 // LoadGuests builds the plan's built-in guests, has a worker start every guest,
 // and describes them. An error means that one cannot be used.
 func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
+	for _, other := range r.Plan.OtherGuests {
+		guest := &arm.Guest{File: other.Args.GuestURL, Args: other.Args}
+		infos, err := r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Plugin: other.Name, Kind: arm.Wasm, Guest: guest}}}})
+		if err == nil && len(infos[0].Problems) > 0 {
+			err = errors.New(strings.Join(infos[0].Problems, "; "))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, other.Args.GuestURL, err)
+		}
+	}
 	specs := r.Plan.Guests()
 	if len(specs) == 0 {
 		return nil, nil

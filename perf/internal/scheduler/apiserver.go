@@ -84,6 +84,19 @@ func (s *apiServer) remove(resource string, name types.NamespacedName) {
 	s.forget(resource, name)
 }
 
+// removeBound deletes those of the named pods that have a node, and reports whether there were any.
+func (s *apiServer) removeBound(names []types.NamespacedName) (removed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range names {
+		if pod, exists := s.objects[pods][name].(*v1.Pod); exists && pod.Spec.NodeName != "" {
+			s.forget(pods, name)
+			removed = true
+		}
+	}
+	return removed
+}
+
 func (s *apiServer) takeEvicted() (evicted []*v1.Pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

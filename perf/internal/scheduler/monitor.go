@@ -139,7 +139,9 @@ func (m *monitor) expect(pods []*v1.Pod) {
 
 // await returns when that many pods are bound, or for allDone when the
 // scheduler is at rest. idle is the time that it lost waiting for nothing.
-func (m *monitor) await(logger klog.Logger, bound int) (idle time.Duration, err error) {
+// makeRoom is called when pods are stuck, and reports whether it could.
+func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (idle time.Duration, err error) {
+	var inVain time.Duration
 	m.update(func() { m.wanted = bound })
 	check := time.NewTicker(idleCheck)
 	defer check.Stop()
@@ -148,7 +150,9 @@ func (m *monitor) await(logger klog.Logger, bound int) (idle time.Duration, err 
 		case <-m.wake:
 		case <-check.C:
 			lost, reason := m.retryStuckPods(logger)
-			if idle += lost; idle > patience {
+			if idle, inVain = idle+lost, inVain+lost; lost > 0 && makeRoom() {
+				inVain = 0
+			} else if inVain > patience {
 				return idle, errors.New(reason)
 			}
 		}

@@ -38,6 +38,8 @@ type command struct {
 	Changes []change
 	// Resident is how many measured pods of earlier turns may stay.
 	Resident int
+	// GiveWay has the bound pods of a turn leave if the others find no room.
+	GiveWay bool
 	// PodLeaves is set if the pod of a start is a measured one, which does not stay for good.
 	PodLeaves bool
 }

@@ -37,9 +37,13 @@ type script struct {
 // newScript starts early enough in the sequence for the cluster to be steady at the position first.
 func newScript(objects *workload.Objects, pods workload.Sequence, first int) *script {
 	resident := min(pods.Len()/2, maxResident)
+	untimed := max(resident, minTurnPods)
+	if objects.AtOnce > 0 {
+		resident = 0
+	}
 	return &script{
 		objects: objects, pods: pods, resident: resident,
-		position: first - max(resident, minTurnPods) - 1, first: first, changed: make([]int, len(objects.Churn)),
+		position: first - untimed - 1, first: first, changed: make([]int, len(objects.Churn)),
 	}
 }
 
@@ -94,7 +98,10 @@ func (s *script) fill() command { return s.turn(min(setUpPods, s.first-s.positio
 // turn returns the next pods, up to n, with the churn that falls among them.
 // The cluster never holds more measured pods than the workload has.
 func (s *script) turn(n int) command {
-	c := command{Step: turn, Resident: s.resident}
+	c := command{Step: turn, Resident: s.resident, GiveWay: s.objects.AtOnce > 0}
+	if c.GiveWay {
+		n = min(n, s.objects.AtOnce)
+	}
 	for after := range min(n, s.pods.Len()-s.resident) {
 		c.Pods = append(c.Pods, encode(s.pods.Pod(s.position)))
 		s.position++

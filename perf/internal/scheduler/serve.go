@@ -173,7 +173,7 @@ func (s *server) schedule(ctx context.Context, c command) (took time.Duration, o
 	}
 	var idle time.Duration
 	await := func(bound int) error {
-		lost, err := s.monitor.await(klog.FromContext(ctx), bound)
+		lost, err := s.monitor.await(klog.FromContext(ctx), bound, func() bool { return c.GiveWay && s.api.removeBound(names) })
 		idle += lost
 		return err
 	}

@@ -121,7 +121,7 @@ func (w *worker) end() {
 }
 
 // lastWords matches the line in which Go's runtime, klog or scheduler_perf says why it gives up.
-var lastWords = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*|^F\d{4} .*|FATAL ERROR: (?:<\n\s*)?.*|^\s*--- FAIL: .*\n\s+\w+\.go:\d+: .*`)
+var lastWords = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*|^F\d{4} .*|FATAL ERROR: (?:<\n\s*)?.*`)
 
 var spaces = regexp.MustCompile(`\s+`)
 

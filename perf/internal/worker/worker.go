@@ -7,6 +7,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/placement"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -35,6 +36,9 @@ func Do(ctx context.Context, catalog arm.Catalog, j job.Job, reporter *job.Repor
 	if err != nil {
 		return nil, err
 	}
+	if j.Kind == job.Place {
+		return place(ctx, task)
+	}
 	if j.Kind == job.Profile {
 		return tiers.Of(task.Comparison.Tier).Profile(ctx, task)
 	}
@@ -54,6 +58,16 @@ func (w worker) inspect(ctx context.Context) (*job.Result, error) {
 		}
 	}
 	return result, nil
+}
+
+func place(ctx context.Context, task tier.Task) (*job.Result, error) {
+	objects, env, err := task.Objects()
+	if err != nil {
+		return nil, err
+	}
+	p, err := placement.Compare(ctx, env, task.Arms, objects, task.Reporter)
+	p.Plugin, p.Workload, p.Nodes = task.Comparison.Plugin, task.Comparison.Workload, task.Comparison.Nodes
+	return &job.Result{Placement: &p}, err
 }
 
 // configure needs a worker since the default plugins depend on the feature gates, which belong to the process.
@@ -87,11 +101,14 @@ func (w worker) configure() (*job.Result, error) {
 func (w worker) task(c results.Comparison) (tier.Task, error) {
 	w.reporter.Step("", "reading the workload "+c.Workload)
 	load, err := workload.Load(c.WorkloadRef)
+	if err == nil {
+		load, err = load.WithSchedulerConfig(c.SchedulerConfig)
+	}
 	if size := (workload.Size{Nodes: c.Nodes, WarmupPods: c.WarmupPods, Pods: c.Pods}); err == nil && size != load.Size() {
 		load, err = load.Resized(size)
 	}
 	if err == nil && load.Digest() != c.WorkloadSHA256 {
-		err = fmt.Errorf("%s or one of its templates has changed since the run began; restore it, or start a new run", c.WorkloadRef)
+		err = fmt.Errorf("%s or one of its files has changed since the run began; restore it, or start a new run", c.WorkloadRef)
 	}
 	return tier.Task{Job: w.Job, Comparison: c, Workload: load, Catalog: w.catalog, Reporter: w.reporter}, err
 }

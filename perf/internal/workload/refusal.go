@@ -99,6 +99,9 @@ func (w *Workload) Operation(index int) string {
 	return fmt.Sprintf("%s of %s at %s", s.Opcode, strings.Join(paths, " and "), s.pos.Where())
 }
 
+// MeasuredOperation is [Workload.Operation] for the one that ends the last measured phase.
+func (w *Workload) MeasuredOperation() string { return w.Operation(len(w.untilMeasured()) - 1) }
+
 // WaitsIdlyFor reports whether scheduler_perf, while a pod of the namespace is
 // pending, does nothing but wait for it. If such a pod is unschedulable, it stays so.
 func (w *Workload) WaitsIdlyFor(namespace string) bool {

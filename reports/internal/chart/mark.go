@@ -7,7 +7,7 @@ import (
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// Mark is what a [Row] shows: a [Spread], [Bar] or [Tail].
+// Mark is what a [Row] shows: a [Spread], [Bar], [Tail], [Share] or [Quartiles].
 type Mark interface {
 	// values are those that the axis must cover.
 	values() []float64
@@ -94,4 +94,31 @@ func (l Tail) draw(a rowArea) {
 	a.span(a.color, l.P90, l.P99)
 	a.tick(a.color, l.P99, 1.2, 6)
 	dot(a.Canvas, textColor, 2, vg.Point{X: a.x(l.Mean), Y: a.middle})
+}
+
+// Share is a bar for a fraction, on an axis from 0 to 1.
+type Share float64
+
+func (Share) values() []float64 { return []float64{0, 1} }
+
+func (Share) height() vg.Length { return 18 }
+
+func (s Share) draw(a rowArea) {
+	a.box(a.color.faint(), 0, 1, 12)
+	a.box(a.color, 0, float64(s), 12)
+}
+
+// Quartiles is a box plot of the least value, the three quartiles and the greatest value.
+type Quartiles [5]float64
+
+func (q Quartiles) values() []float64 { return q[:] }
+
+func (Quartiles) height() vg.Length { return 18 }
+
+func (q Quartiles) draw(a rowArea) {
+	a.span(a.color, q[0], q[4])
+	a.box(a.color.soft(), q[1], q[3], 12)
+	a.tick(a.color, q[0], 1.2, 6)
+	a.tick(a.color, q[2], 2, 14)
+	a.tick(a.color, q[4], 1.2, 6)
 }

@@ -39,6 +39,12 @@ func Markdown(w io.Writer, r *summary.Report) error {
 			fmt.Fprintf(&out, "- %s\n", markdownText(sentence))
 		}
 	}
+	if placements := s.Placements(); len(placements) > 0 {
+		out.WriteString("\n### Placement\n\n")
+		for _, p := range placements {
+			fmt.Fprintf(&out, "- %s\n", markdownText(p.Sentence()))
+		}
+	}
 	if r.Changes != nil {
 		fmt.Fprintf(&out, "\n### Changes\n\n%s\n", markdownText(r.ChangeSentence()))
 		moved, _ := maker.Changes(r)

@@ -85,6 +85,11 @@ func NewMaker(summaries ...*summary.Summary) Maker {
 		for _, c := range s.Comparisons {
 			arms = append(arms, c.Arms...)
 		}
+		for _, p := range s.Placements() {
+			for _, arm := range p.Arms {
+				arms = append(arms, arm.Arm)
+			}
+		}
 	}
 	return Maker{chart.NewPalette(arms)}
 }

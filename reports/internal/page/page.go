@@ -51,6 +51,7 @@ type view struct {
 	Changes         *changes
 	Trends          []figure.Figure
 	Overview        []figure.Figure
+	Placements      []figure.Figure
 	Comparisons     []comparison
 	// Profiled is set if the result has comparisons that could have profiles.
 	Profiled   bool
@@ -102,7 +103,7 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 	hash := sha256.Sum256([]byte(pageJS))
 	v := view{
 		Title: s.Title(), Subtitle: s.Subtitle(), Answers: s.Headlines, Headline: b.Headline(s, false), Legend: s.Legend(), Work: s.Work(),
-		Others: b.Others(s), Provenance: b.Provenance(s.Result), Flames: b.flames,
+		Others: b.Others(s), Placements: b.Placements(s), Provenance: b.Provenance(s.Result), Flames: b.flames,
 		CSV: template.URL("data:text/csv;base64," + base64.StdEncoding.EncodeToString([]byte(csv.String()))),
 		CSS: template.CSS(chart.CSS + pageCSS), Script: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}

@@ -72,6 +72,13 @@ func notices(s *Summary) []Notice {
 	}
 	addEach(false, "Control is not near 1", biased)
 	addEach(false, "Partly covered", partial)
+	var imported []string
+	for _, c := range s.Measured() {
+		if notes := c.Plan.WorkloadNotes; len(notes) > 0 {
+			imported = append(imported, fmt.Sprintf("At %s, %s differs from the cluster that it came from by %s.", human.Plural(c.Nodes, "node"), c.Workload, strings.Join(notes, "; ")))
+		}
+	}
+	addEach(false, "Left out at import", distinct(imported))
 	addEach(false, "Guest warning", distinct(warnings))
 	if len(unverified) > 0 {
 		add(false, "Not verified", "There is no second arm to check the answers of %s against.", strings.Join(distinct(unverified), ", "))

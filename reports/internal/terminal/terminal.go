@@ -54,6 +54,13 @@ func Write(w io.Writer, s *summary.Summary, width int, color bool) error {
 		}
 		p.WriteString("\n")
 	}
+	if placements := s.Placements(); len(placements) > 0 {
+		p.paragraph("Placement", "", "", bold)
+		for _, placement := range placements {
+			p.paragraph(placement.Sentence(), "  ", "    ", plain)
+		}
+		p.WriteString("\n")
+	}
 	if len(sections) > 0 {
 		p.paragraph(s.Legend(), "", "", dim)
 	}

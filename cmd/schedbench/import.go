@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/shell"
+	"github.com/schedbench/schedbench/perf"
+)
+
+func newImportCommand() *cobra.Command {
+	var o perf.ImportOptions
+	cmd := &cobra.Command{
+		Use:   "import FILE... --out DIR",
+		Short: "Turn a dump of your cluster into a workload",
+		Long: `Import reads the nodes, pods, namespaces and priority classes that kubectl wrote,
+as YAML or JSON, and writes a folder to give to run as --workload. A FILE can also
+be a folder, or - for standard input. It never contacts a cluster.
+
+Environment values, commands, arguments and copies of objects in annotations are
+dropped. Names, labels, images and other annotations stay.`,
+		Example: `  kubectl get nodes,pods,namespaces -A -o json > dump.json
+  schedbench import dump.json --out ours
+  schedbench run --plugin ImageLocality --workload ours`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 0:
+				return errors.New("import needs a file, a folder or -, with the output of `kubectl get nodes,pods,namespaces -A -o json`")
+			case cmd.Flags().Changed("nodes") && (o.Nodes < 1 || o.Nodes > option.MaxNodes):
+				return fmt.Errorf("--nodes must be from 1 to %d, but is %d", option.MaxNodes, o.Nodes)
+			}
+			o.Paths, o.Stdin, o.Progress = args, cmd.InOrStdin(), cmd.ErrOrStderr()
+			w, err := perf.Import(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			fmt.Fprintf(out, "Imported %d nodes, %d running pods and %d pending pods in %d namespaces. A run measures %d pods.\n",
+				w.Nodes, w.RunningPods, w.PendingPods, w.Namespaces, w.MeasuredPods)
+			if len(w.Notes) > 0 {
+				fmt.Fprintf(out, "\nLeft out or changed:\n  %s\n", strings.Join(w.Notes, "\n  "))
+			}
+			// A path keeps a folder from being taken for the built-in workload of its name.
+			if !strings.Contains(o.Out, "/") {
+				o.Out = "./" + o.Out
+			}
+			_, err = fmt.Fprintln(out, "\nMeasure it with:", shell.Line([]string{"schedbench", "run", "--workload", o.Out}))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&o.Out, "out", "", "the workload's folder `DIR`: new, empty or an earlier import")
+	cmd.Flags().IntVar(&o.Nodes, "nodes", 0, "scale the cluster to this number `N` of nodes, as run can too")
+	return cmd
+}

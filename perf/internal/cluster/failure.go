@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/kubernetes/test/utils/client-go/ktesting"
+
+	"github.com/schedbench/schedbench/perf/internal/job"
+)
+
+// exitOnFailure ends the process with scheduler_perf's message if that gives
+// up. Its own clean-up would wait ten minutes for goroutines that never end,
+// and print the message only afterwards. The last clean-up to be added runs first.
+func (c *cluster) exitOnFailure(tCtx ktesting.TContext) {
+	b := tCtx.TB().(*testing.B)
+	b.Cleanup(func() {
+		if !b.Failed() {
+			return
+		}
+		// The testing package has no other way to what a benchmark has logged.
+		output := string(reflect.ValueOf(b).Elem().FieldByName("output").Bytes())
+		fmt.Println(output)
+		c.exit(nil, &job.Failure{Cause: explainFailure(output, c.Workload.Operation)})
+	})
+}
+
+var (
+	// logEntry starts each message in a test's log.
+	logEntry = regexp.MustCompile(`(?m)^\s+\w+\.go:\d+: `)
+	// fatalPrefix is what ktesting puts before the message of a failure, which it may wrap in angle brackets.
+	fatalPrefix     = regexp.MustCompile(`^.*?ERROR: (?:< )?(?:[IEW]\d{4} [\d:.]+\] )?`)
+	failedOperation = regexp.MustCompile(`^Error running workload .*?: op (\d+): `)
+)
+
+// explainFailure finds the cause in a failed benchmark's log. operation names one of the workload's.
+func explainFailure(log string, operation func(index int) string) string {
+	entries := logEntry.Split(log, -1)
+	message := entries[len(entries)-1]
+	for _, entry := range entries {
+		if strings.Contains(entry, "FATAL ERROR: ") {
+			message = entry
+			break
+		}
+	}
+	message = fatalPrefix.ReplaceAllString(strings.TrimSuffix(strings.Join(strings.Fields(message), " "), " >"), "")
+	what := "scheduler_perf"
+	if m := failedOperation.FindStringSubmatch(message); m != nil {
+		index, _ := strconv.Atoi(m[1])
+		// The first operation is a hook.
+		what, message = operation(index-1), message[len(m[0]):]
+	}
+	return fmt.Sprintf("%s failed: %.700s", what, message)
+}
+
+// certainAfter is how long nothing must have happened before an unschedulable
+// pod is taken to stay so. It allows for controllers that bind volumes and claims.
+const certainAfter = 5 * time.Second
+
+// stuck describes an unschedulable pod, with the scheduler's own reason, or
+// returns "". err is set if the run waits for that pod and nothing can help it any more.
+func (c *cluster) stuck(idle time.Duration) (description string, err error) {
+	queue := c.arms.scheduler.SchedulingQueue
+	atRest := idle >= certainAfter && len(queue.PodsInActiveQ())+len(queue.PodsInBackoffQ())+len(queue.InFlightPods()) == 0
+	lister := c.arms.handle().SharedInformerFactory().Core().V1().Pods().Lister()
+	seen := map[string]bool{}
+	for _, queued := range queue.UnschedulablePods() {
+		pod, err := lister.Pods(queued.Namespace).Get(queued.Name)
+		if err != nil || seen[pod.Namespace] || pod.Status.NominatedNodeName != "" {
+			continue
+		}
+		seen[pod.Namespace] = true
+		reason := "a PreEnqueue plugin holds it back"
+		if _, condition := podutil.GetPodCondition(&pod.Status, v1.PodScheduled); condition != nil {
+			reason = cmp.Or(condition.Message, reason)
+		}
+		if atRest && c.Workload.WaitsIdlyFor(pod.Namespace) {
+			return "", errors.New("pod " + pod.Name + " should bind, but stays unschedulable (" + reason + ")")
+		}
+		description = fmt.Sprintf("pod %s is unschedulable (%s)", pod.Name, reason)
+	}
+	return description, nil
+}

@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/kubernetes/test/utils/client-go/ktesting"
+
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+// clients is how many requests are under way at once, as when scheduler_perf creates pods.
+const clients = 30
+
+// populate creates an imported cluster's namespaces, nodes and running pods, and waits until the scheduler has them.
+func (c *cluster) populate(tCtx ktesting.TContext) error {
+	api := tCtx.Client().CoreV1()
+	err := createAll(tCtx, "namespace", c.imported.Namespaces, func(namespace *v1.Namespace) error {
+		_, err := api.Namespaces().Create(tCtx, namespace, metav1.CreateOptions{})
+		if apierrors.IsAlreadyExists(err) {
+			_, err = api.Namespaces().Update(tCtx, namespace, metav1.UpdateOptions{})
+		}
+		return err
+	})
+	if err == nil {
+		err = createAll(tCtx, "node", c.imported.Nodes, func(node *v1.Node) error {
+			_, err := api.Nodes().Create(tCtx, node, metav1.CreateOptions{})
+			return err
+		})
+	}
+	if err == nil {
+		err = createAll(tCtx, "pod", c.imported.WarmupPods, func(pod *v1.Pod) error {
+			_, err := api.Pods(pod.Namespace).Create(tCtx, pod, metav1.CreateOptions{})
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	nodes, pods := len(c.imported.Nodes), len(c.imported.WarmupPods)
+	// They would weigh on the heap that is measured.
+	c.imported.Nodes, c.imported.WarmupPods = nil, nil
+	return wait.PollUntilContextCancel(tCtx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
+		cached, err := c.arms.scheduler.Cache.PodCount()
+		return cached >= pods && c.arms.scheduler.Cache.NodeCount() >= nodes, err
+	})
+}
+
+func createAll[T workload.Object](ctx context.Context, kind string, objects []T, create func(T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(clients)
+	for _, o := range objects {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			// Only the API server may set these.
+			o.SetUID("")
+			o.SetResourceVersion("")
+			if err := create(o); err != nil {
+				return fmt.Errorf("the API server refused the %s %s: %w", kind, o.GetName(), err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}

@@ -1,0 +1,164 @@
+// Package placement compares where the arms of a plugin put pods. A worker calls [Compare].
+//
+// The scheduler breaks ties at random, so two runs of one arm put most pods on
+// different nodes. What an arm does decide is the set of best nodes. The
+// reference therefore places the pods first, and each other arm is asked for its
+// best nodes in the very states that the reference went through.
+package placement
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+const (
+	// The number of pods times that of nodes stays within mostPairs, unless that would leave fewer than leastPods.
+	mostPairs = 500_000
+	leastPods = 50
+	// passTime is when an arm that is slow ends the comparison for all, at the pods that it has seen.
+	passTime = 5 * time.Second
+)
+
+// comparison is the pods to place, and what the arms need to place them.
+type comparison struct {
+	env      arm.Environment
+	objects  *workload.Objects
+	pods     []*v1.Pod
+	reporter *job.Reporter
+}
+
+// decision is an arm's answer for a pod.
+type decision struct {
+	// best are the nodes with the highest score, by name. It is empty if the pod fits none.
+	best []string
+	// node is where the pod went, or "".
+	node string
+}
+
+// Compare returns the pods and arms of a [results.Placement]. The first of arms is the reference.
+func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects *workload.Objects, reporter *job.Reporter) (results.Placement, error) {
+	c := &comparison{env: env, objects: objects, reporter: reporter}
+	sequence := workload.NewSequence(objects.Pods, 1)
+	for i := range min(sequence.Len(), max(mostPairs/len(objects.Nodes), leastPods)) {
+		c.pods = append(c.pods, sequence.Pod(i))
+	}
+	reference, _, err := c.place(ctx, arms[0], atRandom(1), passTime)
+	if err != nil {
+		return results.Placement{}, err
+	}
+	c.pods = c.pods[:len(reference)]
+	answers := [][]decision{reference}
+	follow := func(spec arm.Spec) error {
+		decisions, _, err := c.place(ctx, spec, func(pod int, _ []string) string { return reference[pod].node }, passTime)
+		answers, c.pods = append(answers, decisions), c.pods[:len(decisions)]
+		return err
+	}
+	for _, spec := range arms[1:] {
+		if err := follow(spec); err != nil {
+			return results.Placement{}, err
+		}
+	}
+	if p := c.summarize(arms, answers); !p.Differs() {
+		return p, nil
+	}
+
+	// The control shows how far the reference differs from itself. A user may have given that name to a guest.
+	if !slices.ContainsFunc(arms, func(s arm.Spec) bool { return s.Name == results.ArmControl }) {
+		control := arms[0]
+		control.Name = results.ArmControl
+		arms = append(slices.Clone(arms), control)
+		if err := follow(control); err != nil {
+			return results.Placement{}, err
+		}
+	}
+	p := c.summarize(arms, answers)
+	for i, spec := range arms {
+		if _, p.Arms[i].Outcome, err = c.place(ctx, spec, atRandom(uint64(1+i)), 0); err != nil {
+			return results.Placement{}, err
+		}
+	}
+	return p, nil
+}
+
+// chooser picks the node for a pod, given its index and the arm's best nodes.
+type chooser func(pod int, best []string) string
+
+func atRandom(seed uint64) chooser {
+	random := rand.New(rand.NewPCG(seed, 0))
+	return func(_ int, best []string) string {
+		if len(best) == 0 {
+			return ""
+		}
+		return best[random.IntN(len(best))]
+	}
+}
+
+// place takes the pods through an arm in a new cluster, until limit has passed if that is not 0.
+func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, limit time.Duration) (decisions []decision, outcome *results.Outcome, err error) {
+	defer func() { err = job.Blame(spec.Name, err) }()
+	c.reporter.Step(spec.Name, "starting to place pods")
+	s, err := newScheduler(ctx, c.env, spec, c.objects)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer s.close()
+	start := time.Now()
+	for i, pod := range c.pods {
+		if limit > 0 && i > 0 && time.Since(start) > limit {
+			break
+		}
+		c.reporter.Tick("placing pods")
+		best, err := s.bestNodes(ctx, pod)
+		if err != nil {
+			return nil, nil, fmt.Errorf("placing pod %s: %w", pod.Name, err)
+		}
+		d := decision{best, choose(i, best)}
+		if decisions = append(decisions, d); d.node != "" {
+			if _, err := s.State.Bind(pod, d.node); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	nodes, err := s.State.Update()
+	return decisions, newOutcome(decisions, nodes), err
+}
+
+func (c *comparison) summarize(arms []arm.Spec, answers [][]decision) results.Placement {
+	p := results.Placement{Pods: len(c.pods)}
+	for i, spec := range arms {
+		a := results.ArmPlacement{Arm: spec.Name}
+		for j, pod := range c.pods {
+			own, reference := answers[i][j].best, answers[0][j].best
+			if slices.Equal(own, reference) {
+				continue
+			}
+			if a.Differing++; a.Example == "" {
+				a.Example = fmt.Sprintf("for pod %s, %s prefers %s, and %s prefers %s", pod.Name, spec.Name, describe(own), arms[0].Name, describe(reference))
+			}
+		}
+		p.Arms = append(p.Arms, a)
+	}
+	return p
+}
+
+func describe(nodes []string) string {
+	const named = 2
+	switch {
+	case len(nodes) == 0:
+		return "no node"
+	case len(nodes) <= named:
+		return strings.Join(nodes, " or ")
+	}
+	return fmt.Sprintf("any of %d nodes (%s, …)", len(nodes), strings.Join(nodes[:named], ", "))
+}

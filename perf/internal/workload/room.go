@@ -24,6 +24,9 @@ const (
 	mostAtOnce = 64
 	// roomMargin is how many times as many pods as are let in at once should fit together, on average.
 	roomMargin = 4
+	// To try one pod, a filter may compare it with every running pod. The pods that are tried
+	// are limited to about mostComparisons in all, and repeat if more are to be measured.
+	mostComparisons, leastTrials = 30_000_000, 200
 )
 
 // selection is the pods of an imported cluster at one size.
@@ -44,8 +47,12 @@ type room struct {
 	random  *rand.Rand
 	// running has the cluster's running pods, by their index, and nil for one that has made room.
 	running []*v1.Pod
-	// alike lists the indexes of the running pods of each namespace and spec.
-	alike map[podClass][]int
+	// untried lists the indexes of the running pods that may yet make room.
+	untried map[podClass][]int
+	// choices has the answers so far, by what a pod's fit depends on.
+	choices map[string]clusterstate.Fit
+	// trials is how many different pods there is time to try.
+	trials int
 }
 
 type podClass struct {
@@ -69,26 +76,28 @@ func (c *importedCluster) selectPods() (*selection, error) {
 	}
 	foreign := func(p imported.Pod) bool { return !p.PerNode && c.source.SchedulerOf(p) != scheduler }
 	all := slices.Concat(c.source.Running, c.source.Pending)
-	note(len(all)-len(slices.DeleteFunc(all, foreign)), "pods of other schedulers than "+scheduler+", which are not measured", "")
+	note(len(all)-len(slices.DeleteFunc(all, foreign)), "pods that are not measured, since their scheduler is not "+scheduler, "")
 
 	pending := slices.DeleteFunc(slices.Clone(c.source.Pending), foreign)
-	pending = imported.Spaced(pending, min(len(pending), c.size.Pods))
-	fitting, whyNotPending, err := r.thoseThatFit(pending)
+	tried := min(len(pending), c.size.Pods, r.trials)
+	note(len(pending)-tried, "pending pods beyond the number that is measured", "")
+	pending = imported.Spaced(pending, tried)
+	fitting, whyNotPending, err := r.thoseThatFit(pending, 1)
 	if err != nil {
 		return nil, err
 	}
 	// Pending pods that fit may take all places. Those that do not leave theirs to new pods.
-	models := c.source.Draw(scheduler, c.size.Pods-len(fitting))
+	models := c.source.Draw(scheduler, min(c.size.Pods-len(fitting), r.trials))
 	if err := r.makeRoom(models); err != nil {
 		return nil, err
 	}
 	drawn := len(models)
-	models, whyNoModel, err := r.thoseThatFit(models)
+	models, whyNoModel, err := r.thoseThatFit(models, 1)
 	if err != nil {
 		return nil, err
 	}
 	// A pod that has made room may be one that a pending pod needed.
-	if fitting, _, err = r.thoseThatFit(fitting); err != nil {
+	if fitting, _, err = r.thoseThatFit(fitting, 1); err != nil {
 		return nil, err
 	}
 	if len(fitting)+len(models) == 0 {
@@ -99,9 +108,9 @@ func (c *importedCluster) selectPods() (*selection, error) {
 			s.running = append(s.running, p)
 		}
 	}
-	note(len(pending)-len(fitting), "pending pods that fit no node, and are not measured", whyNotPending)
-	note(drawn-len(models), "new pods that fit no node, and are replaced by others", whyNoModel)
-	note(len(c.scaled.Running)-len(s.running), "running pods that are taken off to make room for their like", "")
+	note(len(pending)-len(fitting), "pending pods that fit no node", whyNotPending)
+	note(drawn-len(models), "new pods that fit no node and were drawn again", whyNoModel)
+	note(len(c.scaled.Running)-len(s.running), "running pods taken off to make room for new ones", "")
 
 	if s.measured = fitting; len(models) == 0 {
 		models = fitting
@@ -115,7 +124,8 @@ func (c *importedCluster) selectPods() (*selection, error) {
 }
 
 func newRoom(ctx context.Context, cluster *imported.Cluster) (*room, error) {
-	r := &room{ctx: ctx, store: newPodStore(cluster), random: rand.New(rand.NewPCG(1, 1)), alike: map[podClass][]int{}}
+	r := &room{ctx: ctx, store: newPodStore(cluster), random: rand.New(rand.NewPCG(1, 1)), untried: map[podClass][]int{}, choices: map[string]clusterstate.Fit{}}
+	r.trials = max(mostComparisons/max(len(cluster.Running), 1), leastTrials)
 	objects, err := r.store.objects(cluster.Running)
 	if err != nil {
 		return nil, err
@@ -136,7 +146,7 @@ func newRoom(ctx context.Context, cluster *imported.Cluster) (*room, error) {
 	r.running = objects.WarmupPods
 	for i, p := range cluster.Running {
 		class := podClass{p.Namespace, p.Spec}
-		r.alike[class] = append(r.alike[class], i)
+		r.untried[class] = append(r.untried[class], i)
 		if r.running[i], err = r.state.Bind(r.running[i], p.Node); err != nil {
 			return nil, err
 		}
@@ -156,74 +166,81 @@ func (r *room) filter(p imported.Pod, enough int) (*v1.Pod, clusterstate.Fit, er
 	return pod, fit, err
 }
 
-// shapeOf is equal for pods that fit the same nodes.
-func shapeOf(p imported.Pod) string {
-	return fmt.Sprint(p.Namespace, " ", p.Spec, " ", labels.Set(p.Labels))
+// choice returns up to [enoughNodes] that a new pod like p fits.
+func (r *room) choice(p imported.Pod) (fit clusterstate.Fit, err error) {
+	shape := fmt.Sprint(p.Namespace, " ", p.Spec, " ", labels.Set(p.Labels))
+	fit, known := r.choices[shape]
+	if !known {
+		_, fit, err = r.filter(p, enoughNodes)
+		fit.State = nil // It can be large.
+		r.choices[shape] = fit
+	}
+	return fit, err
 }
 
-// thoseThatFit returns the pods that fit a node, and an example of the others, for the end of a sentence.
-func (r *room) thoseThatFit(pods []imported.Pod) (fitting []imported.Pod, example string, err error) {
-	fits := map[string]bool{}
+// thoseThatFit returns the pods that fit at least that many nodes, and an example of the others, for the end of a sentence.
+func (r *room) thoseThatFit(pods []imported.Pod, nodes int) (fitting []imported.Pod, example string, err error) {
 	for _, p := range pods {
-		shape := shapeOf(p)
-		if _, known := fits[shape]; !known {
-			_, fit, err := r.filter(p, 1)
-			if err != nil {
-				return nil, "", err
-			}
-			if fits[shape] = len(fit.Feasible) > 0; !fits[shape] && example == "" {
-				example = fmt.Sprintf(" (%s/%s: %.300s)", p.Namespace, p.Name, fit.Reason)
-			}
-		}
-		if fits[shape] {
+		switch fit, err := r.choice(p); {
+		case err != nil:
+			return nil, "", err
+		case len(fit.Feasible) >= nodes:
 			fitting = append(fitting, p)
+		case example == "":
+			example = fmt.Sprintf(" (%s/%s: %.300s)", p.Namespace, p.Name, fit.Reason)
 		}
 	}
 	return fitting, example, nil
 }
 
-// makeRoom takes running pods off the cluster until a new pod like each model
-// has a choice of nodes, as the old pods of a rollout make way for the new.
-// Otherwise a full cluster would be measured on its smallest pods alone.
+// makeRoom takes running pods off the cluster until a new pod like each model fits,
+// as the old pods of a rollout make way for the new. Otherwise a full cluster would
+// be measured on its smallest pods alone. It goes on until most have a choice of nodes.
 func (r *room) makeRoom(models []imported.Pod) error {
-	const mostTries = 4 * enoughNodes
-	done := map[string]bool{}
-	for _, model := range models {
-		if done[shapeOf(model)] {
-			continue
+	for _, nodes := range []int{1, enoughNodes} {
+		fitting, _, err := r.thoseThatFit(models, nodes)
+		if err != nil || nodes > 1 && 2*len(fitting) >= len(models) {
+			return err
 		}
-		done[shapeOf(model)] = true
-		_, fit, err := r.filter(model, enoughNodes)
-		alike := r.alike[podClass{model.Namespace, model.Spec}]
-		for _, i := range imported.Spaced(alike, min(len(alike), mostTries)) {
-			if err != nil || len(fit.Feasible) == enoughNodes {
-				break
-			}
-			old := r.running[i]
-			if old == nil || slices.ContainsFunc(fit.Feasible, func(n fwk.NodeInfo) bool { return n.Node().Name == old.Spec.NodeName }) {
-				continue
-			}
-			if err := r.state.Evict(old); err != nil {
+		for _, model := range models {
+			if err := r.makeRoomFor(model, nodes); err != nil {
 				return err
 			}
-			var roomier clusterstate.Fit
-			if _, roomier, err = r.filter(model, enoughNodes); err == nil && len(roomier.Feasible) > len(fit.Feasible) {
-				fit, r.running[i] = roomier, nil
-			} else if err == nil {
-				r.running[i], err = r.state.Bind(old, old.Spec.NodeName)
-			}
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
+// makeRoomFor takes off only pods like the model, and only where that gives it another node.
+func (r *room) makeRoomFor(model imported.Pod, nodes int) error {
+	const mostTries = 8
+	fit, err := r.choice(model)
+	class := podClass{model.Namespace, model.Spec}
+	for try := 0; err == nil && len(fit.Feasible) < nodes && try < mostTries && len(r.untried[class]) > 0; try++ {
+		i := r.untried[class][0]
+		old := r.running[i]
+		r.untried[class] = r.untried[class][1:]
+		if slices.ContainsFunc(fit.Feasible, func(n fwk.NodeInfo) bool { return n.Node().Name == old.Spec.NodeName }) {
+			continue
+		}
+		if err := r.state.Evict(old); err != nil {
+			return err
+		}
+		var roomier clusterstate.Fit
+		if _, roomier, err = r.filter(model, enoughNodes); err == nil && len(roomier.Feasible) > len(fit.Feasible) {
+			fit, r.running[i] = roomier, nil
+			clear(r.choices)
+		} else if err == nil {
+			r.running[i], err = r.state.Bind(old, old.Spec.NodeName)
+		}
+	}
+	return err
+}
+
 // gauge finds how many measured pods fit together. It places them one after the
 // other, and starts afresh whenever one finds no room.
 func (r *room) gauge(s *selection) error {
-	pods := s.measured[:min(len(s.measured), maxImportedPods)]
+	pods := s.measured[:min(len(s.measured), maxImportedPods, r.trials)]
 	var placed []*v1.Pod
 	starts := 1
 	s.atOnce, s.together = mostAtOnce, len(pods)

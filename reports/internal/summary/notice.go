@@ -75,10 +75,10 @@ func notices(s *Summary) []Notice {
 	var imported []string
 	for _, c := range s.Measured() {
 		if notes := c.Plan.WorkloadNotes; len(notes) > 0 {
-			imported = append(imported, fmt.Sprintf("At %s, %s differs from the cluster that it came from by %s.", human.Plural(c.Nodes, "node"), c.Workload, strings.Join(notes, "; ")))
+			imported = append(imported, fmt.Sprintf("%s, at %s, is not all of the cluster that it came from. Left out or changed are %s.", c.Workload, human.Plural(c.Nodes, "node"), strings.Join(notes, "; ")))
 		}
 	}
-	addEach(false, "Left out at import", distinct(imported))
+	addEach(false, "Imported cluster", distinct(imported))
 	addEach(false, "Guest warning", distinct(warnings))
 	if len(unverified) > 0 {
 		add(false, "Not verified", "There is no second arm to check the answers of %s against.", strings.Join(distinct(unverified), ", "))

@@ -53,7 +53,7 @@ func (p Placement) Sentence() string {
 		if len(same) > 1 {
 			verb = "have"
 		}
-		clauses = append(clauses, fmt.Sprintf("%s %s the same best nodes as %s for all %s", human.List(same), verb, reference, pods))
+		clauses = append(clauses, fmt.Sprintf("%s %s the same best nodes as %s for all %s", strings.Join(same, " and "), verb, reference, pods))
 	}
 	return p.Title() + ": " + strings.Join(clauses, "; ") + "."
 }

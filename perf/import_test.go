@@ -1,0 +1,108 @@
+package perf_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
+	apiservertesting "k8s.io/kubernetes/cmd/kube-apiserver/app/testing"
+	"k8s.io/kubernetes/test/integration/framework"
+
+	"github.com/schedbench/schedbench/internal/testcluster"
+	"github.com/schedbench/schedbench/perf"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// dumpOfAFullCluster fills an API server, and prints its objects with kubectl's printer.
+// The six nodes are full but for half a core, and a pod of the kind db is on each.
+func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
+	dir := must(testcluster.MkdirTemp())
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	for _, variable := range must(testcluster.Environment(dir, must(os.Executable()))) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	framework.StartEtcd(klog.Background(), t, true)
+	server := apiservertesting.StartTestServerOrDie(t, nil, []string{"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"}, framework.SharedEtcd())
+	defer server.TearDownFn()
+	ctx, api, create := t.Context(), kubernetes.NewForConfigOrDie(server.ClientConfig).CoreV1(), metav1.CreateOptions{}
+
+	must(api.Namespaces().Create(ctx, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}, create))
+	addPod := func(namespace, app, node, cpu string) {
+		pod := &v1.Pod{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: app + "-", Labels: map[string]string{"app": app, "revision": "1"}},
+			Spec: v1.PodSpec{NodeName: node, Containers: []v1.Container{{Name: app, Image: app, Env: []v1.EnvVar{{Name: "KEY", Value: "SECRET"}},
+				Resources: v1.ResourceRequirements{Requests: v1.ResourceList{"cpu": resource.MustParse(cpu)}}}}},
+		}
+		if app == "db" {
+			pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
+			pod.Spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{
+				TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}, MatchLabelKeys: []string{"revision"}}}}}
+		}
+		must(api.Pods(namespace).Create(ctx, pod, create))
+	}
+	for i := range 6 {
+		name := fmt.Sprint("worker-", i)
+		must(api.Nodes().Create(ctx, &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
+			Status: v1.NodeStatus{Capacity: v1.ResourceList{"cpu": resource.MustParse("4"), "pods": resource.MustParse("110")}}}, create))
+		addPod("shop", "db", name, "2")
+		addPod("shop", "web", name, "1")
+		addPod("default", "cron", name, "500m")
+	}
+	addPod("shop", "late", "", "100m")
+	addPod("shop", "huge", "", "64")
+
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, kind := range []string{"nodes", "pods", "namespaces", "services"} {
+		list.Items = append(list.Items, must(dynamic.NewForConfigOrDie(server.ClientConfig).Resource(v1.SchemeGroupVersion.WithResource(kind)).List(ctx, metav1.ListOptions{})).Items...)
+	}
+	var dump bytes.Buffer
+	if err := (&printers.YAMLPrinter{}).PrintObj(list, &dump); err != nil {
+		t.Fatal(err)
+	}
+	return &dump
+}
+
+func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
+	o := small(t, results.Cluster, "NodeNumber")
+	dir := filepath.Join(t.TempDir(), "ours")
+	var dump *bytes.Buffer
+	// The server and its environment end with the subtest.
+	if !t.Run("dump", func(t *testing.T) { dump = dumpOfAFullCluster(t) }) {
+		return
+	}
+	w := must(perf.Import(t.Context(), perf.ImportOptions{Paths: []string{"-"}, Stdin: dump, Out: dir}))
+	if w.Nodes != 6 || w.RunningPods != 18 || w.PendingPods != 2 || bytes.Contains(must(os.ReadFile(filepath.Join(dir, "cluster.json"))), []byte("SECRET")) {
+		t.Errorf("imported %+v, or a secret", w)
+	}
+	o.Tiers, o.Workloads, o.Arms = []results.Tier{results.Cycle, results.Scheduler, results.Cluster}, []string{dir}, []string{results.ArmNative, results.ArmControl}
+	o.Nodes, o.WarmupPods = []int{9}, 0
+	folder := mustRun(t, o)
+	for _, ref := range folder.Run.Finished {
+		c, sample := folder.Run.Plan.Find(ref.Comparison), must(folder.Sample(ref))
+		if c.Nodes != 9 || c.WarmupPods != 27 || sample.Pods < 20 || !strings.Contains(fmt.Sprint(c.WorkloadNotes), "pods without their volume claims: 6") {
+			t.Errorf("%s measured %d pods: %+v", ref.Arm, sample.Pods, c)
+		}
+	}
+	if len(folder.Run.Finished) != 6 {
+		t.Errorf("the samples are %+v", folder.Run.Finished)
+	}
+}

@@ -1,0 +1,182 @@
+package dump
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/schedbench/schedbench/perf/internal/imported"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+var sample = string(must(os.ReadFile("testdata/cluster.yaml")))
+
+func read(t *testing.T, stdin string, paths ...string) (*imported.Cluster, error) {
+	d, err := Find(paths, strings.NewReader(stdin))
+	if err != nil {
+		return nil, err
+	}
+	return d.Read(t.Context(), io.Discard)
+}
+
+// stored returns the file that a dump is imported as.
+func stored(t *testing.T, stdin string, paths ...string) string {
+	t.Helper()
+	cluster, err := read(t, stdin, paths...)
+	dir := t.TempDir()
+	if err == nil {
+		err = cluster.Write(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(must(os.ReadFile(filepath.Join(dir, imported.File))))
+}
+
+func TestWhatIsKept(t *testing.T) {
+	c := must(read(t, sample, Stdin))
+	if len(c.Nodes) != 1 || len(c.Running) != 1 || len(c.Pending) != 1 {
+		t.Fatalf("there are %d nodes, %d running and %d pending pods", len(c.Nodes), len(c.Running), len(c.Pending))
+	}
+	node, web, report := c.Nodes[0], c.Object(c.Running[0]), c.Object(c.Pending[0])
+	resources, spread := web.Spec.Containers[0].Resources, web.Spec.TopologySpreadConstraints[0]
+	for what, pair := range map[string][2]string{
+		"the node":      {fmt.Sprint(node.Spec.Taints[0].Key, " ", node.Status.Allocatable.Cpu(), node.Status.Images, node.Status.Conditions[0].Type), "spot 3920m [{[images.example/web:v1] 114000000}]Ready"},
+		"the namespace": {fmt.Sprint(c.Namespaces[1].Labels), "map[team:shop]"},
+		"the pod":       {fmt.Sprint(web.Spec.NodeName, web.Labels, web.Spec.NodeSelector, web.Spec.Containers[0].Env[0].Name), "worker-1map[app:web version:1.10] map[args:kept]KEY"},
+		"annotations":   {fmt.Sprint(web.Annotations), "map[note:{{.Index}} is $text\nkind: Node\nstatus:\n  conditions: kept\n]"},
+		"the overhead":  {fmt.Sprint(resources.Requests.Cpu(), resources.Limits.Cpu(), web.Spec.Overhead), "750m 1250m map[]"},
+		"label keys":    {fmt.Sprint(metav1.FormatLabelSelector(spread.LabelSelector), spread.MatchLabelKeys), "app=web,version in (1.10)[]"},
+		"the priority":  {fmt.Sprint(*report.Spec.Priority), "1000"},
+		"the omissions": {fmt.Sprint(c.LeftOut), "[finished pods: 1 objects of the kind Node.storage.example: 1 pods on nodes that the dump lacks: 1 pods without their volume claims: 1]"},
+	} {
+		if pair[0] != pair[1] {
+			t.Errorf("%s: got %q, want %q", what, pair[0], pair[1])
+		}
+	}
+}
+
+// sampleItems returns the sample's objects as JSON.
+func sampleItems(t *testing.T) (items []string) {
+	var list struct{ Items []json.RawMessage }
+	if err := yaml.Unmarshal([]byte(sample), &list); err != nil {
+		t.Fatal(err)
+	}
+	for _, item := range list.Items {
+		items = append(items, string(item))
+	}
+	return items
+}
+
+func jsonList(items []string) string {
+	return `{"apiVersion": "v1", "items": [` + strings.Join(items, ",\n") + `], "kind": "List"}`
+}
+
+func toYAML(text string) string { return string(must(yaml.JSONToYAML([]byte(text)))) }
+
+func TestEveryFormGivesTheSameBytesAndNoSecret(t *testing.T) {
+	items, want := sampleItems(t), stored(t, sample, Stdin)
+	if strings.Contains(want, "SECRET") {
+		t.Errorf("a secret is left in\n%s", want)
+	}
+	var documents []string
+	folder := t.TempDir()
+	for i, item := range items {
+		documents = append(documents, toYAML(item))
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(len(items)-i, ".json")), []byte(item), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := stored(t, "", folder); got != want {
+		t.Errorf("a folder: %s", cmp.Diff(want, got))
+	}
+	head, rest, _ := strings.Cut(sample, "items:\n")
+	body, tail, _ := strings.Cut(rest, "\nkind: List")
+	for form, text := range map[string]string{
+		"JSON":             jsonList(items),
+		"JSON objects":     strings.Join(items, "\n"),
+		"a JSON array":     "[" + strings.Join(items, ",") + "]",
+		"a NodeList":       `{"kind": "NodeList", "apiVersion": "v1", "items": [` + strings.Replace(items[0], `"kind":"Node",`, "", 1) + "]}" + jsonList(items[1:]),
+		"documents":        "# dumped\n---\n" + strings.Join(documents, "---\n") + "---\n",
+		"appended lists":   toYAML(jsonList(items[:3])) + toYAML(jsonList(items[3:])),
+		"flow style":       "---\n" + jsonList(items),
+		"indented items":   head + "items:\n  " + strings.ReplaceAll(body, "\n", "\n  ") + "\nkind: List" + tail,
+		"an anchor":        strings.NewReplacer("path: /?key=SECRET", "path: &name web", "      name: web\n", "      name: *name\n").Replace(sample),
+		"PowerShell":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(sample, "\n", "\r\n"))),
+		"a future release": strings.Replace(sample, "    nodeName:", "    novelty: SECRET\n    nodeName:", 1),
+	} {
+		if got := stored(t, text, Stdin); got != want {
+			t.Errorf("%s: %s", form, cmp.Diff(want, got))
+		}
+	}
+}
+
+func TestLongListsAreCutWithoutLoss(t *testing.T) {
+	const copies = 2500
+	items := sampleItems(t)
+	for i := range copies {
+		items = append(items, strings.Replace(items[3], `"web-1"`, fmt.Sprintf(`"copy-%d"`, i), 1))
+	}
+	asJSON := jsonList(items)
+	asYAML := toYAML(asJSON)
+	if len(asJSON) < 2*pieceSize {
+		t.Fatal("the list is too short to be cut")
+	}
+	if got := stored(t, asYAML, Stdin); got != stored(t, asJSON, Stdin) || strings.Count(got, `"node":"worker-1"`) != copies+1 {
+		t.Errorf("YAML gives %d pods, or others than JSON", strings.Count(got, `"node":"worker-1"`))
+	}
+	before, after, _ := strings.Cut(asYAML, "    name: copy-2400\n")
+	_, err := read(t, before+"    name: a: b\n"+after, Stdin)
+	if want := fmt.Sprintf("line %d:", strings.Count(before, "\n")+1); !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got the error %v, want one at %s", err, want)
+	}
+}
+
+func TestFaultyDumps(t *testing.T) {
+	items := sampleItems(t)
+	crowd := make([]string, MaxNodes+1)
+	for i := range crowd {
+		crowd[i] = fmt.Sprintf(`{"kind": "Node", "metadata": {"name": "n%d"}, "status": {"capacity": {"pods": "1"}}}`, i)
+	}
+	for text, want := range map[string]string{
+		"":                              "the dump has no nodes",
+		items[0]:                        "the dump has no running or pending pod",
+		"NAME STATUS\nworker-1 Ready\n": "standard input: this is not a Kubernetes object",
+		"\x1f\x8b\x08\x00":              "this is not text",
+		sample[:strings.Index(sample, "    priorityClassName")]: "standard input: the list is cut off",
+		jsonList(items)[:900]:                                                  "standard input: the list is cut off",
+		strings.Replace(sample, `"1.10"`, "1.10", 1):                           "Pod web-1: the value of metadata.labels.version is not a valid string",
+		strings.Replace(sample, "500m", "half", 1):                             "Pod web-1: the value of spec.containers.0.resources.requests.cpu is not",
+		strings.Replace(sample, "allocatable", "other", 1):                     "Node worker-1: it has neither status.capacity nor",
+		strings.Replace(sample, "    name: report\n    names", "    names", 1): "Pod: it has no metadata.name",
+		strings.Replace(sample, "app: web", "app: web\n      app: b", 1):       `key "app" already set`,
+		jsonList(slices.Concat(items, crowd)):                                  "over the limit of 10000 nodes",
+	} {
+		if _, err := read(t, text, Stdin); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got the error %v, want %q", err, want)
+		}
+	}
+	huge := filepath.Join(t.TempDir(), "huge.yaml")
+	if f := must(os.Create(huge)); f.Truncate(MaxBytes+1) != nil || f.Close() != nil {
+		t.Skip("the file system has no sparse files")
+	}
+	if _, err := Find([]string{huge}, nil); !strings.Contains(fmt.Sprint(err), "larger than the limit of 8 GiB") {
+		t.Errorf("got the error %v for a file over the limit", err)
+	}
+}

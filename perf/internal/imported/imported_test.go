@@ -1,0 +1,106 @@
+package imported
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// mixed has 40 nodes in two zones. Every fourth is tainted and runs a pod of spec 1; the others run two of spec 0.
+func mixed() *Cluster {
+	c := &Cluster{Namespaces: []v1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}}, Specs: []v1.PodSpec{{}, {}, {}, {SchedulerName: "batch"}}}
+	for i := range 40 {
+		name := fmt.Sprintf("%s-%d", strings.Repeat("n", 59), i)
+		node := v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name, v1.LabelTopologyZone: fmt.Sprint(i / 20)}}}
+		specs := []int{0, 0, 2, 3}
+		if i%4 == 0 {
+			node.Spec.Taints, specs = []v1.Taint{{Key: "gpu"}}, []int{1, 2}
+		}
+		c.Nodes = append(c.Nodes, node)
+		for j, spec := range specs {
+			c.Running = append(c.Running, Pod{Namespace: "shop", Name: fmt.Sprint("pod-", i, "-", j), Node: name, Spec: spec, PerNode: spec == 2})
+		}
+	}
+	return c
+}
+
+func TestScalingKeepsTheMix(t *testing.T) {
+	for _, n := range []int{8, 16, 56, 400} {
+		c := mixed().Scaled(n)
+		kinds, names := map[string]int{}, map[string]bool{}
+		for _, node := range c.Nodes {
+			kinds[fmt.Sprint(len(node.Spec.Taints), "/", node.Labels[v1.LabelTopologyZone])]++
+			hostname := node.Labels[v1.LabelHostname]
+			names[node.Name], names["label "+hostname] = true, true
+			if len(hostname) > 63 {
+				t.Errorf("%s is too long for a label", hostname)
+			}
+		}
+		for _, p := range c.Running {
+			names[p.Name] = true
+		}
+		if want := map[string]int{"0/0": 3 * n / 8, "0/1": 3 * n / 8, "1/0": n / 8, "1/1": n / 8}; !maps.Equal(kinds, want) {
+			t.Errorf("%d nodes by taints and zone: got %v, want %v", n, kinds, want)
+		}
+		if pods := n * 7 / 2; len(c.Running) != pods || len(names) != 2*n+pods || c.check() != nil {
+			t.Errorf("%d nodes have %d pods, and %d names in all: %v", n, len(c.Running), len(names), c.check())
+		}
+	}
+}
+
+func TestDrawKeepsTheProportions(t *testing.T) {
+	c := mixed()
+	for _, n := range []int{7, 700} {
+		count := map[int]int{}
+		for _, p := range c.Draw(c.SchedulerName(), n) {
+			count[p.Spec]++
+		}
+		if want := map[int]int{0: n * 6 / 7, 1: n / 7}; !maps.Equal(count, want) {
+			t.Errorf("%d pods by spec: got %v, want %v", n, count, want)
+		}
+	}
+}
+
+func TestFormatVersion1StillOpensWhole(t *testing.T) {
+	c, digest, err := Open("testdata/v1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if err := c.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	if _, again, err := Open(dir); err != nil || again != digest || CheckFree(dir) != nil {
+		t.Errorf("written again, it differs or cannot be replaced: %v, %v", err, CheckFree(dir))
+	}
+}
+
+func TestFaultyFolders(t *testing.T) {
+	sample, err := os.ReadFile(filepath.Join("testdata/v1", File))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	for _, test := range []struct{ old, new, want string }{
+		{`"formatVersion": 1`, `"formatVersion": 2, "more": 1`, "has format version 2"},
+		{`"spec":1`, `"spec":9`, "has spec 9, of 2"},
+		{`"node":"worker-1"`, `"node":"gone"`, `cannot be on the node "gone"`},
+		{`"formatVersion": 1`, `"kind": "List"`, "is not as `schedbench import` writes it"},
+	} {
+		if err := os.WriteFile(filepath.Join(dir, File), []byte(strings.Replace(string(sample), test.old, test.new, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, _, err := Open(dir); !strings.Contains(fmt.Sprint(err), test.want) {
+			t.Errorf("got the error %v, want %q", err, test.want)
+		}
+	}
+	if CheckFree(dir) == nil {
+		t.Error("a file that is no import would be overwritten")
+	}
+}

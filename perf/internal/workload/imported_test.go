@@ -1,0 +1,124 @@
+package workload
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/schedbench/schedbench/perf/internal/imported"
+)
+
+// userCluster has ten nodes of that many cores, each with a pod of 3 cores and three of 1. One pending pod fits nowhere.
+func userCluster(cores string) *imported.Cluster {
+	asks := func(cpu string) v1.PodSpec {
+		return v1.PodSpec{Containers: []v1.Container{{Name: "app", Image: "app", Resources: v1.ResourceRequirements{Limits: v1.ResourceList{"cpu": resource.MustParse(cpu)}}}}}
+	}
+	c := &imported.Cluster{
+		Namespaces: []v1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, {ObjectMeta: metav1.ObjectMeta{Name: "shop"}}},
+		Specs:      []v1.PodSpec{asks("3"), asks("1"), asks("999"), asks("0")},
+		Pending:    []imported.Pod{{Namespace: "shop", Name: "huge", Spec: 2}, {Namespace: "shop", Name: "tiny", Spec: 3}},
+	}
+	for i := range 10 {
+		name := fmt.Sprint("node-", i)
+		c.Nodes = append(c.Nodes, v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name},
+			Status: v1.NodeStatus{Capacity: v1.ResourceList{"cpu": resource.MustParse(cores), "pods": resource.MustParse("110")}}})
+		for j, spec := range []int{0, 1, 1, 1} {
+			c.Running = append(c.Running, imported.Pod{Namespace: c.Namespaces[spec].Name, Name: fmt.Sprint("pod-", i, "-", j), Node: name, Spec: spec,
+				Annotations: map[string]string{"note": "{{.Index}} \"$nodes\"\n{{"}})
+		}
+	}
+	return c
+}
+
+func importObjects(t *testing.T, cluster *imported.Cluster, size Size) (dir string, w *Workload, objects *Objects) {
+	t.Helper()
+	dir = filepath.Join(t.TempDir(), "our cluster")
+	_, err := Import(cluster, dir)
+	check(t, err)
+	w = load(t, dir, size)
+	objects, err = w.Objects()
+	check(t, err)
+	return dir, w, objects
+}
+
+func byCores(pods []*v1.Pod) map[int64]int {
+	count := map[int64]int{}
+	for _, pod := range pods {
+		count[pod.Spec.Containers[0].Resources.Requests.Cpu().Value()]++
+	}
+	return count
+}
+
+func TestAnImportedClusterIsMeasuredInItsProportionsHoweverFull(t *testing.T) {
+	for _, test := range []struct {
+		cores         string
+		running, once int
+	}{{"64", 40, mostAtOnce}, {"6", 38, 1}} {
+		_, w, objects := importObjects(t, userCluster(test.cores), Size{Pods: 41})
+		if diff := cmp.Diff(map[int64]int{0: 1, 1: 30, 3: 10}, byCores(objects.Pods)); diff != "" {
+			t.Errorf("%s cores, the measured pods by their cores: %s", test.cores, diff)
+		}
+		if len(objects.WarmupPods) != test.running || objects.AtOnce != test.once {
+			t.Errorf("%s cores: %d pods run, and %d more fit at once", test.cores, len(objects.WarmupPods), objects.AtOnce)
+		}
+		notes, err := w.Notes()
+		check(t, err)
+		if !strings.Contains(notes[0], "pending pods that fit no node: 1 (shop/huge: 0/10 nodes are available: 10 Insufficient cpu") || (len(notes) == 2) != (test.running < 40) {
+			t.Errorf("%s cores: the notes are %q", test.cores, notes)
+		}
+		if w.Name() != "our_cluster" || w.Needs() != (Needs{}) || !w.Repeatable() {
+			t.Errorf("%s needs %+v", w.Name(), w.Needs())
+		}
+	}
+}
+
+func TestAnImportedClusterScales(t *testing.T) {
+	dir, w, objects := importObjects(t, userCluster("64"), Size{Nodes: 25})
+	if want := (Size{25, 100, minImportedPods}); w.Size() != want || (Size{len(objects.Nodes), len(objects.WarmupPods), len(objects.Pods)}) != want {
+		t.Errorf("the size is %+v, with %d nodes", w.Size(), len(objects.Nodes))
+	}
+	if w.Digest() == load(t, dir, Size{}).Digest() || w.Digest() != load(t, w.Ref(), w.Size()).Digest() {
+		t.Error("the digest does not follow the size")
+	}
+}
+
+func TestTheExportedConfigurationHasTheSameObjects(t *testing.T) {
+	dir, _, want := importObjects(t, userCluster("640"), Size{})
+	got, err := load(t, filepath.Join(dir, imported.ConfigFile), Size{}).Objects()
+	check(t, err)
+	describe := func(o *Objects) (lines []string) {
+		for _, pod := range slices.Concat(o.WarmupPods, o.Pods) {
+			lines = append(lines, fmt.Sprint(strings.TrimSuffix(pod.Namespace, "-imported"), pod.Name, pod.Spec.NodeName, pod.Annotations, pod.Spec.Containers[0].Resources.Requests.Cpu()))
+		}
+		for _, node := range o.Nodes {
+			lines = append(lines, fmt.Sprint(node.Name, node.Status.Allocatable.Cpu()))
+		}
+		return slices.Sorted(slices.Values(lines))
+	}
+	if diff := cmp.Diff(describe(want), describe(got)); diff != "" {
+		t.Error(diff)
+	}
+	again, _, _ := importObjects(t, userCluster("640"), Size{})
+	first, err := os.ReadFile(filepath.Join(dir, imported.ConfigFile))
+	check(t, err)
+	if second, _ := os.ReadFile(filepath.Join(again, imported.ConfigFile)); string(first) != string(second) {
+		t.Error("a second import gives other bytes")
+	}
+}
+
+func TestAClusterWithNothingToMeasureIsNotWritten(t *testing.T) {
+	cluster, dir := userCluster("64"), filepath.Join(t.TempDir(), "new")
+	cluster.Running, cluster.Pending = nil, cluster.Pending[:1]
+	_, err := Import(cluster, dir)
+	if _, statErr := os.Stat(dir); statErr == nil || !strings.Contains(fmt.Sprint(err), "there is no pod to measure") {
+		t.Errorf("got the error %v, and for the folder %v", err, statErr)
+	}
+}

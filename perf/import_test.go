@@ -12,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 	apiservertesting "k8s.io/kubernetes/cmd/kube-apiserver/app/testing"
 	"k8s.io/kubernetes/test/integration/framework"
+	"sigs.k8s.io/yaml"
 
 	"github.com/schedbench/schedbench/internal/testcluster"
 	"github.com/schedbench/schedbench/perf"
@@ -31,7 +31,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// dumpOfAFullCluster fills an API server, and prints its objects with kubectl's printer.
+// dumpOfAFullCluster fills an API server, and prints its objects as kubectl does.
 // The six nodes are full but for half a core, and a pod of the kind db is on each.
 func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 	dir := must(testcluster.MkdirTemp())
@@ -74,11 +74,7 @@ func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 	for _, kind := range []string{"nodes", "pods", "namespaces", "services"} {
 		list.Items = append(list.Items, must(dynamic.NewForConfigOrDie(server.ClientConfig).Resource(v1.SchemeGroupVersion.WithResource(kind)).List(ctx, metav1.ListOptions{})).Items...)
 	}
-	var dump bytes.Buffer
-	if err := (&printers.YAMLPrinter{}).PrintObj(list, &dump); err != nil {
-		t.Fatal(err)
-	}
-	return &dump
+	return bytes.NewBuffer(must(yaml.Marshal(list)))
 }
 
 func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {

@@ -99,7 +99,7 @@ func TestAGuestOfTheSchedulerConfigurationRunsInItsOnlyProfile(t *testing.T) {
 - schedulerName: packer
   plugins: {multiPoint: {enabled: [{name: Mine}], disabled: [{name: NodeUnschedulable}]}}
   pluginConfig: [{name: Mine, args: {guestURL: %q}}]`, "file://"+testguest.Faulty(t, ""))
-	o := fieldCase(t, results.Scheduler, "NodeNumber", inConfigMap(config), "status:", "spec: {unschedulable: true}\nstatus:")
+	o := fieldCase(t, results.Scheduler, "NodeNumber", inConfigMap(config), "\nstatus:", "\nspec: {unschedulable: true}\nstatus:")
 	if cause := causeOfFailure(t, o); !strings.Contains(cause, "10 node(s) were unschedulable") {
 		t.Errorf("the cause is %q", cause)
 	}
@@ -131,7 +131,7 @@ func TestClusterTierNamesTheCause(t *testing.T) {
 	t.Parallel()
 	for want, edits := range map[string][]string{
 		`pod.yaml at DIR/config.yaml:7 failed: error creating pod`:                        {"spec:\n  c", "spec:\n  runtimeClassName: missing\n  c"},
-		"stays unschedulable (0/10 nodes are available: 10 node(s) had untolerated taint": {"status:", "spec: {taints: [{key: gpu, effect: NoSchedule}]}\nstatus:"},
+		"stays unschedulable (0/10 nodes are available: 10 node(s) had untolerated taint": {"\nstatus:", "\nspec: {taints: [{key: gpu, effect: NoSchedule}]}\nstatus:"},
 	} {
 		o := fieldCase(t, results.Cluster, "NodeNumber", "", edits...)
 		if cause := strings.ReplaceAll(causeOfFailure(t, o), filepath.Dir(o.Workloads[0]), "DIR"); !strings.Contains(cause, want) {

@@ -92,16 +92,21 @@ func TestTiersRunThePluginAsThePodsProfileDoes(t *testing.T) {
 	}
 }
 
-// The guest rejects every node, since all are cordoned and the in-tree filter is off.
+// Only the guest can reject cordoned nodes, since the in-tree filter is off.
 func TestAGuestOfTheSchedulerConfigurationRunsInItsOnlyProfile(t *testing.T) {
 	t.Parallel()
 	config := configHeader + fmt.Sprintf(`profiles:
 - schedulerName: packer
   plugins: {multiPoint: {enabled: [{name: Mine}], disabled: [{name: NodeUnschedulable}]}}
-  pluginConfig: [{name: Mine, args: {guestURL: %q}}]`, "file://"+testguest.Faulty(t, ""))
+  pluginConfig: [{name: Mine, args: {guestURL: %q, maxMemoryMiB: 100}}]`, "file://"+testguest.Faulty(t, ""))
 	o := fieldCase(t, results.Scheduler, "NodeNumber", inConfigMap(config), "\nstatus:", "\nspec: {unschedulable: true}\nstatus:")
 	if cause := causeOfFailure(t, o); !strings.Contains(cause, "10 node(s) were unschedulable") {
 		t.Errorf("the cause is %q", cause)
+	}
+	o = fieldCase(t, results.Scheduler, "Mine", config)
+	o.Arms = nil
+	if folder := mustRun(t, o); sampleOf(t, folder, results.ArmWasm).Guest == nil || sampleOf(t, folder, results.ArmNone).Guest != nil || folder.Run.Guests[0].Args["maxMemoryMiB"] != "100" {
+		t.Errorf("as the measured plugin, the guest is %+v", folder.Run.Guests)
 	}
 }
 

@@ -7,6 +7,8 @@ type Placement struct {
 	Nodes    int    `json:"nodes"`
 	// Pods is how many pods were compared.
 	Pods int `json:"pods"`
+	// Unplaced counts those for which the reference found no node. An arm that finds none either does not differ.
+	Unplaced int `json:"unplaced"`
 	// Arms starts with the reference. If any arm differs from that, the reference comes again as [ArmControl].
 	Arms []ArmPlacement `json:"arms"`
 }

@@ -8,6 +8,7 @@ package placement
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -53,14 +54,14 @@ func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects 
 	for i := range min(sequence.Len(), max(mostPairs/len(objects.Nodes), leastPods)) {
 		c.pods = append(c.pods, sequence.Pod(i))
 	}
-	reference, _, err := c.place(ctx, arms[0], atRandom(1), passTime)
+	reference, _, err := c.place(ctx, arms[0], atRandom(1), comparing)
 	if err != nil {
 		return results.Placement{}, err
 	}
 	c.pods = c.pods[:len(reference)]
 	answers := [][]decision{reference}
 	follow := func(spec arm.Spec) error {
-		decisions, _, err := c.place(ctx, spec, func(pod int, _ []string) string { return reference[pod].node }, passTime)
+		decisions, _, err := c.place(ctx, spec, func(pod int, _ []string) string { return reference[pod].node }, comparing)
 		answers, c.pods = append(answers, decisions), c.pods[:len(decisions)]
 		return err
 	}
@@ -84,7 +85,7 @@ func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects 
 	}
 	p := c.summarize(arms, answers)
 	for i, spec := range arms {
-		if _, p.Arms[i].Outcome, err = c.place(ctx, spec, atRandom(uint64(1+i)), 0); err != nil {
+		if _, p.Arms[i].Outcome, err = c.place(ctx, spec, atRandom(uint64(1+i)), filling); err != nil {
 			return results.Placement{}, err
 		}
 	}
@@ -104,8 +105,19 @@ func atRandom(seed uint64) chooser {
 	}
 }
 
-// place takes the pods through an arm in a new cluster, until limit has passed if that is not 0.
-func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, limit time.Duration) (decisions []decision, outcome *results.Outcome, err error) {
+// purpose is what a pass over the pods is for.
+type purpose int
+
+const (
+	// comparing ends after passTime. In an imported cluster the pods leave as they do
+	// when they are timed: in one that has filled up, any two arms would agree.
+	comparing purpose = iota
+	// filling places every pod for good.
+	filling
+)
+
+// place takes the pods through an arm in a new cluster.
+func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, why purpose) (decisions []decision, outcome *results.Outcome, err error) {
 	defer func() { err = job.Blame(spec.Name, err) }()
 	c.reporter.Step(spec.Name, "starting to place pods")
 	s, err := newScheduler(ctx, c.env, spec, c.objects)
@@ -114,8 +126,9 @@ func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, l
 	}
 	defer s.close()
 	start := time.Now()
+	var placed []*v1.Pod
 	for i, pod := range c.pods {
-		if limit > 0 && i > 0 && time.Since(start) > limit {
+		if why == comparing && i > 0 && time.Since(start) > passTime {
 			break
 		}
 		c.reporter.Tick("placing pods")
@@ -125,9 +138,17 @@ func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, l
 		}
 		d := decision{best, choose(i, best)}
 		if decisions = append(decisions, d); d.node != "" {
-			if _, err := s.State.Bind(pod, d.node); err != nil {
-				return nil, nil, err
+			pod, err = s.State.Bind(pod, d.node)
+			placed = append(placed, pod)
+		}
+		if why == comparing && len(placed) == c.objects.AtOnce {
+			for _, pod := range placed {
+				err = errors.Join(err, s.State.Evict(pod))
 			}
+			placed = nil
+		}
+		if err != nil {
+			return nil, nil, err
 		}
 	}
 	nodes, err := s.State.Update()
@@ -136,6 +157,11 @@ func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, l
 
 func (c *comparison) summarize(arms []arm.Spec, answers [][]decision) results.Placement {
 	p := results.Placement{Pods: len(c.pods)}
+	for _, d := range answers[0][:p.Pods] {
+		if d.node == "" {
+			p.Unplaced++
+		}
+	}
 	for i, spec := range arms {
 		a := results.ArmPlacement{Arm: spec.Name}
 		for j, pod := range c.pods {

@@ -29,6 +29,8 @@ type arms struct {
 	used []string
 	// guests has one entry for each plugin and arm, which all parts share.
 	guests map[[2]string]*arm.Guest
+	// configuredArgs are those of a guest that comes from the scheduler configuration.
+	configuredArgs map[string]string
 	// checkRust is [guests.CheckRust], which runs only if the arm is wanted. rustLeftOut is its error once that has cost a comparison the arm.
 	checkRust   func() error
 	rustLeftOut error

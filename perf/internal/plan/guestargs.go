@@ -22,6 +22,7 @@ import (
 // and described once, so it must have the same in every comparison.
 func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 	given := map[string]string{}
+	maps.Copy(given, a.configuredArgs)
 	for _, name := range []string{"", spec.Name} {
 		for _, arg := range all {
 			if arg.Arm == name {

@@ -92,6 +92,9 @@ func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, err
 	if p.arms, err = newArms(r, catalog, entries, verifying); err != nil {
 		return nil, err
 	}
+	if err := p.arms.adoptConfiguredGuest(loaded); err != nil {
+		return nil, err
+	}
 	for _, e := range entries {
 		if err := p.add(e, loaded); err != nil {
 			if e.Where != "" {

@@ -1,15 +1,21 @@
 package plan
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/internal/guestconfig"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -18,6 +24,50 @@ import (
 type OtherGuest struct {
 	Name, ConfigFile string
 	Args             plugin.Args
+}
+
+// adoptConfiguredGuest makes a guest of --scheduler-config the arm wasm, with its
+// arguments, if --plugin names it and the request brings no guest.
+func (a *arms) adoptConfiguredGuest(loaded workloads) error {
+	r := &a.request
+	if r.SchedulerConfig == "" || len(r.Plugins) != 1 || len(r.Guests) > 0 {
+		return nil
+	}
+	// The workload decides which of several profiles comes first.
+	w, err := loaded.get(cmp.Or(cmp.Or(r.Workloads...), HomeWorkload(r.Plugins[0])))
+	if err == nil {
+		w, err = w.WithSchedulerConfig(r.SchedulerConfig)
+	}
+	if err != nil {
+		return err
+	}
+	cfg, err := arm.DecodeConfig(w.SchedulerConfig())
+	if err != nil {
+		return err
+	}
+	guests, err := guestconfig.Find(cfg, r.Plugins...)
+	if err != nil {
+		return fmt.Errorf("%s: %w", w.SchedulerConfigFile(), err)
+	}
+	i := slices.IndexFunc(guests, func(entry config.PluginConfig) bool { return entry.Name == r.Plugins[0] })
+	if i < 0 {
+		return nil
+	}
+	var args map[string]json.RawMessage
+	if err := frameworkruntime.DecodeInto(guests[i].Args, &args); err != nil {
+		return err
+	}
+	a.configuredArgs = map[string]string{}
+	for key, value := range args {
+		text := string(value)
+		_ = json.Unmarshal(value, &text) // A value that is no string stays JSON.
+		a.configuredArgs[key] = text
+	}
+	r.Guests = []request.Guest{{Arm: results.ArmWasm, File: a.configuredArgs["guestURL"]}}
+	maps.DeleteFunc(a.configuredArgs, func(key, _ string) bool {
+		return slices.Contains([]string{"guestURL", "apiVersion", "kind"}, key) || key == "guestConfig" && r.GuestConfig != ""
+	})
+	return nil
 }
 
 // checkRunnable finds what would keep a comparison's pods from being scheduled with its plugins.

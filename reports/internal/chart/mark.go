@@ -104,8 +104,8 @@ func (Share) values() []float64 { return []float64{0, 1} }
 func (Share) height() vg.Length { return 18 }
 
 func (s Share) draw(a rowArea) {
-	a.box(a.color.faint(), 0, 1, 12)
 	a.box(a.color, 0, float64(s), 12)
+	a.tick(a.color, float64(s), 2, 12) // A share of 0 shows too.
 }
 
 // Quartiles is a box plot of the least value, the three quartiles and the greatest value.

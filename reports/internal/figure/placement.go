@@ -23,7 +23,11 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 	var outcomes []Figure
 	for _, p := range placements {
 		group := chart.Group{Title: p.Title() + ", against " + p.Arms[0].Arm}
-		shares.Table.Add(Cell{Text: group.Title, Tone: Heading})
+		heading := Cell{Text: group.Title, Tone: Heading}
+		if p.Unplaced > 0 {
+			heading.Aside = "which found no node for " + human.Plural(p.Unplaced, "pod")
+		}
+		shares.Table.Add(heading)
 		for _, arm := range p.Arms[1:] {
 			share := Cell{Text: human.Share(p.Share(arm)), Hint: arm.Example}
 			if arm.Differing > 0 {
@@ -42,13 +46,13 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 
 // outcome shows the cluster after each arm has placed the pods by itself.
 func (m Maker) outcome(p summary.Placement) Figure {
-	f := Figure{Title: "Outcome of " + p.Title(), Finding: p.Sentence(),
+	f := Figure{Title: "Outcome of " + p.Title(), Finding: "The arm " + p.Finding(),
 		Note: "Each arm placed the same " + human.Plural(p.Pods, "pod") + " by itself, without preemption. The control is the reference with other luck in ties: " +
 			"a difference that it shows too is chance. A box holds half of the nodes, and its line reaches the emptiest and the fullest. " +
 			"The spread is the standard deviation over the nodes.",
 		Table: newTable([]string{"Arm"}, "Unschedulable", "Nodes used", "CPU spread", "Memory spread")}
 	if i := slices.IndexFunc(p.Arms, func(arm results.ArmPlacement) bool { return arm.Example != "" }); i >= 0 {
-		f.Finding += " The first: " + p.Arms[i].Example + "."
+		f.Finding += " The first difference: " + p.Arms[i].Example + "."
 	}
 	groups := []chart.Group{{Title: "CPU"}, {Title: "Memory"}}
 	for _, arm := range p.Arms {

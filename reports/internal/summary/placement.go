@@ -37,8 +37,11 @@ func (p Placement) Share(arm results.ArmPlacement) float64 {
 	return float64(arm.Differing) / float64(p.Pods)
 }
 
-// Sentence says which arms differ from the reference, and for how many pods.
-func (p Placement) Sentence() string {
+// Sentence is the title and the finding.
+func (p Placement) Sentence() string { return p.Title() + ": " + p.Finding() }
+
+// Finding says which arms differ from the reference, and for how many pods.
+func (p Placement) Finding() string {
 	reference, pods := p.Arms[0].Arm, human.Plural(p.Pods, "pod")
 	var same, clauses []string
 	for _, arm := range p.Arms[1:] {
@@ -55,5 +58,8 @@ func (p Placement) Sentence() string {
 		}
 		clauses = append(clauses, fmt.Sprintf("%s %s the same best nodes as %s for all %s", strings.Join(same, " and "), verb, reference, pods))
 	}
-	return p.Title() + ": " + strings.Join(clauses, "; ") + "."
+	if p.Unplaced > 0 {
+		clauses = append(clauses, fmt.Sprintf("for %s of them %s found no node", human.Int(p.Unplaced), reference))
+	}
+	return strings.Join(clauses, "; ") + "."
 }

@@ -2,7 +2,7 @@
 //! ends in the same digit as the pod's.
 
 use schedbench_sdk::{
-    Handle, NodeInfo, Nodes, Plugin, Pod, PreScore, Result, Score, SignFragment, SignPod, Status, register,
+    Handle, NodeInfo, Nodes, Plugin, Pod, PreScore, Result, BatchScore, SignFragment, SignPod, Status, register,
 };
 
 const MATCH_SCORE: i64 = 10;
@@ -23,6 +23,10 @@ impl Digit {
 
     fn last_of(name: &str) -> Digit {
         name.bytes().last().filter(u8::is_ascii_digit).map_or(Digit::NONE, Digit)
+    }
+
+    fn ends(self, name: &str) -> bool {
+        self != Digit::NONE && name.as_bytes().last() == Some(&self.0)
     }
 }
 
@@ -52,10 +56,10 @@ impl PreScore for NodeNumber {
     }
 }
 
-impl Score for NodeNumber {
-    fn score(&self, _: &dyn Handle, state: &Option<Digit>, _: &Pod, node: &NodeInfo) -> Result<i64> {
+impl BatchScore for NodeNumber {
+    fn batch_score(&self, _: &dyn Handle, state: &Option<Digit>, _: &Pod) -> Result<impl Fn(&NodeInfo) -> Result<i64>> {
         let wanted = state.ok_or_else(|| Status::error("NodeNumber must be enabled at PreScore too"))?;
-        let matches = wanted != Digit::NONE && wanted == Digit::last_of(node.node().name());
-        Ok(if matches != self.reverse { MATCH_SCORE } else { 0 })
+        let (same, other) = if self.reverse { (0, MATCH_SCORE) } else { (MATCH_SCORE, 0) };
+        Ok(move |node: &NodeInfo| Ok(if wanted.ends(node.node().name()) { same } else { other }))
     }
 }

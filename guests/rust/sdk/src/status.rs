@@ -47,24 +47,26 @@ pub struct Status {
 
 #[derive(Clone, Debug)]
 enum Reasons {
-    None,
-    One(Cow<'static, str>),
-    List(Rc<[Cow<'static, str>]>),
+    Literal(Option<&'static str>),
+    Shared(Rc<[Cow<'static, str>]>),
 }
 
 impl Status {
     /// [`Code::Skip`], with no reason.
-    pub const SKIP: Status = Status { code: Code::Skip, reasons: Reasons::None };
+    pub const SKIP: Status = Status { code: Code::Skip, reasons: Reasons::Literal(None) };
 
     /// Returns a status with one reason.
     pub fn new(code: Code, reason: impl Into<Cow<'static, str>>) -> Status {
-        Status { code, reasons: Reasons::One(reason.into()) }
+        match reason.into() {
+            Cow::Borrowed(literal) => Status { code, reasons: Reasons::Literal(Some(literal)) },
+            owned => Status::with_reasons(code, [owned]),
+        }
     }
 
     /// Returns a status with any number of reasons. The scheduler counts the nodes for each.
     /// Its clones share them, so one that is kept can reject many nodes cheaply.
     pub fn with_reasons(code: Code, reasons: impl IntoIterator<Item = impl Into<Cow<'static, str>>>) -> Status {
-        Status { code, reasons: Reasons::List(reasons.into_iter().map(Into::into).collect()) }
+        Status { code, reasons: Reasons::Shared(reasons.into_iter().map(Into::into).collect()) }
     }
 
     /// Returns a status with [`Code::Error`].
@@ -88,24 +90,37 @@ impl Status {
     }
 
     /// Returns the status's reasons.
-    pub fn reasons(&self) -> &[Cow<'static, str>] {
-        match &self.reasons {
-            Reasons::None => &[],
-            Reasons::One(reason) => std::slice::from_ref(reason),
-            Reasons::List(reasons) => reasons,
-        }
+    pub fn reasons(&self) -> impl Iterator<Item = &str> + Clone {
+        let (literal, shared) = match &self.reasons {
+            Reasons::Literal(literal) => (*literal, &[][..]),
+            Reasons::Shared(shared) => (None, &shared[..]),
+        };
+        literal.into_iter().chain(shared.iter().map(Cow::as_ref))
+    }
+}
+
+/// Where a status's reasons lie. Two statuses that are both alive are equal if their identities are.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Identity {
+    pub address: usize,
+    /// The length, the form of the reasons and the code. No status has 0.
+    rest: usize,
+}
+
+impl Status {
+    #[inline]
+    pub(crate) fn identity(&self) -> Identity {
+        let (address, length, form) = match &self.reasons {
+            Reasons::Literal(literal) => literal.map_or((0, 0, 1), |reason| (reason.as_ptr().addr(), reason.len(), 1)),
+            Reasons::Shared(reasons) => (reasons.as_ptr().addr(), 0, 0),
+        };
+        Identity { address, rest: (length << 4) | (form << 3) | self.code as usize }
     }
 }
 
 impl PartialEq for Status {
     fn eq(&self, other: &Status) -> bool {
-        // Each rejected node's status is compared with earlier ones, and wasm compares text a
-        // byte at a time. Literals mostly have the same address.
-        let same = |a: &str, b: &str| std::ptr::eq(a, b) || a == b;
-        let (ours, theirs) = (self.reasons(), other.reasons());
-        self.code == other.code
-            && ours.len() == theirs.len()
-            && (std::ptr::eq(ours, theirs) || ours.iter().zip(theirs).all(|(a, b)| same(a, b)))
+        self.code == other.code && self.reasons().eq(other.reasons())
     }
 }
 
@@ -114,7 +129,7 @@ impl Eq for Status {}
 impl fmt::Display for Status {
     /// Writes the reasons, as the framework's `Message` does.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.reasons().join(", "))
+        f.write_str(&self.reasons().collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -128,7 +143,8 @@ impl Encoder {
     /// Writes a status, where `None` is success.
     pub(crate) fn status(&mut self, status: Option<&Status>) {
         self.uint(status.map_or(0, |s| s.code as u64));
-        self.texts(status.map_or(&[][..], Status::reasons));
+        self.count(status.map_or(0, |s| s.reasons().count()));
+        status.into_iter().flat_map(Status::reasons).for_each(|reason| self.text(reason));
     }
 
     /// Writes the status of a result, and returns its value.

@@ -1,0 +1,45 @@
+//! How much room a node would have left.
+
+use schedbench_sdk::{Handle, MAX_SCORE, NodeInfo, Nodes, Pod, PreScore, Result, Score};
+
+use crate::{Fit, State};
+
+/// What a container counts for, in thousandths, if it asks for no CPU or no memory.
+const ASSUMED: [(&str, i64); 2] = [("cpu", 100), ("memory", 1000 * (200 << 20))];
+
+/// What a pod counts for in a node's score.
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub milli_cpu: i64,
+    pub memory: i64,
+}
+
+impl Load {
+    #[inline(never)]
+    pub fn of(pod: &Pod) -> Load {
+        // The in-tree plugin filters by the pod's own requests, but scores by its containers'.
+        let total = pod.container_requests().total_of_containers(&ASSUMED.into());
+        Load { milli_cpu: total.get("cpu").unwrap_or_default().milli, memory: total.get("memory").unwrap_or_default().value() }
+    }
+}
+
+impl PreScore for Fit {
+    fn pre_score(&self, _: &dyn Handle, state: &mut State, pod: &Pod, _: &Nodes) -> Result {
+        state.load = Some(Load::of(pod));
+        Ok(())
+    }
+}
+
+impl Score for Fit {
+    /// Is the mean share of CPU and of memory that the node would have left. One that the node has none of is left out.
+    fn score(&self, _: &dyn Handle, state: &State, pod: &Pod, node: &NodeInfo) -> Result<i64> {
+        let load = state.load.unwrap_or_else(|| Load::of(pod)); // A profile need not have PreScore.
+        let (used, has) = (node.non_zero_requested(), node.allocatable());
+        let sum = share_left(used.milli_cpu + load.milli_cpu, has.milli_cpu) + share_left(used.memory + load.memory, has.memory);
+        Ok(if has.milli_cpu == 0 || has.memory == 0 { sum } else { sum / 2 })
+    }
+}
+
+fn share_left(used: i64, allocatable: i64) -> i64 {
+    if used >= allocatable { 0 } else { MAX_SCORE * (allocatable - used) / allocatable }
+}

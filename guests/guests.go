@@ -41,7 +41,8 @@ var builtIn = []guest{
 	{"NodeNumber", mainArm}, {"NodeNumber", plainArm}, {"NodeNumber", rustArm},
 	{"NodeUnschedulable", mainArm}, {"NodeUnschedulable", plainArm}, {"NodeUnschedulable", rustArm},
 	{"ImageLocality", mainArm}, {"ImageLocality", plainArm}, {"ImageLocality", rustArm},
-	{"NodeResourcesFit", mainArm}, {"NodeAffinity", mainArm}, {"TaintToleration", mainArm}, {"PodTopologySpread", mainArm},
+	{"NodeResourcesFit", mainArm}, {"NodeResourcesFit", rustArm},
+	{"NodeAffinity", mainArm}, {"TaintToleration", mainArm}, {"PodTopologySpread", mainArm},
 }
 
 // dir is the folder of the guest's source.

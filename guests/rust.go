@@ -88,36 +88,28 @@ func rustVersion(ctx context.Context, dir string) (string, error) {
 	return version, nil
 }
 
-// buildRust returns the cached guest for this Rust version. If there is none it
-// builds all the Rust guests, which share most of the work, in the folder work.
+// buildRust returns the cached guest for this Rust version, and builds it in the folder work if there is none.
 func buildRust(ctx context.Context, cache, work string, g guest) (string, error) {
 	version, err := rustVersion(ctx, work)
 	if err != nil {
 		return "", err
 	}
 	hash := sha256.Sum256([]byte(version))
-	dir := filepath.Join(cache, "guests", fmt.Sprintf("rust-%x", hash[:6]))
-	path := filepath.Join(dir, g.fileName())
+	path := filepath.Join(cache, "guests", fmt.Sprintf("rust-%x", hash[:6]), g.fileName())
 	if exists(path) {
 		return path, nil
 	}
 	if err := writeSources(work, rustSources()); err != nil {
 		return "", err
 	}
-	all := slices.DeleteFunc(slices.Clone(builtIn), func(other guest) bool { return other.arm != rustArm })
-	args, workspace := append([]string{"build"}, cargoFlags...), filepath.Join(work, rustArm)
-	for _, other := range all {
-		args = append(args, "--package", strings.ToLower(other.plugin))
-	}
-	if _, err := runRust(ctx, workspace, "cargo", args...); err != nil {
+	crate, workspace := strings.ToLower(g.plugin), filepath.Join(work, rustArm)
+	if _, err := runRust(ctx, workspace, "cargo", append([]string{"build", "--package", crate}, cargoFlags...)...); err != nil {
 		return "", err
 	}
-	err = os.MkdirAll(dir, 0o700)
-	for _, other := range all {
-		built := filepath.Join(workspace, "target", rustTarget, "release", strings.ToLower(other.plugin)+".wasm")
-		err = errors.Join(err, os.Rename(built, filepath.Join(dir, other.fileName())))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
 	}
-	return path, err
+	return path, os.Rename(filepath.Join(workspace, "target", rustTarget, "release", crate+".wasm"), path)
 }
 
 func runRust(ctx context.Context, dir, program string, args ...string) (string, error) {

@@ -13,9 +13,9 @@ import (
 	"github.com/schedbench/schedbench/internal/testguest"
 )
 
-func TestTheRustSDKPassesItsOwnTests(t *testing.T) {
+func TestTheRustCratesPassTheirOwnTests(t *testing.T) {
 	testguest.NeedsRust(t)
-	cmd := exec.Command("cargo", "test", "--locked", "--offline", "--quiet", "--package", "schedbench-sdk")
+	cmd := exec.Command("cargo", "test", "--locked", "--offline", "--quiet", "--workspace", "--exclude", "echo", "--exclude", "probe")
 	if cmd.Dir = testguest.RustWorkspace(); testing.Short() {
 		cmd.Args = append(cmd.Args, "--lib")
 	}
@@ -26,7 +26,7 @@ func TestTheRustSDKPassesItsOwnTests(t *testing.T) {
 
 func TestRustGuestsAreBuiltOnceWhateverTheUsersSettings(t *testing.T) {
 	if testguest.NeedsRust(t); testing.Short() {
-		t.Skip("slow: builds the Rust guests in an empty cache")
+		t.Skip("slow: builds a guest in an empty cache")
 	}
 	usual, err := guests.ArmPath(t.Context(), "NodeNumber", "rust")
 	if err != nil {
@@ -51,9 +51,9 @@ func TestRustGuestsAreBuiltOnceWhateverTheUsersSettings(t *testing.T) {
 	if err := os.WriteFile(path, []byte("marked"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, err = guests.ArmPath(t.Context(), "ImageLocality", "rust")
+	_, err = guests.ArmPath(t.Context(), "NodeNumber", "rust")
 	if code, _ := os.ReadFile(path); err != nil || string(code) != "marked" {
-		t.Errorf("the guests were built again, or failed: %v", err)
+		t.Errorf("the guest was built again, or failed: %v", err)
 	}
 }
 

@@ -8,16 +8,19 @@ defaults:
   warmupPods: 100
   pods: 500
 comparisons:
-# The tuned guests by size, and beside their first ports.
-- {plugin: NodeNumber, workload: basic, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain]}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain]}
-- {plugin: ImageLocality, workload: images, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain]}
-- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000]}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000]}
-- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000]}
+# The tuned guests by size, and beside their first ports and Rust.
+- {plugin: NodeNumber, workload: basic, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain, rust]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain, rust]}
+- {plugin: ImageLocality, workload: images, tier: cycle, nodes: [100, 500], arms: [native, wasm, plain, rust]}
+- {plugin: NodeNumber, workload: basic, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
+- {plugin: ImageLocality, workload: images, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
+- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust]}
+- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust]}
 
 # The guests with plain Filter and Score methods.
-- {plugin: NodeResourcesFit, workload: tight}
+- {plugin: NodeResourcesFit, workload: tight, arms: [native, wasm, rust]}
 - {plugin: NodeAffinity, workload: affinity}
 - {plugin: TaintToleration, workload: tainted}
 - {plugin: PodTopologySpread, workload: topology}

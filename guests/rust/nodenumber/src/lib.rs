@@ -2,7 +2,7 @@
 //! ends in the same digit as the pod's.
 
 use schedbench_sdk::{
-    Handle, NodeInfo, Nodes, Plugin, Pod, PreScore, Result, BatchScore, SignFragment, SignPod, Status, register,
+    BatchScore, Handle, NodeInfo, Nodes, Plugin, Pod, PreScore, Result, SignFragment, SignPod, Status, register,
 };
 
 const MATCH_SCORE: i64 = 10;
@@ -61,5 +61,32 @@ impl BatchScore for NodeNumber {
         let wanted = state.ok_or_else(|| Status::error("NodeNumber must be enabled at PreScore too"))?;
         let (same, other) = if self.reverse { (0, MATCH_SCORE) } else { (MATCH_SCORE, 0) };
         Ok(move |node: &NodeInfo| Ok(if wanted.ends(node.node().name()) { same } else { other }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use schedbench_sdk::testing::{NodeData, NodeInfoData, PodData, Scheduler};
+
+    use super::*;
+
+    fn score(config: &str, pod: &str, node: &str) -> Result<i64> {
+        let (scheduler, mut state) = (Scheduler::default(), None);
+        let pod = Pod::from(PodData { name: pod.into(), ..Default::default() });
+        let node = NodeInfoData { node: NodeData { name: node.into(), ..Default::default() }, ..Default::default() };
+        let plugin = NodeNumber::new(&scheduler, config)?;
+        plugin.pre_score(&scheduler, &mut state, &pod, &scheduler.nodes())?;
+        plugin.batch_score(&scheduler, &state, &pod)?(&node.into())
+    }
+
+    #[test]
+    fn the_configuration_can_reverse_the_scores() {
+        for (config, same, other) in [("", 10, 0), ("{\"reverse\": false}\n", 10, 0), (r#"{ "reverse": true }"#, 0, 10)]
+        {
+            assert_eq!(score(config, "pod-1", "node-1"), Ok(same));
+            assert_eq!(score(config, "pod-1", "node-2"), Ok(other));
+            assert_eq!(score(config, "pod-x", "node-x"), Ok(other));
+        }
+        assert!(score(r#"{"reversed": true}"#, "pod-1", "node-1").is_err());
     }
 }

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use schedbench_sdk::{BatchFilter, Code, Handle, NodeInfo, NodeSet, Nodes, Pod, PreFilter, ResourceList, Resources, Result, Status};
+use schedbench_sdk::{
+    BatchFilter, Code, Handle, NodeInfo, NodeSet, Nodes, Pod, PreFilter, ResourceList, Resources, Result, Status,
+};
 
 use crate::{Fit, State};
 
@@ -29,7 +31,11 @@ pub struct Scalar {
 impl Fit {
     pub fn request_of(&self, handle: &dyn Handle, pod: &Pod) -> Request {
         let (requests, no_defaults) = (pod.container_requests(), &ResourceList::default());
-        let total = if self.pod_level_resources { requests.total(no_defaults) } else { requests.total_of_containers(no_defaults) };
+        let total = if self.pod_level_resources {
+            requests.total(no_defaults)
+        } else {
+            requests.total_of_containers(no_defaults)
+        };
         let mut request = Request::default();
         for (name, amount) in total.iter() {
             match name {
@@ -72,7 +78,8 @@ impl PreFilter for Fit {
 
 impl BatchFilter for Fit {
     fn batch_filter(&self, _: &dyn Handle, state: &State, pod: &Pod) -> Result<impl Fn(&NodeInfo) -> Result> {
-        let request = state.request.as_ref().ok_or_else(|| Status::error("NodeResourcesFit must be enabled at PreFilter too"))?;
+        let request =
+            state.request.as_ref().ok_or_else(|| Status::error("NodeResourcesFit must be enabled at PreFilter too"))?;
         // A pod has a node here only if it already runs, and wants to grow.
         let may_be_resize = self.resize_preemption && !pod.node_name().is_empty();
         Ok(move |node: &NodeInfo| {
@@ -87,7 +94,8 @@ impl BatchFilter for Fit {
 /// What a node has too little of: a bit for each of [`REASONS`], and [`TOO_SMALL`].
 type Lack = usize;
 
-const REASONS: [&str; 4] = ["Too many pods", "Insufficient cpu", "Insufficient memory", "Insufficient ephemeral-storage"];
+const REASONS: [&str; 4] =
+    ["Too many pods", "Insufficient cpu", "Insufficient memory", "Insufficient ephemeral-storage"];
 const PODS: Lack = 1 << 0;
 const CPU: Lack = 1 << 1;
 const MEMORY: Lack = 1 << 2;
@@ -156,4 +164,40 @@ fn check_scalars(scalars: &[Scalar], lack: Lack, used: &Resources, has: &Resourc
     let all = [first].into_iter().chain(others);
     let too_small = if all.clone().any(|status| status.code() != Code::Unschedulable) { TOO_SMALL } else { 0 };
     Err(rejection(lack | too_small, all.flat_map(Status::reasons).map(|reason| reason.to_owned().into())))
+}
+
+#[cfg(test)]
+mod tests {
+    use schedbench_sdk::testing::{NodeData, NodeInfoData, PodData, Scheduler};
+    use schedbench_sdk::{ContainerResources, Plugin, PodResources};
+
+    use super::*;
+
+    #[test]
+    fn a_pod_that_is_resized_needs_room_only_for_its_growth() {
+        let scheduler =
+            Scheduler { features: vec!["InPlacePodVerticalScalingSchedulerPreemption"], ..Default::default() };
+        let cpu = |milli_cpu| Resources { milli_cpu, pods: 10, ..Default::default() };
+        let running = PodData { uid: "p".into(), node_name: "n".into(), requests: cpu(600), ..Default::default() };
+        let node = NodeInfo::from(NodeInfoData {
+            node: NodeData { name: "n".into(), allocatable: cpu(1000), ..Default::default() },
+            pods: vec![running.clone()],
+            requested: cpu(800),
+            ..Default::default()
+        });
+        let fit = Fit::new(&scheduler, "").unwrap();
+        let grow_to = |milli| {
+            let containers = vec![ContainerResources { sidecar: false, amounts: [("cpu", milli)].into() }];
+            let pod = Pod::from(PodData {
+                container_requests: PodResources { containers, ..Default::default() },
+                ..running.clone()
+            });
+            let mut state = State::default();
+            fit.pre_filter(&scheduler, &mut state, &pod, &scheduler.nodes())?;
+            fit.batch_filter(&scheduler, &state, &pod)?(&node)
+        };
+        assert_eq!(grow_to(800), Ok(()));
+        assert_eq!(grow_to(801), Err(Status::unschedulable("Insufficient cpu")));
+        assert_eq!(grow_to(1001), Err(Status::unresolvable("Insufficient cpu")));
+    }
 }

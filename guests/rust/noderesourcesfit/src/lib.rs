@@ -5,8 +5,8 @@ mod filter;
 mod score;
 
 use schedbench_sdk::{
-    Actions, Change, ClusterEvent, EnqueueExtensions, Handle, Plugin, Pod, QueueingHint, Resources, Result, SignFragment,
-    SignPod, Status, register,
+    Actions, Change, ClusterEvent, EnqueueExtensions, Handle, Plugin, Pod, QueueingHint, Resources, Result,
+    SignFragment, SignPod, Status, register,
 };
 
 use crate::filter::{Rejections, Request};
@@ -54,7 +54,8 @@ impl EnqueueExtensions for Fit {
             ClusterEvent::new("AssignedPod", Actions::DELETE | resized),
             ClusterEvent::new("TargetPod", resized),
             ClusterEvent::new("resource.k8s.io/DeviceClass", Actions::ADD | Actions::UPDATE),
-            ClusterEvent::new("Node", Actions::ADD | Actions::UPDATE_NODE_ALLOCATABLE).with_hint(Self::after_node_change),
+            ClusterEvent::new("Node", Actions::ADD | Actions::UPDATE_NODE_ALLOCATABLE)
+                .with_hint(Self::after_node_change),
         ]
     }
 }

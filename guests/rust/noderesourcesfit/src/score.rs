@@ -19,7 +19,10 @@ impl Load {
     pub fn of(pod: &Pod) -> Load {
         // The in-tree plugin filters by the pod's own requests, but scores by its containers'.
         let total = pod.container_requests().total_of_containers(&ASSUMED.into());
-        Load { milli_cpu: total.get("cpu").unwrap_or_default().milli, memory: total.get("memory").unwrap_or_default().value() }
+        Load {
+            milli_cpu: total.get("cpu").unwrap_or_default().milli,
+            memory: total.get("memory").unwrap_or_default().value(),
+        }
     }
 }
 
@@ -35,7 +38,8 @@ impl Score for Fit {
     fn score(&self, _: &dyn Handle, state: &State, pod: &Pod, node: &NodeInfo) -> Result<i64> {
         let load = state.load.unwrap_or_else(|| Load::of(pod)); // A profile need not have PreScore.
         let (used, has) = (node.non_zero_requested(), node.allocatable());
-        let sum = share_left(used.milli_cpu + load.milli_cpu, has.milli_cpu) + share_left(used.memory + load.memory, has.memory);
+        let sum = share_left(used.milli_cpu + load.milli_cpu, has.milli_cpu)
+            + share_left(used.memory + load.memory, has.memory);
         Ok(if has.milli_cpu == 0 || has.memory == 0 { sum } else { sum / 2 })
     }
 }

@@ -120,7 +120,11 @@ pub fn score(reply: &mut Encoder, nodes: &RunNodes, scorer: Result<impl Fn(&Node
 
 /// Stops at the first node that fails, and returns its place in the run.
 #[inline(never)]
-fn score_run(run: &[Rc<NodeInfo>], scores: &mut [u8], scorer: &impl Fn(&NodeInfo) -> Result<i64>) -> std::result::Result<(), (usize, Status)> {
+fn score_run(
+    run: &[Rc<NodeInfo>],
+    scores: &mut [u8],
+    scorer: &impl Fn(&NodeInfo) -> Result<i64>,
+) -> std::result::Result<(), (usize, Status)> {
     for (i, (node, place)) in run.iter().zip(scores.chunks_exact_mut(8)).enumerate() {
         place.copy_from_slice(&scorer(node).map_err(|status| (i, status))?.to_le_bytes());
     }
@@ -170,7 +174,10 @@ mod tests {
             let mut verdicts = Verdicts::new(&mut indexes);
             (0..NODES).for_each(|node| verdicts.reject(node, status_of(node)));
             for (node, index) in verdicts.indexes.chunks(4).enumerate() {
-                assert_eq!(verdicts.statuses[u32::from_le_bytes(index.try_into().unwrap()) as usize - 1], status_of(node));
+                assert_eq!(
+                    verdicts.statuses[u32::from_le_bytes(index.try_into().unwrap()) as usize - 1],
+                    status_of(node)
+                );
             }
             assert!(kinds > RECENT_STATUSES || verdicts.statuses.len() == kinds);
         }

@@ -145,6 +145,7 @@ mod wasm {
 mod native {
     use crate::abi::Request;
 
+    #[allow(clippy::ptr_arg)] // It has the signature of the real one.
     pub fn send(kind: Request, _message: &[u8], _reply: &mut Vec<u8>) {
         unreachable!("there is no host to answer the request {kind:?}")
     }

@@ -69,7 +69,7 @@ impl Node {
 
     /// Returns `spec.taints`.
     pub fn taints(&self) -> &[Taint] {
-        self.object.part(&self.taints, part::TAINTS)
+        self.object.part::<Vec<_>>(&self.taints, part::TAINTS)
     }
 
     /// Returns `status.capacity`.

@@ -107,7 +107,7 @@ impl NodeInfo {
 
     /// Returns the host ports that the node's pods have taken, in no order.
     pub fn used_ports(&self) -> &[HostPort] {
-        self.part(&self.used_ports, info_part::USED_PORTS, Decode::decode)
+        self.part(&self.used_ports, info_part::USED_PORTS, Vec::decode).as_slice()
     }
 
     fn image_table(&self) -> &ImageTable {

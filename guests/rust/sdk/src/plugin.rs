@@ -220,6 +220,24 @@ pub struct NodeScore<'a> {
     pub score: i64,
 }
 
+/// Is the usual [`NormalizeScore`]: the highest score becomes [`MAX_SCORE`], and the others keep
+/// their share of it. With `reverse`, the highest becomes 0, and a score of 0 becomes the maximum.
+///
+/// ```
+/// use schedbench_sdk::{NodeScore, scale_scores};
+///
+/// let mut scores = [0, 1, 4].map(|score| NodeScore { name: "node", score });
+/// scale_scores(&mut scores, true);
+/// assert_eq!(scores.map(|node| node.score), [100, 75, 0]);
+/// ```
+pub fn scale_scores(scores: &mut [NodeScore], reverse: bool) {
+    let highest = scores.iter().map(|node| node.score).fold(1, i64::max); // Where all are 0, any divisor will do.
+    for node in scores {
+        let share = MAX_SCORE * node.score / highest;
+        node.score = if reverse { MAX_SCORE - share } else { share };
+    }
+}
+
 /// Changes the plugin's scores once all are known.
 pub trait NormalizeScore: Plugin {
     /// Changes the scores in place. It may reorder them, but must leave one for each node.

@@ -231,12 +231,12 @@ impl Pod {
 
     /// Returns `spec.topologySpreadConstraints`.
     pub fn spread_constraints(&self) -> &[SpreadConstraint] {
-        self.object.part(&self.parts.spread, part::SPREAD)
+        self.object.part::<Vec<_>>(&self.parts.spread, part::SPREAD)
     }
 
     /// Returns `spec.tolerations`.
     pub fn tolerations(&self) -> &[Toleration] {
-        self.object.part(&self.parts.tolerations, part::TOLERATIONS)
+        self.object.part::<Vec<_>>(&self.parts.tolerations, part::TOLERATIONS)
     }
 
     /// Returns `spec.initContainers`.
@@ -256,7 +256,7 @@ impl Pod {
 
     /// Returns the ports of the init containers, and then those of the containers.
     pub fn ports(&self) -> &[Port] {
-        self.object.part(&self.parts.ports, part::PORTS)
+        self.object.part::<Vec<_>>(&self.parts.ports, part::PORTS)
     }
 
     /// Returns what the pod adds to [`NodeInfo::requested`](crate::NodeInfo::requested).
@@ -276,12 +276,12 @@ impl Pod {
 
     /// Returns the names in `spec.schedulingGates`.
     pub fn scheduling_gates(&self) -> &[String] {
-        self.object.part(&self.parts.gates, part::GATES)
+        self.object.part::<Vec<_>>(&self.parts.gates, part::GATES)
     }
 
     /// Returns `status.conditions`.
     pub fn conditions(&self) -> &[Condition] {
-        self.object.part(&self.parts.conditions, part::CONDITIONS)
+        self.object.part::<Vec<_>>(&self.parts.conditions, part::CONDITIONS)
     }
 
     /// Reports whether the pod already runs, and only waits for room to grow.

@@ -1,0 +1,37 @@
+package verify
+
+import (
+	"slices"
+	"testing"
+
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	featuregatetesting "k8s.io/component-base/featuregate/testing"
+	"k8s.io/kubernetes/pkg/features"
+
+	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/testguest"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// Every run verifies its guests with the default feature gates, so this has the others.
+func TestRustGuestsAgreeBehindFeatureGates(t *testing.T) {
+	if testguest.NeedsRust(t); testing.Short() {
+		t.Skip("slow: builds guests")
+	}
+	featuregatetesting.SetFeatureGatesDuringTest(t, utilfeature.DefaultFeatureGate, featuregatetesting.FeatureOverrides{
+		features.TaintTolerationComparisonOperators:           true,
+		features.InPlacePodVerticalScalingSchedulerPreemption: true,
+	})
+	for _, name := range guests.Names() {
+		if !slices.Contains(guests.Arms(name), results.ArmRust) {
+			continue
+		}
+		rust := builtInArm(t, name, results.ArmRust)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if agreement, err := generated(t, environment(t), compiled("native", name), rust); err != nil || !agreement.Exercised {
+				t.Errorf("got %+v, %v", agreement, err)
+			}
+		})
+	}
+}

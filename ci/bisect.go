@@ -55,7 +55,7 @@ func (b Bisect) run(ctx context.Context) (f *Finding, err error) {
 	}
 	// A commit may well have changed the guest's answers.
 	g.Measure.NoVerify, g.Measure.Out = true, ""
-	s := &bisection{gate: g, built: map[string]measure.Build{}, sessions: map[[2]string]*measure.Session{}}
+	s := &bisection{gate: g, built: map[string]measure.Build{}, sessions: map[[3]string]*measure.Session{}}
 	if s.policy, err = LoadPolicy(b.Policy); err != nil {
 		return nil, err
 	}
@@ -177,7 +177,9 @@ func (s *bisection) chooseRow(ctx context.Context) (summary string, err error) {
 		if err != nil {
 			return "", err
 		}
-		regressed := slices.DeleteFunc(slices.Clone(v.Rows), func(r Row) bool { return !r.Judged || r.Status != Regressed })
+		// An arm that --arm added is the same at every commit.
+		isBuilt := func(r Row) bool { return ends.head.Kind != measure.Guest || r.Name.Get("arm") == results.ArmWasm }
+		regressed := slices.DeleteFunc(slices.Clone(v.Rows), func(r Row) bool { return !r.Judged || r.Status != Regressed || !isBuilt(r) })
 		if summary = "the gate on the two ends says " + v.Summary(); len(regressed) > 0 {
 			isTime := func(r Row) bool { return r.Unit == results.UnitTime && r.Name.Get("point") == "" }
 			s.row = regressed[max(0, slices.IndexFunc(regressed, isTime))]
@@ -202,7 +204,7 @@ func (s *bisection) explain(ctx context.Context, f *Finding, before, last vcs.Co
 	fmt.Fprintf(s.gate.Progress, "taking profiles of %s and %s\n", before.Short(), last.Short())
 	b := s.subject.batch
 	b.Rounds, b.Profiles = 1, true
-	session, base, head, err := s.take(ctx, before, last, b)
+	session, base, head, err := s.take(ctx, before, last, nil, b)
 	if err != nil {
 		f.Warnings = append(f.Warnings, "no profiles were taken: "+strings.ReplaceAll(err.Error(), "\n", ": "))
 		return

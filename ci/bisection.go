@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/schedbench/schedbench/internal/exit"
 	vcs "github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/internal/units"
+	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -34,9 +36,9 @@ type bisection struct {
 	row     Row
 	subject *subject
 
-	// built is by commit, and sessions by the SHA-256 of two builds.
+	// built is by commit, and sessions by the SHA-256 of their builds.
 	built    map[string]measure.Build
-	sessions map[[2]string]*measure.Session
+	sessions map[[3]string]*measure.Session
 	skipped  []Skip
 	// answer is the session of the two commits around the slowdown.
 	answer *measure.Session
@@ -70,64 +72,114 @@ func (s *bisection) skip(commit int, cause error) error {
 	return fmt.Errorf("%w: %w", bisect.ErrSkip, cause)
 }
 
-func (s *bisection) take(ctx context.Context, base, head vcs.Commit, b measure.Batch) (session *measure.Session, before, after *results.Result, err error) {
+// badArm is the bad end, as a third guest beside the good end and a candidate.
+const badArm = "bad"
+
+// take measures two commits, with a third guest if that is not nil.
+func (s *bisection) take(ctx context.Context, base, head vcs.Commit, third *measure.Build, b measure.Batch) (session *measure.Session, before, after *results.Result, err error) {
 	sides := builds{base: s.built[base.Hash], head: s.built[head.Hash]}
-	key := [2]string{sides.base.SHA256, sides.head.SHA256}
-	if s.sessions[key] == nil {
-		dir, err := os.MkdirTemp(s.scratch.Dir, "pair-")
+	key := [3]string{sides.base.SHA256, sides.head.SHA256}
+	if third != nil {
+		key[2] = third.SHA256
+	}
+	if session = s.sessions[key]; session == nil {
+		dir, err := os.MkdirTemp(s.scratch.Dir, "trial-")
 		if err != nil {
 			return nil, nil, nil, err
 		}
-		s.sessions[key] = s.gate.newSession(s.policy, s.scratch, dir, sides)
-		s.sessions[key].Progress = io.Discard
+		session = s.gate.newSession(s.policy, s.scratch, dir, sides)
+		if s.sessions[key], session.Progress = session, io.Discard; third != nil {
+			addGuest(&session.Request, third.Path)
+		}
 	}
 	// Only the context ends a take early.
 	b.Target = time.Now().Add(24 * time.Hour)
 	b.Deadline = b.Target
-	before, after, err = s.sessions[key].Take(ctx, b)
-	return s.sessions[key], before, after, err
+	before, after, err = session.Take(ctx, b)
+	return session, before, after, err
+}
+
+// addGuest adds the arm badArm, which gets the head's arguments.
+func addGuest(r *request.Request, file string) {
+	r.Guests, r.Arms = append(r.Guests, request.Guest{Arm: badArm, File: file}), append(r.Arms, badArm)
+	for _, arg := range r.GuestArgs {
+		if arg.Arm == measure.Head {
+			r.GuestArgs = append(slices.Clip(r.GuestArgs), request.GuestArg{Arm: badArm, Key: arg.Key, Value: arg.Value})
+		}
+	}
 }
 
 // Measure gives the logarithms of ratios, or for a count its differences.
-func (s *bisection) Measure(ctx context.Context, base, head, take int) ([]float64, error) {
+func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]float64, error) {
 	b := s.subject.batch
-	// Longer rounds are less at the mercy of a rare slow pod, or a stall of the machine.
-	b.Rounds, b.SampleTime = max(s.gate.Measure.Rounds, results.MinRounds), min(b.SampleTime*time.Duration(take), maxSampleTime)
-	_, before, after, err := s.take(ctx, s.commits[base], s.commits[head], b)
-	var rounds []float64
-	if err == nil {
-		rounds, err = s.worsenings(before, after)
+	// A turn of the search needs fewer rounds than its answer.
+	if b.Rounds = max(s.gate.Measure.Rounds, results.MinRounds); len(commits) == 3 {
+		b.Rounds = max(s.gate.Measure.Rounds, fewRounds)
 	}
-	// The ends have run before, so a failure lies with the other commit.
-	switch isEnd := func(c int) bool { return c == 0 || c == len(s.commits)-1 }; {
-	case err == nil:
-	case ctx.Err() != nil || isEnd(base) && isEnd(head):
+	if !s.subject.covered { // Longer rounds are less at the mercy of a rare slow pod.
+		b.SampleTime = min(b.SampleTime*time.Duration(take), maxSampleTime)
+	}
+	gaps, err := s.gaps(ctx, commits, b)
+	if err != nil {
+		// The ends have run before, so a failure lies with another commit.
+		if i := slices.IndexFunc(commits, func(c int) bool { return c > 0 && c < len(s.commits)-1 }); i >= 0 && ctx.Err() == nil {
+			err = s.skip(commits[i], err)
+		}
 		return nil, exit.With(exit.Failed, err)
-	case isEnd(head):
-		return nil, exit.With(exit.Failed, s.skip(base, err))
-	default:
-		return nil, exit.With(exit.Failed, s.skip(head, err))
 	}
-	fmt.Fprintf(s.gate.Progress, "%s against %s: %s\n", s.commits[head].Short(), s.commits[base].Short(), signedPercent(s.fraction(stats.Mean(rounds))))
-	return rounds, nil
+	line := s.commits[commits[0]].Short()
+	for i, rounds := range gaps {
+		line += fmt.Sprintf(", then %s at %s", signedPercent(s.fraction(stats.Mean(rounds))), s.commits[commits[i+1]].Short())
+	}
+	fmt.Fprintln(s.gate.Progress, line)
+	return gaps, nil
+}
+
+// gaps has three guests share their rounds. Programs are measured two at a time.
+func (s *bisection) gaps(ctx context.Context, commits []int, b measure.Batch) (gaps [][]float64, err error) {
+	var third *measure.Build
+	if last := s.built[s.commits[commits[len(commits)-1]].Hash]; len(commits) == 3 && last.Kind == measure.Guest {
+		third, commits = &last, commits[:2]
+	}
+	for i := range commits[1:] {
+		_, before, after, err := s.take(ctx, s.commits[commits[i]], s.commits[commits[i+1]], third, b)
+		if err != nil {
+			return nil, err
+		}
+		base, baseErr := s.values(before, s.row.Name)
+		head, headErr := s.values(after, s.row.Name)
+		if err := cmp.Or(baseErr, headErr); err != nil {
+			return nil, err
+		}
+		if gaps = append(gaps, s.worsenings(base, head)); third != nil {
+			bad, err := s.values(after, s.row.Name.Without("arm")+"/arm="+badArm)
+			return append(gaps, s.worsenings(head, bad)), err
+		}
+	}
+	return gaps, nil
+}
+
+// values returns a benchmark's rounds in the row's unit, or as overheads if the row is one.
+func (s *bisection) values(r *results.Result, name results.Name) (values []float64, err error) {
+	for _, g := range r.Groups() {
+		series := g.Arm(name.Get("arm"))
+		if g.Name != name.Without("arm") || g.Unit != s.row.Unit || series == nil {
+			continue
+		}
+		if values = series.Values; s.row.Reference != "" {
+			values = side{series, g.Arm(s.row.Reference)}.overheads()
+		}
+	}
+	if len(values) == 0 || len(r.Failures) > 0 {
+		return nil, errors.New(strings.Join(append(r.Failures, "it gave no "+s.row.title()), "\n"))
+	}
+	return values, nil
 }
 
 func (s *bisection) isCount() bool { return units.IsCount(&results.Series{Unit: s.row.Unit}) }
 
 // worsenings has a value for each round, whose mean is the change of the row's mean.
-func (s *bisection) worsenings(before, after *results.Result) ([]float64, error) {
-	v, all, err := match(before, after, s.policy, func(results.Name) bool { return false })
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(all, func(c *comparison) bool { return c.key() == rowKey{s.row.Name, s.row.Unit} })
-	if len(v.Failures) > 0 || i < 0 || all[i].base.series == nil || all[i].head.series == nil {
-		return nil, errors.New(strings.Join(append(v.Failures, "it gave no "+s.row.title()), "\n"))
-	}
-	base, head := all[i].base.series.Values, all[i].head.series.Values
-	if s.row.Reference != "" {
-		base, head = all[i].base.overheads(), all[i].head.overheads()
-	}
+func (s *bisection) worsenings(base, head []float64) []float64 {
 	rounds := make([]float64, min(len(base), len(head)))
 	baseMean, headMean := stats.Mean(base), stats.Mean(head)
 	for i := range rounds {
@@ -138,7 +190,7 @@ func (s *bisection) worsenings(before, after *results.Result) ([]float64, error)
 			rounds[i] = -rounds[i]
 		}
 	}
-	return rounds, nil
+	return rounds
 }
 
 // estimate turns the mean of some rounds, which may be nil, into a change of the row.

@@ -60,7 +60,7 @@ does not build; 3 the ends do not differ, or the answer is a range of commits.`,
 	f.StringVar(&format, "format", string(ci.Text), "output `FORMAT`: text or json")
 	addOptionFlags(cmd, &bisect.Measure, option.Gate)
 	f.Lookup("time-limit").Usage = "`TIME` for the whole search (default none)"
-	f.Lookup("rounds").Usage = "number `N` of rounds in each measurement (default 6)"
+	f.Lookup("rounds").Usage = "number `N` of rounds in each measurement (default 4 for a candidate, and 6 for the ends and the answer)"
 	f.Lookup("out").Usage = "keep the results of the two commits around the answer in this new folder `DIR`"
 	// Bisect verifies nothing, and takes these only so that a gate's command line works.
 	f.Lookup("no-verify").Hidden, f.Lookup("verify-time").Hidden = true, true

@@ -3,9 +3,12 @@
 package bisect
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/schedbench/schedbench/ci/internal/shift"
 )
@@ -14,9 +17,10 @@ import (
 type Measurer interface {
 	// Build returns a name for what a commit builds to. Commits with the same name are not compared.
 	Build(ctx context.Context, commit int) (string, error)
-	// Measure returns, for each of some fresh rounds, how much worse head is than
-	// base, on a scale where changes add up. take counts the pair's calls from 1.
-	Measure(ctx context.Context, base, head, take int) ([]float64, error)
+	// Measure takes fresh rounds of two commits, or of one between the two ends. For each
+	// commit but the first it returns how much worse than the one before it was in each round,
+	// on a scale where changes add up. take counts the calls for these commits from 1.
+	Measure(ctx context.Context, commits []int, take int) ([][]float64, error)
 }
 
 // ErrSkip is a [Measurer]'s error for a commit between the ends that does not build or run.
@@ -50,7 +54,7 @@ type Result struct {
 const (
 	// A turn of the search is taken at the level turnAlpha, since the answer is confirmed at confirmAlpha.
 	turnAlpha, confirmAlpha = 0.05, 0.01
-	// mostTakes is how often a pair is measured before its mean has to do.
+	// mostTakes is how often the same commits are measured before their mean has to do.
 	mostTakes = 3
 	// mostOf is the share of the slowdown that makes one commit the answer.
 	mostOf = 2.0 / 3
@@ -63,28 +67,36 @@ type search struct {
 	last    int
 	names   map[int]string
 	skipped map[int]bool
-	pairs   map[[2]string]*pair
+	// trials are by the names of their builds.
+	trials map[string]*trial
 	// leastTakes is raised for a second search.
 	leastTakes int
 	// known is the narrowest range so far.
 	known Result
 }
 
-// pair is the rounds of two builds so far.
-type pair struct {
-	base, head int
-	rounds     []float64
-	takes      int
+// trial is the rounds so far of some builds side by side.
+type trial struct {
+	commits []int
+	// gaps has the rounds of each commit against the one before.
+	gaps  [2][]float64
+	takes int
 }
 
-func (p *pair) mean() *shift.Mean {
-	return new(shift.MeanDifference(make([]float64, len(p.rounds)), p.rounds, true))
+// mean is that of the first gap.
+func (t *trial) mean() *shift.Mean {
+	return new(shift.MeanDifference(make([]float64, len(t.gaps[0])), t.gaps[0], true))
+}
+
+// lead is how far the middle one of three commits is beyond a share of the way from the first to the last.
+func (t *trial) lead(share float64) shift.Mean {
+	return shift.MeanDifference(times(share, t.gaps[1]), times(1-share, t.gaps[0]), true)
 }
 
 // Search looks among commits, of which the first is good and the last bad. With
 // an error it returns the narrowest range that it had reached, as [Unsure].
 func Search(ctx context.Context, commits int, m Measurer) (Result, error) {
-	s := &search{Measurer: m, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, pairs: map[[2]string]*pair{}, leastTakes: 1}
+	s := &search{Measurer: m, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, trials: map[string]*trial{}, leastTakes: 1}
 	s.known = Result{Outcome: Unsure, Last: s.last}
 	r, err := s.run(ctx)
 	if err != nil {
@@ -113,7 +125,7 @@ func (s *search) run(ctx context.Context) (r Result, err error) {
 		if holds || err != nil {
 			return r, err
 		}
-		if s.between(total) {
+		if s.between() {
 			break // Otherwise noise may have misled the search, which is worth a second one.
 		}
 	}
@@ -122,7 +134,7 @@ func (s *search) run(ctx context.Context) (r Result, err error) {
 }
 
 // widen finds the range of a slowdown that no one commit has most of.
-func (s *search) widen(ctx context.Context, r Result, total *pair) (Result, error) {
+func (s *search) widen(ctx context.Context, r Result, total *trial) (Result, error) {
 	before, _, err := s.cross(ctx, fringe)
 	if err != nil {
 		return r, err
@@ -141,7 +153,7 @@ func (s *search) widen(ctx context.Context, r Result, total *pair) (Result, erro
 	switch r.Outcome = Unsure; {
 	case !holds:
 		r.Before, r.Last, whole = 0, s.last, total
-	case s.between(total):
+	case s.between():
 		r.Outcome = Spread
 	}
 	r.Change, r.Total = whole.mean(), total.mean()
@@ -149,12 +161,12 @@ func (s *search) widen(ctx context.Context, r Result, total *pair) (Result, erro
 }
 
 // extend moves one end of a range outwards for as long as the next commit adds to the slowdown.
-func (s *search) extend(ctx context.Context, end, direction int, total *pair) (int, error) {
+func (s *search) extend(ctx context.Context, end, direction int, total *trial) (int, error) {
 	for next := end + direction; next >= 0 && next <= s.last; next += direction {
 		if s.skipped[next] {
 			continue
 		}
-		p, err := s.pair(ctx, min(end, next), max(end, next))
+		p, err := s.trial(ctx, min(end, next), max(end, next))
 		if errors.Is(err, ErrSkip) {
 			continue
 		}
@@ -197,99 +209,101 @@ func (s *search) cross(ctx context.Context, share float64) (before, last int, er
 
 // reached pairs a commit with both ends, and reports whether it has more than a share of the slowdown.
 func (s *search) reached(ctx context.Context, commit int, share float64) (bool, error) {
-	behind, err := s.pair(ctx, 0, commit)
-	if err != nil {
-		return false, err
+	name, err := s.name(ctx, commit)
+	if err != nil || name == s.names[0] || name == s.names[s.last] {
+		return name == s.names[s.last], err
 	}
-	ahead, err := s.pair(ctx, commit, s.last)
-	if err != nil {
-		return false, err
+	t, err := s.trial(ctx, 0, commit, s.last)
+	if err == nil {
+		err = s.settle(ctx, func() bool { return side(t.lead(share), turnAlpha) != 0 }, t)
 	}
-	lead := func() shift.Mean { return excess(1-share, behind, share, ahead) }
-	err = s.settle(ctx, func() bool { return side(lead(), turnAlpha) != 0 }, behind, ahead)
-	return lead().Center() > 0, err
+	return t.lead(share).Center() > 0, err
 }
 
 // confirm reports whether head is worse than base.
-func (s *search) confirm(ctx context.Context, base, head int) (p *pair, worse bool, err error) {
-	if p, err = s.pair(ctx, base, head); err == nil {
+func (s *search) confirm(ctx context.Context, base, head int) (p *trial, worse bool, err error) {
+	if p, err = s.trial(ctx, base, head); err == nil {
 		err = s.settle(ctx, func() bool { return side(*p.mean(), confirmAlpha) != 0 }, p)
 	}
 	return p, side(*p.mean(), confirmAlpha) > 0, err
 }
 
 // holdsMost reports whether head is worse than base, by most of the total.
-func (s *search) holdsMost(ctx context.Context, base, head int, total *pair) (p *pair, holds bool, err error) {
+func (s *search) holdsMost(ctx context.Context, base, head int, total *trial) (p *trial, holds bool, err error) {
 	p, worse, err := s.confirm(ctx, base, head)
 	if err != nil || !worse || p == total {
 		return p, worse, err
 	}
-	lead := func() shift.Mean { return excess(1, p, mostOf, total) }
+	lead := func() shift.Mean { return shift.MeanDifference(times(mostOf, total.gaps[0]), p.gaps[0], false) }
 	err = s.settle(ctx, func() bool { return side(lead(), turnAlpha) != 0 }, p, total)
 	return p, lead().Center() > 0 && side(*p.mean(), confirmAlpha) > 0, err
 }
 
 // between reports whether some commit is surely worse than the good end, and surely better than the bad one.
-func (s *search) between(total *pair) bool {
-	for _, name := range s.names {
-		apart := func(p *pair) bool { return p != nil && side(excess(1, p, fringe, total), confirmAlpha) > 0 }
-		if apart(s.pairs[[2]string{s.names[0], name}]) && apart(s.pairs[[2]string{name, s.names[s.last]}]) {
+func (s *search) between() bool {
+	for _, t := range s.trials {
+		if len(t.commits) == 3 && side(t.lead(fringe), confirmAlpha) > 0 && side(t.lead(1-fringe), confirmAlpha) < 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// pair returns the rounds of two commits, having taken the first if need be. It is never nil.
-func (s *search) pair(ctx context.Context, base, head int) (*pair, error) {
-	p := &pair{base: base, head: head}
-	for _, commit := range []int{base, head} {
-		if _, built := s.names[commit]; !built {
-			name, err := s.Build(ctx, commit)
-			if err != nil {
-				return p, err
-			}
+func (s *search) name(ctx context.Context, commit int) (name string, err error) {
+	name, built := s.names[commit]
+	if !built {
+		if name, err = s.Build(ctx, commit); err == nil {
 			s.names[commit] = name
 		}
 	}
-	key := [2]string{s.names[base], s.names[head]}
-	if key[0] == key[1] {
-		const enoughForAnInterval = 6
-		p.rounds, p.takes = make([]float64, enoughForAnInterval), mostTakes*2
-		return p, nil
-	}
-	if s.pairs[key] == nil {
-		s.pairs[key] = p
-	}
-	p = s.pairs[key]
-	return p, s.settle(ctx, func() bool { return true }, p)
+	return name, err
 }
 
-// settle measures pairs again until sure says so, or they have had all their takes.
-func (s *search) settle(ctx context.Context, sure func() bool, pairs ...*pair) error {
+// trial returns the rounds of some commits, having taken the first if need be. It is never nil.
+func (s *search) trial(ctx context.Context, commits ...int) (t *trial, err error) {
+	t = &trial{commits: commits}
+	names := make([]string, len(commits))
+	for i, commit := range commits {
+		if names[i], err = s.name(ctx, commit); err != nil {
+			return t, err
+		}
+	}
+	if names[0] == names[1] {
+		const enoughForAnInterval = 6
+		t.gaps[0], t.takes = make([]float64, enoughForAnInterval), math.MaxInt
+		return t, nil
+	}
+	key := strings.Join(names, " ")
+	if s.trials[key] == nil {
+		s.trials[key] = t
+	}
+	return s.trials[key], s.settle(ctx, func() bool { return true }, s.trials[key])
+}
+
+// settle measures trials again until sure says so, or they have had all their takes.
+func (s *search) settle(ctx context.Context, sure func() bool, trials ...*trial) error {
 	for {
-		p := slices.MinFunc(pairs, func(a, b *pair) int { return a.takes - b.takes })
-		if p.takes >= s.leastTakes && (p.takes >= mostTakes+s.leastTakes-1 || sure()) {
+		t := slices.MinFunc(trials, func(a, b *trial) int { return cmp.Compare(a.takes, b.takes) })
+		if t.takes >= s.leastTakes && (t.takes >= mostTakes+s.leastTakes-1 || sure()) {
 			return nil
 		}
-		rounds, err := s.Measure(ctx, p.base, p.head, p.takes+1)
+		gaps, err := s.Measure(ctx, t.commits, t.takes+1)
 		if err != nil {
 			return err
 		}
-		p.rounds, p.takes = append(p.rounds, rounds...), p.takes+1
+		for i, rounds := range gaps {
+			t.gaps[i] = append(t.gaps[i], rounds...)
+		}
+		t.takes++
 	}
 }
 
-// excess is the mean of p times a, less that of q times b.
-func excess(a float64, p *pair, b float64, q *pair) shift.Mean {
-	times := func(factor float64, p *pair) []float64 {
-		scaled := slices.Clone(p.rounds)
-		for i := range scaled {
-			scaled[i] *= factor
-		}
-		return scaled
+func times(factor float64, rounds []float64) []float64 {
+	scaled := slices.Clone(rounds)
+	for i := range scaled {
+		scaled[i] *= factor
 	}
-	return shift.MeanDifference(times(b, q), times(a, p), false)
+	return scaled
 }
 
 // side is 1 if a mean is significantly above 0, -1 if below, and else 0.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -43,17 +44,23 @@ func (f *fake) Build(_ context.Context, commit int) (string, error) {
 	return fmt.Sprint(commit), nil
 }
 
-func (f *fake) Measure(_ context.Context, base, head, _ int) (rounds []float64, err error) {
-	if slices.Contains(f.crashy, base) || slices.Contains(f.crashy, head) {
+func (f *fake) Measure(_ context.Context, commits []int, _ int) ([][]float64, error) {
+	if slices.ContainsFunc(commits, func(c int) bool { return slices.Contains(f.crashy, c) }) {
 		return nil, ErrSkip
 	}
 	if f.takes++; f.takes > f.patience && f.patience > 0 {
 		return nil, errTired
 	}
-	for range 6 {
-		rounds = append(rounds, f.cost(head)-f.cost(base)+f.noise*f.random.NormFloat64())
+	gaps := make([][]float64, len(commits)-1)
+	for range map[int]int{2: 6, 3: 4}[len(commits)] {
+		costs := make([]float64, len(commits))
+		for i, c := range commits {
+			if costs[i] = f.cost(c) + f.noise/math.Sqrt2*f.random.NormFloat64(); i > 0 {
+				gaps[i-1] = append(gaps[i-1], costs[i]-costs[i-1])
+			}
+		}
 	}
-	return rounds, nil
+	return gaps, nil
 }
 
 func TestOutcomes(t *testing.T) {
@@ -63,18 +70,18 @@ func TestOutcomes(t *testing.T) {
 		before, last int
 		mostTakes    int
 	}{
-		"one step":                   {fake{steps: map[int]float64{11: 0.15}}, Found, 10, 11, 12},
-		"the first commit":           {fake{steps: map[int]float64{1: 0.15}}, Found, 0, 1, 12},
-		"the last commit":            {fake{steps: map[int]float64{15: 0.15}}, Found, 14, 15, 12},
-		"beside a small one":         {fake{steps: map[int]float64{3: 0.02, 11: 0.15}}, Found, 10, 11, 14},
-		"past commits that fail":     {fake{steps: map[int]float64{11: 0.15}, broken: []int{8}, crashy: []int{7, 12}}, Found, 10, 11, 12},
+		"one step":                   {fake{steps: map[int]float64{11: 0.15}}, Found, 10, 11, 7},
+		"the first commit":           {fake{steps: map[int]float64{1: 0.15}}, Found, 0, 1, 7},
+		"the last commit":            {fake{steps: map[int]float64{15: 0.15}}, Found, 14, 15, 7},
+		"beside a small one":         {fake{steps: map[int]float64{3: 0.02, 11: 0.15}}, Found, 10, 11, 7},
+		"past commits that fail":     {fake{steps: map[int]float64{11: 0.15}, broken: []int{8}, crashy: []int{7, 12}}, Found, 10, 11, 7},
 		"equal builds are not run":   {fake{steps: map[int]float64{11: 0.15}, sameBuilds: true}, Found, 10, 11, 1},
-		"a parent that fails":        {fake{steps: map[int]float64{11: 0.15}, broken: []int{9, 10}}, Hidden, 8, 11, 12},
-		"two steps":                  {fake{steps: map[int]float64{4: 0.15, 11: 0.15}}, Spread, 3, 11, 60},
-		"ten steps":                  {fake{steps: map[int]float64{3: .03, 4: .03, 5: .03, 6: .03, 7: .03, 8: .03, 9: .03, 10: .03, 11: .03, 12: .03}}, Spread, 2, 12, 60},
+		"a parent that fails":        {fake{steps: map[int]float64{11: 0.15}, broken: []int{9, 10}}, Hidden, 8, 11, 7},
+		"two steps":                  {fake{steps: map[int]float64{4: 0.15, 11: 0.15}}, Spread, 3, 11, 30},
+		"ten steps":                  {fake{steps: map[int]float64{3: .03, 4: .03, 5: .03, 6: .03, 7: .03, 8: .03, 9: .03, 10: .03, 11: .03, 12: .03}}, Spread, 2, 12, 30},
 		"no change":                  {fake{}, Same, 0, 15, 3},
 		"an improvement":             {fake{steps: map[int]float64{5: -0.15}}, Same, 0, 15, 1},
-		"no time to finish a search": {fake{steps: map[int]float64{11: 0.15}, patience: 5}, Unsure, 8, 12, 6},
+		"no time to finish a search": {fake{steps: map[int]float64{11: 0.15}, patience: 3}, Unsure, 8, 12, 4},
 	} {
 		c.noise, c.random = 0.01, rand.New(rand.NewPCG(1, 1))
 		r, err := Search(t.Context(), 16, &c.fake)

@@ -75,9 +75,7 @@ func open(ctx context.Context, r *runner.Runner, o Options) (*store.Store, error
 	if err != nil {
 		return nil, err
 	}
-	if repository, err := git.Open(ctx, "."); err == nil {
-		run.Source, _ = repository.Source(ctx) // A repository may have no commit yet.
-	}
+	run.Source = git.SourceOf(ctx, ".")
 	if o.Resume {
 		return store.Resume(o.Out, run)
 	}

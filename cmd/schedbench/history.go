@@ -89,6 +89,9 @@ Go benchmark output, or - for standard input, under HEAD. Adding it again change
 			for _, warning := range result.Warnings {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 			}
+			if ref == "" && len(result.Folders) == 0 && isDirty(cmd.Context()) {
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning: the work tree has uncommitted changes; if they were measured, delete the file")
+			}
 			return showFiled(cmd, "filed under", commit, path, added)
 		},
 	}
@@ -136,6 +139,11 @@ func commitOf(ctx context.Context, r *results.Result, ref string) (results.Commi
 	default:
 		return source.Commit, nil
 	}
+}
+
+func isDirty(ctx context.Context) bool {
+	source := git.SourceOf(ctx, ".")
+	return source != nil && source.Dirty
 }
 
 func resolve(ctx context.Context, ref string) (results.Commit, error) {

@@ -35,9 +35,9 @@ type Fit struct {
 	// Levels and Outliers have an entry for each value.
 	Levels   []float64
 	Outliers []bool
-	// Noise is the standard deviation of a value around its level, raised if neighbours
-	// err alike, and Freedom its degrees of freedom. Both are 0 if the values are too few to tell.
-	Noise, Freedom float64
+	// Noise is the standard deviation of a value around its level, and Freedom its degrees of freedom. A mean of n
+	// values has the standard error Scale ÷ √n, which allows for neighbours that err alike. All are 0 if the values are too few to tell.
+	Noise, Scale, Freedom float64
 }
 
 // Find fits at least one value. alpha bounds the chance of a change in a series
@@ -58,9 +58,10 @@ func Find(values []float64, alpha, least float64) Fit {
 	if s.len() >= 2*MinRun {
 		m = s.search(alpha, least, leastNoise)
 	}
-	fit.Noise, fit.Freedom = m.scale, m.freedom
+	fit.Noise, fit.Scale, fit.Freedom = m.noise, m.scale, m.freedom
 	if len(m.ramps) == 0 && s.len() > 2 && s.len() < shortSeries {
 		fit.Noise, fit.Freedom = stats.StdDev(differences(kept))/math.Sqrt2, float64(s.len()-2)
+		fit.Scale = fit.Noise
 	}
 	for i := range values {
 		j, _ := slices.BinarySearch(places, i+1)
@@ -77,11 +78,9 @@ func Find(values []float64, alpha, least float64) Fit {
 
 // model is some ramps, with how well they fit.
 type model struct {
-	ramps          []ramp
-	fitted         []float64
-	noise, freedom float64
-	// scale is the noise of a mean of n values, times √n. It is above noise if neighbours err alike.
-	scale float64
+	ramps                 []ramp
+	fitted                []float64
+	noise, scale, freedom float64
 }
 
 // search alternates between fitting and estimating the noise that is left. It
@@ -108,13 +107,15 @@ func (s *series) assess(ramps []ramp) model {
 	// Each change has a place and a level. A drift's second place is nearly fixed by its slope.
 	m := model{ramps: ramps, fitted: fitted, freedom: float64(max(1, s.len()-1-2*len(ramps)))}
 	m.noise = math.Sqrt(squares / m.freedom)
-	// A machine has slow spells. The lag-one correlation, less its standard error, allows for those.
-	const mostCorrelation = 0.8
-	correlation := 0.0
+	// A machine has slow spells, which the lag-one correlation allows for. Half its standard error
+	// is taken off, and some is added for each ramp, which may have soaked up a spell. The simulations in the tests set both.
+	const mostCorrelation, soakedByRamp, mostSoaked = 0.8, 4, 0.12
+	n := float64(s.len())
+	correlation := min(soakedByRamp*float64(len(ramps))/n, mostSoaked) - 0.5/math.Sqrt(n)
 	for i := 1; i < s.len() && squares > 0; i++ {
 		correlation += (s.y[i] - fitted[i]) * (s.y[i-1] - fitted[i-1]) / squares
 	}
-	correlation = min(max(correlation-1/math.Sqrt(float64(s.len())), 0), mostCorrelation)
+	correlation = min(max(correlation, 0), mostCorrelation)
 	m.scale = m.noise * math.Sqrt((1+correlation)/(1-correlation))
 	return m
 }

@@ -96,7 +96,7 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 }
 
 func TestNoiseOfOtherKindsIsNoChange(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 3))
+	var random *rand.Rand
 	spell := 0.0
 	for name, c := range map[string]struct {
 		n    int
@@ -108,11 +108,12 @@ func TestNoiseOfOtherKindsIsNoChange(t *testing.T) {
 		"slow spells": {100, func(int) float64 { spell = spell/2 + random.NormFloat64(); return spell }},
 	} {
 		const trials = 500
+		random = rand.New(rand.NewPCG(3, 3))
 		alarms := 0
 		for range trials {
 			alarms += min(1, len(Find(noisy(random, c.n, 0, c.draw), 0.0025, 0.01).Changes))
 		}
-		if t.Logf("%s: %d of %d", name, alarms, trials); alarms > trials/10 {
+		if t.Logf("%s: %d of %d", name, alarms, trials); alarms > trials/25 {
 			t.Errorf("%s: too many false alarms", name)
 		}
 	}

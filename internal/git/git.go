@@ -85,17 +85,19 @@ func (r *Repository) Resolve(ctx context.Context, ref string) (Commit, error) {
 	return Commit{}, fmt.Errorf("%s has no commit %q; %s", r.Root, ref, advice)
 }
 
-// Source describes the work tree. As in git describe, untracked files do not make it dirty.
-func (r *Repository) Source(ctx context.Context) (*results.Source, error) {
+// SourceOf describes the work tree around a folder, or returns nil if there is none with
+// a commit. As in git describe, untracked files do not make it dirty.
+func SourceOf(ctx context.Context, dir string) *results.Source {
+	r, err := Open(ctx, dir)
+	if err != nil {
+		return nil
+	}
 	head, err := r.Resolve(ctx, "HEAD")
 	if err != nil {
-		return nil, err
+		return nil
 	}
 	changes, err := r.run(ctx, nil, "status", "--porcelain", "--untracked-files=no")
-	if err != nil {
-		return nil, err
-	}
-	return &results.Source{Commit: head.Commit, Dirty: changes != ""}, nil
+	return &results.Source{Commit: head.Commit, Dirty: changes != "" || err != nil}
 }
 
 // MergeBase finds the newest commit that two refs have in common.

@@ -81,7 +81,7 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 }
 
 func (g *segment) variance(start, end level) float64 {
-	return g.Noise * g.Noise * (1/start.runs + 1/end.runs)
+	return g.Scale * g.Scale * (1/start.runs + 1/end.runs)
 }
 
 // ends returns the levels at which the segment's points from one place up to

@@ -23,7 +23,7 @@ type History struct {
 	Commits []results.Commit
 	Runs    int
 	Series  []*Series
-	// Changes are ranked: whole benchmarks before their extension points, and then by size.
+	// Changes are ranked: whole benchmarks before their extension points, then worse before better, and then by size.
 	Changes []Change
 	// Unconfirmed has the series whose latest runs are off their level, but are too few to be a step. They have no intervals.
 	Unconfirmed []Change
@@ -101,10 +101,18 @@ func Analyze(entries []Entry) *History {
 }
 
 func rank(changes []Change) {
-	partial := func(c Change) int { return min(1, len(c.Series.Name.Get("point"))) }
-	// Halving is as large a change as doubling.
-	size := func(c Change) float64 { return math.Abs(math.Log1p(max(c.Size.Center, -1))) }
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Or(partial(a)-partial(b), cmp.Compare(size(b), size(a))) })
+	class := func(c Change) (class int) {
+		if c.Series.Name.Get("point") != "" {
+			class += 2
+		}
+		if !c.Worse() {
+			class++
+		}
+		return class
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(class(a)-class(b), cmp.Compare(math.Abs(b.Size.Center), math.Abs(a.Size.Center)))
+	})
 }
 
 func (h *History) findBreaks() {

@@ -33,6 +33,9 @@ func TestANewMachineIsNoChange(t *testing.T) {
 	if got, want := describe(h.Changes), []string{"Plain allocs/op at 10: +Inf, worse true", "P/arm=wasm ns/op at 15: 0.25, worse true"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	if c := h.Changes[0]; c.Before != 0 || c.After != 1 {
+		t.Errorf("the count went from %v to %v", c.Before, c.After)
+	}
 	if want := []Break{{10, Setting{Machine: "Chip 1, GOMAXPROCS 1"}, Setting{Machine: "Chip 2, GOMAXPROCS 1"}, 1}}; !slices.Equal(h.Breaks, want) {
 		t.Errorf("got %v, want %v", h.Breaks, want)
 	}
@@ -55,7 +58,6 @@ func TestTheLatestRunIsNoStepYet(t *testing.T) {
 }
 
 func TestDrift(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
 	creep := func(i int) float64 { return math.Pow(1.03, float64(i)) }
 	for name, c := range map[string]struct {
 		commits, accepted int
@@ -72,6 +74,7 @@ func TestDrift(t *testing.T) {
 		"on machines by turns": {commits: 20, level: creep, machine: func(i int) int { return i % 2 }, want: creep(18)},
 		"one run off":          {commits: 20, level: func(i int) float64 { return float64(1 + i/19) }, want: 1},
 	} {
+		random := rand.New(rand.NewPCG(1, 1))
 		s := over(t, c.commits, func(i int) string {
 			machine := 0
 			if c.machine != nil {

@@ -45,6 +45,8 @@ type segment struct {
 	points []*Point
 	// values are on the scale of the series.
 	values []float64
+	// least is the smallest change to report, on that scale too.
+	least float64
 	changepoint.Fit
 }
 
@@ -88,6 +90,14 @@ func (s *Series) unscaled(v float64) float64 {
 	return v
 }
 
+// level turns a fitted value into the series' own unit, without the fit's rounding errors.
+func (s *Series) level(g *segment, v float64) float64 {
+	if !s.logarithmic && math.Abs(v) < 1e-9*g.least {
+		return 0
+	}
+	return round(s.unscaled(v))
+}
+
 // floor is the smallest change in the series' own unit that counts.
 func (s *Series) floor() float64 {
 	if s.Reference != "" {
@@ -112,13 +122,12 @@ func (s *Series) analyze(alpha float64) (changes []Change) {
 		g.points, g.values = append(g.points, p), append(g.values, s.scaled(p.Center))
 	}
 	for _, g := range segments {
-		least := leastChange
-		if !s.logarithmic {
-			least = max(s.floor(), leastChange*max(slices.Max(g.values), -slices.Min(g.values)), 1e-9)
+		if g.least = leastChange; !s.logarithmic {
+			g.least = max(s.floor(), leastChange*max(slices.Max(g.values), -slices.Min(g.values)), 1e-9)
 		}
-		g.Fit = changepoint.Find(g.values, alpha/float64(len(segments)), least)
+		g.Fit = changepoint.Find(g.values, alpha/float64(len(segments)), g.least)
 		for i, p := range g.points {
-			p.Level, p.Outlier = s.unscaled(g.Levels[i]), g.Outliers[i]
+			p.Level, p.Outlier = s.level(g, g.Levels[i]), g.Outliers[i]
 		}
 		changes = unite(changes, s.changes(g))
 	}
@@ -127,7 +136,7 @@ func (s *Series) analyze(alpha float64) (changes []Change) {
 
 func (s *Series) changes(g *segment) (changes []Change) {
 	for _, found := range g.Changes {
-		c := s.change(s.unscaled(found.Before), s.unscaled(found.After))
+		c := s.change(s.level(g, found.Before), s.level(g, found.After))
 		c.First, c.Last = g.points[found.First].At, g.points[found.Last].At
 		// The cause may be any commit since the one measured before.
 		c.Earliest, c.Latest = g.points[found.Earliest-1].At+1, g.points[found.Latest].At

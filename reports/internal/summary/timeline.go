@@ -105,7 +105,7 @@ func (t Timeline) Describe(c history.Change) ChangeWords {
 	}
 	switch {
 	case c.IsDrift():
-		w.Place = fmt.Sprintf("drift over %s, up to %s, from %s", human.Plural(c.Last-c.First+1, "commit"), t.Label(c.Last), t.Label(c.First))
+		w.Place = fmt.Sprintf("drift of %s up to %s, starting at %s", human.Plural(c.Last-c.First+1, "commit"), t.Label(c.Last), t.Label(c.First))
 	case !c.Unconfirmed:
 		w.Place = "step at " + t.Label(c.First)
 	}

@@ -113,8 +113,9 @@ func (s *bisection) find(ctx context.Context) (*Finding, error) {
 		return f, nil
 	}
 	fmt.Fprintf(s.gate.Progress, "%s is %s; searching %d commits\n", s.row.title(), signedPercent(s.row.Change), len(s.commits)-1)
-	r, err := bisect.Search(ctx, len(s.commits), s)
+	r, err := s.search(ctx)
 	if f = s.finding(r); err != nil || r.Outcome == bisect.Same {
+		f.Outcome = Unsure // The gate has shown that the ends differ.
 		return f, err
 	}
 	before, last := s.commits[r.Before], s.commits[r.Last]
@@ -142,7 +143,7 @@ func (s *bisection) searchBranch(ctx context.Context, merge vcs.Commit) (bisect.
 		return bisect.Result{}, err
 	}
 	fmt.Fprintf(s.gate.Progress, "%s is a merge; searching the %d commits of its branch\n", merge.Short(), len(s.commits)-1)
-	return bisect.Search(ctx, len(s.commits), s)
+	return s.search(ctx)
 }
 
 // chooseRow gates the two ends, and picks the row to follow. If none regressed, it returns the gate's summary.

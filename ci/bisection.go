@@ -35,6 +35,8 @@ type bisection struct {
 	// row regressed between the ends, and subject says how to measure it.
 	row     Row
 	subject *subject
+	// byMeans is set once the slowdown has proved to lie in few of the rounds.
+	byMeans bool
 
 	// built is by commit, and sessions by the SHA-256 of their builds.
 	built    map[string]measure.Build
@@ -42,6 +44,19 @@ type bisection struct {
 	skipped  []Skip
 	// answer is the session of the two commits around the slowdown.
 	answer *measure.Session
+}
+
+// search leaves out the extreme rounds, which a stall of the machine makes. If the ends
+// then look alike, those rounds may hold a rare slow pod, so it searches again with all.
+func (s *bisection) search(ctx context.Context) (r bisect.Result, err error) {
+	const trim = 0.2
+	if !s.byMeans {
+		if r, err = bisect.Search(ctx, len(s.commits), s, trim); err != nil || r.Outcome != bisect.Same {
+			return r, err
+		}
+	}
+	s.byMeans = true
+	return bisect.Search(ctx, len(s.commits), s, 0)
 }
 
 func (s *bisection) build(ctx context.Context, c vcs.Commit) (built measure.Build, err error) {
@@ -116,7 +131,7 @@ func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]f
 	if b.Rounds = max(s.gate.Measure.Rounds, results.MinRounds); len(commits) == 3 {
 		b.Rounds = max(s.gate.Measure.Rounds, fewRounds)
 	}
-	if !s.subject.covered { // Longer rounds are less at the mercy of a rare slow pod.
+	if s.byMeans { // Longer rounds are less at the mercy of a rare slow pod.
 		b.SampleTime = min(b.SampleTime*time.Duration(take), maxSampleTime)
 	}
 	gaps, err := s.gaps(ctx, commits, b)
@@ -178,13 +193,18 @@ func (s *bisection) values(r *results.Result, name results.Name) (values []float
 
 func (s *bisection) isCount() bool { return units.IsCount(&results.Series{Unit: s.row.Unit}) }
 
-// worsenings has a value for each round, whose mean is the change of the row's mean.
+// worsenings has a value for each round. With byMeans, their mean is the change of the row's mean.
 func (s *bisection) worsenings(base, head []float64) []float64 {
 	rounds := make([]float64, min(len(base), len(head)))
 	baseMean, headMean := stats.Mean(base), stats.Mean(head)
 	for i := range rounds {
-		if rounds[i] = head[i] - base[i]; !s.isCount() {
+		switch {
+		case s.isCount():
+			rounds[i] = head[i] - base[i]
+		case s.byMeans:
 			rounds[i] = math.Log(headMean/baseMean) + head[i]/headMean - base[i]/baseMean
+		default:
+			rounds[i] = math.Log(head[i] / base[i])
 		}
 		if s.row.HigherIsBetter {
 			rounds[i] = -rounds[i]

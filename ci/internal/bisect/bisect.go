@@ -55,7 +55,7 @@ const (
 	// A turn of the search is taken at the level turnAlpha, since the answer is confirmed at confirmAlpha.
 	turnAlpha, confirmAlpha = 0.05, 0.01
 	// mostTakes is how often the same commits are measured before their mean has to do.
-	mostTakes = 3
+	mostTakes = 4
 	// mostOf is the share of the slowdown that makes one commit the answer.
 	mostOf = 2.0 / 3
 	// fringe is the share that the range of a spread slowdown may leave out at each end.
@@ -65,6 +65,7 @@ const (
 type search struct {
 	Measurer
 	last    int
+	trim    float64
 	names   map[int]string
 	skipped map[int]bool
 	// trials are by the names of their builds.
@@ -81,22 +82,27 @@ type trial struct {
 	// gaps has the rounds of each commit against the one before.
 	gaps  [2][]float64
 	takes int
+	trim  float64
 }
 
 // mean is that of the first gap.
 func (t *trial) mean() *shift.Mean {
-	return new(shift.MeanDifference(make([]float64, len(t.gaps[0])), t.gaps[0], true))
+	return new(shift.Trimmed(t.gaps[0], t.trim))
 }
 
 // lead is how far the middle one of three commits is beyond a share of the way from the first to the last.
 func (t *trial) lead(share float64) shift.Mean {
-	return shift.MeanDifference(times(share, t.gaps[1]), times(1-share, t.gaps[0]), true)
+	leads := make([]float64, len(t.gaps[0]))
+	for i := range leads {
+		leads[i] = (1-share)*t.gaps[0][i] - share*t.gaps[1][i]
+	}
+	return shift.Trimmed(leads, t.trim)
 }
 
-// Search looks among commits, of which the first is good and the last bad. With
-// an error it returns the narrowest range that it had reached, as [Unsure].
-func Search(ctx context.Context, commits int, m Measurer) (Result, error) {
-	s := &search{Measurer: m, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, trials: map[string]*trial{}, leastTakes: 1}
+// Search looks among commits, of which the first is good and the last bad. Its means leave out
+// the share trim of the rounds at each end. With an error it returns the narrowest range that it had reached, as [Unsure].
+func Search(ctx context.Context, commits int, m Measurer, trim float64) (Result, error) {
+	s := &search{Measurer: m, trim: trim, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, trials: map[string]*trial{}, leastTakes: 1}
 	s.known = Result{Outcome: Unsure, Last: s.last}
 	r, err := s.run(ctx)
 	if err != nil {
@@ -106,7 +112,7 @@ func Search(ctx context.Context, commits int, m Measurer) (Result, error) {
 }
 
 func (s *search) run(ctx context.Context) (r Result, err error) {
-	total, worse, err := s.confirm(ctx, 0, s.last)
+	total, worse, err := s.confirm(ctx, 0, s.last, turnAlpha)
 	if err != nil {
 		return r, err
 	}
@@ -221,20 +227,20 @@ func (s *search) reached(ctx context.Context, commit int, share float64) (bool, 
 }
 
 // confirm reports whether head is worse than base.
-func (s *search) confirm(ctx context.Context, base, head int) (p *trial, worse bool, err error) {
+func (s *search) confirm(ctx context.Context, base, head int, alpha float64) (p *trial, worse bool, err error) {
 	if p, err = s.trial(ctx, base, head); err == nil {
-		err = s.settle(ctx, func() bool { return side(*p.mean(), confirmAlpha) != 0 }, p)
+		err = s.settle(ctx, func() bool { return side(*p.mean(), alpha) != 0 }, p)
 	}
-	return p, side(*p.mean(), confirmAlpha) > 0, err
+	return p, side(*p.mean(), alpha) > 0, err
 }
 
 // holdsMost reports whether head is worse than base, by most of the total.
 func (s *search) holdsMost(ctx context.Context, base, head int, total *trial) (p *trial, holds bool, err error) {
-	p, worse, err := s.confirm(ctx, base, head)
+	p, worse, err := s.confirm(ctx, base, head, confirmAlpha)
 	if err != nil || !worse || p == total {
 		return p, worse, err
 	}
-	lead := func() shift.Mean { return shift.MeanDifference(times(mostOf, total.gaps[0]), p.gaps[0], false) }
+	lead := func() shift.Mean { return p.mean().Less(mostOf, *total.mean()) }
 	err = s.settle(ctx, func() bool { return side(lead(), turnAlpha) != 0 }, p, total)
 	return p, lead().Center() > 0 && side(*p.mean(), confirmAlpha) > 0, err
 }
@@ -261,7 +267,7 @@ func (s *search) name(ctx context.Context, commit int) (name string, err error) 
 
 // trial returns the rounds of some commits, having taken the first if need be. It is never nil.
 func (s *search) trial(ctx context.Context, commits ...int) (t *trial, err error) {
-	t = &trial{commits: commits}
+	t = &trial{commits: commits, trim: s.trim}
 	names := make([]string, len(commits))
 	for i, commit := range commits {
 		if names[i], err = s.name(ctx, commit); err != nil {
@@ -296,14 +302,6 @@ func (s *search) settle(ctx context.Context, sure func() bool, trials ...*trial)
 		}
 		t.takes++
 	}
-}
-
-func times(factor float64, rounds []float64) []float64 {
-	scaled := slices.Clone(rounds)
-	for i := range scaled {
-		scaled[i] *= factor
-	}
-	return scaled
 }
 
 // side is 1 if a mean is significantly above 0, -1 if below, and else 0.

@@ -13,8 +13,10 @@ import (
 // fake has commits whose costs are known.
 type fake struct {
 	// steps is what some commits add.
-	steps          map[int]float64
-	noise          float64
+	steps map[int]float64
+	noise float64
+	// stalls is the share of the samples in which the machine stands still.
+	stalls         float64
 	broken, crashy []int
 	// sameBuilds has commits build to the same thing as long as their cost is the same.
 	sameBuilds bool
@@ -55,7 +57,10 @@ func (f *fake) Measure(_ context.Context, commits []int, _ int) ([][]float64, er
 	for range map[int]int{2: 6, 3: 4}[len(commits)] {
 		costs := make([]float64, len(commits))
 		for i, c := range commits {
-			if costs[i] = f.cost(c) + f.noise/math.Sqrt2*f.random.NormFloat64(); i > 0 {
+			if costs[i] = f.cost(c) + f.noise/math.Sqrt2*f.random.NormFloat64(); f.random.Float64() < f.stalls {
+				costs[i] += f.random.Float64()
+			}
+			if i > 0 {
 				gaps[i-1] = append(gaps[i-1], costs[i]-costs[i-1])
 			}
 		}
@@ -79,12 +84,12 @@ func TestOutcomes(t *testing.T) {
 		"a parent that fails":        {fake{steps: map[int]float64{11: 0.15}, broken: []int{9, 10}}, Hidden, 8, 11, 7},
 		"two steps":                  {fake{steps: map[int]float64{4: 0.15, 11: 0.15}}, Spread, 3, 11, 30},
 		"ten steps":                  {fake{steps: map[int]float64{3: .03, 4: .03, 5: .03, 6: .03, 7: .03, 8: .03, 9: .03, 10: .03, 11: .03, 12: .03}}, Spread, 2, 12, 30},
-		"no change":                  {fake{}, Same, 0, 15, 3},
+		"no change":                  {fake{}, Same, 0, 15, 4},
 		"an improvement":             {fake{steps: map[int]float64{5: -0.15}}, Same, 0, 15, 1},
 		"no time to finish a search": {fake{steps: map[int]float64{11: 0.15}, patience: 3}, Unsure, 8, 12, 4},
 	} {
 		c.noise, c.random = 0.01, rand.New(rand.NewPCG(1, 1))
-		r, err := Search(t.Context(), 16, &c.fake)
+		r, err := Search(t.Context(), 16, &c.fake, 0.2)
 		if r.Outcome != c.want || r.Before != c.before || r.Last != c.last || c.takes > c.mostTakes || errors.Is(err, errTired) != (c.patience > 0) {
 			t.Errorf("%s: got %s in %d..%d after %d takes, error %v; want %s in %d..%d", name, r.Outcome, r.Before, r.Last, c.takes, err, c.want, c.before, c.last)
 		}
@@ -93,11 +98,11 @@ func TestOutcomes(t *testing.T) {
 
 func TestNoiseCostsAnswersButGivesNoWrongOnes(t *testing.T) {
 	const trials = 200
-	for noise, want := range map[float64]int{0.03: trials, 0.08: trials * 9 / 10, 0.25: 0} {
+	for noise, want := range map[float64]int{0.03: trials * 95 / 100, 0.08: trials * 9 / 10, 0.25: 0} {
 		random, right, wrong := rand.New(rand.NewPCG(2, 2)), 0, 0
 		for range trials {
 			culprit := 1 + random.IntN(15)
-			r, err := Search(t.Context(), 16, &fake{steps: map[int]float64{culprit: 0.15}, noise: noise, random: random})
+			r, err := Search(t.Context(), 16, &fake{steps: map[int]float64{culprit: 0.15}, noise: noise, stalls: 0.05, random: random}, 0.2)
 			switch {
 			case err != nil || r.Outcome == Spread || culprit <= r.Before || culprit > r.Last:
 				wrong++

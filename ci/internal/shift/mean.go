@@ -2,6 +2,7 @@ package shift
 
 import (
 	"math"
+	"slices"
 
 	"github.com/aclements/go-moremath/stats"
 )
@@ -79,3 +80,23 @@ func (m Mean) Bounds(alpha float64) (lo, hi float64) {
 
 // Fewest is as [Shift.Fewest].
 func (Mean) Fewest(float64) int { return fewestForMeans }
+
+// Trimmed is the mean of differences less a share of them at each end, with
+// Tukey and McLaughlin's interval. For a share of 0 it is their mean.
+func Trimmed(differences []float64, share float64) Mean {
+	n := len(differences)
+	cut, sorted := int(share*float64(n)), slices.Sorted(slices.Values(differences))
+	m := Mean{center: stats.Mean(sorted[cut : n-cut])}
+	if kept := float64(n - 2*cut); kept >= fewestForMeans {
+		for i := range cut {
+			sorted[i], sorted[n-1-i] = sorted[cut], sorted[n-1-cut]
+		}
+		m.standardError, m.freedom = math.Sqrt(stats.Variance(sorted)*float64(n-1)/kept/(kept-1)), kept-1
+	}
+	return m
+}
+
+// Less is m less a multiple of an independent shift.
+func (m Mean) Less(factor float64, other Mean) Mean {
+	return Mean{m.center - factor*other.center, math.Hypot(m.standardError, factor*other.standardError), min(m.freedom, other.freedom)}
+}

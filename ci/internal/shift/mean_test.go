@@ -40,3 +40,15 @@ func TestMeanRatioHoldsTheTruth(t *testing.T) {
 		t.Errorf("%d of %d intervals at 95%% held the truth", held, trials)
 	}
 }
+
+func TestTrimmedIgnoresAStall(t *testing.T) {
+	// Winsorized, these are 2, 2, 3, 4, 5, 5, whose squares around their mean add up to 9.5.
+	m := Trimmed([]float64{5, 1, 900, 3, 2, 4}, 0.2)
+	if want := (Mean{3.5, math.Sqrt(9.5 / 4 / 3), 3}); math.Abs(m.standardError-want.standardError) > 1e-12 || m.center != want.center || m.freedom != want.freedom {
+		t.Errorf("got %+v, want %+v", m, want)
+	}
+	values := []float64{1, 2, 4, 8}
+	if got, want := Trimmed(values, 0), MeanDifference(make([]float64, 4), values, true); math.Abs(got.P()-want.P()) > 1e-12 {
+		t.Errorf("untrimmed: got %+v, want %+v", got, want)
+	}
+}

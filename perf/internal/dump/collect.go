@@ -2,7 +2,6 @@ package dump
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,7 +63,7 @@ func (c *collection) add(objects []object) error {
 // cluster sorts everything by name, so that the order of the dump makes no difference.
 func (c *collection) cluster() (*imported.Cluster, error) {
 	if len(c.nodes) == 0 {
-		return nil, errors.New("the dump has no nodes; give the output of " + howToDump)
+		return nil, c.lacks("nodes")
 	}
 	cluster := &imported.Cluster{}
 	specIndex := map[unique.Handle[string]]int{}
@@ -98,13 +97,26 @@ func (c *collection) cluster() (*imported.Cluster, error) {
 		}
 	}
 	if len(cluster.Specs) == 0 {
-		return nil, errors.New("the dump has no running or pending pod; give the output of " + howToDump)
+		return nil, c.lacks("running or pending pod")
 	}
 	cluster.Nodes, cluster.Namespaces = sortedValues(c.nodes), sortedValues(c.namespaces)
-	for _, what := range slices.Sorted(maps.Keys(c.leftOut)) {
-		cluster.LeftOut = append(cluster.LeftOut, imported.Omission{What: what, Count: c.leftOut[what]})
-	}
+	cluster.LeftOut = c.omissions()
 	return cluster, nil
+}
+
+func (c *collection) omissions() (all []imported.Omission) {
+	for _, what := range slices.Sorted(maps.Keys(c.leftOut)) {
+		all = append(all, imported.Omission{What: what, Count: c.leftOut[what]})
+	}
+	return all
+}
+
+// lacks is the error for a dump without something that a workload needs.
+func (c *collection) lacks(what string) error {
+	for _, omission := range c.omissions() {
+		what += fmt.Sprintf(" (left out: %s)", omission)
+	}
+	return fmt.Errorf("the dump has no %s; give the output of %s", what, howToDump)
 }
 
 func sortedValues[T any](objects map[string]*T) (sorted []T) {

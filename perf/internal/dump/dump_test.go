@@ -63,6 +63,7 @@ func TestWhatIsKept(t *testing.T) {
 		"annotations":   {fmt.Sprint(web.Annotations), "map[note:{{.Index}} is $text\nkind: Node\nstatus:\n  conditions: kept\n]"},
 		"the overhead":  {fmt.Sprint(resources.Requests.Cpu(), resources.Limits.Cpu(), web.Spec.Overhead), "750m 1250m map[]"},
 		"label keys":    {fmt.Sprint(metav1.FormatLabelSelector(spread.LabelSelector), spread.MatchLabelKeys), "app=web,version in (1.10)[]"},
+		"its owner":     {fmt.Sprint(c.Running[0].PerNode, c.Pending[0].PerNode), "true false"},
 		"the priority":  {fmt.Sprint(*report.Spec.Priority), "1000"},
 		"the omissions": {fmt.Sprint(c.LeftOut), "[finished pods: 1 objects of the kind Node.storage.example: 1 pods on nodes that the dump lacks: 1 pods without their volume claims: 1]"},
 	} {

@@ -7,14 +7,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// unread has the bulky fields of a pod of which keep.go keeps nothing.
+// unread has the common fields of a pod that keep.go neither keeps nor looks at.
 var unread = func() sets.Set[string] {
-	paths := sets.New("metadata.managedFields", "spec.securityContext", "status.conditions", "status.containerStatuses",
-		"status.initContainerStatuses", "status.hostIPs", "status.podIPs")
-	for field := range strings.FieldsSeq("args command env.value env.valueFrom envFrom lifecycle livenessProbe readinessProbe startupProbe securityContext") {
-		paths.Insert("spec.containers."+field, "spec.initContainers."+field)
+	const container = "args command env.value env.valueFrom envFrom lifecycle livenessProbe readinessProbe startupProbe securityContext " +
+		"terminationMessagePath terminationMessagePolicy"
+	paths := sets.New[string]()
+	for parent, fields := range map[string]string{
+		"metadata":                 "creationTimestamp generateName generation managedFields resourceVersion uid",
+		"metadata.ownerReferences": "apiVersion blockOwnerDeletion name uid",
+		"spec":                     "dnsPolicy enableServiceLinks preemptionPolicy securityContext serviceAccount serviceAccountName terminationGracePeriodSeconds",
+		"spec.containers":          container,
+		"spec.initContainers":      container,
+		"spec.volumes":             "configMap downwardAPI projected secret",
+		"status":                   "conditions containerStatuses hostIP hostIPs initContainerStatuses podIP podIPs qosClass startTime",
+	} {
+		for field := range strings.FieldsSeq(fields) {
+			paths.Insert(parent + "." + field)
+		}
 	}
-	return paths.Insert("spec.volumes.projected.sources")
+	return paths
 }()
 
 // prune empties the lines of the pods' [unread] fields in YAML of block style.

@@ -105,7 +105,11 @@ func (w *Workload) Notes() ([]string, error) {
 	for _, omission := range w.imported.source.LeftOut {
 		notes = append(notes, omission.String())
 	}
-	return append(notes, s.notes...), nil
+	complaints, err := w.imported.refusals()
+	if len(complaints) > 0 {
+		notes = append(notes, fmt.Sprintf("invalid nodes and kinds of pod, which the cluster tier's API server refuses: %d (%s)", len(complaints), complaints[0]))
+	}
+	return append(notes, s.notes...), err
 }
 
 // resizedImport ignores warm-up pods, since the running pods follow from the nodes.

@@ -80,6 +80,15 @@ func TestAnImportedClusterIsMeasuredInItsProportionsHoweverFull(t *testing.T) {
 	}
 }
 
+func TestAnInvalidImportedPodIsNamed(t *testing.T) {
+	cluster := userCluster("64")
+	cluster.Specs[1].Tolerations = []v1.Toleration{{Key: "gpu", Operator: "exists"}}
+	_, w, _ := importObjects(t, cluster, Size{})
+	if notes, err := w.Notes(); err != nil || !strings.Contains(notes[0], `refuses: 1 (pod shop/pod-0-1: spec.tolerations[0].operator: Unsupported value: "exists"`) {
+		t.Errorf("got the notes %q and the error %v", notes, err)
+	}
+}
+
 func TestAnImportedClusterScales(t *testing.T) {
 	dir, w, objects := importObjects(t, userCluster("64"), Size{Nodes: 25})
 	if want := (Size{25, 100, minImportedPods}); w.Size() != want || (Size{len(objects.Nodes), len(objects.WarmupPods), len(objects.Pods)}) != want {

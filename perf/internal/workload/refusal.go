@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/apis/core"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
@@ -57,28 +58,60 @@ func (m *maker) validate(template, index int) (field.ErrorList, error) {
 		if err != nil {
 			return nil, err
 		}
-		var internal core.Pod
-		pod.Name = cmp.Or(pod.Name, generated(pod.GenerateName))
-		err = corev1.Convert_v1_Pod_To_core_Pod(pod, &internal, nil)
-		return podregistry.Strategy.Validate(context.Background(), &internal), err
+		return validatePod(pod)
 	case "Node":
 		node, err := m.node(template, index)
 		if err != nil {
 			return nil, err
 		}
-		var internal core.Node
-		node.Name = cmp.Or(node.Name, node.GenerateName+"x")
-		err = corev1.Convert_v1_Node_To_core_Node(node, &internal, nil)
-		return corevalidation.ValidateNode(&internal), err
+		return validateNode(node)
 	}
 	return nil, nil
 }
 
-func generated(prefix string) string {
-	if prefix == "" {
-		return ""
+func validatePod(admitted *v1.Pod) (field.ErrorList, error) {
+	var pod core.Pod
+	err := corev1.Convert_v1_Pod_To_core_Pod(admitted.DeepCopy(), &pod, nil)
+	if pod.Name == "" && pod.GenerateName != "" {
+		pod.Name = pod.GenerateName + "x"
 	}
-	return prefix + "x"
+	return podregistry.Strategy.Validate(context.Background(), &pod), err
+}
+
+func validateNode(admitted *v1.Node) (field.ErrorList, error) {
+	var node core.Node
+	err := corev1.Convert_v1_Node_To_core_Node(admitted, &node, nil)
+	node.Name = cmp.Or(node.Name, node.GenerateName+"x")
+	return corevalidation.ValidateNode(&node), err
+}
+
+// refusals returns the API server's complaints about an imported cluster: its nodes, and one pod of each spec.
+func (c *importedCluster) refusals() (complaints []string, err error) {
+	AllowPrivileged()
+	for i := range c.scaled.Nodes {
+		node := admitNode(c.scaled.Nodes[i].DeepCopy())
+		if faults, err := validateNode(node); err != nil {
+			return nil, err
+		} else if len(faults) > 0 {
+			complaints = append(complaints, fmt.Sprintf("node %s: %.300s", node.Name, faults[0]))
+		}
+	}
+	store := newPodStore(c.scaled)
+	for _, p := range slices.Concat(c.scaled.Running, c.scaled.Pending) {
+		if store.admitted[p.Spec] != nil {
+			continue
+		}
+		pod, err := store.admit(p)
+		if err != nil {
+			return nil, err
+		}
+		if faults, err := validatePod(pod); err != nil {
+			return nil, err
+		} else if len(faults) > 0 {
+			complaints = append(complaints, fmt.Sprintf("pod %s/%s: %.300s", p.Namespace, p.Name, faults[0]))
+		}
+	}
+	return complaints, nil
 }
 
 // Operation names the operation that scheduler_perf gives that number, and its templates.

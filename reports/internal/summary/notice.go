@@ -75,7 +75,7 @@ func notices(s *Summary) []Notice {
 	var imported []string
 	for _, c := range s.Measured() {
 		if notes := c.Plan.WorkloadNotes; len(notes) > 0 {
-			imported = append(imported, fmt.Sprintf("%s, at %s, is not all of the cluster that it came from. Left out or changed are %s.", c.Workload, human.Plural(c.Nodes, "node"), strings.Join(notes, "; ")))
+			imported = append(imported, fmt.Sprintf("%s, at %s, differs from the cluster that it came from. Left out or changed: %s.", c.Workload, human.Plural(c.Nodes, "node"), strings.Join(notes, "; ")))
 		}
 	}
 	addEach(false, "Imported cluster", distinct(imported))

@@ -56,6 +56,11 @@ items:
     - manager: SECRET
     name: web-1
     namespace: shop
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: DaemonSet
+      name: web
   spec:
     containers:
     - args:
@@ -98,6 +103,9 @@ items:
       topologyKey: kubernetes.io/hostname
       whenUnsatisfiable: ScheduleAnyway
     volumes:
+    - configMap:
+        name: SECRET
+      name: settings
     - name: data
       persistentVolumeClaim:
         claimName: data

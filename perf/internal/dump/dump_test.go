@@ -118,7 +118,7 @@ func TestEveryFormGivesTheSameBytesAndNoSecret(t *testing.T) {
 		"appended lists":   toYAML(jsonList(items[:3])) + toYAML(jsonList(items[3:])),
 		"flow style":       "---\n" + jsonList(items),
 		"indented items":   head + "items:\n  " + strings.ReplaceAll(body, "\n", "\n  ") + "\nkind: List" + tail,
-		"an anchor":        strings.NewReplacer("path: /?key=SECRET", "path: &name web", "      name: web\n", "      name: *name\n").Replace(sample),
+		"an anchor":        strings.NewReplacer("path: /?key=SECRET", "path: &name web", "name: web\n      res", "name: *name\n      res").Replace(sample),
 		"PowerShell":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(sample, "\n", "\r\n"))),
 		"a future release": strings.Replace(sample, "    nodeName:", "    novelty: SECRET\n    nodeName:", 1),
 	} {

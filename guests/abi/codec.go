@@ -55,26 +55,29 @@ var ErrMalformed = errors.New("malformed message")
 // Decoder reads a message. After an error every read gives a zero value, so
 // that the caller need only check once, at [Decoder.End].
 type Decoder struct {
-	rest []byte
-	// text is a copy of the message from its first string on. All strings are cut from it.
-	text string
-	err  error
+	message []byte
+	// at is how far the message has been read. Moving it writes no pointer, which is slow in a guest.
+	at int
+	// text is a copy of the message from textAt on, where its first string is. All strings are cut from it.
+	text   string
+	textAt int
+	err    error
 }
 
 // NewDecoder returns a decoder of message.
-func NewDecoder(message []byte) Decoder { return Decoder{rest: message} }
+func NewDecoder(message []byte) Decoder { return Decoder{message: message} }
 
 // Fail ends decoding with err, unless it has already failed.
 func (d *Decoder) Fail(err error) {
 	if d.err == nil {
 		d.err = err
 	}
-	d.rest = nil
+	d.at = len(d.message)
 }
 
 // End returns the first error, or [ErrMalformed] if bytes are left over.
 func (d *Decoder) End() error {
-	if len(d.rest) > 0 {
+	if d.at < len(d.message) {
 		d.Fail(ErrMalformed)
 	}
 	return d.err
@@ -82,17 +85,16 @@ func (d *Decoder) End() error {
 
 // Uint reads an unsigned varint.
 func (d *Decoder) Uint() uint64 {
-	if len(d.rest) > 0 && d.rest[0] < 0x80 {
-		v := d.rest[0]
-		d.rest = d.rest[1:]
-		return uint64(v)
+	if at := d.at; uint(at) < uint(len(d.message)) && d.message[at] < 0x80 {
+		d.at++
+		return uint64(d.message[at])
 	}
-	v, n := binary.Uvarint(d.rest)
+	v, n := binary.Uvarint(d.message[d.at:])
 	if n <= 0 {
 		d.Fail(ErrMalformed)
 		return 0
 	}
-	d.rest = d.rest[n:]
+	d.at += n
 	return v
 }
 
@@ -107,8 +109,13 @@ func (d *Decoder) Bool() bool { return d.Uint() != 0 }
 
 // Len reads the length of a list, which cannot exceed the bytes that are left.
 func (d *Decoder) Len() int {
-	n := d.Uint()
-	if n > uint64(len(d.rest)) {
+	var n uint64
+	if at := d.at; uint(at) < uint(len(d.message)) && d.message[at] < 0x80 { // As in Uint, to spare a guest the call.
+		n, d.at = uint64(d.message[at]), at+1
+	} else {
+		n = d.Uint()
+	}
+	if n > uint64(len(d.message)-d.at) {
 		d.Fail(ErrMalformed)
 		return 0
 	}
@@ -118,9 +125,8 @@ func (d *Decoder) Len() int {
 // Bytes reads a string without copying it.
 func (d *Decoder) Bytes() []byte {
 	n := d.Len()
-	b := d.rest[:n]
-	d.rest = d.rest[n:]
-	return b
+	d.at += n
+	return d.message[d.at-n : d.at]
 }
 
 // Text reads a string that outlasts the message.
@@ -130,11 +136,10 @@ func (d *Decoder) Text() string {
 		return ""
 	}
 	if d.text == "" {
-		d.text = string(d.rest)
+		d.text, d.textAt = string(d.message[d.at:]), d.at
 	}
-	from := len(d.text) - len(d.rest)
-	d.rest = d.rest[n:]
-	return d.text[from : from+n]
+	d.at += n
+	return d.text[d.at-d.textAt-n : d.at-d.textAt]
 }
 
 // Texts reads a list of strings.

@@ -143,7 +143,9 @@ func (n *Node) fetch(part abi.Part) {
 	}
 }
 
-// fetch gets those of parts that are missing.
+// fetch gets those of parts that are missing. Inlined, it would make the getters too large to be inlined themselves.
+//
+//go:noinline
 func (n *NodeInfo) fetch(parts abi.Part) {
 	for parts &= n.missing; parts != 0; parts &= parts - 1 {
 		n.fetchPart(parts & -parts)

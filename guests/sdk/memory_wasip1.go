@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/schedbench/schedbench/guests/abi"
@@ -15,6 +16,11 @@ var (
 	query  abi.Encoder
 	answer = make([]byte, 4096)
 )
+
+// writeBarrier is the runtime's, which keeps it open to linkname (go.dev/issue/67401).
+//
+//go:linkname writeBarrier runtime.writeBarrier
+var writeBarrier struct{ enabled bool }
 
 //go:wasmimport schedbench/v1 request
 func hostRequest(request uint32, message unsafe.Pointer, length uint32, buffer unsafe.Pointer, limit uint32) uint32
@@ -31,6 +37,11 @@ func growInbox(size uint32) unsafe.Pointer {
 //go:wasmexport schedbench_v1_call
 func call(op, length uint32) uint64 {
 	serve(abi.Op(op), inbox[:length])
+	if writeBarrier.enabled {
+		// The collector is marking, which slows every write of a pointer many times over. With one thread and no
+		// preemption, its worker runs only when given a turn; without that, a guest is marking for half its life.
+		runtime.Gosched()
+	}
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(reply.Buf))))<<32 | uint64(len(reply.Buf))
 }
 

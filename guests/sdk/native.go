@@ -12,6 +12,9 @@ import (
 
 func register(func([]byte, Handle) (any, error)) {}
 
+// newStatus shares nothing, since tests can run in parallel.
+func newStatus(code Code, reasons []string) *Status { return &Status{code, reasons} }
+
 func fetchProto(id uint64) []byte       { panic(noHost(id, abi.Proto)) }
 func (p *Pod) fetch(part abi.Part)      { panic(noHost(p.id, part)) }
 func (n *Node) fetch(part abi.Part)     { panic(noHost(n.id, part)) }

@@ -18,8 +18,22 @@ func readMap(d *abi.Decoder) map[string]string {
 }
 
 func readTolerations(d *abi.Decoder) []Toleration {
-	tolerations := make([]Toleration, d.Len())
-	seconds := make([]int64, len(tolerations))
+	// Most pods have the two that the API server adds, and few more, which then take one allocation.
+	const few = 3
+	var tolerations []Toleration
+	var seconds []int64
+	switch n := d.Len(); {
+	case n == 0:
+		return nil
+	case n <= few:
+		both := new(struct {
+			tolerations [few]Toleration
+			seconds     [few]int64
+		})
+		tolerations, seconds = both.tolerations[:n:n], both.seconds[:]
+	default:
+		tolerations, seconds = make([]Toleration, n), make([]int64, n)
+	}
 	for i := range tolerations {
 		t := &tolerations[i]
 		t.Key, t.Operator, t.Value, t.Effect = d.Text(), d.Text(), d.Text(), d.Text()

@@ -20,6 +20,17 @@ var (
 	reply abi.Encoder
 )
 
+// newCycle allocates the cycle, its pod and the pod's data in one.
+func newCycle(podID uint64) *cycle {
+	all := &struct {
+		cycle cycle
+		pod   Pod
+		data  PodData
+	}{}
+	all.pod.id, all.pod.missing, all.pod.data, all.cycle.pod = podID, everyPart, &all.data, &all.pod
+	return &all.cycle
+}
+
 func setCycle(id uint64, c *cycle) {
 	for id >= uint64(len(cycles)) {
 		cycles = append(cycles, nil)
@@ -43,10 +54,10 @@ func serve(op abi.Op, message []byte) {
 		return
 	}
 	if cycleID >= uint64(len(cycles)) || cycles[cycleID] == nil {
-		setCycle(cycleID, &cycle{})
+		setCycle(cycleID, newCycle(podID))
 	}
 	c := cycles[cycleID]
-	if c.pod == nil || c.pod.id != podID {
+	if c.pod.id != podID {
 		c.pod = podOf(podID)
 	}
 	if abi.Binding.Has(op) {
@@ -67,9 +78,9 @@ func serveQueue(op abi.Op, podID uint64, d *abi.Decoder) {
 		runtime.GC()
 		reply.Uint(readMemStats().HeapAlloc)
 	case abi.PreEnqueue:
-		writeStatus(plugin.(PreEnqueuePlugin).PreEnqueue(podOf(podID)))
+		writeStatus(plugin.(PreEnqueuePlugin).PreEnqueue(newCycle(podID).pod))
 	case abi.SignPod:
-		fragments, status := plugin.(SignPlugin).SignPod(podOf(podID))
+		fragments, status := plugin.(SignPlugin).SignPod(newCycle(podID).pod)
 		writeStatus(status)
 		reply.Len(len(fragments))
 		for _, f := range fragments {
@@ -195,6 +206,10 @@ func serveBinding(op abi.Op, state *CycleState, pod *Pod, node string) {
 }
 
 func writeStatus(status *Status) {
-	reply.Uint(uint64(status.Code()))
-	reply.Texts(status.Reasons())
+	if status == nil {
+		reply.Buf = append(reply.Buf, byte(Success), 0)
+		return
+	}
+	reply.Uint(uint64(status.code))
+	reply.Texts(status.reasons)
 }

@@ -1,10 +1,10 @@
 package sdk
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // SignFragment is something about a pod that the plugin's answers depend on.
@@ -22,7 +22,11 @@ func SignInt(key string, value int64) SignFragment {
 
 // SignStrings returns a fragment with a list of strings.
 func SignStrings(key string, values []string) SignFragment {
-	b := []byte{'['}
+	size := 2
+	for _, value := range values {
+		size += len(value) + len(`"",`)
+	}
+	b := append(make([]byte, 0, size), '[')
 	for _, value := range values {
 		b = appendJSONString(separate(b), value)
 	}
@@ -31,18 +35,21 @@ func SignStrings(key string, values []string) SignFragment {
 
 // SignTolerations returns the fragment that in-tree plugins give for a pod's tolerations.
 func SignTolerations(pod *Pod) SignFragment {
-	sorted := slices.Clone(pod.Tolerations())
-	slices.SortFunc(sorted, func(a, b Toleration) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value))
-	})
-	b := []byte{'['}
-	for _, t := range sorted {
-		b = append(separate(b), '{')
-		for _, field := range [...][2]string{{`"key":`, t.Key}, {`"operator":`, t.Operator}, {`"value":`, t.Value}, {`"effect":`, t.Effect}} {
-			if field[1] != "" {
-				b = appendJSONString(append(separate(b), field[0]...), field[1])
-			}
+	sorted := pod.Tolerations()
+	for i := 1; i < len(sorted); i++ {
+		if compareTolerations(&sorted[i-1], &sorted[i]) > 0 {
+			sorted = slices.Clone(sorted)
+			slices.SortFunc(sorted, func(a, b Toleration) int { return compareTolerations(&a, &b) })
+			break
 		}
+	}
+	const usualSize = 128
+	b := append(make([]byte, 0, 2+usualSize*len(sorted)), '[')
+	for i := range sorted {
+		t := &sorted[i]
+		b = append(separate(b), '{')
+		b = appendField(appendField(b, `"key":`, t.Key), `"operator":`, t.Operator)
+		b = appendField(appendField(b, `"value":`, t.Value), `"effect":`, t.Effect)
 		if t.Seconds != nil {
 			b = strconv.AppendInt(append(separate(b), `"tolerationSeconds":`...), *t.Seconds, 10)
 		}
@@ -51,12 +58,30 @@ func SignTolerations(pod *Pod) SignFragment {
 	return SignFragment{"v1.Pod.Spec.Tolerations", append(b, ']')}
 }
 
+func compareTolerations(a, b *Toleration) int {
+	if a.Key != b.Key {
+		return strings.Compare(a.Key, b.Key)
+	}
+	return strings.Compare(a.Value, b.Value)
+}
+
+// appendField leaves out an empty value.
+func appendField(b []byte, name, value string) []byte {
+	if value == "" {
+		return b
+	}
+	return appendJSONString(append(separate(b), name...), value)
+}
+
 // SignNodeAffinity returns a fragment with a pod's node selector and node affinity.
 func SignNodeAffinity(pod *Pod) SignFragment {
 	selector, affinity := pod.NodeSelector(), pod.NodeAffinity()
-	b := []byte("[[")
-	for _, key := range slices.Sorted(maps.Keys(selector)) {
-		b = appendJSONString(separate(appendJSONString(separate(b), key)), selector[key])
+	const usualSize = 256
+	b := append(make([]byte, 0, usualSize), "[["...)
+	if len(selector) > 0 {
+		for _, key := range slices.Sorted(maps.Keys(selector)) {
+			b = appendJSONString(separate(appendJSONString(separate(b), key)), selector[key])
+		}
 	}
 	b = append(b, "],["...)
 	for _, preferred := range affinity.Preferred {
@@ -97,9 +122,13 @@ func separate(b []byte) []byte {
 // appendJSONString spares guests encoding/json, which would add half to their size.
 func appendJSONString(b []byte, s string) []byte {
 	const hex = "0123456789abcdef"
-	b = append(b, '"')
-	for _, c := range []byte(s) {
-		switch {
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	b = append(append(b, '"'), s[:plain]...)
+	for i := plain; i < len(s); i++ {
+		switch c := s[i]; {
 		case c == '"' || c == '\\':
 			b = append(b, '\\', c)
 		case c < ' ':

@@ -21,8 +21,8 @@ type Status struct {
 	reasons []string
 }
 
-// NewStatus returns a status.
-func NewStatus(code Code, reasons ...string) *Status { return &Status{code, reasons} }
+// NewStatus returns a status, which can be an equal one that it has returned before.
+func NewStatus(code Code, reasons ...string) *Status { return newStatus(code, reasons) }
 
 // AsStatus returns an [Error] status with err's text, or nil for nil.
 func AsStatus(err error) *Status {

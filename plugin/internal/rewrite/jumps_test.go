@@ -125,6 +125,9 @@ func TestAGoProgramPrintsWhatItDoesNatively(t *testing.T) {
 	if before, after := jumpsThroughTable(t, binary), jumpsThroughTable(t, result); before < 500 || after > 0 {
 		t.Errorf("%d functions jumped through their table, and %d still do", before, after)
 	}
+	if loadsTwoWords := []byte{0xa7, 0x29, 0, 0, 0x20, 1, 0xa7, 0x29, 0, 0, 0x52}; bytes.Contains(binary, loadsTwoWords) || !bytes.Contains(result, loadsTwoWords) {
+		t.Error("Go's comparison of strings is no longer the one that the rewrite knows")
+	}
 	h := newHost(t, wazero.NewRuntimeConfig())
 	h.refuelsLeft = math.MaxInt
 	wasi_snapshot_preview1.MustInstantiate(t.Context(), h)

@@ -1,8 +1,9 @@
 // Package rewrite changes a guest's code before package sandbox compiles it. The
-// guest's results stay the same. [Module] makes three changes:
+// guest's results stay the same. [Module] makes four changes:
 //
 //   - Tables get a maximum size, so that they cannot take the host's memory.
 //   - The jumps that Go's compiler sends through a table become direct, which is faster (jumps.go).
+//   - Go's comparison of strings takes eight bytes at a time (compare.go).
 //   - The code counts fuel, so that it can be stopped (fuel.go).
 package rewrite
 
@@ -35,6 +36,7 @@ func Module(binary []byte, options Options) ([]byte, error) {
 	if err := limitTables(m, options.MaxTableEntries); err != nil {
 		return nil, err
 	}
+	compareByWords(m)
 	if err := makeJumpsDirect(m); err != nil {
 		return nil, err
 	}

@@ -56,7 +56,27 @@ func squares(yield func(int) bool) {
 	}
 }
 
+// compare returns a checksum of the pairs of strings that are equal, and one of the others. They
+// have every small length and alignment, and differ at each place within them or just outside.
+func compare() (equal, different int) {
+	const text = "abcdefghijklmnopqrstuvwxyz0123456789"
+	for changed := range len(text) {
+		other := text[:changed] + "?" + text[changed+1:]
+		for from := range 9 {
+			for to := from; to <= len(text); to++ {
+				if text[from:to] == other[from:to] {
+					equal += changed + to
+				} else {
+					different += changed + to
+				}
+			}
+		}
+	}
+	return equal, different
+}
+
 func main() {
+	println(compare())
 	println("climb", climb(2000))
 	println("tangle", tangle(27), tangle(96))
 	println("survive", survive([]int{1, 2, 8}, 0), survive(nil, 1), survive([]int{1, 2, 8}, 2), survive(nil, 3))

@@ -25,8 +25,8 @@ func Summary(name string) string {
 }
 
 // Load reads and checks a workload: one of [Names], an imported cluster's
-// folder, or FILE[:CASE[/WORKLOAD]] for a scheduler_perf configuration. What follows the colon can be left out as
-// far as the file leaves no choice.
+// folder, or FILE[:CASE[/WORKLOAD]] for a scheduler_perf configuration. What
+// follows the colon can be left out as far as the file leaves no choice.
 func Load(ref string) (*Workload, error) {
 	w := &Workload{ref: ref, builtIn: slices.Contains(Names(), ref)}
 	path, choice := ref+".yaml", ""

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/ci/internal/bisect"
@@ -101,21 +100,14 @@ func commitsBetween(ctx context.Context, repository *vcs.Repository, good, bad s
 	return repository.Path(ctx, from, to)
 }
 
-// find confirms that the ends differ and searches between them. With an error it still returns what is known.
+// find searches between the ends. With an error it still returns what is known.
 func (s *bisection) find(ctx context.Context) (*Finding, error) {
-	f := s.finding(bisect.Result{Outcome: bisect.Unsure, Last: len(s.commits) - 1})
-	summary, err := s.chooseRow(ctx)
-	if err != nil {
-		return f, err
+	r, why, err := s.searchEnds(ctx)
+	f := s.finding(r)
+	if why != "" {
+		f.Warnings = []string{why}
 	}
-	if s.subject == nil {
-		f.Outcome, f.Warnings = NoSlowdown, []string{summary}
-		return f, nil
-	}
-	fmt.Fprintf(s.gate.Progress, "%s is %s; searching %d commits\n", s.row.title(), signedPercent(s.row.Change), len(s.commits)-1)
-	r, err := s.search(ctx)
-	if f = s.finding(r); err != nil || r.Outcome == bisect.Same {
-		f.Outcome = Unsure // The gate has shown that the ends differ.
+	if err != nil || why != "" {
 		return f, err
 	}
 	before, last := s.commits[r.Before], s.commits[r.Last]
@@ -143,52 +135,84 @@ func (s *bisection) searchBranch(ctx context.Context, merge vcs.Commit) (bisect.
 		return bisect.Result{}, err
 	}
 	fmt.Fprintf(s.gate.Progress, "%s is a merge; searching the %d commits of its branch\n", merge.Short(), len(s.commits)-1)
-	return s.search(ctx)
+	return s.search(ctx, 0)
 }
 
-// chooseRow gates the two ends, and picks the row to follow. If none regressed, it returns the gate's summary.
-func (s *bisection) chooseRow(ctx context.Context) (summary string, err error) {
+// searchEnds finds a row in which the ends differ, and searches it. If there is none, it says why.
+func (s *bisection) searchEnds(ctx context.Context) (r bisect.Result, why string, err error) {
+	unsure, same := bisect.Result{Outcome: bisect.Unsure, Last: len(s.commits) - 1}, bisect.Result{Outcome: bisect.Same, Last: len(s.commits) - 1}
 	good, bad := s.commits[0], s.commits[len(s.commits)-1]
 	for _, c := range []vcs.Commit{good, bad} {
 		if _, err := s.build(ctx, c); err != nil {
-			return "", err
+			return unsure, "", err
 		}
 	}
 	ends := builds{s.built[good.Hash], s.built[bad.Hash], good.Short(), bad.Short()}
 	if err := s.gate.checkBuilds(ends, s.builder); err != nil || s.gate.identical(ends) {
-		return "the two ends build to the same bytes", err
+		return same, "the two ends build to the same bytes", err
 	}
-	// Most slowdowns show on the main workload in the cycle tier, which takes seconds.
-	m := s.gate.Measure
-	scopes := []bool{true, false}
-	if m.Suite != "" || len(m.Workloads) > 0 {
-		scopes = scopes[1:]
+
+	// Most slowdowns show on the main workload, where a glance takes seconds. The search confirms them.
+	if _, err := s.chooseRow(ctx, ends, true); err != nil {
+		return unsure, "", err
 	}
-	for _, mainOnly := range scopes {
-		dir, err := os.MkdirTemp(s.scratch.Dir, "ends-")
-		if err != nil {
-			return "", err
-		}
-		plan := s.gate.newSchedule(s.gate.newSession(s.policy, s.scratch, dir, ends), s.policy, ends)
-		plan.mainOnly, plan.noProfiles = mainOnly, true
-		v, err := plan.judgeInTime(ctx)
-		if err == nil && len(v.Failures) > 0 {
-			err = exit.With(exit.Failed, errors.New(strings.Join(v.Failures, "\n")))
-		}
-		if err != nil {
-			return "", err
-		}
-		// An arm that --arm added is the same at every commit.
-		isBuilt := func(r Row) bool { return ends.head.Kind != measure.Guest || r.Name.Get("arm") == results.ArmWasm }
-		regressed := slices.DeleteFunc(slices.Clone(v.Rows), func(r Row) bool { return !r.Judged || r.Status != Regressed || !isBuilt(r) })
-		if summary = "the gate on the two ends says " + v.Summary(); len(regressed) > 0 {
-			isTime := func(r Row) bool { return r.Unit == results.UnitTime && r.Name.Get("point") == "" }
-			s.row = regressed[max(0, slices.IndexFunc(regressed, isTime))]
-			s.subject = plan.subjects[comparisonID(s.row.Name)]
-			break
+	if s.subject != nil {
+		if r, err = s.search(ctx, s.row.Threshold); err != nil || r.Outcome != bisect.Same {
+			return r, "", err
 		}
 	}
-	return summary, nil
+	v, err := s.chooseRow(ctx, ends, false)
+	if err != nil {
+		return unsure, "", err
+	}
+	if why = "the gate on the two ends says " + v.Summary(); s.subject == nil && v.ExitCode() == int(exit.Inconclusive) {
+		return unsure, why, nil
+	} else if s.subject == nil {
+		return same, why, nil
+	}
+	// If the ends look alike without their extreme rounds, those may hold a rare slow pod.
+	for _, s.byMeans = range []bool{false, true} {
+		if r, err = s.search(ctx, s.row.Threshold/2); err != nil || r.Outcome != bisect.Same {
+			return r, "", err
+		}
+	}
+	return unsure, why + ", and measuring them again did not confirm that", nil
+}
+
+// chooseRow gates the two ends, and picks a row that regressed, a pod's time if it can.
+// After a mere glance it falls back on the pod's time that looks worst.
+func (s *bisection) chooseRow(ctx context.Context, ends builds, glance bool) (*Verdict, error) {
+	dir, err := os.MkdirTemp(s.scratch.Dir, "ends-")
+	if err != nil {
+		return nil, err
+	}
+	plan := s.gate.newSchedule(s.gate.newSession(s.policy, s.scratch, dir, ends), s.policy, ends)
+	plan.glance, plan.noProfiles = glance, true
+	v, err := plan.judgeInTime(ctx)
+	if err == nil && len(v.Failures) > 0 {
+		err = exit.With(exit.Failed, errors.New(strings.Join(v.Failures, "\n")))
+	}
+	if err != nil {
+		return nil, err
+	}
+	isTime := func(r Row) bool { return r.Unit == results.UnitTime && r.Name.Get("point") == "" }
+	s.row, s.subject = Row{}, nil
+	for _, wanted := range []func(Row) bool{
+		func(r Row) bool { return r.Status == Regressed && isTime(r) },
+		func(r Row) bool { return r.Status == Regressed },
+		func(r Row) bool { return glance && isTime(r) && r.compared() },
+	} {
+		for _, r := range v.Rows {
+			// An arm that --arm added is the same at every commit.
+			isBuilt := ends.head.Kind != measure.Guest || r.Name.Get("arm") == results.ArmWasm
+			if r.Judged && isBuilt && wanted(r) {
+				s.row, s.subject = r, plan.subjects[comparisonID(r.Name)]
+				fmt.Fprintf(s.gate.Progress, "following %s over %d commits\n", r.title(), len(s.commits)-1)
+				return v, nil
+			}
+		}
+	}
+	return v, nil
 }
 
 func (s *bisection) finding(r bisect.Result) *Finding {

@@ -46,17 +46,17 @@ type bisection struct {
 	answer *measure.Session
 }
 
-// search leaves out the extreme rounds, which a stall of the machine makes. If the ends
-// then look alike, those rounds may hold a rare slow pod, so it searches again with all.
-func (s *bisection) search(ctx context.Context) (r bisect.Result, err error) {
-	const trim = 0.2
-	if !s.byMeans {
-		if r, err = bisect.Search(ctx, len(s.commits), s, trim); err != nil || r.Outcome != bisect.Same {
-			return r, err
-		}
+// search looks among the commits for a slowdown of the row by more than a fraction. Unless
+// byMeans is set it leaves out the extreme rounds, which a stall of the machine makes.
+func (s *bisection) search(ctx context.Context, least float64) (bisect.Result, error) {
+	settings := bisect.Settings{Trim: 0.2, Least: math.Log1p(least)}
+	if s.isCount() {
+		settings.Least = max(least*s.row.Base.Center, units.LeastChange(s.row.Unit))
 	}
-	s.byMeans = true
-	return bisect.Search(ctx, len(s.commits), s, 0)
+	if s.byMeans {
+		settings.Trim = 0
+	}
+	return bisect.Search(ctx, len(s.commits), s, settings)
 }
 
 func (s *bisection) build(ctx context.Context, c vcs.Commit) (built measure.Build, err error) {

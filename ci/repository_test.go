@@ -235,6 +235,13 @@ func TestBisectFindsACommitOfAMergedBranch(t *testing.T) {
 	if f, err := b.Run(t.Context()); err != nil || f.Outcome != NoSlowdown || f.ExitCode() != 3 {
 		t.Errorf("ends that do not differ: got %+v, error %v", f, err)
 	}
+	b.Measure = Measure{}
+	b.Good = testrepo.Commit(t, "Start again", "guest", "20")
+	leaky := testrepo.Commit(t, "Leak elsewhere", "guest", "20 leak@churn")
+	b.Bad = testrepo.Commit(t, "Tidy", "guest", "20.0 leak@churn")
+	if f, err := b.Run(t.Context()); err != nil || f.Outcome != Found || f.Commits[0].Hash != leaky || f.Unit != results.UnitGuestGrowth {
+		t.Errorf("a leak on another workload: got %+v, error %v", f, err)
+	}
 	for want, ends := range map[string][2]string{"give the older commit first": {"main", good}, "the same commit": {good, good}, "cannot build": {good, broken}} {
 		b.Good, b.Bad = ends[0], ends[1]
 		if _, err := b.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {

@@ -60,8 +60,8 @@ type schedule struct {
 	from     sampler
 	policy   *Policy
 	progress io.Writer
-	// mainOnly leaves out the workloads that the gate adds, and noProfiles the profiles.
-	mainOnly, noProfiles bool
+	// glance leaves out the workloads that the gate adds and all retakes, and noProfiles the profiles.
+	glance, noProfiles bool
 
 	deadline time.Time
 	// base and head join the batches of the first measurement.
@@ -110,7 +110,7 @@ func (s *schedule) judge(ctx context.Context) (*Verdict, error) {
 			*c = *s.convicted[i]
 		}
 	}
-	if len(v.Failures) == 0 {
+	if len(v.Failures) == 0 && !s.glance {
 		if err := s.settle(ctx, all); err != nil {
 			return nil, err
 		}
@@ -173,7 +173,7 @@ func (s *schedule) measureFirst(ctx context.Context) error {
 			return cmp.Or(refusal, err)
 		}
 	}
-	if !chooses || s.mainOnly {
+	if !chooses || s.glance {
 		return nil
 	}
 	if slices.Contains(tiers, results.Cycle) {

@@ -77,6 +77,9 @@ func uncalledPoints(r *results.Result) map[string][]string {
 
 // unseenMemory says which of the guests' own figures no row compares.
 func unseenMemory(all []*comparison) (warnings []string) {
+	if !slices.ContainsFunc(all, func(c *comparison) bool { return c.Name.Get("arm") == results.ArmWasm }) {
+		return nil // A program's own plugins are no guests.
+	}
 	for _, unit := range []string{results.UnitGuestBytes, results.UnitGuestGrowth} {
 		if !slices.ContainsFunc(all, func(c *comparison) bool { return c.Unit == unit && c.compared() }) {
 			m, _ := results.Cycle.Metric(unit)

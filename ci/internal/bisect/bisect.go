@@ -62,10 +62,18 @@ const (
 	fringe = 0.1
 )
 
+// Settings adapt a search to what is known of the slowdown.
+type Settings struct {
+	// Trim is the share of the rounds at each extreme that means leave out.
+	Trim float64
+	// Least is the difference up to which the ends count as the [Same].
+	Least float64
+}
+
 type search struct {
 	Measurer
+	Settings
 	last    int
-	trim    float64
 	names   map[int]string
 	skipped map[int]bool
 	// trials are by the names of their builds.
@@ -99,10 +107,10 @@ func (t *trial) lead(share float64) shift.Mean {
 	return shift.Trimmed(leads, t.trim)
 }
 
-// Search looks among commits, of which the first is good and the last bad. Its means leave out
-// the share trim of the rounds at each end. With an error it returns the narrowest range that it had reached, as [Unsure].
-func Search(ctx context.Context, commits int, m Measurer, trim float64) (Result, error) {
-	s := &search{Measurer: m, trim: trim, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, trials: map[string]*trial{}, leastTakes: 1}
+// Search looks among commits, of which the first is good and the last bad. With
+// an error it returns the narrowest range that it had reached, as [Unsure].
+func Search(ctx context.Context, commits int, m Measurer, settings Settings) (Result, error) {
+	s := &search{Measurer: m, Settings: settings, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, trials: map[string]*trial{}, leastTakes: 1}
 	s.known = Result{Outcome: Unsure, Last: s.last}
 	r, err := s.run(ctx)
 	if err != nil {
@@ -112,7 +120,7 @@ func Search(ctx context.Context, commits int, m Measurer, trim float64) (Result,
 }
 
 func (s *search) run(ctx context.Context) (r Result, err error) {
-	total, worse, err := s.confirm(ctx, 0, s.last, turnAlpha)
+	total, worse, err := s.confirm(ctx, 0, s.last, s.Least)
 	if err != nil {
 		return r, err
 	}
@@ -226,17 +234,22 @@ func (s *search) reached(ctx context.Context, commit int, share float64) (bool, 
 	return t.lead(share).Center() > 0, err
 }
 
-// confirm reports whether head is worse than base.
-func (s *search) confirm(ctx context.Context, base, head int, alpha float64) (p *trial, worse bool, err error) {
-	if p, err = s.trial(ctx, base, head); err == nil {
-		err = s.settle(ctx, func() bool { return side(*p.mean(), alpha) != 0 }, p)
+// confirm reports whether head is surely worse than base, and by more than least.
+func (s *search) confirm(ctx context.Context, base, head int, least float64) (t *trial, worse bool, err error) {
+	sure := func() bool {
+		lo, hi := t.mean().Bounds(confirmAlpha)
+		worse = lo > 0 && t.mean().Center() > least
+		return worse || hi < least
 	}
-	return p, side(*p.mean(), alpha) > 0, err
+	if t, err = s.trial(ctx, base, head); err == nil {
+		err = s.settle(ctx, sure, t)
+	}
+	return t, sure() && worse, err
 }
 
 // holdsMost reports whether head is worse than base, by most of the total.
 func (s *search) holdsMost(ctx context.Context, base, head int, total *trial) (p *trial, holds bool, err error) {
-	p, worse, err := s.confirm(ctx, base, head, confirmAlpha)
+	p, worse, err := s.confirm(ctx, base, head, 0)
 	if err != nil || !worse || p == total {
 		return p, worse, err
 	}
@@ -267,7 +280,7 @@ func (s *search) name(ctx context.Context, commit int) (name string, err error) 
 
 // trial returns the rounds of some commits, having taken the first if need be. It is never nil.
 func (s *search) trial(ctx context.Context, commits ...int) (t *trial, err error) {
-	t = &trial{commits: commits, trim: s.trim}
+	t = &trial{commits: commits, trim: s.Trim}
 	names := make([]string, len(commits))
 	for i, commit := range commits {
 		if names[i], err = s.name(ctx, commit); err != nil {

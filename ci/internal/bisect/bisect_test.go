@@ -84,12 +84,13 @@ func TestOutcomes(t *testing.T) {
 		"a parent that fails":        {fake{steps: map[int]float64{11: 0.15}, broken: []int{9, 10}}, Hidden, 8, 11, 7},
 		"two steps":                  {fake{steps: map[int]float64{4: 0.15, 11: 0.15}}, Spread, 3, 11, 30},
 		"ten steps":                  {fake{steps: map[int]float64{3: .03, 4: .03, 5: .03, 6: .03, 7: .03, 8: .03, 9: .03, 10: .03, 11: .03, 12: .03}}, Spread, 2, 12, 30},
-		"no change":                  {fake{}, Same, 0, 15, 4},
+		"no change":                  {fake{}, Same, 0, 15, 1},
+		"too small a change":         {fake{steps: map[int]float64{5: 0.02}}, Same, 0, 15, 1},
 		"an improvement":             {fake{steps: map[int]float64{5: -0.15}}, Same, 0, 15, 1},
 		"no time to finish a search": {fake{steps: map[int]float64{11: 0.15}, patience: 3}, Unsure, 8, 12, 4},
 	} {
 		c.noise, c.random = 0.01, rand.New(rand.NewPCG(1, 1))
-		r, err := Search(t.Context(), 16, &c.fake, 0.2)
+		r, err := Search(t.Context(), 16, &c.fake, Settings{Trim: 0.2, Least: 0.05})
 		if r.Outcome != c.want || r.Before != c.before || r.Last != c.last || c.takes > c.mostTakes || errors.Is(err, errTired) != (c.patience > 0) {
 			t.Errorf("%s: got %s in %d..%d after %d takes, error %v; want %s in %d..%d", name, r.Outcome, r.Before, r.Last, c.takes, err, c.want, c.before, c.last)
 		}
@@ -102,7 +103,7 @@ func TestNoiseCostsAnswersButGivesNoWrongOnes(t *testing.T) {
 		random, right, wrong := rand.New(rand.NewPCG(2, 2)), 0, 0
 		for range trials {
 			culprit := 1 + random.IntN(15)
-			r, err := Search(t.Context(), 16, &fake{steps: map[int]float64{culprit: 0.15}, noise: noise, stalls: 0.05, random: random}, 0.2)
+			r, err := Search(t.Context(), 16, &fake{steps: map[int]float64{culprit: 0.15}, noise: noise, stalls: 0.05, random: random}, Settings{Trim: 0.2, Least: 0.05})
 			switch {
 			case err != nil || r.Outcome == Spread || culprit <= r.Before || culprit > r.Last:
 				wrong++

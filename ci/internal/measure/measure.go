@@ -172,7 +172,7 @@ func (s *Session) turn(ctx context.Context, b Batch, rounds int) (runs [2]string
 	if r.NoVerify || len(s.runs[0]) > 0 {
 		r = unverified(r)
 	}
-	if s.CacheCompilation && b.Tier == results.Scheduler {
+	if s.CacheCompilation && s.Head.Kind != Program && b.Tier == results.Scheduler {
 		cache := request.GuestArg{Key: "compilationCacheDir", Value: filepath.Join(s.Scratch.Dir, "compiled")}
 		r.GuestArgs = append([]request.GuestArg{cache}, r.GuestArgs...)
 	}

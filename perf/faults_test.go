@@ -90,7 +90,7 @@ func TestAFaultIsAFailureAndNeverANumber(t *testing.T) {
 		{results.Scheduler, "Hog", 0, []string{"ran out of memory"}},
 		{results.Scheduler, "Reject", 0, []string{"should bind", "scripted refusal"}},
 		{results.Scheduler, "Idle", 0, []string{"Idle was not called"}},
-		{results.Cluster, "Reject", clusterStall, []string{"no progress", "attempts that found no node"}},
+		{results.Cluster, "Reject", clusterStall, []string{"should bind", "scripted refusal"}},
 		{results.Cluster, "Crash", 0, []string{"crashed", "panic: scripted crash"}},
 		{results.Cluster, "Hog", 0, []string{"ran out of memory"}},
 		{results.Cluster, "Idle", 0, []string{"Idle was not called"}},

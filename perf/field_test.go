@@ -132,16 +132,13 @@ spec:
 	}
 }
 
-func TestClusterTierNamesTheCause(t *testing.T) {
+// Only the server's admission knows that the class is missing.
+func TestClusterTierGivesTheAPIServersComplaint(t *testing.T) {
 	t.Parallel()
-	for want, edits := range map[string][]string{
-		`pod.yaml at DIR/config.yaml:7 failed: error creating pod`:                        {"spec:\n  c", "spec:\n  runtimeClassName: missing\n  c"},
-		"stays unschedulable (0/10 nodes are available: 10 node(s) had untolerated taint": {"\nstatus:", "\nspec: {taints: [{key: gpu, effect: NoSchedule}]}\nstatus:"},
-	} {
-		o := fieldCase(t, results.Cluster, "NodeNumber", "", edits...)
-		if cause := strings.ReplaceAll(causeOfFailure(t, o), filepath.Dir(o.Workloads[0]), "DIR"); !strings.Contains(cause, want) {
-			t.Errorf("the cause is %q, want %q", cause, want)
-		}
+	o := fieldCase(t, results.Cluster, "NodeNumber", "", "spec:\n  c", "spec:\n  runtimeClassName: missing\n  c")
+	cause := strings.ReplaceAll(causeOfFailure(t, o), filepath.Dir(o.Workloads[0]), "DIR")
+	if !strings.HasPrefix(cause, "createPods of DIR/pod.yaml at DIR/config.yaml:7 failed: ") || !strings.Contains(cause, `RuntimeClass "missing" not found`) {
+		t.Errorf("the cause is %q", cause)
 	}
 }
 

@@ -2,6 +2,8 @@ package arm
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -10,6 +12,42 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
+
+func TestWarmupPodsStayOnTheNodeThatTheyName(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"node.yaml":   "{apiVersion: v1, kind: Node, metadata: {name: node-{{.Index}} } }",
+		"pinned.yaml": "{metadata: {generateName: pod-}, spec: {nodeName: node-2}}",
+		"config.yaml": `[{name: Pinned, workloads: [{name: Small}], workloadTemplate: [{opcode: createAny, count: 4, templatePath: node.yaml},
+  {opcode: createPods, count: 8, podTemplatePath: pinned.yaml}, {opcode: createPods, count: 1, collectMetrics: true}]}]`,
+	} {
+		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	w, err := workload.Load(filepath.Join(dir, "config.yaml"))
+	check(err)
+	objects, err := w.Objects()
+	check(err)
+	s, err := Environment{}.Standalone(t.Context(), Spec{})
+	check(err)
+	_, err = s.Populate(objects)
+	check(err)
+	nodes, err := s.State.Update()
+	check(err)
+	if len(nodes) != 4 {
+		t.Errorf("createAny made %d nodes", len(nodes))
+	}
+	for _, node := range nodes {
+		if name, pods := node.Node().Name, len(node.GetPods()); pods != map[string]int{"node-2": 8}[name] {
+			t.Errorf("%s has %d pods", name, pods)
+		}
+	}
+}
 
 // The pod outranks the one on the node, so that DefaultPreemption tries evicting it.
 func TestEveryCompiledPluginSignsHintsAndPostFiltersWithoutAScheduler(t *testing.T) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use crate::Pod;
+use crate::{Pod, Toleration};
 
 /// Something about a pod that the plugin's answers depend on. Fragments of the same key replace
 /// each other across plugins, so use one of Kubernetes' own keys only for Kubernetes' own value.
@@ -25,10 +25,10 @@ impl SignFragment {
     ///
     /// ```
     /// let fragment = schedbench_sdk::SignFragment::strings("key", ["", "a\"b\\c", "line\n"]);
-    /// assert_eq!(fragment.json, r#"["","a\"b\\c","line\u000a"]"#);
+    /// assert_eq!(fragment.json, r#"["","a\u0022b\u005cc","line\u000a"]"#);
     /// ```
     pub fn strings(key: &'static str, values: impl IntoIterator<Item = impl AsRef<str>>) -> SignFragment {
-        let mut json = String::from("[");
+        let mut json = start_list();
         for value in values {
             separate(&mut json);
             push_quoted(&mut json, value.as_ref());
@@ -38,9 +38,12 @@ impl SignFragment {
 
     /// Returns the fragment that in-tree plugins give for a pod's tolerations.
     pub fn tolerations(pod: &Pod) -> SignFragment {
-        let mut sorted: Vec<_> = pod.tolerations().iter().collect();
-        sorted.sort_by_key(|t| (&t.key, &t.value));
-        let mut json = String::from("[");
+        // The list is short, and the library's sort would double a small guest's size.
+        let mut sorted: Vec<&Toleration> = Vec::new();
+        for t in pod.tolerations() {
+            sorted.insert(sorted.partition_point(|s| (&s.key, &s.value) <= (&t.key, &t.value)), t);
+        }
+        let mut json = start_list();
         for t in sorted {
             separate(&mut json);
             json.push('{');
@@ -59,6 +62,11 @@ impl SignFragment {
     }
 }
 
+/// Begins a list, with room for a usual fragment.
+fn start_list() -> String {
+    String::with_capacity(256) + "["
+}
+
 /// Appends a comma, unless a list or an object has just begun.
 fn separate(json: &mut String) {
     if !json.ends_with(['[', '{']) {
@@ -72,14 +80,36 @@ fn push_name(json: &mut String, name: &str) {
 }
 
 fn push_quoted(json: &mut String, text: &str) {
-    json.reserve(text.len() + 2);
     json.push('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => json.extend(['\\', c]),
-            ..' ' => write!(json, "\\u{:04x}", c as u32).expect("a String takes any text"),
-            _ => json.push(c),
-        }
+    let mut rest = text;
+    while let Some(i) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')) {
+        write!(json, "{}\\u{:04x}", &rest[..i], rest.as_bytes()[i]).expect("a String takes any text");
+        rest = &rest[i + 1..];
     }
+    json.push_str(rest);
     json.push('"');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::PodData;
+
+    #[test]
+    fn tolerations_are_sorted_and_leave_out_empty_fields() {
+        let tolerations = vec![
+            Toleration { key: "b".into(), value: "v".into(), seconds: Some(-5), ..Default::default() },
+            Toleration {
+                key: "a".into(),
+                operator: "Exists".into(),
+                effect: "NoSchedule".into(),
+                ..Default::default()
+            },
+            Toleration::default(),
+        ];
+        assert_eq!(
+            SignFragment::tolerations(&PodData { tolerations, ..Default::default() }.into()).json,
+            r#"[{},{"key":"a","operator":"Exists","effect":"NoSchedule"},{"key":"b","value":"v","tolerationSeconds":-5}]"#
+        );
+    }
 }

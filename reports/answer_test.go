@@ -153,7 +153,7 @@ func TestLanguagesStandSideBySide(t *testing.T) {
 		reports.SVG:      {"Whole scheduler, NodeNumber", "native", "1,000 pods/s", "Rust", "4.8%", "Go (wasm)", "20.0%", "plain Go", "33.3%", "noise floor"},
 		reports.Text:     footprints,
 		reports.Markdown: footprints,
-		reports.HTML:     slices.Insert(slices.Clone(footprints), 2, "rustc 1.85.0"),
+		reports.HTML:     append(slices.Clone(footprints), "rustc 1.85.0"),
 	} {
 		rest := strings.ReplaceAll(render(t, r, format), "&#43;", "+")
 		for _, part := range want {

@@ -66,7 +66,7 @@ type Module struct {
 // Compile compiles a guest to machine code.
 func Compile(ctx context.Context, code []byte, config Config) (*Module, error) {
 	if !bytes.HasPrefix(code, []byte("\x00asm")) {
-		return nil, errors.New("it is not a WebAssembly module; build a Go guest with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared")
+		return nil, errors.New("it is not a WebAssembly module; build a Go guest with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared, and a Rust one with cargo build --target wasm32-unknown-unknown")
 	}
 	m := &Module{config: config, log: newLogLimiter(), ctx: context.WithoutCancel(ctx)}
 	settings := wazero.NewRuntimeConfig().

@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -64,13 +63,12 @@ func (m Maker) Footprints(s *summary.Summary) []Figure {
 		}
 		return difference(kind, *e)
 	}
-	t := newTable([]string{"Plugin", "Arm", "Built with"}, "Size", "Start-up", "Resident memory", "Peak memory")
+	t := newTable([]string{"Arm"}, "size", "start-up", "memory", "peak mem")
 	for i, f := range all {
-		plugin := Cell{Text: f.Plugin}
-		if i > 0 && all[i-1].Plugin == f.Plugin {
-			plugin.Tone = Repeated
+		if i == 0 || all[i-1].Plugin != f.Plugin {
+			t.Add(Cell{Text: f.Plugin, Aside: f.Setting, Tone: Heading})
 		}
-		t.Add(plugin, m.arm(f.Arm), Cell{Text: cmp.Or(f.BuiltWith, blank.Text)}, Cell{Text: human.Bytes.Format(float64(f.Bytes))},
+		t.Add(m.arm(f.Arm), Cell{Text: human.Bytes.Format(float64(f.Bytes))},
 			added(ns, f.Startup), added(human.Bytes, f.Resident), added(human.Bytes, f.Peak))
 	}
 	return []Figure{{Title: summary.FootprintTitle, Table: t}}

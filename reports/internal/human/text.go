@@ -46,6 +46,15 @@ func List(items []string) string {
 	return fmt.Sprintf("%s; and %s more", strings.Join(items[:listLimit-1], "; "), Int(len(items)-listLimit+1))
 }
 
+// And joins some names as a sentence does: "a, b and c".
+func And(names []string) string {
+	last := len(names) - 1
+	if last < 1 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
 // Wrap breaks text into lines that fit, after a space, slash, plus or dot if it can.
 func Wrap(text string, fits func(line string) bool) []string {
 	var lines []string

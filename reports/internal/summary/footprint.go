@@ -2,7 +2,6 @@ package summary
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -12,10 +11,8 @@ const FootprintTitle = "Size of each guest, and what it adds to the scheduler's 
 
 // Footprint is what an arm's guests cost the scheduler apart from time for a pod.
 type Footprint struct {
-	Plugin, Arm string
-	// BuiltWith names the guests' compilers, if their files do.
-	BuiltWith string
-	// Bytes is the size of their files.
+	Plugin, Setting, Arm string
+	// Bytes is the size of the guests' files.
 	Bytes int64
 	// These are the differences from the reference arm, or nil if not measured.
 	Startup, Resident, Peak *results.Estimate
@@ -45,14 +42,10 @@ func (c *Comparison) footprint(arm string, guests []results.Guest) Footprint {
 		}
 		return nil
 	}
-	f := Footprint{Plugin: c.Plugin, Arm: arm, Startup: added(results.UnitStartup), Resident: added(results.UnitResident), Peak: added(results.UnitPeakResident)}
-	var compilers []string
+	f := Footprint{Plugin: c.Plugin, Setting: c.Setting(), Arm: arm, Startup: added(results.UnitStartup), Resident: added(results.UnitResident), Peak: added(results.UnitPeakResident)}
 	for _, g := range guests {
-		if f.Bytes += g.Bytes; !slices.Contains(compilers, g.BuiltWith) {
-			compilers = append(compilers, g.BuiltWith)
-		}
+		f.Bytes += g.Bytes
 	}
-	f.BuiltWith = strings.Join(compilers, "; ")
 	return f
 }
 

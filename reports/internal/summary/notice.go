@@ -53,7 +53,7 @@ func notices(s *Summary) []Notice {
 		add(true, "Verification skipped", "The arms were not shown to give the same answers, so they may be doing different work.")
 	}
 	if len(unfinished) > 0 {
-		add(true, "Verification cut short", "The time ran out before all answers of %s were compared, so the arms may be doing different work.", strings.Join(distinct(unfinished), " and "))
+		add(true, "Verification cut short", "The time ran out before all answers of %s were compared, so the arms may be doing different work.", human.And(distinct(unfinished)))
 	}
 	if len(unexercised) > 0 {
 		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart. The arms' agreement shows nothing, "+

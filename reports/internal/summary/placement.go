@@ -56,7 +56,7 @@ func (p Placement) Finding() string {
 		if len(same) > 1 {
 			verb = "have"
 		}
-		clauses = append(clauses, fmt.Sprintf("%s %s the same best nodes as %s for all %s", strings.Join(same, " and "), verb, reference, pods))
+		clauses = append(clauses, fmt.Sprintf("%s %s the same best nodes as %s for all %s", human.And(same), verb, reference, pods))
 	}
 	if p.Unplaced > 0 {
 		clauses = append(clauses, fmt.Sprintf("for %s of them %s found no node", human.Int(p.Unplaced), reference))

@@ -22,7 +22,7 @@ func (p *printer) footprints(all []summary.Footprint) {
 		r := row{fields: []field{{text: "  " + human.Line(f.Arm)}, {"  " + human.Bytes.Format(float64(f.Bytes)), plain, true},
 			added(human.KindOf(results.UnitStartup), f.Startup), added(human.Bytes, f.Resident), added(human.Bytes, f.Peak)}}
 		if i == 0 || all[i-1].Plugin != f.Plugin {
-			r.title = f.Plugin
+			r.title = f.Plugin + ", " + f.Setting
 		}
 		rows = append(rows, r)
 	}

@@ -15,9 +15,9 @@ comparisons:
 - {plugin: NodeNumber, workload: basic, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
 - {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
 - {plugin: ImageLocality, workload: images, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
-- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust]}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust]}
-- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust]}
+- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 10}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 10}
+- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 10}
 
 # The guests with plain Filter and Score methods.
 - {plugin: NodeResourcesFit, workload: tight, arms: [native, wasm, rust]}
@@ -32,8 +32,7 @@ comparisons:
   pods: {scheduler: 500, cluster: 200}
 
 # The other workloads, each in the tier where it tells most.
-- {plugin: NodeUnschedulable, workload: [churn, unschedulable], tier: scheduler}
-- {plugin: NodeUnschedulable, workload: preemption, tier: scheduler, nodes: 100, pods: 200}
+- {plugin: NodeUnschedulable, workload: [churn, unschedulable, preemption], tier: scheduler}
 - {plugin: NodeNumber, workload: batching, tier: scheduler}
 - {plugin: NodeNumber+NodeUnschedulable+ImageLocality, workload: realistic, tier: cycle}
 - {plugin: PodTopologySpread, workload: spread, tier: cycle}

@@ -33,10 +33,10 @@ var harmless = map[string]string{
 	`ImageLocality.SignPod: slices.Sort(names) -> if false { slices.Sort(names) }`:                            "it only tells more pods apart",
 	`ImageLocality.ScoreBatch: sum > minThreshold -> sum >= minThreshold`:                                     "the score at the threshold is 0",
 
-	`NodeUnschedulable.New: "TaintTolerationComparisonOperators" -> "TaintTolerationComparisonOperators" + "x"`:                        "the cordon's taint has no value to compare",
-	`NodeUnschedulable.New: p.resizePreemption -> false && (p.resizePreemption)`:                                                       "Filter lets the same pods through as PreFilter",
-	`NodeUnschedulable.PreFilter: resizeDeferred(pod) -> false && (resizeDeferred(pod))`:                                               "Filter lets the same pods through",
-	`NodeUnschedulable.FilterBatch: p.resizePreemption && resizeDeferred(pod) -> false && (p.resizePreemption && resizeDeferred(pod))`: "PreFilter has skipped those pods",
+	`NodeUnschedulable.New: "TaintTolerationComparisonOperators" -> "TaintTolerationComparisonOperators" + "x"`:                          "the cordon's taint has no value to compare",
+	`NodeUnschedulable.New: p.resizePreemption -> false && (p.resizePreemption)`:                                                         "Filter lets the same pods through as PreFilter",
+	`NodeUnschedulable.PreFilter: pod.ResizeDeferred() -> false && (pod.ResizeDeferred())`:                                               "Filter lets the same pods through",
+	`NodeUnschedulable.FilterBatch: p.resizePreemption && pod.ResizeDeferred() -> false && (p.resizePreemption && pod.ResizeDeferred())`: "PreFilter has skipped those pods",
 
 	`NodeUnschedulable.EventsToRegister: (c.OldNode == nil || c.OldNode.Unschedulable()) && !c.NewNode.Unschedulable() -> ` +
 		`(c.OldNode == nil || c.OldNode.Unschedulable()) || !c.NewNode.Unschedulable()`: "it only queues more often",

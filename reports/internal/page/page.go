@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/schedbench/schedbench/perf/results"
@@ -30,13 +31,21 @@ var (
 )
 
 var layout = template.Must(template.New("page").Funcs(template.FuncMap{
-	"text":  human.Line,
-	"tiers": results.Tiers,
-	"prose": func(text string) string { return human.KeepUnits(human.Line(text)) },
+	"text":      human.Line,
+	"breakable": breakable,
+	"tiers":     results.Tiers,
+	"prose":     func(text string) string { return human.KeepUnits(human.Line(text)) },
 	"svg": func(f figure.Figure) template.HTML {
 		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))
 	},
 }).Parse(pageHTML + guideHTML))
+
+var joinedNames = regexp.MustCompile(`\pL\+`)
+
+// breakable is a line of text that can wrap between the plugins of a comparison, as in A+B.
+func breakable(text string) template.HTML {
+	return template.HTML(joinedNames.ReplaceAllString(template.HTMLEscapeString(human.Line(text)), "$0<wbr>"))
+}
 
 // view is what the template shows. Sections that are empty are left out.
 type view struct {

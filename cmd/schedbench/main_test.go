@@ -90,7 +90,7 @@ func TestShardsOpenAsOne(t *testing.T) {
 		schedbench(t, exit.OK, quickRun(filepath.Join(out, shard), "--shard", shard+"/2", "--arm", "native", "--rounds", "1")...)
 	}
 	stdout, _ := schedbench(t, exit.OK, "report", out, "--format", "text")
-	contains(t, stdout, guests.Names()...)
+	contains(t, stdout, "NodeNumber", "NodeUnschedulable", "ImageLocality")
 }
 
 // mistakenGuest builds the NodeNumber guest with one line changed.
@@ -122,7 +122,7 @@ func TestVerifyCatchesAOneLineMistake(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: builds a guest")
 	}
-	stdout, _ := schedbench(t, exit.OK, "verify", "--workload", "churn")
+	stdout, _ := schedbench(t, exit.OK, "verify", "--workload", "churn", "--arm", "wasm", "--arm", "extender")
 	contains(t, stdout, "ImageLocality: all ", "answers of wasm and extender equal those of native",
 		"UnschedulableAndUnresolvable: node(s) were unschedulable", "distinct scores: 2\n")
 	stdout, _ = schedbench(t, exit.Inconclusive, "verify", "--plugin", "NodeNumber", "--workload", "basic", "--extension-points", "PreScore")

@@ -29,7 +29,7 @@ func TestTheManualsGuestBuildsAndRuns(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(sources[0]+sources[2]), 0o600))
 	cmd := exec.Command("sh", "-ec", fenced(page, "console")[0])
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-trimpath")
+	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOSUMDB=off", "GOWORK=off", "GOFLAGS=-trimpath")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

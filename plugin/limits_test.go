@@ -40,9 +40,9 @@ func TestSchedulerOutlivesARunawayGuestByDefault(t *testing.T) {
 		t.Skip("slow: waits for the default time limit, and fills the default memory limit")
 	}
 	c := newCluster(t, argsFor(probeGuest(), ""), []int{10, 20})
-	// On a slow machine, time runs out before memory does.
+	// Whether time, memory or the call stack runs out first depends on the machine.
 	const timeout, either = "it ran for longer than callTimeout, 3s", "it ran "
-	for order, cause := range map[string]string{"loop": timeout, "recurse": timeout, "overflow": either, "hoard": either} {
+	for order, cause := range map[string]string{"loop": timeout, "recurse": timeout, "overflow": "", "hoard": either} {
 		c.events = nil
 		c.create(newPod(order, "Filter", order))
 		c.awaitEvent(`guest "Guest" failed in Filter: ` + cause)

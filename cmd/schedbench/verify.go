@@ -48,7 +48,7 @@ them, and 3 if the reference never rejected a node or told two apart.`,
 const maxOutcomes = 16
 
 func printAgreement(w io.Writer, a perf.Agreement) {
-	others := strings.Join(a.Arms[1:], " and ")
+	others := strings.Replace(strings.Join(a.Arms[1:], " and "), " and ", ", ", max(len(a.Arms)-3, 0))
 	if a.Exercised {
 		fmt.Fprintf(w, "%s: all %d answers of %s equal those of %s, which were:\n", a.Plugin, a.Answers, others, a.Arms[0])
 	} else {

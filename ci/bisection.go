@@ -46,17 +46,21 @@ type bisection struct {
 	answer *measure.Session
 }
 
-// search looks among the commits for a slowdown of the row by more than a fraction. Unless
-// byMeans is set it leaves out the extreme rounds, which a stall of the machine makes.
+// search looks among the commits for a slowdown of the row by more than a fraction.
 func (s *bisection) search(ctx context.Context, least float64) (bisect.Result, error) {
-	settings := bisect.Settings{Trim: 0.2, Least: math.Log1p(least)}
+	settings := bisect.Settings{Trim: s.trim(), Least: math.Log1p(least)}
 	if s.isCount() {
 		settings.Least = max(least*s.row.Base.Center, units.LeastChange(s.row.Unit))
 	}
-	if s.byMeans {
-		settings.Trim = 0
-	}
 	return bisect.Search(ctx, len(s.commits), s, settings)
+}
+
+// trim is the share of the rounds at each extreme that is put down to stalls of the machine.
+func (s *bisection) trim() float64 {
+	if s.byMeans {
+		return 0
+	}
+	return 0.2
 }
 
 func (s *bisection) build(ctx context.Context, c vcs.Commit) (built measure.Build, err error) {
@@ -144,7 +148,7 @@ func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]f
 	}
 	line := s.commits[commits[0]].Short()
 	for i, rounds := range gaps {
-		line += fmt.Sprintf(", then %s at %s", signedPercent(s.fraction(stats.Mean(rounds))), s.commits[commits[i+1]].Short())
+		line += fmt.Sprintf(", then %s at %s", signedPercent(s.fraction(shift.Trimmed(rounds, s.trim()).Center())), s.commits[commits[i+1]].Short())
 	}
 	fmt.Fprintln(s.gate.Progress, line)
 	return gaps, nil

@@ -22,7 +22,7 @@ func TestGateOnFaultyGuests(t *testing.T) {
 	}
 	t.Run("leak", func(t *testing.T) {
 		contains(t, gate(t, "leak", "--workload", "basic", "--no-verify"),
-			"the guest's memory grows by 2", "Scheduler/plugin=Guest", "never called, and so not measured: Unreserve")
+			"the guest's memory grows by 2", "stopped before the scheduler tier", "never called, and so not measured: Unreserve")
 	})
 	t.Run("slow-sign", func(t *testing.T) {
 		out := filepath.Join(t.TempDir(), "gate")

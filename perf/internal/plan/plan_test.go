@@ -156,7 +156,7 @@ func TestBadRequests(t *testing.T) {
 		`unknown plugin "NodeNumbr"; did you mean "NodeNumber"?`:  {Plugins: []string{"NodeNumbr"}},
 		`unknown plugin "nodenumber"; did you mean "NodeNumber"?`: {Plugins: []string{"nodenumber"}, Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`give your own guest as --guest wasm=FILE`:                {Plugins: mine},
-		`VolumeZone has no built-in guest`:                   {Plugins: []string{"VolumeZone"}},
+		`VolumeZone has no built-in guest`:                        {Plugins: []string{"VolumeZone"}},
 		`"a/b" cannot be the name of a plugin`:                    {Plugins: []string{"a/b"}},
 		`--guest needs one --plugin`:                              {Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`--guest-config needs one --plugin`:                       {GuestConfig: "{}"},

@@ -141,7 +141,7 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 	case len(args.ExtensionPoints) > 0:
 		return fmt.Errorf("it implements none of the extension points that it is limited to, %s", strings.Join(args.ExtensionPoints, ", "))
 	}
-	return errors.New("it implements no extension point; in Go, check its methods' signatures against the SDK's interfaces, and in Rust that it uses register!")
+	return errors.New("it implements no extension point; in Go, check its methods' signatures against the SDK's interfaces, and in Rust that it uses the register! macro")
 }
 
 // leaves returns the texts of the errors that were joined into err.

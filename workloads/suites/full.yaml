@@ -15,9 +15,9 @@ comparisons:
 - {plugin: NodeNumber, workload: basic, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
 - {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
 - {plugin: ImageLocality, workload: images, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
-- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 10}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 10}
-- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 10}
+- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 8}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 8}
+- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 8}
 
 # The guests with plain Filter and Score methods.
 - {plugin: NodeResourcesFit, workload: tight, arms: [native, wasm, rust]}

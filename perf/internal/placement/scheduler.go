@@ -94,7 +94,7 @@ func (s *scheduler) score(ctx context.Context, pod *v1.Pod, fit clusterstate.Fit
 			return nil, err
 		}
 		for _, node := range *priorities {
-			totals[node.Host] += node.Score * weight * (fwk.MaxNodeScore / extenderv1.MaxExtenderPriority)
+			totals[node.Host] += node.Score * weight * (fwk.MaxScore / extenderv1.MaxExtenderPriority)
 		}
 	}
 	return totals, nil

@@ -43,7 +43,7 @@ func (w *Workload) CheckAccepted() error {
 				if err != nil {
 					return err
 				} else if len(faults) > 0 {
-					return fmt.Errorf("%s: the API server would refuse this %s: %.500s (used at %s)", t.path, t.kind, faults.ToAggregate(), m.pos.Where())
+					return fmt.Errorf("%s: the API server would refuse this %s: %.500s (used at %s)", t.path, t.kind, faults.ToAggregate().Error(), m.pos.Where())
 				}
 			}
 		}

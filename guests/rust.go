@@ -27,15 +27,17 @@ const (
 	oldestRust = 85
 )
 
-var (
-	// The settings that affect speed are repeated here, where they override the user's own for other builds.
-	cargoFlags = []string{"--release", "--offline", "--quiet", "--target", rustTarget, "--target-dir", "target",
-		"--config", "profile.release.opt-level=3", "--config", "profile.release.lto=true", "--config", "profile.release.codegen-units=1",
-		"--config", "profile.release.overflow-checks=false", "--config", "profile.release.debug-assertions=false",
-		"--config", "profile.release.debug=false", "--config", `profile.release.strip="debuginfo"`}
-	// The first, though empty, takes the place of every other source of compiler flags.
-	rustEnv = []string{"CARGO_ENCODED_RUSTFLAGS=", "CARGO_INCREMENTAL=0", "RUSTUP_AUTO_INSTALL=0"}
-)
+// The settings that affect speed are repeated here, where they override the user's own for other builds.
+var cargoFlags = []string{"--release", "--offline", "--quiet", "--target", rustTarget, "--target-dir", "target",
+	"--config", "profile.release.opt-level=3", "--config", "profile.release.lto=true", "--config", "profile.release.codegen-units=1",
+	"--config", "profile.release.overflow-checks=false", "--config", "profile.release.debug-assertions=false",
+	"--config", "profile.release.debug=false", "--config", `profile.release.strip="debuginfo"`}
+
+// rustEnv returns the environment of a build in dir. Its first variable takes the place of every other source of
+// compiler flags. Older compilers write dir into the guest's panic messages, which would make each build differ.
+func rustEnv(dir string) []string {
+	return []string{"CARGO_ENCODED_RUSTFLAGS=--remap-path-prefix=" + dir + "=", "CARGO_INCREMENTAL=0", "RUSTUP_AUTO_INSTALL=0"}
+}
 
 var rustSources = sync.OnceValue(func() (files []source) {
 	_ = fs.WalkDir(embeddedRust, ".", func(path string, entry fs.DirEntry, _ error) error { // Embedded files can always be read.
@@ -48,7 +50,7 @@ var rustSources = sync.OnceValue(func() (files []source) {
 	return files
 })
 
-var rustSourceHash = sync.OnceValue(func() string { return hashOf(slices.Concat(cargoFlags, rustEnv), rustSources()) })
+var rustSourceHash = sync.OnceValue(func() string { return hashOf(slices.Concat(cargoFlags, rustEnv("")), rustSources()) })
 
 // CheckRust returns nil if the built-in Rust guests are prebuilt or can be
 // built. Otherwise its error says what is missing, and how to get it.
@@ -102,7 +104,11 @@ func buildRust(ctx context.Context, cache, work string, g guest) (string, error)
 	if err := writeSources(work, rustSources()); err != nil {
 		return "", err
 	}
-	crate, workspace := strings.ToLower(g.plugin), filepath.Join(work, rustArm)
+	workspace, err := filepath.EvalSymlinks(filepath.Join(work, rustArm)) // As the compiler sees it.
+	if err != nil {
+		return "", err
+	}
+	crate := strings.ToLower(g.plugin)
 	if _, err := runRust(ctx, workspace, "cargo", append([]string{"build", "--package", crate}, cargoFlags...)...); err != nil {
 		return "", err
 	}
@@ -116,7 +122,7 @@ func runRust(ctx context.Context, dir, program string, args ...string) (string, 
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(cmd.Environ(), rustEnv...)
+	cmd.Env = append(cmd.Environ(), rustEnv(dir)...)
 	out, err := cmd.Output()
 	switch {
 	case ctx.Err() != nil:

@@ -62,6 +62,23 @@ func TestSchedulerTierBillsGarbageAndMemoryToTheirArm(t *testing.T) {
 	}
 }
 
+func TestALargerHeapBuysNoFewerCollectionsInTheSchedulerTier(t *testing.T) {
+	t.Parallel()
+	evidence, config := evidenceConfig(t)
+	o := small(t, results.Scheduler, "Hold")
+	o.Arms, o.GuestConfig, o.NoVerify = []string{results.ArmNative, results.ArmNone}, config, true
+	mustRun(t, o)
+	// The comparison of placements calls the plugin too, in a process whose collector is left alone.
+	files, _ := filepath.Glob(filepath.Join(evidence, "room-*"))
+	var rooms []uint64
+	for _, file := range files {
+		rooms = append(rooms, readEvidence[uint64](t, "", file))
+	}
+	if len(rooms) == 0 || slices.Min(rooms) > heldBytes/2 {
+		t.Errorf("a plugin that holds %d bytes has room for %d of garbage", heldBytes, rooms)
+	}
+}
+
 func TestSchedulerTierReachesEveryKindOfWork(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: eight schedulers")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/metrics"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 		scriptedNative("Hog", func(s script) fwk.Plugin { return &filter{s, hog} }),
 		scriptedNative("Reject", func(s script) fwk.Plugin { return &filter{s, reject} }),
 		scriptedNative("Uneven", func(s script) fwk.Plugin { return &uneven{script: s, seen: map[string]bool{}} }),
-		scriptedNative("Hold", func(s script) fwk.Plugin { return &filter{s, hold} }),
+		scriptedNative("Hold", func(s script) fwk.Plugin { return &filter{s, s.hold} }),
 		scriptedNative("Idle", func(s script) fwk.Plugin { return &idle{s} }),
 		scriptedNative("Unburdened", func(s script) fwk.Plugin { return &burden{script: s} }),
 		burdenedNative(),
@@ -142,9 +143,16 @@ const heldBytes = 64 << 20
 
 var held = sync.OnceValue(func() string { return strings.Repeat("x", heldBytes) })
 
-func hold() *fwk.Status {
-	_ = held()
-	return nil
+// hold gives as evidence how much may be allocated between two collections, in a file for each process.
+func (s script) hold() *fwk.Status {
+	if _ = held(); s.Evidence == "" {
+		return nil
+	}
+	heap := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
+	hoardMutex.Lock()
+	defer hoardMutex.Unlock()
+	return fwk.AsStatus(s.testify(fmt.Sprint("room-", os.Getpid()), heap[0].Value.Uint64()-heap[1].Value.Uint64()))
 }
 
 // One pod in rareEvery waits for rareDelay at Permit.

@@ -15,6 +15,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -25,7 +26,7 @@ type arms struct {
 	// starting is told before a plugin of an arm is built.
 	starting func(arm int)
 	// ballast is weighed only for an arm that is alone. Arms that share a heap share its pace.
-	ballast *ballast
+	ballast *pacing.Ballast
 	alone   bool
 	// ofProfile and ofExtender give an arm's index by a profile's name and by an extender's URL.
 	ofProfile, ofExtender map[string]int
@@ -39,7 +40,7 @@ type arms struct {
 func newArms(c *cluster) *arms {
 	a := &arms{
 		starting: func(arm int) { c.step(arm, "starting the scheduler's plugins") },
-		ballast:  newBallast(), alone: c.Comparison.Pairing != results.ProfilePerArm,
+		ballast:  pacing.NewBallast(), alone: c.Comparison.Pairing != results.ProfilePerArm,
 	}
 	for _, spec := range c.Arms {
 		a.all = append(a.all, &observe.Arm{
@@ -114,7 +115,7 @@ func (a *arms) registry() frameworkruntime.Registry {
 				if !a.alone || !slices.ContainsFunc(subject.Spec.Parts, isGuest) {
 					return factory(ctx, args, handle)
 				}
-				a.ballast.weigh(func() { built, err = factory(ctx, args, handle) })
+				a.ballast.Weigh(func() { built, err = factory(ctx, args, handle) })
 				return built, err
 			}
 		}

@@ -192,7 +192,7 @@ func (c *cluster) watch(ctx context.Context) {
 		if err := c.arms.fault(); err != nil {
 			c.fail(err)
 		}
-		c.arms.ballast.offset()
+		c.arms.ballast.Offset()
 		standing, measuring := c.method.standing()
 		event := job.Event{Arm: c.Arms[c.running.Load()].Name, Note: standing, Moved: standing != last}
 		last = standing

@@ -3,10 +3,10 @@ package cluster
 import (
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/machine"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 )
 
 // garbagePrice is what collections took, and the allocation that called for
@@ -48,7 +48,7 @@ func takeOverCollector() *collector {
 
 // collectIfDue always collects at its first call, so that there is a price.
 func (c *collector) collectIfDue() {
-	if c.percent < 0 || readMetric("/gc/heap/allocs:bytes") < c.due {
+	if c.percent < 0 || pacing.Allocated() < c.due {
 		return
 	}
 	start, cpu := time.Now(), machine.CPUTime()
@@ -56,21 +56,7 @@ func (c *collector) collectIfDue() {
 	c.price.wall += time.Since(start)
 	c.price.cpu += machine.CPUTime() - cpu
 	// The runtime's own rule for how much may be allocated until the next collection.
-	allowed := pacedBytes() * uint64(c.percent) / 100
+	allowed := pacing.PacedBytes() * uint64(c.percent) / 100
 	c.price.bytes += allowed
-	c.due = readMetric("/gc/heap/allocs:bytes") + allowed
-}
-
-// pacedBytes is what GOGC is a percentage of, as of the last collection.
-func pacedBytes() uint64 {
-	return readMetric("/gc/heap/live:bytes") + readMetric("/gc/scan/stack:bytes") + readMetric("/gc/scan/globals:bytes")
-}
-
-// collections counts those that have ended.
-func collections() uint64 { return readMetric("/gc/cycles/total:gc-cycles") }
-
-func readMetric(name string) uint64 {
-	sample := []metrics.Sample{{Name: name}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	c.due = pacing.Allocated() + allowed
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 )
 
 // shared is the method for arms that share a cluster. scheduler_perf sets the
@@ -190,7 +191,7 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	t := &turn{binds: make([]time.Time, 0, len(pods)), bindsLeft: len(pods), eventsLeft: len(pods), done: make(chan struct{})}
 	s.follow(t)
 	s.journal.Drain(func(observe.Observation) {})
-	subject, collected := s.arms.all[arm], collections()
+	subject, collected := s.arms.all[arm], pacing.Collections()
 
 	var timed stretch
 	timed.before.arm = subject.Read()
@@ -212,7 +213,7 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	timed.after.arm = subject.Read()
 
 	// A turn in which the runtime had to collect has paid for its garbage.
-	if timed.binds = t.binds; collections() == collected {
+	if timed.binds = t.binds; pacing.Collections() == collected {
 		timed.garbage = timed.after.process.Bytes - timed.before.process.Bytes
 	}
 	return timed, observations, s.arms.fault()

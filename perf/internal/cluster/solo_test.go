@@ -1,9 +1,6 @@
 package cluster
 
 import (
-	"math"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -86,27 +83,4 @@ func TestSeveralPhasesCountEachDurationOnce(t *testing.T) {
 		t.Errorf("the bind times are %v, want %v", sample.BindTimes, want)
 	}
 	assertValue(t, sample, results.UnitThroughput, 10)
-}
-
-func TestBallastDoesNotPutCollectionsOff(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(100))
-	headroom := func() float64 {
-		live := liveHeap()
-		return float64(int64(readMetric("/gc/heap/goal:bytes")) - live)
-	}
-	rest := make([]byte, 40<<20)
-	without := headroom()
-
-	b := newBallast()
-	var guest []byte
-	b.weigh(func() { guest = make([]byte, 20<<20) })
-	if with := headroom(); with < without+19<<20 {
-		t.Fatalf("20 MiB of ballast took the room for garbage only from %g to %g bytes", without, with)
-	}
-	b.offset()
-	if with := headroom(); math.Abs(with/without-1) > 0.02 {
-		t.Errorf("there is room for %g bytes of garbage, and without the ballast for %g", with, without)
-	}
-	runtime.KeepAlive(rest)
-	runtime.KeepAlive(guest)
 }

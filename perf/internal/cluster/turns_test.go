@@ -18,6 +18,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -172,20 +173,20 @@ func TestTheCollectorKeepsTheRuntimesPace(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	c := takeOverCollector()
 	c.collectIfDue()
-	allowed, before := c.price.bytes, collections()
-	if c.price.wall == 0 || allowed != pacedBytes() {
-		t.Fatalf("the first collection gave the price %+v, with %d bytes live", c.price, pacedBytes())
+	allowed, before := c.price.bytes, pacing.Collections()
+	if c.price.wall == 0 || allowed != pacing.PacedBytes() {
+		t.Fatalf("the first collection gave the price %+v, with %d bytes live", c.price, pacing.PacedBytes())
 	}
 	const turns, turnsPerCollection = 40, 8
 	for range turns {
-		inTurn := collections()
-		if sink = make([]byte, allowed/turnsPerCollection); collections() != inTurn {
+		inTurn := pacing.Collections()
+		if sink = make([]byte, allowed/turnsPerCollection); pacing.Collections() != inTurn {
 			t.Fatal("the runtime collected within a turn")
 		}
 		sink = nil
 		c.collectIfDue()
 	}
-	if got := collections() - before; got < turns/turnsPerCollection-1 || got > turns/turnsPerCollection {
+	if got := pacing.Collections() - before; got < turns/turnsPerCollection-1 || got > turns/turnsPerCollection {
 		t.Errorf("%d collections, want about %d", got, turns/turnsPerCollection)
 	}
 }

@@ -40,9 +40,11 @@ func (a *account) sample(p *process, t *totals) results.Sample {
 	sample.Values = append(sample.Values, t.Guest.Values...)
 	// Not every system tells a process's memory.
 	if slices.Sort(a.resident); a.resident[0] > 0 {
+		// A scheduler left to itself would hold the withheld memory too.
+		median, most := a.resident[len(a.resident)/2]+t.Withheld, a.resident[len(a.resident)-1]+t.Withheld
 		sample.Values = append(sample.Values,
-			results.Value{Value: float64(a.resident[len(a.resident)/2]), Unit: results.UnitResident},
-			results.Value{Value: float64(t.PeakResident), Unit: results.UnitPeakResident})
+			results.Value{Value: float64(median), Unit: results.UnitResident},
+			results.Value{Value: float64(max(t.PeakResident, most)), Unit: results.UnitPeakResident})
 	}
 	sample.Values = append(sample.Values, results.Value{Value: float64(p.startup), Unit: results.UnitStartup})
 	return sample

@@ -46,8 +46,8 @@ func (m *measurement) count(o observe.Observation) observe.Observation {
 	return observe.Observation{Series: o.Series, Pod: o.Pod, Took: o.Took}
 }
 
-func (m *measurement) end(ctx context.Context) (*totals, []job.ProfileData, error) {
-	t := &totals{}
+func (m *measurement) end(ctx context.Context, withheld uint64) (*totals, []job.ProfileData, error) {
+	t := &totals{Withheld: withheld}
 	t.Used.Add(m.process, observe.ReadProcess())
 	profiles, err := m.profiles()
 	if err != nil {

@@ -20,7 +20,9 @@ const (
 	start step = iota
 	// warmUp schedules pods that stay for good.
 	warmUp
-	// scatter puts the garbage collector at a random place in its cycle.
+	// weigh asks for the size of the live heap.
+	weigh
+	// scatter offsets the ballast, and puts the garbage collector at a random place in its cycle.
 	scatter
 	// turn schedules measured pods, which leave again as later ones come.
 	turn
@@ -42,6 +44,8 @@ type command struct {
 	GiveWay bool
 	// PodLeaves is set if the pod of a start is a measured one, which does not stay for good.
 	PodLeaves bool
+	// LeastHeap is the smallest of the arms' live heaps. What an arm has beyond it is ballast.
+	LeastHeap int64
 }
 
 // change is a [workload.Change] with its place in a turn.
@@ -57,6 +61,8 @@ type reply struct {
 	// Took is the time that the scheduler ran.
 	Took         time.Duration
 	Observations []observe.Observation
+	// LiveHeap answers weigh.
+	LiveHeap int64
 	// Totals and Profiles answer end.
 	Totals   *totals
 	Profiles []job.ProfileData
@@ -66,6 +72,8 @@ type reply struct {
 type totals struct {
 	Used         observe.Process
 	PeakResident uint64
+	// Withheld is the memory that the process lacks because its ballast is offset.
+	Withheld uint64
 	// Guest is a sample with only the guests' figures.
 	Guest    results.Sample
 	Settings *results.Settings

@@ -21,6 +21,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/internal/tier"
@@ -33,6 +34,9 @@ type server struct {
 	api     *apiServer
 	arm     *observe.Arm
 	monitor *monitor
+	// liveHeap is as weigh found it.
+	liveHeap int64
+	ballast  *pacing.Ballast
 	// cohorts are the turns whose pods are still on their nodes, oldest first.
 	cohorts []cohort
 	// measurement is set from begin on.
@@ -55,7 +59,7 @@ func serve(ctx context.Context, task tier.Task) error {
 		runtime.MemProfileRate = profiling.SchedulerAllocsRate
 	}
 	fail := func(err error) { task.Reporter.Exit(nil, job.Blame(task.Arms[0].Name, err)) }
-	s := &server{task: task, api: newAPIServer(), monitor: newMonitor(fail)}
+	s := &server{task: task, api: newAPIServer(), monitor: newMonitor(fail), ballast: pacing.NewBallast()}
 	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: fail}
 	in, out := supervise.ParentPipes()
 	commands, replies := gob.NewDecoder(in), gob.NewEncoder(out)
@@ -80,13 +84,19 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 	case start:
 		answer.Took, err = s.start(ctx, c)
 	case warmUp, turn:
+		go s.ballast.Offset() // Waiting for a collection here would leave it unbilled.
 		answer.Took, answer.Observations, err = s.schedule(ctx, c)
+	case weigh:
+		s.liveHeap = pacing.LiveHeap()
+		answer.LiveHeap = s.liveHeap
 	case scatter:
+		s.ballast.Add(s.liveHeap - c.LeastHeap)
+		s.ballast.Offset()
 		scatterCollector()
 	case begin:
 		s.measurement, err = beginMeasuring(s.arm, s.task.Kind == job.Profile)
 	case end:
-		answer.Totals, answer.Profiles, err = s.measurement.end(ctx)
+		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, s.ballast.Withheld())
 	}
 	_, guests := s.arm.Running()
 	return answer, errors.Join(guests.Fault(), err)

@@ -165,10 +165,13 @@ func (r *round) setUp() (podTime time.Duration, err error) {
 	if err := r.each(start, "starting the scheduler", func(i int, got *reply) { r.processes[i].startup = got.Took }); err != nil {
 		return 0, err
 	}
-	for _, c := range append(warmUp, command{Step: scatter}) {
+	for _, c := range warmUp {
 		if err := r.each(c, "scheduling the warm-up pods", nil); err != nil {
 			return 0, err
 		}
+	}
+	if err := r.paceCollectors(); err != nil {
+		return 0, err
 	}
 	took, pods := make([]time.Duration, len(r.processes)), 0
 	for !r.script.steady() {
@@ -179,6 +182,16 @@ func (r *round) setUp() (podTime time.Duration, err error) {
 		}
 	}
 	return slices.Max(took) / time.Duration(pods), nil
+}
+
+// paceCollectors has every arm allocate as much between two collections as the one with the smallest heap.
+func (r *round) paceCollectors() error {
+	const note = "weighing the heaps"
+	heaps := make([]int64, len(r.processes))
+	if err := r.each(command{Step: weigh}, note, func(i int, got *reply) { heaps[i] = got.LiveHeap }); err != nil {
+		return err
+	}
+	return r.each(command{Step: scatter, LeastHeap: slices.Min(heaps)}, note, nil)
 }
 
 // each gives every arm the same command, one at a time and in random order.

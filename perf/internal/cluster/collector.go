@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/machine"
+	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/pacing"
 )
 
@@ -48,7 +49,7 @@ func takeOverCollector() *collector {
 
 // collectIfDue always collects at its first call, so that there is a price.
 func (c *collector) collectIfDue() {
-	if c.percent < 0 || pacing.Allocated() < c.due {
+	if c.percent < 0 || observe.ReadProcess().Bytes < c.due {
 		return
 	}
 	start, cpu := time.Now(), machine.CPUTime()
@@ -58,5 +59,5 @@ func (c *collector) collectIfDue() {
 	// The runtime's own rule for how much may be allocated until the next collection.
 	allowed := pacing.PacedBytes() * uint64(c.percent) / 100
 	c.price.bytes += allowed
-	c.due = pacing.Allocated() + allowed
+	c.due = observe.ReadProcess().Bytes + allowed
 }

@@ -20,9 +20,6 @@ func PacedBytes() uint64 {
 	return readMetric("/gc/heap/live:bytes") + readMetric("/gc/scan/stack:bytes") + readMetric("/gc/scan/globals:bytes")
 }
 
-// Allocated is the total of bytes that the process has allocated.
-func Allocated() uint64 { return readMetric("/gc/heap/allocs:bytes") }
-
 // Collections counts those that have ended.
 func Collections() uint64 { return readMetric("/gc/cycles/total:gc-cycles") }
 

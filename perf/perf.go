@@ -12,11 +12,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -99,7 +99,7 @@ func withRunner(ctx context.Context, p *plan.Plan, o Options, work func(*runner.
 	}
 	r := &runner.Runner{
 		Plan: p, Workers: supervisor, CacheDir: filepath.Join(cache, "compiled"), Progress: progress.New(o.Progress),
-		Limits: supervise.Limits{Stall: o.StallTimeout, Memory: o.MemoryLimit}, Now: time.Now,
+		Limits: supervise.Limits{Stall: o.StallTimeout, Memory: o.MemoryLimit}, Now: awake.Now,
 	}
 	r.Progress.Reword = func(message string) string { return option.Reword(ctx, optionsName, message) }
 	if r.Limits.Memory == 0 {

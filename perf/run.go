@@ -85,6 +85,7 @@ func open(ctx context.Context, r *runner.Runner, o Options) (*store.Store, error
 func newRun(p *plan.Plan, guests []results.Guest) (*results.Run, error) {
 	run := &results.Run{
 		FormatVersion: results.FormatVersion,
+		Method:        results.CurrentMethod,
 		Command:       append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...),
 		Started:       time.Now().UTC().Truncate(time.Second),
 		Plan:          p.Record(),

@@ -129,6 +129,7 @@ type unsigned interface {
 	fwk.BindPlugin
 	fwk.PostBindPlugin
 	io.Closer
+	LockHeld() time.Duration
 }
 
 // ForFramework returns the value for a factory to hand to the framework. That is p,

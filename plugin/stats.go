@@ -55,6 +55,32 @@ func (p *Plugin) LiveHeap() (bytes uint64, known bool) {
 	return p.sdk.LiveHeap()
 }
 
+// Collector is the state of a guest's garbage collector.
+type Collector struct {
+	// Collections counts those that have ended in the running instance.
+	Collections uint64
+	// Goal is the size of the heap by which the next is to end, or 0 if there will be none.
+	Goal uint64
+}
+
+// Collector asks the guest about its garbage collector, in a call that is not counted
+// in [Stats]. known is false in the same cases as for [Plugin.LiveHeap].
+func (p *Plugin) Collector() (c Collector, known bool) {
+	if p.sdk != nil {
+		c.Collections, c.Goal, known = p.sdk.Collector()
+	}
+	return c, known
+}
+
+// LockHeld returns for how long, in all, the lock has been held under which the guest's
+// calls take turns. More cores cannot share that time. It is cheap enough to call for every pod.
+func (p *Plugin) LockHeld() time.Duration { return time.Duration(p.guest.Totals().LockHeld.Load()) }
+
+// TakeLongestCall returns the duration of the longest call into the guest since it was last asked.
+func (p *Plugin) TakeLongestCall() time.Duration {
+	return time.Duration(p.guest.Totals().Longest.Swap(0))
+}
+
 // Faults returns [Stats.Faults]. Unlike Stats, it is cheap enough to call for every pod.
 func (p *Plugin) Faults() uint64 { return p.module.Faults.Load() }
 

@@ -73,6 +73,8 @@ const (
 	// NormalizeNodes is NormalizeScore without the names, which are those of the call's nodes. It
 	// is optional: the host makes it in NormalizeScore's place where it can, if Init's Ops has both.
 	NormalizeNodes Op = 22 // string of i64 → status, string of i64
+	// Collector describes the guest's garbage collector. It is optional, and made only if Init's Ops has it.
+	Collector Op = 23 // → collections that have ended, the heap's size by which the next is to end or 0 for never
 )
 
 var opNames = [...]string{
@@ -99,6 +101,7 @@ var opNames = [...]string{
 	PostBind:         "PostBind",
 	LiveHeap:         "LiveHeap",
 	NormalizeNodes:   "NormalizeNodes",
+	Collector:        "Collector",
 }
 
 // String returns the name by which errors refer to the call.

@@ -103,7 +103,7 @@ func replay(t *testing.T, file string) {
 	golden, numbers := readGolden[goldenCalls](t, "calls.json"), readGolden[numbers](t, "numbers.json")
 	host := &scriptedHost{requests: numbers["Request"], asked: map[string]bool{}}
 	guest := host.start(t, echo)
-	covered := map[string]bool{"Allocated": true, "LiveHeap": true} // Their replies depend on the guest's runtime.
+	covered := map[string]bool{"Allocated": true, "LiveHeap": true, "Collector": true} // Their replies depend on the guest's runtime.
 	for _, call := range golden.Calls {
 		host.answers = slices.Concat(call.Answers, golden.Answers)
 		clear(host.asked)

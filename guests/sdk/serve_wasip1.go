@@ -77,6 +77,10 @@ func serveQueue(op abi.Op, podID uint64, d *abi.Decoder) {
 	case abi.LiveHeap:
 		runtime.GC()
 		reply.Uint(readMemStats().HeapAlloc)
+	case abi.Collector:
+		stats := readMemStats()
+		reply.Uint(uint64(stats.NumGC))
+		reply.Uint(stats.NextGC)
 	case abi.PreEnqueue:
 		writeStatus(plugin.(PreEnqueuePlugin).PreEnqueue(newCycle(podID).pod))
 	case abi.SignPod:

@@ -40,7 +40,7 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	if plugin, err = constructor(config, handle); err != nil {
 		return 0, err
 	}
-	ops = 1<<abi.LiveHeap | adaptToBatches() |
+	ops = 1<<abi.LiveHeap | 1<<abi.Collector | adaptToBatches() |
 		opsIf[EnqueueExtensions](1<<abi.Hint) |
 		opsIf[SignPlugin](1<<abi.SignPod) |
 		opsIf[PreEnqueuePlugin](1<<abi.PreEnqueue) |

@@ -63,6 +63,13 @@ func checkNodes(r *request.Request, name string) error {
 	return errors.Join(InRange(name, slices.Min(r.Nodes), 1, MaxNodes), InRange(name, max(slices.Max(r.Nodes), 1), 1, MaxNodes))
 }
 
+func checkCores(r *request.Request, name string) error {
+	if least := slices.Min(r.Cores); least < results.AllCores {
+		return fmt.Errorf("%s is %d; give 1 or more, or all", name, least)
+	}
+	return nil
+}
+
 func checkPrecision(r *request.Request, name string) error {
 	if !(r.Precision > 0 && r.Precision < 1) {
 		return fmt.Errorf("%s is %g%%; give more than 0%% and less than 100%%", name, 100*r.Precision)

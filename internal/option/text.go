@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/perf/request"
+	"github.com/schedbench/schedbench/perf/results"
 )
 
 const mebibyte = 1 << 20
@@ -35,6 +36,8 @@ func parse(text string, target any) (err error) {
 			return errors.New("it must be a percentage with its sign, such as 2%")
 		}
 		*target /= 100
+	case *results.Cores:
+		*target, err = results.ParseCores(text)
 	case *request.Guest:
 		var found bool
 		if target.Arm, target.File, found = strings.Cut(text, "="); !found {

@@ -15,6 +15,9 @@ func (s *Store) benchText() []byte {
 	var b bytes.Buffer
 	machine := s.Run.Machine
 	fmt.Fprintf(&b, "goos: %s\ngoarch: %s\npkg: schedbench\ncpu: %s\n", machine.OS, machine.Arch, machine.CPU)
+	if s.Run.Method != 0 {
+		fmt.Fprintf(&b, "%s: %d\n", results.MethodKey, s.Run.Method)
+	}
 	declared := map[string]bool{}
 	for _, m := range results.Metrics() {
 		better := "lower"

@@ -38,6 +38,16 @@ func (m *merger) rename(arm string) string {
 	return arm
 }
 
+// renameAll returns the new names of those arms that are kept.
+func (m *merger) renameAll(arms []string) (kept []string) {
+	for _, arm := range arms {
+		if renamed := m.rename(arm); renamed != "" {
+			kept = append(kept, renamed)
+		}
+	}
+	return kept
+}
+
 func (m *merger) add(dir string) error {
 	f, err := results.OpenFolder(dir)
 	if err != nil {
@@ -98,13 +108,8 @@ func (m *merger) addPlan(plan results.Plan) (map[results.Key]int, error) {
 	for _, c := range plan.Comparisons {
 		switch merged := m.Run.Plan.Find(c.ID()); {
 		case merged == nil:
-			var arms []string
-			for _, arm := range c.Arms {
-				if renamed := m.rename(arm); renamed != "" {
-					arms = append(arms, renamed)
-				}
-			}
-			c.Arms = arms
+			c.Arms = m.renameAll(c.Arms)
+			c.Unbatched = m.renameAll(c.Unbatched)
 			m.Run.Plan.Comparisons = append(m.Run.Plan.Comparisons, c)
 		case merged.Key() != c.Key():
 			return nil, fmt.Errorf("the workload %s changed while it was measured; measure again", c.WorkloadRef)

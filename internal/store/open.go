@@ -181,7 +181,9 @@ func readSample(folder *results.Folder, ref results.SampleRef) (*results.Sample,
 // samePlan leaves out what changes as a run goes on, and what a resumed one may change.
 func samePlan(was, now results.Plan) bool {
 	return was.Suite == now.Suite && was.Shard == now.Shard && slices.EqualFunc(was.Comparisons, now.Comparisons, func(a, b results.Comparison) bool {
-		if a.Took = b.Took; a.Precision > 0 {
+		a.Took = b.Took
+		a.Unbatched = b.Unbatched
+		if a.Precision > 0 {
 			a.Rounds = b.Rounds
 		}
 		return reflect.DeepEqual(a, b)

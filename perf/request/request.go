@@ -23,6 +23,8 @@ type Request struct {
 	Workloads []string `json:"workloads,omitempty"`
 	Arms      []string `json:"arms,omitempty"`
 	Nodes     []int    `json:"nodes,omitempty"`
+	// Cores does the same for the numbers of cores that the scheduler tier runs on, of which one may be [results.AllCores].
+	Cores []results.Cores `json:"cores,omitempty"`
 
 	// SchedulerConfig is a file with a KubeSchedulerConfiguration for every workload, in place of its own.
 	SchedulerConfig string `json:"schedulerConfig,omitempty"`

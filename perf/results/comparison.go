@@ -29,6 +29,8 @@ type Comparison struct {
 	Workers int `json:"workers,omitempty"`
 	// Scan is how many nodes a cycle looks at, or 0 for all.
 	Scan int `json:"scan,omitempty"`
+	// Cores is how many the scheduler tier gives each arm.
+	Cores Cores `json:"cores,omitempty"`
 	// SampleTime is about how long each arm runs in a round, or 0 for the tier's default.
 	SampleTime time.Duration `json:"sampleTimeNs,omitempty"`
 	Arms       []string      `json:"arms"`
@@ -40,6 +42,8 @@ type Comparison struct {
 	Precision float64 `json:"precision,omitempty"`
 	// Took is how long the finished rounds took, with their set-up.
 	Took time.Duration `json:"tookNs,omitempty"`
+	// Unbatched lists the arms whose scheduler could not batch pods, if that of another arm could.
+	Unbatched []string `json:"unbatched,omitempty"`
 }
 
 // Pairing is a way to give the arms of a round the same machine.
@@ -75,7 +79,7 @@ func (c Comparison) ID() string { return c.Key().ID() }
 
 // Key returns what tells the comparison from any other.
 func (c Comparison) Key() Key {
-	return Key{c.Tier, c.Plugin, c.Workload, c.WorkloadSHA256, c.Nodes, c.Workers, c.Scan}
+	return Key{c.Tier, c.Plugin, c.Workload, c.WorkloadSHA256, c.Nodes, c.Workers, c.Scan, c.Cores}
 }
 
 // Key identifies a comparison. Samples from two runs measure the same thing
@@ -86,6 +90,7 @@ type Key struct {
 	// WorkloadSHA256 covers the workload's files and sizes. It is empty if only a benchmark's name is known.
 	WorkloadSHA256       string
 	Nodes, Workers, Scan int
+	Cores                Cores
 }
 
 // ID is the name of the comparison's benchmarks without point and arm, such as
@@ -102,6 +107,9 @@ func (k Key) String() string {
 }
 
 func (k Key) variant() (parts []string) {
+	if k.Cores != AllCores {
+		parts = append(parts, fmt.Sprintf("cores=%d", k.Cores))
+	}
 	if k.Workers > 0 {
 		parts = append(parts, fmt.Sprintf("workers=%d", k.Workers))
 	}
@@ -119,6 +127,7 @@ func (n Name) Key() (k Key, ok bool) {
 		return value
 	}
 	k = Key{Plugin: n.Get("plugin"), Workload: n.Get("workload"), Nodes: number("nodes"), Workers: number("workers"), Scan: number("scan")}
+	k.Cores = Cores(number("cores"))
 	i := slices.IndexFunc(tiers, func(info TierInfo) bool { return info.Benchmark == n.Base() })
 	if i < 0 || k.Plugin == "" || k.Workload == "" || k.Nodes < 1 {
 		return Key{}, false

@@ -21,10 +21,10 @@ func (s *Series) Estimate() Estimate {
 	case !s.Additive():
 		return Median(s.Values)
 	case s.HigherIsBetter && slices.Min(s.Values) > 0:
-		e, _ := ratioOfMeans(slices.Repeat([]float64{1}, len(s.Values)), inverses(s.Values))
+		e, _ := s.Stopping.ratioOfMeans(slices.Repeat([]float64{1}, len(s.Values)), inverses(s.Values))
 		return e
 	}
-	e := Mean(s.Values)
+	e := s.Stopping.Mean(s.Values)
 	if e.Bounded() && slices.Min(s.Values) >= 0 {
 		e.Lo = max(e.Lo, 0)
 	}
@@ -60,11 +60,11 @@ func Compare(arm, reference *Series) (c Contrast, ok bool) {
 		c.Difference, c.P = Median(differences), signTest(differences)
 		return c, true
 	}
-	c.Difference = Mean(differences)
-	c.P = pValueOfMean(c.Difference.Center, differences)
+	c.Difference = arm.Stopping.Mean(differences)
+	c.P = arm.Stopping.pValueOfMean(c.Difference.Center, differences)
 	switch positive := slices.Min(values) > 0 && slices.Min(bases) > 0; {
 	case positive && arm.HigherIsBetter:
-		overhead, p := ratioOfMeans(inverses(values), inverses(bases))
+		overhead, p := arm.Stopping.ratioOfMeans(inverses(values), inverses(bases))
 		rate := 1 / stats.Mean(inverses(bases))
 		c = Contrast{Overhead: &overhead, P: p, Difference: c.Difference}
 		c.Difference.Center = rate/overhead.Center - rate
@@ -72,7 +72,7 @@ func Compare(arm, reference *Series) (c Contrast, ok bool) {
 			c.Difference.Lo, c.Difference.Hi = rate/overhead.Hi-rate, rate/overhead.Lo-rate
 		}
 	case positive:
-		overhead, p := ratioOfMeans(values, bases)
+		overhead, p := arm.Stopping.ratioOfMeans(values, bases)
 		c.Overhead, c.P = &overhead, p
 	case slices.Min(bases) > 0 && !arm.HigherIsBetter:
 		// The arm costs nothing in some round, which has no logarithm.

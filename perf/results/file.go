@@ -33,6 +33,8 @@ type benchmarkFile struct {
 	series     []*Series
 	// names are as written, with any "-2" of GOMAXPROCS.
 	names map[string]bool
+	// mixesMethods is set if some series has samples of two methods.
+	mixesMethods bool
 }
 
 // fileName is what messages call a path.
@@ -61,6 +63,10 @@ func (r *Result) readFile(path string) ([]*Series, error) {
 	// Only the whole file shows that a number at the end of a name is not GOMAXPROCS.
 	if own := benchtext.OwnNumbers(f.names); len(own) > 0 {
 		f = scan(file, string(text), own)
+	}
+
+	if f.mixesMethods {
+		return nil, fmt.Errorf("%s joins runs that different versions of schedbench's method measured, so its samples are not alike; keep one version's runs in it", file)
 	}
 
 	directions := map[string]*Series{} // the first series of each unit
@@ -121,12 +127,14 @@ func scan(file, text string, ownNumbers map[string]bool) *benchmarkFile {
 
 func (f *benchmarkFile) add(b *benchmark, line benchtext.Line) {
 	host := Host{CPU: line.Config.CPU, OS: line.Config.OS, Arch: line.Config.Arch, GOMAXPROCS: b.procs}
+	method := methodOf(line.Config)
 	for _, v := range line.Values {
 		s := b.units[v.Unit]
 		if s == nil {
-			s = &Series{Name: b.name, Unit: v.Unit, origin: b.origin}
+			s = &Series{Name: b.name, Unit: v.Unit, Method: method, origin: b.origin}
 			b.units[v.Unit], f.series = s, append(f.series, s)
 		}
+		f.mixesMethods = f.mixesMethods || method.Differs(s.Method)
 		if n := len(s.rounds); n > 0 && s.rounds[n-1] == b.rounds {
 			continue // A unit that a line gives twice is still one sample.
 		}

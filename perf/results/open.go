@@ -102,6 +102,11 @@ func (r *Result) readFolders() error {
 			return err
 		}
 		for _, s := range series {
+			s.Method = cmp.Or(f.Run.Method, FirstMethod)
+			key, _ := s.Name.Key()
+			if c := f.Run.Plan.Find(key.ID()); c != nil {
+				s.Stopping = c.Stopping(s.Method)
+			}
 			for i := range s.Hosts {
 				h, m := &s.Hosts[i], f.Run.Machine
 				h.CPU, h.OS, h.Arch = cmp.Or(h.CPU, m.CPU), cmp.Or(h.OS, m.OS), cmp.Or(h.Arch, m.Arch)

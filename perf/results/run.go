@@ -6,8 +6,8 @@ import (
 )
 
 // FormatVersion is the version of the result folders that this package writes.
-// It reads every earlier one. Version 2 added the scheduler tier.
-const FormatVersion = 2
+// It reads every earlier one. Version 2 added the scheduler tier, and version 3 its cores.
+const FormatVersion = 3
 
 // Files of a result folder.
 const (
@@ -32,6 +32,8 @@ const (
 // Run is the content of run.json.
 type Run struct {
 	FormatVersion int `json:"formatVersion"`
+	// Method is the version of the measuring method. Before format version 3 it is missing, and was [FirstMethod].
+	Method Method `json:"method,omitempty"`
 	// Command is the command line that started the run.
 	Command []string  `json:"command"`
 	Started time.Time `json:"started"`

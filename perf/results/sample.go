@@ -27,6 +27,19 @@ type Sample struct {
 	Scheduling *Latency `json:"scheduling,omitempty"`
 	// Settings is set in the tiers that run a scheduler.
 	Settings *Settings `json:"settings,omitempty"`
+	// Turns is set in the scheduler tier.
+	Turns *Turns `json:"turns,omitempty"`
+}
+
+// Turns says under what conditions the arms of a round took their turns.
+type Turns struct {
+	// CPUs are those that the arms were pinned to. It is empty if they had all cores, or were Unpinned.
+	CPUs []int `json:"cpus,omitempty"`
+	// Unpinned is set if the system did not allow pinning, so that only GOMAXPROCS limited the cores.
+	Unpinned bool `json:"unpinned,omitempty"`
+	// Counted turns are those that the sample is made of. Retaken ones were disturbed from outside, and do not count.
+	Counted int `json:"counted"`
+	Retaken int `json:"retaken"`
 }
 
 // Value returns the sample's value in a unit.
@@ -76,11 +89,13 @@ type GuestUsage struct {
 	BytesCopiedPerPod float64       `json:"bytesCopiedPerPod"`
 	// AllocatedBytesPerPod is allocated inside the guest. Only SDK guests tell.
 	AllocatedBytesPerPod *float64 `json:"allocatedBytesPerPod,omitempty"`
+	// CollectionTime is how long one whole collection of their garbage took, after the timed pods.
+	CollectionTime time.Duration `json:"collectionTimeNs,omitempty"`
 	// Uncalled lists the points that a guest implements and the sample never reached.
 	Uncalled []string `json:"uncalled,omitempty"`
 }
 
-// Settings are those of the running scheduler that must be equal in all arms.
+// Settings are those of the running scheduler that can bear on its speed. All but OpportunisticBatching must be equal in all arms.
 type Settings struct {
 	// FeatureGates lists, as "Name=true", the gates that are not at their default.
 	FeatureGates          []string `json:"featureGates"`

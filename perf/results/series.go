@@ -27,6 +27,10 @@ type Series struct {
 	Iterations []int
 	// Hosts has more than one entry only if the file joins runs on several.
 	Hosts []Host
+	// Method is the version of schedbench's method that took the samples, or 0 if the file does not say.
+	Method Method
+	// Stopping is the rule by which the rounds ended. Only a result folder tells.
+	Stopping Stopping
 
 	origin origin
 	// directed is set if a Unit line gave HigherIsBetter.

@@ -133,6 +133,8 @@ func difference(a, b *Run, shardsA, shardsB int) string {
 		return "the commit"
 	case a.Versions.Schedbench != b.Versions.Schedbench:
 		return "schedbench's version"
+	case a.Method != b.Method:
+		return "the measuring method"
 	}
 	for _, g := range a.Guests {
 		for _, h := range b.Guests {

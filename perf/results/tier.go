@@ -33,6 +33,8 @@ type TierInfo struct {
 	Unit string
 	// PluginOnly is set if nothing but the plugin runs, so that leaving it out costs nothing.
 	PluginOnly bool
+	// Pinned is set if the arms can be held to a number of [Cores].
+	Pinned bool
 	// APIServer is set if the measured process holds an API server too.
 	APIServer bool
 	// Unsummed names the extension points that stay out when a pod's time is
@@ -55,7 +57,7 @@ var tiers = []TierInfo{{
 	WhyUnsummed: "timed apart, and not part of the plugin time per pod",
 	SampleTime:  300 * time.Millisecond, TimeLimit: 30 * time.Second, StallTimeout: 45 * time.Second,
 }, {
-	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime,
+	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime, Pinned: true,
 	Title: "Whole scheduler", About: "the whole scheduler, on objects in memory",
 	Unsummed: []string{point.Bind.String()}, WhyUnsummed: "mostly waiting, while the scheduler goes on to the next pod",
 	SampleTime: time.Second, TimeLimit: time.Minute, StallTimeout: 45 * time.Second,

@@ -2,6 +2,7 @@ package arm
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/schedbench/schedbench/guests/abi"
 	"github.com/schedbench/schedbench/internal/point"
@@ -45,20 +46,28 @@ func (g Guests) Fault() error {
 type Reading struct {
 	stats plugin.Stats
 	calls map[string]uint64
-	// live is the size of their heaps after a collection, if all can tell.
-	live      uint64
-	liveKnown bool
+	// heaps has an entry for each guest.
+	heaps []heap
 }
 
 // Read has the guests collect their garbage, so it belongs outside any timed stretch.
 func (g Guests) Read() Reading {
-	r := Reading{liveKnown: true}
+	var r Reading
 	for _, p := range g {
-		live, known := p.LiveHeap()
-		r.live, r.liveKnown = r.live+live, r.liveKnown && known
+		r.heaps = append(r.heaps, collect(p))
 	}
-	r.stats, r.calls = g.Stats(), g.calls()
+	r.stats = g.Stats()
+	r.calls = g.calls()
+	g.TakeLongestCall() // That was the collection.
 	return r
+}
+
+// TakeLongestCall returns the duration of the longest call into a guest since it was last asked, or since [Guests.Read].
+func (g Guests) TakeLongestCall() (longest time.Duration) {
+	for _, p := range g {
+		longest = max(longest, p.TakeLongestCall())
+	}
+	return longest
 }
 
 // calls counts the calls at each point that a guest implements.
@@ -84,21 +93,58 @@ func (g Guests) Uncalled(since Reading) (points []string) {
 	return points
 }
 
-// Describe adds to a sample what the guests, if there are any, did for that many pods since a reading.
-func (g Guests) Describe(sample *results.Sample, before Reading, pods int, compileCached bool) {
+// Work is what an arm's guests did in a sample. It is zero for an arm without any.
+type Work struct {
+	Usage  *results.GuestUsage
+	Values []results.Value
+	// OwedPerPod is the nanoseconds that it would take them to collect the garbage that is left. The tier adds it to a pod's time.
+	OwedPerPod float64
+	// Collected is set if a guest's collector ran.
+	Collected bool
+}
+
+// Work returns what the guests did for that many pods since a reading. Like [Guests.Read], it has them collect.
+func (g Guests) Work(before Reading, pods int, compileCached bool) Work {
 	if len(g) == 0 {
-		return
+		return Work{}
 	}
+	after := g.Read()
 	var usage Usage
-	usage.Add(before.stats, g.Stats())
-	sample.Guest = usage.PerPod(pods, compileCached)
-	sample.Guest.Uncalled = g.Uncalled(before)
-	if allocated := sample.Guest.AllocatedBytesPerPod; allocated != nil {
-		sample.Values = append(sample.Values, results.Value{Value: *allocated, Unit: results.UnitGuestBytes})
+	usage.Add(before.stats, after.stats)
+	w := Work{Usage: usage.PerPod(pods, compileCached)}
+	w.Usage.Uncalled = g.Uncalled(before)
+	if allocated := w.Usage.AllocatedBytesPerPod; allocated != nil {
+		w.Values = append(w.Values, results.Value{Value: *allocated, Unit: results.UnitGuestBytes})
 	}
-	if after := g.Read(); before.liveKnown && after.liveKnown {
-		growth := (float64(after.live) - float64(before.live)) / float64(pods)
-		sample.Values = append(sample.Values, results.Value{Value: growth, Unit: results.UnitGuestGrowth})
+
+	var collected collections
+	var growth float64
+	known, told := true, true
+	for i, to := range after.heaps {
+		from := before.heaps[i]
+		collected.add(from, to)
+		growth += float64(to.live) - float64(from.live)
+		known = known && from.known && to.known
+		told = told && from.told && to.told
+	}
+	w.Usage.CollectionTime = collected.whole
+	w.OwedPerPod = float64(collected.owed) / float64(pods)
+	if known {
+		w.Values = append(w.Values, results.Value{Value: growth / float64(pods), Unit: results.UnitGuestGrowth})
+	}
+	if told {
+		w.Collected = collected.ran > 0
+		w.Values = append(w.Values, results.Value{Value: 1000 * (collected.ran + collected.due) / float64(pods), Unit: results.UnitGuestCollections})
+	}
+	return w
+}
+
+// AddTo puts the work into a sample, in whose pods the longest call into a guest took that long.
+func (w Work) AddTo(sample *results.Sample, longestCall time.Duration) {
+	sample.Guest = w.Usage
+	sample.Values = append(sample.Values, w.Values...)
+	if w.Collected {
+		sample.Values = append(sample.Values, results.Value{Value: float64(longestCall), Unit: results.UnitGuestPause})
 	}
 }
 

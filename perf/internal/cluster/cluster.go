@@ -84,7 +84,7 @@ func run(task tier.Task) error {
 		runtime.MemProfileRate = allocsProfileRate
 	}
 	configPath, err := c.Workload.WriteConfig(c.dir, workload.Overrides{
-		SchedulerConfigPath: c.schedulerConfigPath(), FeatureGates: c.FeatureGates(), HookFirst: true, HookMeasured: !alone,
+		SchedulerConfigPath: c.schedulerConfigPath(), HookFirst: true, HookMeasured: !alone,
 	})
 	if err != nil {
 		return err

@@ -37,9 +37,10 @@ type tally struct {
 func (t *tally) sample(subject *observe.Arm, price garbagePrice) (results.Sample, error) {
 	var (
 		sample results.Sample
-		length time.Duration
-		used   observe.Process
-		usage  arm.Usage
+		// priced is the part of length that stands for collections outside the stretches.
+		length, priced time.Duration
+		used           observe.Process
+		usage          arm.Usage
 	)
 	for _, s := range t.stretches {
 		for _, bind := range s.binds {
@@ -47,6 +48,7 @@ func (t *tally) sample(subject *observe.Arm, price garbagePrice) (results.Sample
 		}
 		wall, cpu := price.of(s.garbage)
 		length += s.end.Sub(s.start) + wall
+		priced += wall
 		used.Add(s.before.process, s.after.process)
 		used.CPU += cpu
 		usage.Add(s.before.arm.Guests, s.after.arm.Guests)
@@ -57,6 +59,7 @@ func (t *tally) sample(subject *observe.Arm, price garbagePrice) (results.Sample
 	}
 	sample.Values = []results.Value{{Value: float64(sample.Pods) / length.Seconds(), Unit: results.UnitThroughput}}
 	add(float64(used.CPU), results.UnitCPUPerPod)
+	add(float64(priced), results.UnitComputedPerPod)
 	// Pod groups take another path through the scheduler, which reports no such time.
 	if algorithm := t.durations.Of(observe.Algorithm); len(algorithm) > 0 {
 		add(float64(latency.Sum(algorithm)), results.UnitAlgorithmPerPod)

@@ -24,10 +24,16 @@ func (Tier) Unsupported(*workload.Workload) string { return "" }
 // Pairing implements [tier.Tier]. A lone arm can be compared only with other
 // runs, so its rounds should vary as whole clusters do.
 func (Tier) Pairing(w *workload.Workload, arms []arm.Spec) results.Pairing {
-	if len(arms) > 1 && w.Repeatable() && sortAlike(w, arms) {
+	if len(arms) > 1 && w.Repeatable() && sortAlike(w, arms) && !extenderStopsBatching(w, arms) {
 		return results.ProfilePerArm
 	}
 	return results.ClusterPerArm
+}
+
+// extenderStopsBatching reports whether an arm's extender could keep the other arms from batching
+// pods. It does that to every profile of its scheduler. The default configuration batches nothing anyway.
+func extenderStopsBatching(w *workload.Workload, arms []arm.Spec) bool {
+	return w.SchedulerConfig() != nil && slices.ContainsFunc(arms, func(s arm.Spec) bool { return s.Has(arm.Extender) })
 }
 
 // sortAlike reports whether every arm sorts the queue with the in-tree plugin. A scheduler has only one queue.

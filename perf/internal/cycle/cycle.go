@@ -138,7 +138,10 @@ func (r *round) timeCycles(loops []*loop) ([]results.Sample, error) {
 		return loops[i].timeSlice(pods*(turn+1)/turns - pods*turn/turns)
 	})
 	for i, l := range loops {
-		l.arm.Guests.Describe(&samples[i], l.guestsBefore, l.cycles, r.CacheDir != "")
+		longestCall := l.arm.Guests.TakeLongestCall()
+		work := l.arm.Guests.Work(l.guestsBefore, l.cycles, r.CacheDir != "")
+		work.AddTo(&samples[i], longestCall)
+		l.owedPerPod = work.OwedPerPod
 	}
 	return samples, err
 }
@@ -185,7 +188,8 @@ func (r *round) complete(sample *results.Sample, l *loop) error {
 	// A CycleState allocates a little more or less as its random hashes collide, which rounding hides.
 	perPod := func(count uint64) float64 { return math.Round(float64(count) / float64(pods)) }
 	sample.Values = append([]results.Value{
-		{Value: float64(total) / float64(sample.Pods), Unit: results.UnitTime},
+		{Value: float64(total)/float64(sample.Pods) + l.owedPerPod, Unit: results.UnitTime},
+		{Value: l.owedPerPod, Unit: results.UnitComputedPerPod},
 		{Value: perPod(allocations.bytes), Unit: results.UnitBytes},
 		{Value: perPod(allocations.objects), Unit: results.UnitAllocs},
 	}, sample.Values...)

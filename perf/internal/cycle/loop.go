@@ -37,6 +37,8 @@ type loop struct {
 	cycleTime time.Duration
 	// guestsBefore is from just before the timed cycles.
 	guestsBefore arm.Reading
+	// owedPerPod is [arm.Work.OwedPerPod] of those.
+	owedPerPod float64
 
 	// nextTimed and nextUntimed are positions in the sequence of pods. They move
 	// apart, so untimed cycles never take a pod's place among the timed ones.

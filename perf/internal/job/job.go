@@ -47,8 +47,8 @@ type Job struct {
 	Earlier []int
 	// Child is set for a worker that another worker has started.
 	Child bool
-	// NoBatching turns the scheduler's opportunistic batching off.
-	NoBatching bool
+	// Footprint has a tier that measures start-up and memory do so in this round.
+	Footprint bool
 	// Sizes are, for Verify, the numbers of nodes that are about to be measured.
 	Sizes []int
 	// VerifyTime, unless it is 0, is how long Verify may compare answers.
@@ -75,8 +75,10 @@ type Event struct {
 // Result is the outcome of a job.
 type Result struct {
 	// Failure, if set, voids the rest.
-	Failure  *Failure
-	Samples  []Sample
+	Failure *Failure
+	Samples []Sample
+	// Paused is set if the worker was suspended at some time during the job.
+	Paused   bool
 	Profiles []ProfileData
 	// PerfDash is scheduler_perf's own JSON.
 	PerfDash []byte

@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/schedbench/schedbench/internal/awake"
 )
 
 // tickInterval is rare enough not to disturb a measurement.
@@ -18,10 +20,14 @@ type Reporter struct {
 	last    time.Time
 	// named is set while the supervisor takes one arm to be running.
 	named bool
+	// pausedBefore is [awake.Paused] at the start of the job.
+	pausedBefore time.Duration
 }
 
 // NewReporter returns a reporter that writes to w.
-func NewReporter(w io.Writer) *Reporter { return &Reporter{encoder: json.NewEncoder(w)} }
+func NewReporter(w io.Writer) *Reporter {
+	return &Reporter{encoder: json.NewEncoder(w), pausedBefore: awake.Paused()}
+}
 
 // Step says that the work has advanced to what note describes. arm may be empty.
 func (r *Reporter) Step(arm, note string) { r.Send(Event{Arm: arm, Note: note, Moved: true}) }
@@ -51,6 +57,9 @@ func (r *Reporter) Send(e Event) {
 func (r *Reporter) Exit(result *Result, err error) {
 	if err != nil {
 		result = &Result{Failure: AsFailure(err)}
+	}
+	if result != nil {
+		result.Paused = awake.Paused() > r.pausedBefore
 	}
 	r.Send(Event{Result: result})
 	os.Exit(0)

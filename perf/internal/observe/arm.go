@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,7 +30,9 @@ var countedPoints = []string{metrics.PreFilter, metrics.Filter, metrics.PreScore
 type Arm struct {
 	Spec    arm.Spec
 	Catalog arm.Catalog
-	Journal *Journal
+	// CacheDir holds compiled guests. If it is empty they are compiled, as a new scheduler has to.
+	CacheDir string
+	Journal  *Journal
 	// Bound is called for each pod that the scheduler has bound, before any other PostBind plugin.
 	Bound func(*v1.Pod)
 	// Fail ends the sample.
@@ -43,6 +46,13 @@ type Arm struct {
 	// profiles and guests fill up while the scheduler is built.
 	profiles []framework.Framework
 	guests   arm.Guests
+	// locks are those of all guests, the scheduler configuration's own included.
+	locks []guestLock
+}
+
+// guestLock is a plugin that runs a guest.
+type guestLock interface {
+	LockHeld() time.Duration
 }
 
 // Configure puts the arm into cfg, and starts its extenders, which last as long as ctx.
@@ -66,17 +76,42 @@ func (a *Arm) Configure(ctx context.Context, cfg *config.KubeSchedulerConfigurat
 
 // Registry returns the factories of the arm's plugins that are not in-tree.
 func (a *Arm) Registry() frameworkruntime.Registry {
-	// With no cache, the compile time is the one that a new scheduler pays.
-	args := func(part arm.Part) (plugin.Args, error) { return part.ArgsUnder(a.config, "") }
+	args := func(part arm.Part) (plugin.Args, error) { return part.ArgsUnder(a.config, a.CacheDir) }
 	registry := a.Spec.Registry(a.Catalog, args, func(guest *plugin.Plugin) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.guests = append(a.guests, guest)
 	})
+	for name, factory := range registry {
+		registry[name] = a.notingLocks(factory)
+	}
 	registry[probeName] = func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		return probe(a.Bound), a.attach(handle)
 	}
 	return registry
+}
+
+// notingLocks returns a factory that also notes the plugin's lock, if it runs a guest.
+func (a *Arm) notingLocks(factory frameworkruntime.PluginFactory) frameworkruntime.PluginFactory {
+	return func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		built, err := factory(ctx, args, handle)
+		if lock, isGuest := built.(guestLock); isGuest {
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			a.locks = append(a.locks, lock)
+		}
+		return built, err
+	}
+}
+
+// LockHeld returns for how long the locks of the scheduler's guests have been held, in all.
+func (a *Arm) LockHeld() (total time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, lock := range a.locks {
+		total += lock.LockHeld()
+	}
+	return total
 }
 
 // attach notes one of the scheduler's profiles.

@@ -144,11 +144,15 @@ func (j *Journal) Listen() error {
 // teeVector journals each histogram of vector under the series that its first label gives. Its last is the profile.
 func (j *Journal) teeVector(vector *k8smetrics.HistogramVec, series func(label string) string) {
 	original := vector.HistogramVec
-	description := make(chan *prometheus.Desc, 1)
-	original.Describe(description)
-	vector.HistogramVec = &prometheus.HistogramVec{MetricVec: prometheus.NewMetricVec(<-description, func(labels ...string) prometheus.Metric {
+	vector.HistogramVec = &prometheus.HistogramVec{MetricVec: prometheus.NewMetricVec(descriptionOf(original), func(labels ...string) prometheus.Metric {
 		return tee{original.WithLabelValues(labels...).(prometheus.Histogram), j, series(labels[0]), labels[len(labels)-1]}
 	})}
+}
+
+func descriptionOf(vector prometheus.Collector) *prometheus.Desc {
+	description := make(chan *prometheus.Desc, 1)
+	vector.Describe(description)
+	return <-description
 }
 
 // attemptHistogram finds the one histogram that the scheduler does not export:

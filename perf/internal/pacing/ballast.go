@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 )
 
-// Ballast is what an arm keeps on the Go heap beyond the others, such as a guest's
-// module. The runtime lets the heap grow in proportion to what is live, so that arm would
-// have the rest of its process's garbage collected less often, and look faster for it.
+// Ballast is what a guest keeps on the Go heap that costs the collector nothing to mark, such
+// as its code. The runtime lets the heap grow in proportion to what is live, so the guest's arm
+// would have the API server's garbage collected less often, and look faster for it.
 type Ballast struct {
 	bytes atomic.Int64
 	// percent is GOGC as the process started with it, and negative if collection is off.
@@ -17,16 +17,11 @@ type Ballast struct {
 // NewBallast returns an empty one. GOGC must not have been changed yet.
 func NewBallast() *Ballast { return &Ballast{percent: gogc()} }
 
-func gogc() int64 { return int64(readMetric("/gc/gogc:percent")) }
-
-// Add counts that many more bytes, if they are positive.
-func (b *Ballast) Add(bytes int64) { b.bytes.Add(max(bytes, 0)) }
-
-// Weigh adds what build leaves on the heap.
+// Weigh adds the ballast that build leaves on the heap.
 func (b *Ballast) Weigh(build func()) {
-	before := LiveHeap()
+	before := unscannedBytes()
 	build()
-	b.Add(LiveHeap() - before)
+	b.bytes.Add(max(unscannedBytes()-before, 0))
 }
 
 // Offset lowers GOGC so that as much can be allocated between two collections as without
@@ -41,6 +36,3 @@ func (b *Ballast) Offset() {
 		debug.SetGCPercent(int(percent))
 	}
 }
-
-// Withheld is the memory that garbage would take up but for [Ballast.Offset].
-func (b *Ballast) Withheld() uint64 { return uint64(b.bytes.Load() * max(b.percent, 0) / 100) }

@@ -1,5 +1,6 @@
-// Package pacing reads how often Go's garbage collector runs, and keeps that
-// alike in arms that have heaps of their own. The scheduler and cluster tiers use it.
+// Package pacing reads how often Go's garbage collector runs, and keeps a guest from
+// changing what the rest of its process's garbage costs: with a [Pacer] in the scheduler
+// tier, and with a [Ballast] in the cluster tier, whose heap is mostly the API server's.
 package pacing
 
 import (
@@ -7,13 +8,18 @@ import (
 	"runtime/metrics"
 )
 
-// LiveHeap collects, and returns the bytes that are left on the heap.
-func LiveHeap() int64 {
+// unscannedBytes collects, and returns the bytes left on the heap that hold no pointers.
+func unscannedBytes() int64 {
 	// A sync.Pool takes two collections to let go.
 	runtime.GC()
 	runtime.GC()
-	return int64(readMetric("/gc/heap/live:bytes"))
+	return int64(PacedBytes()) - int64(scannedBytes())
 }
+
+// scannedBytes is what a collection has to scan for pointers. It is exact only just after one.
+func scannedBytes() uint64 { return readMetric("/gc/scan/total:bytes") }
+
+func gogc() int64 { return int64(readMetric("/gc/gogc:percent")) }
 
 // PacedBytes is what GOGC is a percentage of, as of the last collection.
 func PacedBytes() uint64 {

@@ -73,19 +73,14 @@ func (p *Plan) Guests() []arm.Spec {
 	return specs
 }
 
-// NoBatching reports whether c could batch pods, while an arm may be unable to sign them. The
-// scheduler would then give up opportunistic batching for that arm alone, so it
-// must be off in all. The guests must have been inspected.
-func (p *Plan) NoBatching(c Comparison) bool {
-	if !c.canBatch {
-		return false
-	}
-	for _, spec := range c.Specs {
-		for _, part := range spec.Parts {
-			if part.Kind == arm.Extender || p.arms.catalog.IsAdded(part.Native) || (part.Kind == arm.Wasm && !part.Guest.Info.Signs) {
-				return true
-			}
-		}
-	}
-	return false
+// TakesFootprint reports whether c measures its arms' start-up and memory. Of comparisons
+// that differ only in their cores, that with the most does it for all.
+func (p *Plan) TakesFootprint(c Comparison) bool {
+	return !slices.ContainsFunc(p.Comparisons, func(other Comparison) bool {
+		key := other.Key()
+		key.Cores = c.Cores
+		hasMoreCores := c.Cores != results.AllCores && (other.Cores == results.AllCores || other.Cores > c.Cores)
+		hasItsArms := !slices.ContainsFunc(c.Arms, func(arm string) bool { return !slices.Contains(other.Arms, arm) })
+		return key == c.Key() && hasMoreCores && hasItsArms
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -53,8 +54,6 @@ type Comparison struct {
 	Specs []arm.Spec
 	// Runs is the tier's implementation.
 	Runs tier.Tier
-	// canBatch is set if the workload's scheduler configuration may let pods be batched. The default one does not.
-	canBatch bool
 	// inMemory is set if the workload can do without an API server.
 	inMemory bool
 }
@@ -123,6 +122,9 @@ func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, err
 	if r.TimeLimit > 0 && slices.ContainsFunc(p.Comparisons, func(c Comparison) bool { return c.Precision == 0 }) {
 		p.note("--time-limit does not cut short a fixed number of rounds; give --precision instead")
 	}
+	if len(r.Cores) > 0 && !slices.ContainsFunc(p.Comparisons, func(c Comparison) bool { return c.Tier.Info().Pinned }) {
+		p.note("--cores applies only to the %s tier, which is not measured", results.Scheduler)
+	}
 	if r.Shard != "" {
 		err = p.keepShard()
 	}
@@ -190,7 +192,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
-	c := Comparison{Runs: tiers.Of(e.Tier), canBatch: w.SchedulerConfig() != nil, inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
+	c := Comparison{Runs: tiers.Of(e.Tier), inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
 		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadSHA256: w.Digest(),
 		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds, SchedulerConfig: p.Request.SchedulerConfig,
 	}}
@@ -217,6 +219,12 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	}
 	if c.Tier.Info().SampleTime > 0 {
 		c.SampleTime = o.SampleTime
+	}
+	if c.Tier.Info().Pinned {
+		if usable := runtime.NumCPU(); int(e.Cores) > usable {
+			return fmt.Errorf("%d cores are asked for, and this process may use %d; give --cores %[2]d or less, or all", e.Cores, usable)
+		}
+		c.Cores = e.Cores
 	}
 	if c.Tier.Info().PluginOnly {
 		if c.Workers = e.Workers; e.Scan < c.Nodes {

@@ -18,8 +18,8 @@ var homeWorkloads = map[string]string{
 // HomeWorkload is the workload that makes a plugin work.
 func HomeWorkload(plugin string) string { return cmp.Or(homeWorkloads[plugin], "basic") }
 
-// selectEntries narrows a suite to the request. A tier, plugin, workload or
-// size that the suite does not list is modelled on the nearest entry that it does.
+// selectEntries narrows a suite to the request. A tier, plugin, workload, size or
+// number of cores that the suite does not list is modelled on the nearest entry that it does.
 func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 	entries = slices.Clone(entries)
 	for i, e := range entries {
@@ -36,7 +36,7 @@ func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 		})
 	entries = choose(entries, r.Plugins,
 		func(e suite.Entry) string { return e.Plugin },
-		func(e suite.Entry) family { return family{tier: e.Tier} },
+		func(e suite.Entry) family { return family{tier: e.Tier, cores: e.Cores} },
 		func(models []suite.Entry, plugin string) []suite.Entry {
 			e := typical(models)
 			if !isBuiltIn(e.Workload) {
@@ -47,7 +47,7 @@ func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 		})
 	entries = choose(entries, r.Workloads,
 		func(e suite.Entry) string { return e.Workload },
-		func(e suite.Entry) family { return family{tier: e.Tier, plugin: e.Plugin} },
+		func(e suite.Entry) family { return family{tier: e.Tier, plugin: e.Plugin, cores: e.Cores} },
 		func(models []suite.Entry, ref string) []suite.Entry {
 			e := typical(models)
 			// A user's case runs at its own size.
@@ -57,14 +57,42 @@ func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 			e.Workload = ref
 			return []suite.Entry{e}
 		})
-	return choose(entries, r.Nodes,
+	entries = choose(entries, r.Nodes,
 		func(e suite.Entry) int { return e.Nodes },
-		func(e suite.Entry) family { return family{e.Tier, e.Plugin, e.Workload, e.Workers, e.Scan} },
+		func(e suite.Entry) family {
+			return family{tier: e.Tier, plugin: e.Plugin, workload: e.Workload, workers: e.Workers, scan: e.Scan, cores: e.Cores}
+		},
 		func(models []suite.Entry, nodes int) []suite.Entry {
 			e := typical(models)
 			e.Nodes = nodes
 			return []suite.Entry{e}
 		})
+	return chooseCores(entries, r.Cores)
+}
+
+// chooseCores is [choose] for the cores. It leaves the entries of the other tiers as they are.
+func chooseCores(entries []suite.Entry, wanted []results.Cores) []suite.Entry {
+	if len(wanted) == 0 {
+		return entries
+	}
+	var pinned, others []suite.Entry
+	for _, e := range entries {
+		if e.Tier.Info().Pinned {
+			pinned = append(pinned, e)
+		} else {
+			others = append(others, e)
+		}
+	}
+	return append(others, choose(pinned, wanted,
+		func(e suite.Entry) results.Cores { return e.Cores },
+		func(e suite.Entry) family {
+			return family{tier: e.Tier, plugin: e.Plugin, workload: e.Workload, nodes: e.Nodes}
+		},
+		func(models []suite.Entry, cores results.Cores) []suite.Entry {
+			e := models[0]
+			e.Cores = cores
+			return []suite.Entry{e}
+		})...)
 }
 
 func isBuiltIn(ref string) bool { return slices.Contains(workload.Names(), ref) }
@@ -83,6 +111,8 @@ type family struct {
 	tier             results.Tier
 	plugin, workload string
 	workers, scan    int
+	nodes            int
+	cores            results.Cores
 }
 
 // choose keeps the entries whose value is among the wanted ones, if any are

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,6 +17,9 @@ import (
 
 // profileRound stands for the untimed samples that give profiles.
 const profileRound = 0
+
+// maxRetakes is how often a job is done again because its worker was paused.
+const maxRetakes = 2
 
 // Measure takes every sample that s lacks, tier by tier. Within a tier the
 // comparisons take turns, so that a slow spell of the machine touches few of
@@ -80,8 +82,9 @@ func (r *Runner) takeRound(ctx context.Context, c comparison, round int) error {
 func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.Spec) error {
 	s := c.store
 	j := job.Job{
-		Kind: job.Measure, Comparisons: []results.Comparison{c.Comparison.Comparison}, Arms: specs, NoBatching: r.Plan.NoBatching(c.Comparison),
-		Rounds: min(c.Runs.RoundsPerJob(*c.record), c.record.Rounds-round+1), Seed: uint64(s.Run.Started.Unix()),
+		Kind: job.Measure, Comparisons: []results.Comparison{c.Comparison.Comparison}, Arms: specs,
+		Footprint: round != profileRound && round <= results.MinRounds && r.Plan.TakesFootprint(c.Comparison),
+		Rounds:    min(c.Runs.RoundsPerJob(*c.record), c.record.Rounds-round+1), Seed: uint64(s.Run.Started.Unix()),
 	}
 	var names []string
 	for _, spec := range specs {
@@ -100,6 +103,11 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 
 	start := r.Now()
 	result, log, err := r.logged(ctx, s, j, c.Tier.Info().StallTimeout, title)
+	for retakes := 0; err == nil && spoiltByPause(result) && retakes < maxRetakes; retakes++ {
+		r.Progress.Note("%s was paused during %s, which is taken again", c.Key(), what)
+		start = r.Now()
+		result, log, err = r.logged(ctx, s, j, c.Tier.Info().StallTimeout, title)
+	}
 	if err == nil {
 		err = c.checkSettings(result)
 	}
@@ -122,10 +130,34 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	}
 	if round != profileRound {
 		c.record.Took += r.Now().Sub(start)
+		c.record.Unbatched = c.unbatched()
 	}
 	// What comes next is saved with what was taken, so that a run that is killed now does not look finished.
 	c.replan()
 	return s.Save()
+}
+
+// spoiltByPause reports whether a pause may have been billed to an arm. A sample with turns has had those taken again.
+func spoiltByPause(result *job.Result) bool {
+	return result.Paused && slices.ContainsFunc(result.Samples, func(s job.Sample) bool { return s.Turns == nil })
+}
+
+// unbatched lists the arms whose scheduler cannot batch pods, if that of another arm can.
+func (c comparison) unbatched() (arms []string) {
+	someBatch := false
+	for _, arm := range c.Arms {
+		switch sample := c.store.Sample(c.Key(), arm, 1); {
+		case sample == nil || sample.Settings == nil:
+		case sample.Settings.OpportunisticBatching:
+			someBatch = true
+		default:
+			arms = append(arms, arm)
+		}
+	}
+	if !someBatch {
+		return nil
+	}
+	return arms
 }
 
 // keep writes the files of a job that started at the given round.
@@ -153,10 +185,18 @@ func (c comparison) checkSettings(result *job.Result) error {
 		first = job.Sample{Arm: c.Arms[0], Sample: *stored}
 	}
 	for _, sample := range result.Samples {
-		if !reflect.DeepEqual(sample.Settings, first.Settings) {
+		if !setAlike(sample.Settings, first.Settings) {
 			return job.Blame(sample.Arm, fmt.Errorf("its scheduler ran with %+v, and that of %s with %+v, so they did different work",
 				sample.Settings, first.Arm, first.Settings))
 		}
 	}
 	return nil
+}
+
+// setAlike leaves out batching: whether a scheduler can batch is part of what its plugins cost.
+func setAlike(a, b *results.Settings) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return slices.Equal(a.FeatureGates, b.FeatureGates) && a.Parallelism == b.Parallelism
 }

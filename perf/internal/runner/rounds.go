@@ -50,7 +50,7 @@ func (c comparison) measuredPods(arm string) (pods int) {
 }
 
 // replan sets how many rounds a comparison with a precision is to have: one
-// job more, unless it is precise enough and has seen every pod, or is out of time.
+// job more, unless it is out of time, or has seen every pod and is precise enough after enough rounds.
 // The rule looks only at the interval's width, never at where it lies.
 func (c comparison) replan() {
 	done := c.finishedRounds()
@@ -60,7 +60,7 @@ func (c comparison) replan() {
 	}
 	perJob := c.Runs.RoundsPerJob(*c.record)
 	covered := !slices.ContainsFunc(c.Arms, func(arm string) bool { return c.measuredPods(arm) < c.Pods })
-	precise := covered && c.reached() <= c.Precision
+	precise := covered && c.stopping().CanStop(done) && c.reached() <= c.Precision
 	// Only the user's own limit is worth going without an interval.
 	inTime := c.timeFor(perJob) <= c.timeAllowed() || done < results.MinRounds && c.plan.Request.TimeLimit == 0
 	if c.record.Rounds = done; !precise && inTime {
@@ -68,12 +68,14 @@ func (c comparison) replan() {
 	}
 }
 
+func (c comparison) stopping() results.Stopping { return c.Stopping(results.CurrentMethod) }
+
 // reached is the precision of the finished rounds, in the tier's own unit.
 func (c comparison) reached() float64 {
 	metric, _ := c.Tier.Metric(c.Tier.Info().Unit)
 	var group results.Group
 	for _, arm := range c.Arms {
-		series := &results.Series{Name: results.Name(c.ID() + "/arm=" + arm), Unit: metric.Unit, HigherIsBetter: metric.HigherIsBetter}
+		series := &results.Series{Name: results.Name(c.ID() + "/arm=" + arm), Unit: metric.Unit, HigherIsBetter: metric.HigherIsBetter, Stopping: c.stopping()}
 		for _, sample := range c.store.Samples(c.Key(), arm) {
 			value, _ := sample.Value(metric.Unit)
 			series.Values = append(series.Values, value)

@@ -1,51 +1,60 @@
 package scheduler
 
 import (
-	"slices"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// account adds up one arm's measured turns.
+// account adds up one arm's turns that count, and the collections between them.
 type account struct {
-	pods      int
-	took      time.Duration
-	durations observe.Durations
-	// resident has the process's memory after each turn.
-	resident []uint64
+	pods         int
+	took, serial time.Duration
+	used         observe.Process
+	durations    observe.Durations
+	longestCall  time.Duration
+	// collectionsDue is how many collections between turns the arm's garbage has yet to be charged.
+	collectionsDue float64
 }
 
-func (a *account) add(p *process, turn command, got *reply) {
-	a.pods, a.took = a.pods+len(turn.Pods), a.took+got.Took
-	a.resident = append(a.resident, machine.Resident(p.pid()))
+func (a *account) addTurn(pods int, got *reply) {
+	a.pods += pods
+	a.took += got.Took
+	a.serial += got.Serial
+	a.used.Add(observe.Process{}, got.Used)
+	a.longestCall = max(a.longestCall, got.LongestCall)
+	a.collectionsDue += got.CollectionsDue
 	for _, o := range got.Observations {
 		a.durations.Add(o)
 	}
 }
 
-func (a *account) sample(p *process, t *totals) results.Sample {
-	pods := float64(a.pods)
-	sample := results.Sample{Pods: a.pods, Points: a.durations.Points(), Guest: t.Guest.Guest, Settings: t.Settings, Values: []results.Value{
-		{Value: float64(a.took) / pods, Unit: results.UnitTime},
-		{Value: pods / a.took.Seconds(), Unit: results.UnitThroughput},
-		{Value: float64(t.Used.CPU) / pods, Unit: results.UnitCPUPerPod},
+func (a *account) addCollection(took time.Duration) {
+	a.took += took
+	a.used.CPU += took
+	a.collectionsDue--
+}
+
+func (a *account) sample(t *totals) results.Sample {
+	perPod := func(total time.Duration) float64 { return float64(total) / float64(a.pods) }
+	// The garbage that is left is charged its share of a collection. A guest collects under its lock, which is serial.
+	hostOwes := max(a.collectionsDue, 0) * perPod(t.Collection)
+	guestOwes := t.Guests.OwedPerPod
+	computed := hostOwes + guestOwes
+	took := perPod(a.took) + computed
+
+	sample := results.Sample{Pods: a.pods, Points: a.durations.Points(), Settings: t.Settings, Values: []results.Value{
+		{Value: took, Unit: results.UnitTime},
+		{Value: perPod(a.serial) + guestOwes, Unit: results.UnitSerialPerPod},
+		{Value: float64(time.Second) / took, Unit: results.UnitThroughput},
+		{Value: perPod(a.used.CPU) + computed, Unit: results.UnitCPUPerPod},
+		{Value: computed, Unit: results.UnitComputedPerPod},
 	}}
 	a.durations.AddScheduling(&sample)
 	sample.Values = append(sample.Values,
-		results.Value{Value: float64(t.Used.Bytes) / pods, Unit: results.UnitBytes},
-		results.Value{Value: float64(t.Used.Objects) / pods, Unit: results.UnitAllocs})
-	sample.Values = append(sample.Values, t.Guest.Values...)
-	// Not every system tells a process's memory.
-	if slices.Sort(a.resident); a.resident[0] > 0 {
-		// A scheduler left to itself would hold the withheld memory too.
-		median, most := a.resident[len(a.resident)/2]+t.Withheld, a.resident[len(a.resident)-1]+t.Withheld
-		sample.Values = append(sample.Values,
-			results.Value{Value: float64(median), Unit: results.UnitResident},
-			results.Value{Value: float64(max(t.PeakResident, most)), Unit: results.UnitPeakResident})
-	}
-	sample.Values = append(sample.Values, results.Value{Value: float64(p.startup), Unit: results.UnitStartup})
+		results.Value{Value: float64(a.used.Bytes) / float64(a.pods), Unit: results.UnitBytes},
+		results.Value{Value: float64(a.used.Objects) / float64(a.pods), Unit: results.UnitAllocs})
+	t.Guests.AddTo(&sample, a.longestCall)
 	return sample
 }

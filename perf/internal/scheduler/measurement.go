@@ -2,11 +2,9 @@ package scheduler
 
 import (
 	"context"
-	"os"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
 	"github.com/schedbench/schedbench/perf/results"
@@ -14,7 +12,8 @@ import (
 
 // measurement is an arm's own record of the turns that count.
 type measurement struct {
-	arm  *observe.Arm
+	arm *observe.Arm
+	// pods includes those of turns that are taken again.
 	pods int
 	// reached has the extension points that the scheduler came to.
 	reached map[string]bool
@@ -22,21 +21,20 @@ type measurement struct {
 	// These were read at the beginning.
 	guests   arm.Reading
 	counters observe.Counters
-	process  observe.Process
 	// stopCPU and stopAllocs are set if profiles are being taken.
 	stopCPU, stopAllocs profiling.Stop
 }
 
-func beginMeasuring(a *observe.Arm, profiles bool) (m *measurement, err error) {
+func beginMeasuring(a *observe.Arm, heap *collector, profiles bool) (m *measurement, err error) {
 	_, guests := a.Running()
 	m = &measurement{arm: a, reached: map[string]bool{}, guests: guests.Read(), counters: a.Read()}
+	heap.begin()
 	// The allocation profile is costly to start and stop, so the CPU profile lies within it.
 	if profiles {
 		if m.stopAllocs, err = profiling.StartAllocs(); err == nil {
 			m.stopCPU, err = profiling.StartCPU()
 		}
 	}
-	m.process = observe.ReadProcess()
 	return m, err
 }
 
@@ -46,17 +44,15 @@ func (m *measurement) count(o observe.Observation) observe.Observation {
 	return observe.Observation{Series: o.Series, Pod: o.Pod, Took: o.Took}
 }
 
-func (m *measurement) end(ctx context.Context, withheld uint64) (*totals, []job.ProfileData, error) {
-	t := &totals{Withheld: withheld}
-	t.Used.Add(m.process, observe.ReadProcess())
+func (m *measurement) end(ctx context.Context, heap *collector) (*totals, []job.ProfileData, error) {
 	profiles, err := m.profiles()
 	if err != nil {
 		return nil, nil, err
 	}
-	t.PeakResident = machine.PeakResident(os.Getpid())
+	t := &totals{Collection: heap.end()}
 	err = m.arm.CheckCalled(m.counters, m.arm.Read(), func(point string) bool { return m.reached[point] })
 	_, guests := m.arm.Running()
-	guests.Describe(&t.Guest, m.guests, m.pods, m.arm.Spec.Cached())
+	t.Guests = guests.Work(m.guests, m.pods, m.arm.CacheDir != "")
 	t.Settings = m.arm.Settings(ctx)
 	return t, profiles, err
 }

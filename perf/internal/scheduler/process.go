@@ -8,8 +8,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 )
 
@@ -23,8 +25,11 @@ type process struct {
 	commands *gob.Encoder
 	replies  *gob.Decoder
 	reporter *job.Reporter
-	// startup is the time from building its scheduler to the first binding.
-	startup time.Duration
+	// watched is set from [process.watchInterference] on, and cpus are then those that it is pinned to, if any.
+	watched bool
+	cpus    []int
+	// runDelay is the kernel's figure at the end of the last command.
+	runDelay time.Duration
 }
 
 func startProcess(j job.Job, spec arm.Spec, reporter *job.Reporter) (*process, error) {
@@ -38,9 +43,36 @@ func startProcess(j job.Job, spec arm.Spec, reporter *job.Reporter) (*process, e
 
 func (p *process) pid() int { return p.child.Pid }
 
+// watchInterference has the replies to later commands say for how long the process waited for a core.
+func (p *process) watchInterference(cpus []int) {
+	p.watched = true
+	p.cpus = cpus
+	p.runDelay = machine.RunDelay(p.pid())
+}
+
 // do lets the arm run for one command.
 func (p *process) do(c command, note string) (*reply, error) {
+	if !p.watched {
+		return p.exchange(c, note)
+	}
+	stolen, paused := machine.Stolen(p.cpus), awake.Paused()
+	got, err := p.exchange(c, note)
+	if err != nil {
+		return nil, err
+	}
+	runDelay := machine.RunDelay(p.pid())
+	got.interference.waited = runDelay - p.runDelay + machine.Stolen(p.cpus) - stolen
+	got.interference.stopped = got.interference.stopped || awake.Paused() > paused
+	p.runDelay = runDelay
+	return got, nil
+}
+
+func (p *process) exchange(c command, note string) (*reply, error) {
 	if err := p.child.Signal(syscall.SIGCONT); err != nil {
+		return nil, err
+	}
+	// This takes the kernel's notice of that signal, so that another one can be told from it.
+	if _, err := p.continued(note); err != nil {
 		return nil, err
 	}
 	if err := p.commands.Encode(c); err != nil {
@@ -51,32 +83,89 @@ func (p *process) do(c command, note string) (*reply, error) {
 
 // await returns the arm's next reply, once all its threads have stopped.
 func (p *process) await(note string) (*reply, error) {
-	slow := time.AfterFunc(slowReply, func() { p.reporter.Send(job.Event{Arm: p.arm, Note: note}) })
-	defer slow.Stop()
-	var got reply
-	if err := p.replies.Decode(&got); err != nil {
+	got, err := p.read(note)
+	if err != nil {
 		return nil, p.died(note)
 	}
-	if err := p.child.Signal(syscall.SIGSTOP); err != nil {
+	if got.interference.stopped, err = p.continued(note); err != nil {
 		return nil, err
 	}
-	if status := p.wait(syscall.WUNTRACED); !status.Stopped() {
-		return nil, &death{p.arm, note, status}
-	}
-	return &got, nil
+	return got, p.stop(note)
 }
 
-func (p *process) wait(options int) (status syscall.WaitStatus) {
+// read waits for a reply, and meanwhile tells the supervisor whom it is waiting for.
+func (p *process) read(note string) (*reply, error) {
+	done := make(chan struct{})
+	defer close(done)
+	slow := time.AfterFunc(slowReply, func() {
+		for {
+			p.reporter.Send(job.Event{Arm: p.arm, Note: note})
+			select {
+			case <-done:
+				return
+			case <-time.After(slowReply):
+			}
+		}
+	})
+	defer slow.Stop()
+	var got reply
+	return &got, p.replies.Decode(&got)
+}
+
+// continued reports whether the process has gone on from a stop since it was last asked.
+func (p *process) continued(note string) (bool, error) {
+	status, changed := p.wait(syscall.WCONTINUED | syscall.WNOHANG)
+	if changed && ended(status) {
+		return false, &death{p.arm, note, status}
+	}
+	return changed, nil
+}
+
+// stop stops the process, and does so again if somebody else lets it go on at that moment.
+func (p *process) stop(note string) error {
 	for {
-		if _, err := syscall.Wait4(p.pid(), &status, options, nil); !errors.Is(err, syscall.EINTR) {
-			return status
+		if err := p.child.Signal(syscall.SIGSTOP); err != nil {
+			return err
+		}
+		status, _ := p.wait(syscall.WUNTRACED | syscall.WCONTINUED)
+		if ended(status) {
+			return &death{p.arm, note, status}
+		}
+		if stopped(status) {
+			return nil
 		}
 	}
 }
 
-func (p *process) died(note string) error { return &death{p.arm, note, p.wait(0)} }
+// wait is wait4. changed is false if WNOHANG found nothing to report.
+func (p *process) wait(options int) (status syscall.WaitStatus, changed bool) {
+	for {
+		pid, err := syscall.Wait4(p.pid(), &status, options, nil)
+		if !errors.Is(err, syscall.EINTR) {
+			return status, pid != 0
+		}
+	}
+}
 
-func (p *process) kill() { _ = p.child.Kill() } // It may be gone already.
+func ended(status syscall.WaitStatus) bool { return status.Exited() || status.Signaled() }
+
+// stopped is status.Stopped, which on macOS mistakes a stop by SIGSTOP for a continuation.
+func stopped(status syscall.WaitStatus) bool {
+	const stopMark = 0x7f
+	return status&0xff == stopMark && syscall.Signal(status>>8) != syscall.SIGCONT
+}
+
+func (p *process) died(note string) error {
+	status, _ := p.wait(0)
+	return &death{p.arm, note, status}
+}
+
+// kill ends the process, and waits until it has let go of its core and its memory.
+func (p *process) kill() {
+	if p.child.Kill() == nil { // It may be gone already.
+		p.wait(0)
+	}
+}
 
 // death is the end of an arm's process.
 type death struct {

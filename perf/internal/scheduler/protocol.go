@@ -6,13 +6,14 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
-// step is what a command asks of an arm. They come in this order.
+// step is what a command asks of an arm.
 type step int
 
 const (
@@ -20,15 +21,15 @@ const (
 	start step = iota
 	// warmUp schedules pods that stay for good.
 	warmUp
-	// weigh asks for the size of the live heap.
-	weigh
-	// scatter offsets the ballast, and puts the garbage collector at a random place in its cycle.
-	scatter
 	// turn schedules measured pods, which leave again as later ones come.
 	turn
+	// confine sets GOMAXPROCS.
+	confine
 	// begin and end lie around the turns that count.
 	begin
 	end
+	// collect runs a garbage collection between two of those.
+	collect
 )
 
 // command goes from the coordinator to an arm, as gob.
@@ -44,8 +45,8 @@ type command struct {
 	GiveWay bool
 	// PodLeaves is set if the pod of a start is a measured one, which does not stay for good.
 	PodLeaves bool
-	// LeastHeap is the smallest of the arms' live heaps. What an arm has beyond it is ballast.
-	LeastHeap int64
+	// Cores is for confine.
+	Cores int
 }
 
 // change is a [workload.Change] with its place in a turn.
@@ -58,25 +59,38 @@ type change struct {
 
 // reply answers a command. One more, an empty one, says that the process has started.
 type reply struct {
-	// Took is the time that the scheduler ran.
-	Took         time.Duration
+	// Took is the time that the scheduler ran, or that a collection took.
+	Took time.Duration
+	// CollectionsSoFar counts the process's garbage collections.
+	CollectionsSoFar uint64
+	// CompileTime answers start. It is that of the arm's guests.
+	CompileTime time.Duration
+
+	// These answer a turn. Serial is the part of Took that more cores cannot share.
+	Serial time.Duration
+	// Used is by the whole process, which has that many Cores.
+	Used         observe.Process
+	Cores        int
 	Observations []observe.Observation
-	// LiveHeap answers weigh.
-	LiveHeap int64
+	// LongestCall is that into a guest.
+	LongestCall time.Duration
+	// CollectionsDue is how many collections between turns the garbage of this one calls for.
+	CollectionsDue float64
+
 	// Totals and Profiles answer end.
 	Totals   *totals
 	Profiles []job.ProfileData
+
+	// interference is what the coordinator saw meanwhile.
+	interference interference
 }
 
-// totals are what an arm used from begin to end.
+// totals are what is known of an arm only at the end.
 type totals struct {
-	Used         observe.Process
-	PeakResident uint64
-	// Withheld is the memory that the process lacks because its ballast is offset.
-	Withheld uint64
-	// Guest is a sample with only the guests' figures.
-	Guest    results.Sample
-	Settings *results.Settings
+	// Collection is the time of one more collection between turns, if the arm has those.
+	Collection time.Duration
+	Guests     arm.Work
+	Settings   *results.Settings
 }
 
 // encoded is an object as an API server sends it. Decoding it is the arm's work, as it is a scheduler's.

@@ -15,6 +15,10 @@ const (
 	maxResident = 100
 	// setUpPods is how many pods a command holds before the measured turns.
 	setUpPods = 32
+	// trialPods are the last pods before the timed ones. They come in turns like those, and tell how long a pod takes.
+	trialPods = 3 * turnPods
+	// firstSpareLap is a pass over the workload's pods that no run reaches. The pods of repeated turns come from there on.
+	firstSpareLap = 1 << 24
 	// churnPodTime turns a churn's changes per second into changes per pod, so
 	// that a slow arm meets no more of them than a fast one. It is about what a
 	// pod takes under scheduler_perf.
@@ -32,12 +36,14 @@ type script struct {
 	// played counts the pods so far, and changed each churn's changes.
 	played  int
 	changed []int
+	// repeated counts the turns that were taken again.
+	repeated int
 }
 
 // newScript starts early enough in the sequence for the cluster to be steady at the position first.
 func newScript(objects *workload.Objects, pods workload.Sequence, first int) *script {
 	resident := min(pods.Len()/2, maxResident)
-	untimed := max(resident, minTurnPods)
+	untimed := max(resident, trialPods)
 	if objects.AtOnce > 0 {
 		resident = 0
 	}
@@ -92,8 +98,24 @@ func (s *script) warmUp() (first command, rest []command) {
 // steady reports whether the next pod is a timed one.
 func (s *script) steady() bool { return s.position >= s.first }
 
-// fill returns the next untimed turn.
-func (s *script) fill() command { return s.turn(min(setUpPods, s.first-s.position)) }
+// full reports whether only the trial pods are left before the timed ones.
+func (s *script) full() bool { return s.position >= s.first-trialPods }
+
+// fill returns the next turn before the trial pods.
+func (s *script) fill() command { return s.turn(min(setUpPods, s.first-trialPods-s.position)) }
+
+// trial returns the next turn of trial pods.
+func (s *script) trial() command { return s.turn(min(turnPods, s.first-s.position)) }
+
+// again returns the latest turn once more: the same pods of the workload, under new names. The churn goes on.
+func (s *script) again(latest command) command {
+	next := s.position
+	s.repeated++
+	s.position += (firstSpareLap+2*s.repeated)*s.pods.Len() - len(latest.Pods)
+	turn := s.turn(len(latest.Pods))
+	s.position = next
+	return turn
+}
 
 // turn returns the next pods, up to n, with the churn that falls among them.
 // The cluster never holds more measured pods than the workload has.

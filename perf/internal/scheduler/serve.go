@@ -30,13 +30,12 @@ import (
 
 // server is an arm's process: a scheduler, and the objects that it works on.
 type server struct {
-	task    tier.Task
-	api     *apiServer
-	arm     *observe.Arm
-	monitor *monitor
-	// liveHeap is as weigh found it.
-	liveHeap int64
-	ballast  *pacing.Ballast
+	task      tier.Task
+	api       *apiServer
+	arm       *observe.Arm
+	monitor   *monitor
+	serial    *observe.SerialClock
+	collector collector
 	// cohorts are the turns whose pods are still on their nodes, oldest first.
 	cohorts []cohort
 	// measurement is set from begin on.
@@ -52,15 +51,15 @@ type cohort struct {
 
 // serve answers the coordinator's commands until that ends the process.
 func serve(ctx context.Context, task tier.Task) error {
-	if err := tier.SetFeatureGates(task.FeatureGates()); err != nil {
+	if err := tier.SetFeatureGates(task.Workload.FeatureGates()); err != nil {
 		return err
 	}
 	if task.Kind == job.Profile {
 		runtime.MemProfileRate = profiling.SchedulerAllocsRate
 	}
 	fail := func(err error) { task.Reporter.Exit(nil, job.Blame(task.Arms[0].Name, err)) }
-	s := &server{task: task, api: newAPIServer(), monitor: newMonitor(fail), ballast: pacing.NewBallast()}
-	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: fail}
+	s := &server{task: task, api: newAPIServer(), monitor: newMonitor(fail), collector: collector{pacer: pacing.NewPacer()}}
+	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, CacheDir: task.CacheDir, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: fail}
 	in, out := supervise.ParentPipes()
 	commands, replies := gob.NewDecoder(in), gob.NewEncoder(out)
 	for answer := (&reply{}); ; {
@@ -83,23 +82,37 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 	switch c.Step {
 	case start:
 		answer.Took, err = s.start(ctx, c)
+		answer.CompileTime = s.guests().Stats().CompileTime
 	case warmUp, turn:
-		go s.ballast.Offset() // Waiting for a collection here would leave it unbilled.
-		answer.Took, answer.Observations, err = s.schedule(ctx, c)
-	case weigh:
-		s.liveHeap = pacing.LiveHeap()
-		answer.LiveHeap = s.liveHeap
-	case scatter:
-		s.ballast.Add(s.liveHeap - c.LeastHeap)
-		s.ballast.Offset()
-		scatterCollector()
+		answer, err = s.takeTurn(ctx, c)
+	case confine:
+		runtime.GOMAXPROCS(c.Cores)
 	case begin:
-		s.measurement, err = beginMeasuring(s.arm, s.task.Kind == job.Profile)
+		s.measurement, err = beginMeasuring(s.arm, &s.collector, s.task.Kind == job.Profile)
+	case collect:
+		answer.Took = s.collector.collect()
 	case end:
-		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, s.ballast.Withheld())
+		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, &s.collector)
 	}
+	answer.CollectionsSoFar = pacing.Collections()
+	return answer, errors.Join(s.guests().Fault(), err)
+}
+
+func (s *server) guests() arm.Guests {
 	_, guests := s.arm.Running()
-	return answer, errors.Join(guests.Fault(), err)
+	return guests
+}
+
+// takeTurn schedules a command's pods, and says what that took.
+func (s *server) takeTurn(ctx context.Context, c command) (answer *reply, err error) {
+	answer = &reply{Cores: runtime.GOMAXPROCS(0)}
+	collections, before := pacing.Collections(), observe.ReadProcess()
+	answer.Took, answer.Observations, err = s.schedule(ctx, c)
+	answer.Used.Add(before, observe.ReadProcess())
+	answer.Serial = s.serial.Take()
+	answer.LongestCall = s.guests().TakeLongestCall()
+	answer.CollectionsDue = s.collector.due(answer.Used.Bytes, pacing.Collections()-collections)
+	return answer, err
 }
 
 // start returns the time from building the scheduler to its first binding.
@@ -140,6 +153,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	s.monitor.attach(sched)
 	sampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
+	s.serial = observe.NewSerialClock(sched, s.arm.LockHeld)
 	informers.Start(ctx.Done())
 	if err := informers.WaitForCacheSyncWithContext(ctx).Err; err != nil {
 		return 0, err

@@ -50,8 +50,7 @@ func (e *expander) expand(defaults item, node yamlfile.Node) ([]Entry, error) {
 		}
 		for _, plugin := range it.plugin {
 			for _, tier := range tiers {
-				for _, nodes := range orZero(it.nodes) {
-					entry := it.entry(plugin.Value, w, tier, nodes.Value)
+				for _, entry := range it.entries(plugin.Value, w, tier) {
 					entry.Where = node.Where()
 					if err := e.claim(entry, w, node.Pos); err != nil {
 						return nil, err
@@ -116,20 +115,28 @@ func (e *expander) tiers(it *item, w *workload.Workload, pos yamlfile.Pos) ([]re
 	return chosen, nil
 }
 
-func (it *item) entry(plugin string, w *workload.Workload, tier results.Tier, nodes int) Entry {
-	entry := Entry{Plugin: plugin, Tier: tier, Nodes: nodes, Workers: it.workers.Value, Scan: it.scan.Value, Options: it.options[tier]}
+// entries returns an entry for each of the item's sizes and cores.
+func (it *item) entries(plugin string, w *workload.Workload, tier results.Tier) (all []Entry) {
+	entry := Entry{Plugin: plugin, Tier: tier, Workers: it.workers.Value, Scan: it.scan.Value, Options: it.options[tier]}
 	if w != nil {
 		entry.Workload = w.Ref()
 	}
 	for _, arm := range it.arms {
 		entry.Arms = append(entry.Arms, arm.Value)
 	}
-	return entry
+	for _, nodes := range orZero(it.nodes) {
+		for _, cores := range it.coresIn(tier) {
+			entry.Nodes = nodes.Value
+			entry.Cores = cores
+			all = append(all, entry)
+		}
+	}
+	return all
 }
 
 // claim checks that the entry can be run, and that no other would have its benchmarks' names.
 func (e *expander) claim(entry Entry, w *workload.Workload, pos yamlfile.Pos) error {
-	c := results.Key{Plugin: entry.Plugin, Tier: entry.Tier, Nodes: entry.Nodes, Workers: entry.Workers, Scan: entry.Scan}
+	c := results.Key{Plugin: entry.Plugin, Tier: entry.Tier, Nodes: entry.Nodes, Workers: entry.Workers, Scan: entry.Scan, Cores: entry.Cores}
 	if w != nil {
 		resized, err := w.Resized(workload.Size{Nodes: entry.Nodes, WarmupPods: entry.Options.WarmupPods, Pods: entry.Options.Pods})
 		if err != nil {

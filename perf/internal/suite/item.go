@@ -15,11 +15,12 @@ import (
 const maxWorkers = 1024
 
 // item is an item of comparisons, or the defaults. It stands for every
-// combination of its plugins, workloads, tiers and sizes.
+// combination of its plugins, workloads, tiers, sizes and cores.
 type item struct {
 	plugin, workload, tier, arms yamlfile.OneOrMore[string]
 	nodes                        yamlfile.OneOrMore[int]
 	workers, scan                number
+	cores                        []results.Cores
 	// options has, for each tier, the values of the options that a suite takes.
 	options map[results.Tier]request.Request
 }
@@ -31,7 +32,7 @@ func (it *item) DecodeYAML(n yamlfile.Node) error {
 	}
 	decoders := map[string]func(yamlfile.Node) error{
 		"plugin": into(&it.plugin), "workload": into(&it.workload), "tier": into(&it.tier), "arms": into(&it.arms),
-		"nodes": into(&it.nodes), "workers": into(&it.workers), "scan": into(&it.scan),
+		"nodes": into(&it.nodes), "workers": into(&it.workers), "scan": into(&it.scan), "cores": it.decodeCores,
 	}
 	own := map[results.Tier]request.Request{}
 	for _, o := range option.TakenBy(option.Suite) {
@@ -65,6 +66,34 @@ func (it *item) DecodeYAML(n yamlfile.Node) error {
 	}
 	it.options = own
 	return it.check()
+}
+
+// decodeCores replaces the item's cores with one number, "all", or a list of those.
+func (it *item) decodeCores(value yamlfile.Node) error {
+	var texts yamlfile.OneOrMore[string]
+	if err := value.Decode(&texts); err != nil {
+		return err
+	}
+	it.cores = nil
+	for _, text := range texts {
+		cores, err := results.ParseCores(text.Value)
+		if err != nil {
+			return text.Errorf("cores is %q: %w", text.Value, err)
+		}
+		if slices.Contains(it.cores, cores) {
+			return text.Errorf("cores has %s twice; keep one", cores)
+		}
+		it.cores = append(it.cores, cores)
+	}
+	return nil
+}
+
+// coresIn lists the cores that the item runs on in a tier.
+func (it *item) coresIn(tier results.Tier) []results.Cores {
+	if len(it.cores) == 0 || !tier.Info().Pinned {
+		return []results.Cores{results.AllCores}
+	}
+	return it.cores
 }
 
 // into returns a decoder that replaces *target.

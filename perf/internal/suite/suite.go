@@ -40,7 +40,9 @@ type Entry struct {
 	Nodes int
 	// Workers and Scan are for the cycle tier.
 	Workers, Scan int
-	Arms          []string
+	// Cores is for the scheduler tier.
+	Cores results.Cores
+	Arms  []string
 	// Options has those of a request that a suite takes, such as Rounds.
 	Options request.Request
 	// Where is the item's "file:line".

@@ -9,7 +9,6 @@ import (
 
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
-	"k8s.io/kubernetes/pkg/features"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -50,19 +49,10 @@ type Task struct {
 	Reporter   *job.Reporter
 }
 
-// FeatureGates returns the gates that are set for all of the task's arms.
-func (t Task) FeatureGates() map[featuregate.Feature]bool {
-	gates := t.Workload.FeatureGates()
-	if t.NoBatching {
-		gates[features.OpportunisticBatching] = false
-	}
-	return gates
-}
-
 // Objects sets the process's feature gates, and returns the workload's objects
 // and what arms need to run on them without a scheduler.
 func (t Task) Objects() (*workload.Objects, arm.Environment, error) {
-	if err := SetFeatureGates(t.FeatureGates()); err != nil {
+	if err := SetFeatureGates(t.Workload.FeatureGates()); err != nil {
 		return nil, arm.Environment{}, err
 	}
 	objects, err := t.Workload.Objects()

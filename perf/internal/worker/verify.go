@@ -38,7 +38,7 @@ func (w worker) verify(ctx context.Context) (*job.Result, error) {
 		}
 		if len(w.Arms) > 1 {
 			// The generated clusters come first, once for each setting: they find the most, and soonest.
-			s := w.setting(task.FeatureGates(), env.Config)
+			s := w.setting(task.Workload.FeatureGates(), env.Config)
 			if !slices.ContainsFunc(done, func(d setting) bool { return reflect.DeepEqual(d, s) }) {
 				done, err = append(done, s), check.Generated(ctx, env, w.Sizes...)
 			}

@@ -79,7 +79,7 @@ func (w worker) configure() (*job.Result, error) {
 			return nil, err
 		}
 		// Only an API server can emulate an earlier release. Its workloads get today's default plugins.
-		if tier.SetFeatureGates(task.FeatureGates()) != nil {
+		if tier.SetFeatureGates(task.Workload.FeatureGates()) != nil {
 			if err := tier.SetFeatureGates(nil); err != nil {
 				return nil, err
 			}

@@ -155,10 +155,10 @@ func TestWriteConfig(t *testing.T) {
 	check(t, os.RemoveAll(source))
 
 	dir := t.TempDir()
-	path, err := w.WriteConfig(dir, Overrides{SchedulerConfigPath: scheduler, FeatureGates: map[featuregate.Feature]bool{"OpportunisticBatching": false}})
+	path, err := w.WriteConfig(dir, Overrides{SchedulerConfigPath: scheduler})
 	check(t, err)
 	written := load(t, path, Size{})
-	gates := map[featuregate.Feature]bool{"OpportunisticBatching": false, "SchedulerAsyncAPICalls": false}
+	gates := map[featuregate.Feature]bool{"SchedulerAsyncAPICalls": false}
 	if diff := cmp.Diff(gates, written.FeatureGates()) + cmp.Diff(w.Phases(), written.Phases()) + cmp.Diff(armConfig, string(written.SchedulerConfig())); diff != "" {
 		t.Error(diff)
 	}

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"k8s.io/component-base/featuregate"
-
 	"github.com/schedbench/schedbench/internal/yamlfile"
 )
 
@@ -22,8 +20,6 @@ import (
 type Overrides struct {
 	// SchedulerConfigPath replaces the case's own, unless it is empty.
 	SchedulerConfigPath string
-	// FeatureGates are set on top of the case's own.
-	FeatureGates map[featuregate.Feature]bool
 	// HookFirst puts a hook before all operations.
 	HookFirst bool
 	// HookMeasured ends a [Workload.Repeatable] workload with a hook in place of
@@ -62,9 +58,6 @@ func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
 	}
 	if o.HookFirst {
 		w.hookFirst(&c)
-	}
-	for name, on := range o.FeatureGates {
-		c.FeatureGates[name] = yamlfile.At[bool]{Value: on}
 	}
 	if o.SchedulerConfigPath != "" {
 		if c.SchedulerConfigPath.Value, err = filepath.Abs(o.SchedulerConfigPath); err != nil {

@@ -25,6 +25,10 @@ type Totals struct {
 	ops [NumOps]struct{ calls, nanoseconds atomic.Int64 }
 	// Restarts counts the instances that were started to replace a failed one.
 	Restarts atomic.Uint64
+	// LockHeld is the nanoseconds for which the guest's calls had to take turns; see [Mutex].
+	LockHeld atomic.Int64
+	// Longest is the nanoseconds of the longest timed call since it was last set to 0.
+	Longest atomic.Int64
 }
 
 // Timer is a call in progress. Give it to [Totals.Stop].
@@ -51,8 +55,13 @@ func StartSampled() Timer {
 func (t *Totals) Stop(op abi.Op, timer Timer) {
 	total := &t.ops[op]
 	total.calls.Add(1)
-	if timer.weight > 0 {
-		total.nanoseconds.Add(timer.weight * int64(time.Since(origin)-timer.start))
+	if timer.weight == 0 {
+		return
+	}
+	took := int64(time.Since(origin) - timer.start)
+	total.nanoseconds.Add(timer.weight * took)
+	for longest := t.Longest.Load(); took > longest; longest = t.Longest.Load() {
+		t.Longest.CompareAndSwap(longest, took)
 	}
 }
 

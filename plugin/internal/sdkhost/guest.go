@@ -14,7 +14,6 @@ package sdkhost
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tetratelabs/wazero/api"
@@ -37,7 +36,7 @@ type Guest struct {
 	// current is the cycle whose answers are in its table, or nil.
 	current atomic.Pointer[cycle]
 
-	mu       sync.Mutex
+	mu       callstats.Mutex
 	instance *instance
 	closed   bool
 	// endAtNextCycle are the cycles that the next PreFilter ends, unless they have reached Reserve.
@@ -72,6 +71,7 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, 
 		return nil, err
 	}
 	g := &Guest{module: module, handle: handle, key: fwk.StateKey("wasm/" + module.Name())}
+	g.mu.Held = &g.totals.LockHeld
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	reply, err := g.startInstance()
@@ -168,6 +168,24 @@ func (g *Guest) LiveHeap() (bytes uint64, known bool) {
 		})
 	}
 	return bytes, known
+}
+
+// Collector returns how many collections the guest has finished, and the size of its heap by which it means to finish the next.
+func (g *Guest) Collector() (collections, goal uint64, known bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	in := g.instance
+	if !g.ops.Has(abi.Collector) || in.Dead() {
+		return 0, 0, false
+	}
+	in.Uncounted(func() {
+		err := in.invoke(&call{ctx: g.module.Context(), op: abi.Collector}, nil, func(d *abi.Decoder) {
+			collections = d.Uint()
+			goal = d.Uint()
+		})
+		known = err == nil
+	})
+	return collections, goal, known
 }
 
 // Close waits for the running call and refuses all later ones.

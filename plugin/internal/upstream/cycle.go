@@ -2,12 +2,12 @@ package upstream
 
 import (
 	"slices"
-	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/callstats"
 )
 
 // buildsState are the calls that are made again to give an instance a cycle's state.
@@ -19,7 +19,8 @@ type cycle struct {
 	claim *claim
 
 	// mu makes the cycle's calls take turns, since its state is in one instance.
-	mu      sync.Mutex
+	// That of a clone is not timed: clones have instances of their own, and run side by side.
+	mu      callstats.Mutex
 	history []call
 	// fault ends the cycle: all its later calls give the same error.
 	fault error
@@ -39,6 +40,7 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, callsPreFilter bool) *c
 		g.encodings.resize(len(nodes))
 	}
 	c := &cycle{guest: g, claim: &claim{}}
+	c.mu.Held = &g.totals.LockHeld
 	if g.exported.Has(abi.PreFilter) && !callsPreFilter {
 		c.history = []call{{op: abi.PreFilter, pod: pod}}
 	}

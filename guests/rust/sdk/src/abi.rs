@@ -25,6 +25,7 @@ pub mod op {
     pub const POST_BIND: u32 = 20;
     pub const LIVE_HEAP: u32 = 21;
     pub const NORMALIZE_NODES: u32 = 22;
+    pub const COLLECTOR: u32 = 23;
     /// One more than the highest.
     pub const COUNT: usize = 23;
 }

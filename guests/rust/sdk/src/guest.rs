@@ -84,6 +84,11 @@ impl<P: Plugin> Guest<P> {
             op::INIT => self.start(&mut d, reply),
             op::ALLOCATED => reply.uint(boundary::allocated_bytes()),
             op::LIVE_HEAP => reply.uint(boundary::live_bytes()),
+            op::COLLECTOR => {
+                // Rust frees memory as it goes: no collections so far, and no goal for one.
+                reply.uint(0);
+                reply.uint(0);
+            }
             op::CLONE => {
                 let Cycle { state, pod } = self.cycle(cycle_id, pod_id);
                 self.set_cycle(d.count(), Some(Cycle { state: Rc::new(RefCell::clone(&state)), pod }));
@@ -132,7 +137,7 @@ impl<P: Plugin> Guest<P> {
             return;
         };
         let events = self.points.events(&plugin);
-        reply.uint(self.points.ops(&plugin) | (1 << op::LIVE_HEAP));
+        reply.uint(self.points.ops(&plugin) | (1 << op::LIVE_HEAP) | (1 << op::COLLECTOR));
         reply.count(events.len());
         for event in &events {
             reply.text(&event.resource);

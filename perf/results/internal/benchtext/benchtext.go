@@ -18,7 +18,12 @@ import (
 // Config is what the configuration lines say about a result. Any field may be empty.
 type Config struct {
 	OS, Arch, Package, CPU string
+	// Method is the value of the line [MethodKey].
+	Method string
 }
+
+// MethodKey names the configuration line with the version of schedbench's measuring method.
+const MethodKey = "schedbench-method"
 
 // Line is one run of one benchmark.
 type Line struct {

@@ -23,7 +23,7 @@ var (
 	prefixedGOOS = regexp.MustCompile(`^(.*[` + prefixEnds + `])goos: [a-z0-9]+\s*$`)
 	numberRun    = regexp.MustCompile(` *[0-9](?:[0-9]|\\\.)*`)
 	// ownLine matches how the lines of go test and of a dying test binary start.
-	ownLine = regexp.MustCompile(`^\s*(Benchmark|(goos|goarch|pkg|cpu|panic|fatal error|signal|SIG[A-Z]+): |` +
+	ownLine = regexp.MustCompile(`^\s*(Benchmark|(goos|goarch|pkg|cpu|` + MethodKey + `|panic|fatal error|signal|SIG[A-Z]+): |` +
 		`Unit |ok\s|(PASS|FAIL)(\s|$)|--- |\*\*\* |exit status )`)
 )
 

@@ -75,6 +75,8 @@ func (s *stream) read(line string) {
 	case s.outcome(first, strings.TrimSpace(line)):
 	case first == "goos:", first == "goarch:", first == "pkg:", first == "cpu:":
 		s.configure(first, strings.TrimSpace(rest))
+	case first == MethodKey+":":
+		s.config.Method = strings.TrimSpace(rest)
 	case first == "Unit":
 		s.unit(rest)
 	default:
@@ -168,6 +170,7 @@ func (s *stream) configure(key, value string) {
 		if valid {
 			s.running = s.running && s.endings.Header
 			s.interrupt()
+			s.config.Method = "" // A new run names its own, or is too old to.
 			s.inHeader, s.header, s.running, s.endings.Header = true, map[string]bool{}, true, true
 		}
 	case "goarch:":

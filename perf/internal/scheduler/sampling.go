@@ -4,8 +4,6 @@ import (
 	"context"
 	"hash/crc32"
 	"math/rand/v2"
-	"runtime"
-	"runtime/metrics"
 
 	fwk "k8s.io/kube-scheduler/framework"
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
@@ -26,22 +24,3 @@ func sampleAlike(sched *kubescheduler.Scheduler, seed uint64) {
 		return schedulePod(ctx, f, state, info)
 	}
 }
-
-// scatterCollector puts the garbage collector at a random place in its cycle. An
-// arm allocates the same in every round, so it would otherwise always end one
-// just before or just after a collection, and the rounds would all be off alike.
-func scatterCollector() {
-	runtime.GC()
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/goal:bytes"}}
-	metrics.Read(heap)
-	const piece = 16 << 10
-	// With the collector off there is no goal to reach.
-	live, goal := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-	for range rand.Uint64N(min(goal-live, 4*live)/piece + 1) {
-		garbage = make([]byte, piece)
-		runtime.KeepAlive(garbage)
-	}
-}
-
-// garbage makes scatterCollector's allocations real.
-var garbage []byte

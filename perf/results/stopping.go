@@ -1,0 +1,66 @@
+package results
+
+import (
+	"math"
+	"sort"
+)
+
+// MinRoundsToStop is how many rounds a comparison takes before its precision can end it.
+// A narrow interval says nothing of a cost that no round has met yet. One that
+// comes in one round of ten is missed by 6 rounds in 53% of runs, and by 30 in 4%.
+const MinRoundsToStop = 30
+
+// stoppingAllowance widens the intervals of means. A run that stops once its
+// interval is narrow enough tends to stop when the rounds so far agree better
+// than usual, and Student's interval then holds the truth too rarely.
+// The loss shrinks as 1/n (Woodroofe, 1977), so the variance of n rounds is
+// multiplied by 1 + stoppingAllowance/n. A simulation in the tests checks the value.
+const stoppingAllowance = 4
+
+// Stopping is the rule by which a comparison's rounds end.
+type Stopping struct {
+	// PreciseFrom is the number of rounds from which a precision can end them, or 0 if none can.
+	PreciseFrom int
+}
+
+// FixedRounds is the rule of rounds whose number does not depend on their values.
+var FixedRounds = Stopping{}
+
+// Stopping returns the comparison's rule under a method.
+func (c Comparison) Stopping(method Method) Stopping {
+	switch {
+	case c.Precision == 0:
+		return FixedRounds
+	case method == FirstMethod:
+		return Stopping{PreciseFrom: MinRounds}
+	}
+	return Stopping{PreciseFrom: MinRoundsToStop}
+}
+
+// CanStop reports whether a precision can end a comparison that has this many rounds.
+func (s Stopping) CanStop(rounds int) bool { return s.PreciseFrom > 0 && rounds >= s.PreciseFrom }
+
+// varianceOfMean is that of the mean of some rounds, as a multiple of one round's.
+func (s Stopping) varianceOfMean(rounds int) float64 {
+	n := float64(rounds)
+	if s.CanStop(rounds) {
+		return (1 + stoppingAllowance/n) / n
+	}
+	return 1 / n
+}
+
+// RoundsNeeded estimates how many rounds in all would narrow an interval to the wanted
+// precision, if done rounds have reached a worse one. ok is false if that is over a million.
+//
+// An interval narrows faster than with the square root of the rounds, because
+// Student's quantile falls as well.
+func (s Stopping) RoundsNeeded(done int, reached, wanted float64) (rounds int, ok bool) {
+	const most = 1_000_000
+	if done < MinRounds {
+		return 0, false
+	}
+	width := func(n int) float64 { return studentsQuantile(n) * math.Sqrt(s.varianceOfMean(n)) }
+	target := width(done) * wanted / reached
+	more := sort.Search(most, func(more int) bool { return width(done+more) <= target })
+	return done + more, more < most
+}

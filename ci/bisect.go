@@ -12,6 +12,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/bisect"
 	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/exit"
 	vcs "github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/internal/option"
@@ -71,7 +72,7 @@ func (b Bisect) run(ctx context.Context) (f *Finding, err error) {
 	bounded := ctx
 	if b.Measure.TimeLimit > 0 {
 		var cancel context.CancelFunc
-		bounded, cancel = context.WithTimeoutCause(ctx, b.Measure.TimeLimit, errOvertime)
+		bounded, cancel = awake.WithTimeoutCause(ctx, b.Measure.TimeLimit, errOvertime)
 		defer cancel()
 	}
 	if f, err = s.find(bounded); err != nil && bounded.Err() == nil {

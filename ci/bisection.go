@@ -17,6 +17,7 @@ import (
 	"github.com/schedbench/schedbench/ci/internal/bisect"
 	"github.com/schedbench/schedbench/ci/internal/measure"
 	"github.com/schedbench/schedbench/ci/internal/shift"
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/exit"
 	vcs "github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/internal/units"
@@ -112,7 +113,7 @@ func (s *bisection) take(ctx context.Context, base, head vcs.Commit, third *meas
 		}
 	}
 	// Only the context ends a take early.
-	b.Target = time.Now().Add(24 * time.Hour)
+	b.Target = awake.Now().Add(24 * time.Hour)
 	b.Deadline = b.Target
 	before, after, err = session.Take(ctx, b)
 	return session, before, after, err

@@ -122,7 +122,7 @@ func match(base, head *results.Result, p *Policy, added func(results.Name) bool)
 	v := &Verdict{
 		Base: base.Path, Head: head.Path,
 		Failures: slices.Concat(base.Failures, head.Failures),
-		Warnings: slices.Concat(p.rules.Warnings, matcher.Unused(), hardwareWarning(comparisons), base.Warnings, head.Warnings),
+		Warnings: slices.Concat(p.rules.Warnings, matcher.Unused(), methodWarning(comparisons), hardwareWarning(comparisons), base.Warnings, head.Warnings),
 	}
 	for _, id := range unlike {
 		v.Warnings = append(v.Warnings, fmt.Sprintf("the workload of %s differs between base and head, so its changes are not judged; give both one --workload FILE", id))

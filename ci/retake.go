@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -103,7 +104,7 @@ func (s *schedule) settle(ctx context.Context, all []*comparison) (err error) {
 
 // suspect reports whether more samples could clear or convict a row.
 func (c *comparison) suspect() bool {
-	doubtful := c.Status == Regressed || c.Status == OverBudget || c.Status == Inconclusive && !c.lacksReference
+	doubtful := c.Status == Regressed || c.Status == OverBudget || c.Status == Inconclusive && !c.lacksReference && !c.methodsDiffer()
 	return c.Judged && (doubtful || c.leansWorse || c.nearThreshold)
 }
 
@@ -155,7 +156,7 @@ func (s *schedule) retake(ctx context.Context, all []*comparison, retake int) (f
 
 // retakeBatch sizes a retake, and reports whether there is time for it.
 func (s *schedule) retakeBatch(subject *subject, all []*comparison, rows map[rowKey]*comparison, retake int) (b measure.Batch, fits bool) {
-	left := time.Until(s.deadline)
+	left := awake.Until(s.deadline)
 	// Rounds that catch a rare slow pod only now and then scatter too much to convict it.
 	if c := rows[subject.timeKey()]; c != nil && c.Status != Regressed {
 		if b, roundTime, partial := subject.wholePasses(all); partial && wholeRounds*roundTime <= left {
@@ -236,7 +237,7 @@ func (s *schedule) probe(ctx context.Context, all []*comparison) error {
 			continue
 		}
 		b, roundTime, partial := subject.wholePasses(all)
-		if !partial || roundTime > time.Until(s.deadline) {
+		if !partial || roundTime > awake.Until(s.deadline) {
 			continue
 		}
 		b.Rounds = 1

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -97,7 +98,7 @@ var errOvertime = errors.New("it ran past the time limit; raise --time-limit, or
 var errConvicted = errors.New("a row has failed")
 
 func (s *schedule) judge(ctx context.Context) (*Verdict, error) {
-	s.deadline, s.subjects = time.Now().Add(s.request.TimeLimit), map[string]*subject{}
+	s.deadline, s.subjects = awake.Now().Add(s.request.TimeLimit), map[string]*subject{}
 	if err := s.measureFirst(ctx); err != nil && !errors.Is(err, errConvicted) {
 		return nil, err
 	}
@@ -245,7 +246,7 @@ func (s *schedule) take(ctx context.Context, b measure.Batch, added bool) error 
 		s.skipped = append(s.skipped, fmt.Sprintf("measuring stopped before %s, since %v", b, errConvicted))
 		return err
 	}
-	start := time.Now()
+	start := awake.Now()
 	b.Target, b.Deadline = start.Add(s.deadline.Sub(start)/4), s.deadline
 	var base, head *results.Result
 	err := errOvertime
@@ -278,7 +279,7 @@ func (s *schedule) take(ctx context.Context, b measure.Batch, added bool) error 
 		if len(b.Workloads) > 0 {
 			again.Workloads = []string{c.WorkloadRef}
 		}
-		subject := &subject{Comparison: &c, batch: again, added: added, roundTime: time.Since(start) / time.Duration(max(rounds, 1))}
+		subject := &subject{Comparison: &c, batch: again, added: added, roundTime: awake.Since(start) / time.Duration(max(rounds, 1))}
 		subject.record(head, b)
 		s.subjects[c.ID()] = subject
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/exit"
 	vcs "github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/perf/request"
@@ -135,7 +136,7 @@ func (g Gate) newSchedule(session *measure.Session, p *Policy, sides builds) *sc
 
 // judgeInTime ends a run that goes on well past the time limit.
 func (s *schedule) judgeInTime(ctx context.Context) (*Verdict, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.request.TimeLimit+overtime, errOvertime)
+	ctx, cancel := awake.WithTimeoutCause(ctx, s.request.TimeLimit+overtime, errOvertime)
 	defer cancel()
 	return s.judge(ctx)
 }

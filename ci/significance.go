@@ -93,6 +93,11 @@ func (c *comparison) measure(paired bool) *rowTest {
 		c.Change = math.Expm1(t.sign() * t.shift.Center())
 	}
 
+	if c.methodsDiffer() {
+		c.Status, c.Detectable = Inconclusive, math.Inf(1)
+		c.Note = "the two sides were measured by different methods"
+		return nil
+	}
 	if machines := c.otherHardware(); machines != "" && c.Reference == "" && !t.exact && !units.IsCount(c.head.series) {
 		c.Status, c.Detectable = Inconclusive, math.Inf(1)
 		c.Note = machines + "; measure both on one machine, or add a native arm"

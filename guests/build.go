@@ -17,7 +17,7 @@ var (
 	buildFlags = []string{"-buildmode=c-shared", "-trimpath", "-buildvcs=false"}
 	// buildEnv also overrides what the user has set for other builds. The go
 	// command takes an empty variable as unset, so none is left empty.
-	buildEnv = []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on"}
+	buildEnv = []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOWORK=off", "GO111MODULE=on"}
 )
 
 // build returns the cached guest for this compiler, and builds it if there is none.
@@ -58,7 +58,7 @@ func buildGo(ctx context.Context, cache, work string, g guest) (string, error) {
 		env = append(env, "GOCACHE="+filepath.Join(cache, "go-build"))
 	}
 	built := filepath.Join(work, "guest.wasm")
-	if _, err := runGo(ctx, work, env, slices.Concat([]string{"build"}, buildFlags, []string{"-o", built, "./" + g.dir()})...); err != nil {
+	if _, err := runGo(ctx, work, env, slices.Concat([]string{"build"}, buildFlags, []string{"-o", built, "./guests/" + g.dir()})...); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -15,14 +15,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/schedbench/schedbench"
 )
 
-//go:embed abi/*.go sdk/*.go nodenumber/*.go nodeunschedulable/*.go imagelocality/*.go plain
+//go:embed abi/*.go sdk/*.go sdk/k8s/*.go examples/noderesourcesfit/*.go nodenumber/*.go nodeunschedulable/*.go imagelocality/*.go plain
 //go:embed noderesourcesfit/*.go nodeaffinity/*.go tainttoleration/*.go podtopologyspread/*.go
 var embedded embed.FS
-
-// goMod makes the sources a module of their own, which needs no download.
-const goMod = "module github.com/schedbench/schedbench/guests\n\ngo 1.26.0\n"
 
 // The arms under which built-in guests are measured.
 const (
@@ -37,17 +36,24 @@ const (
 // guest is one built-in guest.
 type guest struct{ plugin, arm string }
 
+// lineByLine is a port on Kubernetes' own types, which is also the manual's example of one.
+// It is the only guest whose build needs other modules, and so may download them.
+var lineByLine = guest{"NodeResourcesFit", plainArm}
+
 var builtIn = []guest{
 	{"NodeNumber", mainArm}, {"NodeNumber", plainArm}, {"NodeNumber", rustArm},
 	{"NodeUnschedulable", mainArm}, {"NodeUnschedulable", plainArm}, {"NodeUnschedulable", rustArm},
 	{"ImageLocality", mainArm}, {"ImageLocality", plainArm}, {"ImageLocality", rustArm},
-	{"NodeResourcesFit", mainArm}, {"NodeResourcesFit", rustArm},
+	{"NodeResourcesFit", mainArm}, lineByLine, {"NodeResourcesFit", rustArm},
 	{"NodeAffinity", mainArm}, {"TaintToleration", mainArm}, {"PodTopologySpread", mainArm},
 }
 
 // dir is the folder of the guest's source.
 func (g guest) dir() string {
-	if g.arm == mainArm {
+	switch {
+	case g == lineByLine:
+		return "examples/" + strings.ToLower(g.plugin)
+	case g.arm == mainArm:
 		return strings.ToLower(g.plugin)
 	}
 	return g.arm + "/" + strings.ToLower(g.plugin)
@@ -130,13 +136,13 @@ type source struct {
 }
 
 var sources = sync.OnceValue(func() []source {
-	files := []source{{"go.mod", []byte(goMod)}}
+	files := []source{{"go.mod", schedbench.GoMod}, {"go.sum", schedbench.GoSum}}
 	shallow, _ := fs.Glob(embedded, "*/*.go") // The patterns are valid.
 	deep, _ := fs.Glob(embedded, "*/*/*.go")
 	for _, path := range slices.Concat(shallow, deep) {
 		if !strings.HasSuffix(path, "_test.go") {
 			content, _ := embedded.ReadFile(path) // It was just listed.
-			files = append(files, source{path, content})
+			files = append(files, source{"guests/" + path, content})
 		}
 	}
 	return files

@@ -13,6 +13,7 @@ func TestPathBuildsOnceAndLeavesNothingElse(t *testing.T) {
 	cache := filepath.Join(t.TempDir(), "a cache")
 	t.Setenv("SCHEDBENCH_CACHE", cache)
 	t.Setenv("GOPROXY", "off")
+	t.Setenv("GOMODCACHE", t.TempDir())
 	t.Setenv("GOFLAGS", "-mod=vendor -race")
 	t.Chdir(t.TempDir())
 	var paths [2]string

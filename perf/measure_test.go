@@ -20,10 +20,14 @@ func small(t *testing.T, tier results.Tier, plugins ...string) perf.Options {
 	if testing.Short() && tier == results.Cluster {
 		t.Skip("slow: starts an API server")
 	}
-	return perf.Options{
+	o := perf.Options{
 		Tiers: []results.Tier{tier}, Plugins: plugins, Arms: []string{results.ArmNative}, Nodes: []int{20},
 		Rounds: 1, Pods: 40, WarmupPods: 4, SampleTime: 20 * time.Millisecond, NoProfiles: true, Out: filepath.Join(t.TempDir(), "result"),
 	}
+	if tier.Info().Pinned {
+		o.Cores = []results.Cores{results.AllCores}
+	}
+	return o
 }
 
 func mustRun(t *testing.T, o perf.Options) *results.Folder {

@@ -27,6 +27,8 @@ type fixture struct {
 	// noise is the standard deviation of a sample, as a fraction.
 	noise float64
 	seed  uint64
+	// extra, if set, gives more values for a sample.
+	extra func(*results.Sample) []results.Value
 	// edit changes the run before it is written.
 	edit func(*results.Run)
 }
@@ -77,6 +79,9 @@ func (f *fixture) write(t testing.TB) string {
 		for j, arm := range c.Arms {
 			for round := 1; round <= c.Rounds; round++ {
 				s := f.sample(c, arm, 1+f.noise*random.NormFloat64())
+				if f.extra != nil {
+					s.Values = append(s.Values, f.extra(s)...)
+				}
 				ref := results.SampleRef{Comparison: c.ID(), Arm: arm, Round: round, File: fmt.Sprintf("samples/%d-%d-%d.json", i, j, round)}
 				run.Finished = append(run.Finished, ref)
 				writeJSON(t, filepath.Join(dir, ref.File), s)

@@ -25,6 +25,7 @@ func addOptionFlags(cmd *cobra.Command, o *perf.Options, command option.Use) {
 	const noFiles, files = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault
 	complete(cmd, "suite", files, builtInNames("suites")...)
 	complete(cmd, "tier", noFiles, results.TierNames()...)
+	complete(cmd, "cores", noFiles, "1", results.AllCores.String())
 	complete(cmd, "plugin", noFiles, guests.Names()...)
 	complete(cmd, "workload", files, builtInNames(".")...)
 	complete(cmd, "arm", noFiles, append(guests.Arms("NodeNumber"), results.ArmNative, results.ArmControl, results.ArmExtender, results.ArmNone)...)

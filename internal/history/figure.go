@@ -23,6 +23,8 @@ type Setting struct {
 	Machine string `json:"machine,omitempty"`
 	// Workload is the start of the hash of its files and sizes, if the result records one.
 	Workload string `json:"workload,omitempty"`
+	// Method is 0 for a benchmark that is not schedbench's.
+	Method results.Method `json:"method,omitempty"`
 }
 
 // Figure is what one run found for one series.
@@ -47,12 +49,17 @@ func (f Figure) Estimate() results.Estimate {
 
 // Figures summarises a result as the gate reads it: an arm's time by its overhead
 // over the reference arm, and all else by its own value. The reference's own time
-// and the control's say nothing but how the machine was, and are left out.
+// and the control's say nothing but how the machine was, and are left out, as are parts of other figures.
 func Figures(r *results.Result) (figures []Figure) {
 	for _, g := range r.Groups() {
+		key, _ := g.Name.Key()
+		if metric, _ := key.Tier.Metric(g.Unit); metric.Part {
+			continue
+		}
 		reference := g.Reference()
 		for _, s := range g.Arms {
 			f := Figure{Key: Key{Name: s.Name, Unit: s.Unit}, HigherIsBetter: s.HigherIsBetter, Count: units.IsCount(s)}
+			f.Method = s.Method
 			e := s.Estimate()
 			switch isReference := s == reference && len(g.Arms) > 1; {
 			case isReference && !f.Count, reference != nil && s.Name.Get("arm") == results.ArmControl:

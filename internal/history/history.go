@@ -63,7 +63,7 @@ type Acceptance struct {
 	Reason string
 }
 
-// Break is a change of machine or workload, across which figures are not compared.
+// Break is a change of machine, workload or method, across which figures are not compared.
 type Break struct {
 	At       int
 	From, To Setting
@@ -129,6 +129,9 @@ func (h *History) findBreaks() {
 			}
 			if b.From.Workload == b.To.Workload {
 				b.From.Workload, b.To.Workload = "", ""
+			}
+			if b.From.Method == b.To.Method {
+				b.From.Method, b.To.Method = 0, 0
 			}
 			if _, ok := index[b]; !ok {
 				index[b], h.Breaks = len(h.Breaks), append(h.Breaks, b)

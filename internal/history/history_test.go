@@ -41,6 +41,17 @@ func TestANewMachineIsNoChange(t *testing.T) {
 	}
 }
 
+func TestANewMethodIsNoChange(t *testing.T) {
+	h := over(t, 20, func(i int) string {
+		const line = "BenchmarkCycle/plugin=P/workload=w/nodes=1/arm="
+		method := 1 + i/10
+		return fmt.Sprintf("pkg: schedbench\nschedbench-method: %d\n%snative 1 100 ns/op\n%[2]swasm 1 %d ns/op\n", method, line, 200*method)
+	})
+	if want := []Break{{10, Setting{Method: 1}, Setting{Method: 2}, 1}}; len(h.Changes) > 0 || !slices.Equal(h.Breaks, want) {
+		t.Errorf("got the changes %q and the breaks %v, want only %v", describe(h.Changes), h.Breaks, want)
+	}
+}
+
 func TestMachinesThatTakeTurnsShowAStepOnce(t *testing.T) {
 	h := over(t, 20, func(i int) string {
 		return fmt.Sprintf("cpu: Chip %d\nBenchmarkA 1 %d MB/s\n", i%2, (1+i%2)*(100+10*(i/10)))

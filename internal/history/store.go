@@ -22,7 +22,7 @@ import (
 )
 
 // FormatVersion is the version of the files that a [Store] writes. It reads every earlier one.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // DefaultStore is the store of a command that names none.
 const DefaultStore = ".schedbench/history"
@@ -156,7 +156,22 @@ func (s Store) read() (runs []*run, accepted []*acceptance, damaged []string, er
 	if runs, err = readFolder[run](filepath.Join(string(s), runsFolder), &damaged); err == nil {
 		accepted, err = readFolder[acceptance](filepath.Join(string(s), acceptedFolder), &damaged)
 	}
+	for _, r := range runs {
+		r.migrate()
+	}
 	return runs, accepted, damaged, err
+}
+
+// migrate brings a run of format version 1 up to date, which records no method.
+func (r *run) migrate() {
+	if r.FormatVersion > 1 {
+		return
+	}
+	for i, f := range r.Figures {
+		if _, ours := f.Name.Key(); ours {
+			r.Figures[i].Method = results.FirstMethod
+		}
+	}
 }
 
 // file is a pointer to a run or an acceptance.

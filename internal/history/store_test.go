@@ -131,24 +131,26 @@ func TestBadInput(t *testing.T) {
 	wantError(t, err, "use a newer schedbench")
 }
 
-func TestFormatVersion1StillOpens(t *testing.T) {
-	dir, err := filepath.Abs("testdata/v1")
+func TestEveryFormatVersionOpens(t *testing.T) {
+	testdata, err := filepath.Abs("testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Chdir(t.TempDir())
-	h := load(t, Store(dir))
-	var got []string
-	for _, s := range h.Series {
-		got = append(got, fmt.Sprint(s.Key, s.HigherIsBetter, s.count, s.Latest().Estimate, s.Latest().Setting, s.Accepted != nil))
-	}
-	want := []string{
-		"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm ns/op native} false false {2.5 2.4 2.6 6} { 0123456789ab} true",
-		"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm B/op } false true {64 64 64 6} { 0123456789ab} false",
-		"{Copy MB/s } true false {120 -Inf +Inf 1} {Chip, linux/amd64, GOMAXPROCS 2 } false",
-	}
-	if !slices.Equal(got, want) || h.Commits[0].Subject != "Score by tier" || h.Series[0].Accepted.Reason != "It reads taints now" {
-		t.Errorf("got\n%s\nat %v", strings.Join(got, "\n"), h.Commits)
+	for dir, method := range map[string]string{"v1": "1", "v2": "2"} {
+		h := load(t, Store(filepath.Join(testdata, dir)))
+		var got []string
+		for _, s := range h.Series {
+			got = append(got, fmt.Sprint(s.Key, s.HigherIsBetter, s.count, s.Latest().Estimate, s.Latest().Setting, s.Accepted != nil))
+		}
+		want := []string{
+			"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm ns/op native} false false {2.5 2.4 2.6 6} { 0123456789ab " + method + "} true",
+			"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm B/op } false true {64 64 64 6} { 0123456789ab " + method + "} false",
+			"{Copy MB/s } true false {120 -Inf +Inf 1} {Chip, linux/amd64, GOMAXPROCS 2  0} false",
+		}
+		if !slices.Equal(got, want) || h.Commits[0].Subject != "Score by tier" || h.Series[0].Accepted.Reason != "It reads taints now" {
+			t.Errorf("%s: got\n%s\nat %v", dir, strings.Join(got, "\n"), h.Commits)
+		}
 	}
 }
 

@@ -116,6 +116,7 @@ func (m *merger) addPlan(plan results.Plan) (map[results.Key]int, error) {
 		default:
 			earlier[c.Key()] = merged.Rounds
 			merged.Rounds, merged.Took = merged.Rounds+c.Rounds, merged.Took+c.Took
+			merged.Unpinned = merged.Unpinned || c.Unpinned
 		}
 	}
 	return earlier, nil

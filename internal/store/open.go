@@ -183,6 +183,7 @@ func samePlan(was, now results.Plan) bool {
 	return was.Suite == now.Suite && was.Shard == now.Shard && slices.EqualFunc(was.Comparisons, now.Comparisons, func(a, b results.Comparison) bool {
 		a.Took = b.Took
 		a.Unbatched = b.Unbatched
+		a.Unpinned = b.Unpinned
 		if a.Precision > 0 {
 			a.Rounds = b.Rounds
 		}

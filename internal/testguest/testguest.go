@@ -28,3 +28,9 @@ func Build(t testing.TB, pkg string, flags ...string) string {
 	}
 	return file
 }
+
+// Costly builds a guest whose configuration chooses its costs, and returns its file. testdata/costly/main.go has the keys.
+func Costly(t testing.TB) string {
+	t.Helper()
+	return Build(t, "github.com/schedbench/schedbench/internal/testguest/testdata/costly")
+}

@@ -44,6 +44,8 @@ type Comparison struct {
 	Took time.Duration `json:"tookNs,omitempty"`
 	// Unbatched lists the arms whose scheduler could not batch pods, if that of another arm could.
 	Unbatched []string `json:"unbatched,omitempty"`
+	// Unpinned is set if some round's [Turns] were.
+	Unpinned bool `json:"unpinned,omitempty"`
 }
 
 // Pairing is a way to give the arms of a round the same machine.

@@ -2,7 +2,6 @@ package results
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 )
@@ -35,39 +34,6 @@ func TestFewRoundsShowNothing(t *testing.T) {
 		c, _ := Compare(seriesOf(unit, 9, 9.1, 9.2), seriesOf(unit, 1, 1, 1))
 		if c.Overhead.Bounded() || c.Difference.Bounded() || c.P != 1 {
 			t.Errorf("%s: got %+v with %+v", unit, c, c.Overhead)
-		}
-	}
-}
-
-// Runs of two equal arms stop as soon as they reach ±2%, at noise levels at
-// which that takes from the fewest rounds to about twenty.
-func TestStoppingAtAPrecisionKeepsTheConfidence(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow: a simulation")
-	}
-	const runs = 2000
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, noise := range []float64{0.015, 0.02, 0.03} {
-		held := 0
-		for range runs {
-			arm, reference := seriesOf(UnitTime), seriesOf(UnitTime)
-			for {
-				speed := 1 + random.Float64()
-				arm.Values = append(arm.Values, speed*(1+noise*random.NormFloat64()))
-				reference.Values = append(reference.Values, speed*(1+noise*random.NormFloat64()))
-				if c, _ := Compare(arm, reference); c.Overhead.Precision() <= 0.02 {
-					if c.Overhead.Lo <= 1 && 1 <= c.Overhead.Hi {
-						held++
-					}
-					break
-				}
-			}
-		}
-		// Two standard errors of the simulation below the confidence.
-		if share := float64(held) / runs; share < Confidence-0.01 {
-			t.Errorf("noise %v: the interval held 1 in %.1f%% of runs", noise, 100*share)
-		} else {
-			t.Logf("noise %v: %.1f%%", noise, 100*share)
 		}
 	}
 }

@@ -49,7 +49,7 @@ func assertWhole(t *testing.T, path string, read any) {
 
 // Each folder is as a release wrote it, and must never be edited.
 func TestEveryFormatOpensWhole(t *testing.T) {
-	for dir, samples := range map[string]int{"testdata/format1": 4, "testdata/format2": 6} {
+	for dir, samples := range map[string]int{"testdata/format1": 4, "testdata/format2": 6, "testdata/format3": 4} {
 		t.Run(dir, func(t *testing.T) { assertFolderWhole(t, dir, samples) })
 	}
 }

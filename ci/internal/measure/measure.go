@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
@@ -46,8 +47,7 @@ type Session struct {
 	Command []string
 	// Request has what all runs share. Unless NoVerify is set, the head's first run checks that its arms agree.
 	Request request.Request
-	// CacheCompilation spares the scheduler tier its compiling in every round,
-	// at the price of its figures for start-up and memory.
+	// CacheCompilation spares the scheduler tier its cold starts, at the price of its figures for start-up and memory.
 	CacheCompilation bool
 	Scratch          *Scratch
 	// Dir is a folder for the runs.
@@ -70,8 +70,8 @@ type Batch struct {
 	Profiles bool
 	// Optional is set if the gate can do without the batch, should the base be unable to run it.
 	Optional bool
-	// Rounds are left out rather than go on past Deadline or, once there are
-	// enough for an interval, past Target. The first turn is always taken.
+	// Rounds are left out rather than go on past Deadline or, once there are enough
+	// for an interval, past Target. The first turn is always taken. Both are on the [awake] clock.
 	Target, Deadline time.Time
 }
 
@@ -101,15 +101,15 @@ func (s *Session) Take(ctx context.Context, b Batch) (base, head *results.Result
 		turn = guestTurn
 	}
 	first := len(s.runs[0])
-	for done, start := 0, time.Now(); done < b.Rounds; {
+	for done, start := 0, awake.Now(); done < b.Rounds; {
 		n := min(turn, b.Rounds-done)
 		left := ""
 		if done > 0 {
-			perRound, until := time.Since(start)/time.Duration(done), b.Deadline
+			perRound, until := awake.Since(start)/time.Duration(done), b.Deadline
 			if done >= results.MinRounds {
 				until = b.Target
 			}
-			if time.Until(until) < perRound*time.Duration(n) {
+			if awake.Until(until) < perRound*time.Duration(n) {
 				fmt.Fprintf(s.Progress, "stopping after %d of %d rounds to keep within --time-limit\n", done, b.Rounds)
 				break
 			}
@@ -169,6 +169,12 @@ func (s *Session) turn(ctx context.Context, b Batch, rounds int) (runs [2]string
 	r.Tiers, r.Plugins, r.Workloads = []results.Tier{b.Tier}, b.Plugins, b.Workloads
 	r.Rounds, r.SampleTime, r.NoProfiles = rounds, b.SampleTime, !b.Profiles
 	r.Pods, r.WarmupPods = cmp.Or(r.Pods, b.Pods), cmp.Or(r.WarmupPods, b.WarmupPods)
+	switch {
+	case !b.Tier.Info().Pinned:
+		r.Cores = nil
+	case len(r.Cores) == 0 && r.Suite == "":
+		r.Cores = []results.Cores{results.AllCores}
+	}
 	if r.NoVerify || len(s.runs[0]) > 0 {
 		r = unverified(r)
 	}

@@ -10,8 +10,8 @@ import (
 func TestBallastDoesNotPutCollectionsOff(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	headroom := func() float64 {
-		live := LiveHeap()
-		return float64(int64(readMetric("/gc/heap/goal:bytes")) - live)
+		runtime.GC()
+		return float64(readMetric("/gc/heap/goal:bytes") - readMetric("/gc/heap/live:bytes"))
 	}
 	rest := make([]byte, 40<<20)
 	without := headroom()
@@ -28,9 +28,6 @@ func TestBallastDoesNotPutCollectionsOff(t *testing.T) {
 	if math.Abs(offset/without-1) > 0.02 {
 		t.Errorf("there is room for %g bytes of garbage, and without the ballast for %g", offset, without)
 	}
-	if got := float64(b.Withheld()); math.Abs(got/(with-offset)-1) > 0.05 {
-		t.Errorf("%g bytes are said to be withheld, and the room shrank by %g", got, with-offset)
-	}
 	runtime.KeepAlive(rest)
 	runtime.KeepAlive(guest)
 }
@@ -38,9 +35,10 @@ func TestBallastDoesNotPutCollectionsOff(t *testing.T) {
 func TestBallastLeavesCollectionOff(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	b := NewBallast()
-	b.Add(1 << 10)
-	if b.Offset(); gogc() >= 0 || b.Withheld() != 0 {
-		t.Errorf("GOGC is %d, and %d bytes are withheld", gogc(), b.Withheld())
+	b.bytes.Add(1 << 10)
+	b.Offset()
+	if gogc() >= 0 {
+		t.Errorf("GOGC is %d", gogc())
 	}
 }
 

@@ -131,6 +131,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	if round != profileRound {
 		c.record.Took += r.Now().Sub(start)
 		c.record.Unbatched = c.unbatched()
+		c.record.Unpinned = c.record.Unpinned || slices.ContainsFunc(result.Samples, ranUnpinned)
 	}
 	// What comes next is saved with what was taken, so that a run that is killed now does not look finished.
 	c.replan()
@@ -141,6 +142,8 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 func spoiltByPause(result *job.Result) bool {
 	return result.Paused && slices.ContainsFunc(result.Samples, func(s job.Sample) bool { return s.Turns == nil })
 }
+
+func ranUnpinned(s job.Sample) bool { return s.Turns != nil && s.Turns.Unpinned }
 
 // unbatched lists the arms whose scheduler cannot batch pods, if that of another arm can.
 func (c comparison) unbatched() (arms []string) {

@@ -15,12 +15,14 @@ import (
 )
 
 // jobTime is how long each job takes on the fixture's clock.
-const jobTime = 4 * time.Second
+const jobTime = time.Second
 
 // preciseFixture measures the scheduler tier to a precision. Each sample has that
 // many of the workload's 1,000 pods, and the extender's time swings by the given fraction.
 func preciseFixture(t *testing.T, limit time.Duration, pods int, swing float64) fixture {
 	r := request.Request{Tiers: []results.Tier{results.Scheduler}, Plugins: []string{"NodeNumber"}, Arms: []string{"native", "extender"}, TimeLimit: limit, NoProfiles: true}
+	r.Cores = []results.Cores{1}
+	r.Precision = 0.02
 	p, err := plan.New(r, arm.Catalog{})
 	if err != nil {
 		t.Fatal(err)
@@ -45,12 +47,12 @@ func TestRoundsGoOnUntilThePrecisionOrTheLimit(t *testing.T) {
 		swing  float64
 		rounds int
 	}{
-		"quiet":                             {0, 1000, 0.001, results.MinRounds},
-		"noisy":                             {0, 1000, 0.025, 12},
+		"quiet":                             {0, 1000, 0.001, results.MinRoundsToStop},
+		"noisy":                             {0, 1000, 0.06, 44},
 		"too noisy for the default limit":   {0, 1000, 0.5, int(time.Minute / jobTime)},
-		"too noisy for the user's limit":    {100 * time.Second, 1000, 0.5, 25},
-		"a limit too short for an interval": {10 * time.Second, 1000, 0.001, 2},
-		"quiet, with pods yet to see":       {0, 100, 0.001, 10},
+		"too noisy for the user's limit":    {25 * time.Second, 1000, 0.5, 25},
+		"a limit too short for an interval": {2500 * time.Millisecond, 1000, 0.001, 2},
+		"quiet, with pods yet to see":       {0, 25, 0.001, 40},
 	} {
 		f := preciseFixture(t, tc.limit, tc.pods, tc.swing)
 		if err := f.measure(t, false); err != nil {

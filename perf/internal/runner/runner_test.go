@@ -207,7 +207,7 @@ func TestArmsWithOtherSettingsAreNotCompared(t *testing.T) {
 	const firstClusterExtenderJob = 5
 	f.workers.meddle = func(serial int, result *job.Result) error {
 		if serial == firstClusterExtenderJob {
-			result.Samples[0].Settings.OpportunisticBatching = true
+			result.Samples[0].Settings.Parallelism++
 		}
 		return nil
 	}

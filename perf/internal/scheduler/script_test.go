@@ -1,7 +1,10 @@
 package scheduler
 
 import (
+	"reflect"
 	"testing"
+
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
@@ -27,7 +30,11 @@ func TestTheClusterNeverHoldsMorePodsThanTheWorkloadHas(t *testing.T) {
 		s := scriptFor(t, "basic", pods)
 		s.warmUp()
 		for !s.steady() {
-			if turn := s.fill(); len(turn.Pods) == 0 || turn.Resident+len(turn.Pods) > pods {
+			next := s.fill
+			if s.full() {
+				next = s.trial
+			}
+			if turn := next(); len(turn.Pods) == 0 || turn.Resident+len(turn.Pods) > pods {
 				t.Fatalf("%d pods: a turn adds %d to %d", pods, len(turn.Pods), turn.Resident)
 			}
 		}
@@ -52,4 +59,32 @@ func TestChurnFollowsThePodsHoweverTheyAreCutIntoTurns(t *testing.T) {
 			t.Errorf("in turns of %d: %d changes", perTurn, changes)
 		}
 	}
+}
+
+func TestATurnIsTakenAgainWithTheSamePodsUnderNewNames(t *testing.T) {
+	s := scriptFor(t, "mixed", 40)
+	first := s.turn(turnPods)
+	next := s.position
+	names := map[string]bool{}
+	for _, turn := range []command{first, s.again(first), s.again(first)} {
+		for i, encodedPod := range turn.Pods {
+			pod, original := decodePod(t, encodedPod), decodePod(t, first.Pods[i])
+			names[pod.Name] = true
+			if !reflect.DeepEqual(pod.Spec, original.Spec) {
+				t.Errorf("%s differs from %s, which it repeats", pod.Name, original.Name)
+			}
+		}
+	}
+	if len(names) != 3*turnPods || s.position != next {
+		t.Errorf("three turns had the names %v, and took the sequence from %d to %d", names, next, s.position)
+	}
+}
+
+func decodePod(t *testing.T, e encoded) *v1.Pod {
+	t.Helper()
+	o, err := e.decode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return o.(*v1.Pod)
 }

@@ -13,6 +13,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/verify/generate"
@@ -38,7 +39,7 @@ type Check struct {
 	// among them, only the extension points at which one may run are compared.
 	Arms     []arm.Spec
 	Reporter *job.Reporter
-	// Deadline, unless it is zero, is when to stop asking about further pods.
+	// Deadline, unless it is zero, is when to stop asking about further pods, on the [awake] clock.
 	Deadline time.Time
 
 	tally tally
@@ -85,7 +86,7 @@ func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, 
 
 // outOfTime is asked before more work is begun, and notes that the check is unfinished if there is no time for it.
 func (c *Check) outOfTime() bool {
-	c.tally.unfinished = !c.Deadline.IsZero() && time.Now().After(c.Deadline)
+	c.tally.unfinished = !c.Deadline.IsZero() && awake.Now().After(c.Deadline)
 	return c.tally.unfinished
 }
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"time"
 
 	"k8s.io/component-base/featuregate"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/verify"
 )
@@ -24,7 +24,7 @@ func (w worker) verify(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
 	check := &verify.Check{Arms: w.Arms, Reporter: w.reporter}
 	if w.VerifyTime > 0 {
-		check.Deadline = time.Now().Add(w.VerifyTime)
+		check.Deadline = awake.Now().Add(w.VerifyTime)
 	}
 	var done []setting
 	for _, c := range w.Comparisons {

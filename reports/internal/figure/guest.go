@@ -12,7 +12,7 @@ import (
 func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure {
 	memory := Figure{Title: "Guest memory",
 		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code can cost the process far more. Medians over the rounds.",
-		Table: newTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances")}
+		Table: newTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances", "One collection")}
 	if c.Memory != nil && c.Memory != c {
 		memory.Note += " Resident and peak memory are from the " + string(c.Memory.Tier) + " tier."
 	}
@@ -32,8 +32,12 @@ func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure 
 				"The scheduler tier measures both, against a reference arm."
 			return Cell{Text: "not measured", Tone: Unsure}
 		}
+		collection := blank
+		if g.CollectionTime > 0 {
+			collection = Cell{Text: ns.Format(float64(g.CollectionTime))}
+		}
 		memory.Table.Add(m.arm(d.Arm), added(results.UnitResident), added(results.UnitPeakResident),
-			Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))}, Cell{Text: human.Int(g.Instances)})
+			Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))}, Cell{Text: human.Int(g.Instances)}, collection)
 		compile := Cell{Text: ns.Format(float64(g.CompileTime))}
 		if g.CompileCached {
 			compile.Aside = "from the cache"

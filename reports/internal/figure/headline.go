@@ -14,11 +14,14 @@ import (
 // posterWidth suits a README.
 const posterWidth = 680
 
-// Headline is the chart of every plugin's sentence: the throughput lost or, if a
-// sentence rests on the plugin's own calls, the overheads. A result without
-// either gets the chart of its first metric, and one without samples nil.
+// Headline is the chart of every plugin's sentence: its views, or else the throughput
+// lost or, if a sentence rests on the plugin's own calls, the overheads. A result without
+// any of them gets the chart of its first metric, and one without samples nil.
 // A wide chart is one that stands alone.
 func (m Maker) Headline(s *summary.Summary, wide bool) *Figure {
+	if views := m.views(s.Headlines, wide); len(views) > 0 {
+		return &views[0]
+	}
 	sections := s.HeadlineSections()
 	figures := m.losses(sections, wide)
 	if slices.ContainsFunc(s.Headlines, func(h summary.Headline) bool {
@@ -52,8 +55,11 @@ func eachRow(sections []summary.Section, wide bool, visit func(group, label stri
 	for _, section := range sections {
 		for _, c := range section.Comparisons {
 			group, name, arms := section.Title, c.Plugin, c.Lineup()
+			if cores := c.CoresLabel(); cores != "" {
+				group += " on " + cores
+			}
 			if wide {
-				name = c.Title()
+				name = c.Plugin + ", " + c.Case()
 			}
 			sideBySide := len(arms) > 1
 			if sideBySide {
@@ -95,6 +101,7 @@ func (m Maker) referenceRow(label string, c *summary.Comparison, metric *summary
 func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 	var groups []chart.Group
 	var arms, references []string
+	var computed float64
 	eachRow(sections, wide, func(group, label string, c *summary.Comparison, cell *summary.Cell) {
 		switch group += ": pods/s lost"; {
 		case c.Tier.Info().PluginOnly:
@@ -105,6 +112,7 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		case cell.Overhead.Center <= 0:
 			return
 		}
+		computed = max(computed, c.ComputedShare(cell.Arm))
 		o := *cell.Overhead
 		lost := results.Estimate{Center: 1 - 1/o.Center, Lo: math.Inf(-1), Hi: math.Inf(1), N: o.N}
 		if o.Bounded() && o.Lo > 0 {
@@ -128,11 +136,17 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		return nil
 	}
 	title := "Share of pods/s lost with " + sole(arms, "each arm") + " instead of " + sole(references, "the reference")
-	rows := chart.Rows{Axis: chart.Axis{Label: title + ". Bar: mean. Whisker: 95% interval.", Kind: human.Fraction, Linear: true}, Groups: groups}
+	return []Figure{shares(title, groups, computed, wide)}
+}
+
+// shares draws bars of shares of a pod's time, of which up to a given one is computed.
+func shares(title string, groups []chart.Group, computed float64, wide bool) Figure {
+	label := summary.Clauses(title, summary.DescribeComputed(computed)) + ". Bar: mean. Whisker: 95% interval."
+	rows := chart.Rows{Axis: chart.Axis{Label: label, Kind: human.Fraction, Linear: true}, Groups: groups}
 	if wide {
 		rows.Width = posterWidth
 	}
-	return []Figure{{Title: title, Chart: rows.Draw()}}
+	return Figure{Title: title, Chart: rows.Draw()}
 }
 
 // Section lists a tier's comparisons with its brief metrics, and the overhead of each speed.

@@ -167,7 +167,7 @@ func (m Maker) Scaling(s *summary.Summary) []Figure {
 	var titles []string
 	sizes := map[string][]*summary.Comparison{}
 	for _, c := range s.Measured() {
-		title := strings.TrimSuffix(c.Plugin+", "+c.Workload+", "+c.Variant, ", ") + " (" + string(c.Tier) + ")"
+		title := strings.TrimSuffix(c.Plugin+", "+c.Workload+", "+cmp.Or(c.Variant, c.CoresLabel()), ", ") + " (" + string(c.Tier) + ")"
 		if sizes[title] == nil {
 			titles = append(titles, title)
 		}

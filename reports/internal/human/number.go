@@ -147,11 +147,11 @@ func (k Kind) digits(v float64, s scale) string {
 	return significant(v / s.size)
 }
 
-// ratio writes v, a number of e. It takes a third decimal where two would make
-// an interval that excludes 1 seem to touch it.
+// ratio writes v, a number of e. It takes a third decimal where two would make an
+// interval that excludes 1 seem to touch it, or could not show how narrow one is.
 func ratio(v float64, e results.Estimate) string {
 	switch {
-	case e.Lo > 1 && e.Lo < 1.005, e.Hi < 1 && e.Hi >= 0.995:
+	case e.Lo > 1 && e.Lo < 1.005, e.Hi < 1 && e.Hi >= 0.995, e.Lo < e.Hi && e.Hi-e.Lo < 0.02 && e.Lo >= 0.1 && e.Hi < 10:
 		return decimal(v, 3)
 	case v >= 0.1 && v < 1:
 		return decimal(v, 2)

@@ -160,7 +160,12 @@ func (b builder) comparison(c *summary.Comparison) comparison {
 	part.Gist = strings.Join(append(gist, c.Status()), " · ")
 	settings := []string{c.Plan.Pairing.About()}
 	if len(details) > 0 && details[0].Settings() != nil {
-		settings = append(settings, describe(details[0].Settings()))
+		settings = append(settings, describe(details[0].Settings(), c.Plan.Unbatched))
+	}
+	if len(details) > 0 {
+		if counted, retaken := details[0].Turns(); retaken > 0 {
+			settings = append(settings, fmt.Sprintf("Turns: %s counted, %s disturbed from outside and taken again.", human.Int(counted), human.Int(retaken)))
+		}
 	}
 	for _, arm := range c.Arms {
 		for _, g := range c.Guests(arm) {
@@ -173,9 +178,12 @@ func (b builder) comparison(c *summary.Comparison) comparison {
 	return part
 }
 
-func describe(s *results.Settings) string {
+func describe(s *results.Settings, unbatched []string) string {
 	batching, gates := "off", "default feature gates"
-	if s.OpportunisticBatching {
+	switch {
+	case len(unbatched) > 0:
+		batching = "on except with " + human.And(unbatched)
+	case s.OpportunisticBatching:
 		batching = "on"
 	}
 	if len(s.FeatureGates) > 0 {

@@ -11,19 +11,29 @@ import (
 	"github.com/schedbench/schedbench/reports/internal/human"
 )
 
-// sentence collects the clauses of an [answer].
+// sentence collects the clauses of a [Headline.answer].
 type sentence struct {
 	arm, reference, setting string
-	clauses, unmeasured     []string
+	// views are the clauses on the time per pod, which come first.
+	views, clauses, unmeasured []string
 	// unsure is set if a clause lacks an interval.
 	unsure bool
+	// computed is the largest share of a quoted time that is computed.
+	computed float64
 }
 
-// answer says in one sentence what an arm costs, in an operator's units: pods/s
-// lost in each tier with a scheduler, p99 added and memory added.
-func answer(sources []*Comparison, arm string) string {
-	sources = slices.DeleteFunc(slices.Clone(sources), func(c *Comparison) bool { return !slices.Contains(c.Arms, arm) })
-	s := &sentence{arm: arm, setting: sources[0].Setting()}
+// answer says what an arm costs: its overhead in each [View], and then in an operator's
+// units, which are pods/s lost in each tier with a scheduler, p99 added and memory added.
+func (h Headline) answer(arm string) string {
+	sources := slices.DeleteFunc(h.Sources(), func(c *Comparison) bool { return !slices.Contains(c.Arms, arm) })
+	s := &sentence{arm: arm, setting: sources[0].Case()}
+	for _, view := range h.Views(arm) {
+		s.views = append(s.views, view.clause(arm))
+	}
+	for _, c := range sources {
+		s.computed = max(s.computed, c.ComputedShare(arm))
+	}
+	sources = onMostCores(sources)
 	for _, c := range sources {
 		if c.Reference != arm {
 			s.reference = cmp.Or(s.reference, c.Reference)
@@ -51,6 +61,16 @@ func answer(sources []*Comparison, arm string) string {
 	return s.String()
 }
 
+// onMostCores keeps the last of each tier's sources.
+func onMostCores(sources []*Comparison) (kept []*Comparison) {
+	for i, c := range sources {
+		if i+1 == len(sources) || sources[i+1].Tier != c.Tier {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
 func (s *sentence) String() string {
 	subject := s.arm
 	if s.reference != "" {
@@ -64,7 +84,13 @@ func (s *sentence) String() string {
 	if last > 0 {
 		clauses = strings.Join(s.clauses[:last], ", ") + ", and " + clauses
 	}
+	if len(s.views) > 0 {
+		clauses = "a pod costs " + human.And(s.views) + ". " + strings.ToUpper(clauses[:1]) + clauses[1:]
+	}
 	text := fmt.Sprintf("With %s (%s), %s", subject, s.setting, clauses)
+	if s.computed > 0 {
+		text += "; " + DescribeComputed(s.computed)
+	}
 	if s.reference == "" {
 		text += "; there is no reference arm to compare with"
 	} else if s.unsure {
@@ -78,8 +104,8 @@ func (s *sentence) String() string {
 
 // add appends a clause about a cell of c.
 func (s *sentence) add(c *Comparison, cell *Cell, subject, format string, args ...any) {
-	if c.Setting() != s.setting {
-		subject += " (" + c.Setting() + ")"
+	if c.Case() != s.setting {
+		subject += " (" + c.Case() + ")"
 	}
 	s.clauses = append(s.clauses, subject+" "+fmt.Sprintf(format, args...))
 	s.unsure = s.unsure || !cell.Value.Bounded() || cell.Compared() && !cell.Difference.Bounded()
@@ -100,6 +126,9 @@ func (s *sentence) addThroughput(c *Comparison) (measured bool) {
 		return false
 	}
 	subject, count, change := "the "+string(c.Tier), human.Count, wholePods(cell.Difference)
+	if cores := c.CoresLabel(); cores != "" {
+		subject += " on " + cores
+	}
 	switch finding := cell.Finding(); {
 	case base == nil:
 		s.add(c, cell, subject, "reaches %s pods/s", count.Estimate(cell.Value))

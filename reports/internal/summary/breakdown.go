@@ -91,9 +91,9 @@ func (c *Comparison) breakdown(arm string) Breakdown {
 			sum[i] += own[i]
 			referenceSum[i] += reference[i]
 		}
-		b.Shares = append(b.Shares, newShare(point, own, reference))
+		b.Shares = append(b.Shares, c.share(point, own, reference))
 	}
-	b.Sum = newShare("Sum", sum, referenceSum)
+	b.Sum = c.share("Sum", sum, referenceSum)
 	return b
 }
 
@@ -125,12 +125,13 @@ func perPod(cell *Cell, pods map[int]int, rounds []int) []float64 {
 	return costs
 }
 
-func newShare(point string, own, reference []float64) Share {
+func (c *Comparison) share(point string, own, reference []float64) Share {
 	added := make([]float64, len(own))
 	for i := range own {
 		added[i] = own[i] - reference[i]
 	}
-	return Share{point, results.Mean(own), results.Mean(reference), results.Mean(added)}
+	rule := c.Main().Cells[0].Stopping
+	return Share{point, rule.Mean(own), rule.Mean(reference), rule.Mean(added)}
 }
 
 // Most returns the share with the greatest measure.

@@ -147,7 +147,7 @@ func (d Detail) Guest() *results.GuestUsage {
 		if len(sizes) == 0 || usage.CompileCached && !g.CompileCached {
 			usage.CompileTime, usage.CompileCached = g.CompileTime, g.CompileCached
 		}
-		sizes = append(sizes, []float64{float64(g.Instances), float64(g.LinearMemoryBytes), float64(g.StartupTime)})
+		sizes = append(sizes, []float64{float64(g.Instances), float64(g.LinearMemoryBytes), float64(g.StartupTime), float64(g.CollectionTime)})
 		guestCalls, hostCalls, copied = append(guestCalls, g.GuestCallsPerPod), append(hostCalls, g.HostCallsPerPod), append(copied, g.BytesCopiedPerPod)
 		if g.AllocatedBytesPerPod != nil {
 			allocated = append(allocated, *g.AllocatedBytesPerPod)
@@ -158,6 +158,7 @@ func (d Detail) Guest() *results.GuestUsage {
 	}
 	m := medians(sizes)
 	usage.Instances, usage.LinearMemoryBytes, usage.StartupTime = int(m[0]+0.5), uint64(m[1]), time.Duration(m[2])
+	usage.CollectionTime = time.Duration(m[3])
 	usage.GuestCallsPerPod, usage.HostCallsPerPod = results.Mean(guestCalls).Center, results.Mean(hostCalls).Center
 	usage.BytesCopiedPerPod = results.Mean(copied).Center
 	if len(allocated) > 0 {
@@ -168,6 +169,17 @@ func (d Detail) Guest() *results.GuestUsage {
 
 // Settings returns those of the scheduler, or nil in a tier without one.
 func (d Detail) Settings() *results.Settings { return d.samples[0].Settings }
+
+// Turns adds up the rounds' turns. Both counts are 0 in a tier that does not record them.
+func (d Detail) Turns() (counted, retaken int) {
+	for _, s := range d.samples {
+		if s.Turns != nil {
+			counted += s.Turns.Counted
+			retaken += s.Turns.Retaken
+		}
+	}
+	return counted, retaken
+}
 
 // medians gives the median of each column of rows, which are equally long.
 func medians(rows [][]float64) []float64 {

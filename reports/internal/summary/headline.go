@@ -13,8 +13,8 @@ import (
 // Headline answers, for one plugin, what wasm costs.
 type Headline struct {
 	Plugin string
-	// Comparisons are those that the answer rests on: one for each tier with
-	// samples, in the order of [results.Tiers].
+	// Comparisons are those that the answer rests on: one for each tier with samples, in the
+	// order of [results.Tiers]. The scheduler tier has one for each number of cores, from the fewest.
 	Comparisons []*Comparison
 	// Sentence is about the first arm under test.
 	Sentence string
@@ -68,7 +68,8 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 	var arms []string
 	for _, tier := range results.Tiers() {
 		if c := typical(comparisons, tier.Tier, like); c != nil {
-			h.Comparisons, like = append(h.Comparisons, c), c
+			h.Comparisons = append(h.Comparisons, onEachCores(comparisons, c)...)
+			like = c
 		}
 	}
 	sources := h.Sources()
@@ -86,11 +87,11 @@ func newHeadline(plugin string, comparisons []*Comparison) Headline {
 	if len(arms) == 0 {
 		arms = sources[0].Arms[:1]
 	}
-	h.Sentence = answer(sources, arms[0])
+	h.Sentence = h.answer(arms[0])
 	for _, arm := range arms[1:] {
-		h.Details = append(h.Details, answer(sources, arm))
+		h.Details = append(h.Details, h.answer(arm))
 	}
-	if text := spread(comparisons, sources[0].Tier, arms[0]); text != "" {
+	if text := spread(comparisons, sources[0], arms[0]); text != "" {
 		h.Details = append(h.Details, text)
 	}
 	return h
@@ -120,7 +121,7 @@ func typical(comparisons []*Comparison, tier results.Tier, like *Comparison) *Co
 	bestScore := -1
 	for _, c := range comparisons {
 		score := 0
-		for _, wish := range []bool{len(c.Subjects()) > 0, like != nil && c.Setting() == like.Setting(), c.Variant == "", c.Nodes == usualNodes} {
+		for _, wish := range []bool{len(c.Subjects()) > 0, like != nil && c.Case() == like.Case(), c.Variant == "", c.Nodes == usualNodes} {
 			if score *= 2; wish {
 				score++
 			}
@@ -140,11 +141,11 @@ func ReferenceName(arm string) string {
 	return arm
 }
 
-// spread gives the range of an overhead over a plugin's comparisons, so that
-// the typical one cannot hide a bad one.
-func spread(comparisons []*Comparison, tier results.Tier, arm string) string {
+// spread gives the range of an overhead over a plugin's comparisons in the tier and
+// on the cores of the typical one, so that it cannot hide a bad one.
+func spread(comparisons []*Comparison, typical *Comparison, arm string) string {
 	overhead := func(c *Comparison) *results.Estimate {
-		if cell := c.Main().Cell(arm); cell != nil && c.Tier == tier {
+		if cell := c.Main().Cell(arm); cell != nil && c.Tier == typical.Tier && c.Cores == typical.Cores {
 			return cell.Overhead
 		}
 		return nil
@@ -156,6 +157,6 @@ func spread(comparisons []*Comparison, tier results.Tier, arm string) string {
 	slices.SortStableFunc(comparisons, func(a, b *Comparison) int { return cmp.Compare(overhead(a).Center, overhead(b).Center) })
 	least, most := comparisons[0], comparisons[len(comparisons)-1]
 	return fmt.Sprintf("Over %d %s-tier comparisons, the overhead of %s runs from %s (%s) to %s (%s).",
-		len(comparisons), tier, arm,
+		len(comparisons), typical.Tier, arm,
 		human.Ratio.Center(*overhead(least)), least.Setting(), human.Ratio.Center(*overhead(most)), most.Setting())
 }

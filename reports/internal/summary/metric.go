@@ -54,7 +54,7 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 		m.Label, m.Help, m.Speed = m.Point+" "+g.Unit, "", false
 	}
 	var reference *results.Series
-	if c.Reference != "" {
+	if c.Reference != "" && !m.Part {
 		reference = g.Arm(c.Reference)
 	}
 	for _, arm := range c.Arms {

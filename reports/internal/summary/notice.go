@@ -72,6 +72,17 @@ func notices(s *Summary) []Notice {
 	}
 	addEach(false, "Control is not near 1", biased)
 	addEach(false, "Partly covered", partial)
+	var unbatched []string
+	for _, c := range s.Measured() {
+		if arms := c.Plan.Unbatched; len(arms) > 0 {
+			unbatched = append(unbatched, fmt.Sprintf("In %s, the scheduler could not batch pods with %s, as it could with the other arms. "+
+				"Batching needs every plugin to sign pods, and no extender. The figures include that loss.", c.FullTitle(), human.And(arms)))
+		}
+	}
+	addEach(false, "No batching", unbatched)
+	if unpinned := s.which(func(c *Comparison) bool { return c.Plan.Unpinned }); unpinned != "" {
+		add(false, "Not pinned", "The system did not allow pinning to cores, so only GOMAXPROCS limited them in %s.", unpinned)
+	}
 	var imported []string
 	for _, c := range s.Measured() {
 		if notes := c.Plan.WorkloadNotes; len(notes) > 0 {

@@ -29,14 +29,14 @@ func (c *Comparison) fallsShort() bool {
 	return c.Plan.Precision > 0 && c.Precision() > c.Plan.Precision
 }
 
-// timeNeeded estimates how long the comparison would take, in all, to reach the
-// precision asked for: an interval narrows with the square root of time. It is 0 if unknown.
+// timeNeeded estimates how long the comparison would take, in all, to reach the precision asked for. It is 0 if unknown.
 func (c *Comparison) timeNeeded() time.Duration {
-	excess := c.Precision() / c.Plan.Precision
-	if needed := float64(c.Plan.Took) * excess * excess; needed < math.MaxInt64 {
-		return time.Duration(needed)
+	done := c.Rounds()
+	rounds, ok := c.Main().Cells[0].Stopping.RoundsNeeded(done, c.Precision(), c.Plan.Precision)
+	if !ok {
+		return 0
 	}
-	return 0
+	return c.Plan.Took / time.Duration(done) * time.Duration(rounds)
 }
 
 // Status says how well a comparison with samples was measured, as in

@@ -57,6 +57,10 @@ func (r *Report) Notices() []Notice {
 		text := "The results differ in the workload of " + human.List(slices.Compact(changed)) + ", so its trend is in separate segments."
 		notices = append(notices, Notice{Title: "Workload changed", Text: human.Line(text)})
 	}
+	if slices.ContainsFunc(r.Trends(), Trend.spansMethods) {
+		text := "The results were measured by different versions of schedbench's method, so the trends are in separate segments."
+		notices = append(notices, Notice{Title: "Method changed", Text: text})
+	}
 	return notices
 }
 

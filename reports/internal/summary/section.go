@@ -108,5 +108,11 @@ func (s *Summary) Legend() string {
 	}) {
 		legend += " The arm control is the reference again: its overhead is the noise floor."
 	}
+	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return c.Metric("", results.UnitSerialPerPod) != nil }) {
+		legend += " Serial is the time that more cores cannot share, so as cores are added the overhead moves towards it."
+	}
+	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return c.Metric("", results.UnitComputedPerPod) != nil }) {
+		legend += " Computed is the part of a pod's time that is a charge for garbage not yet collected."
+	}
 	return legend
 }

@@ -35,7 +35,7 @@ type Comparison struct {
 	ID string
 	// Key is zero for a benchmark that is not schedbench's.
 	results.Key
-	// Variant is the rest of the name, such as "workers=16".
+	// Variant is the rest of the name but for the cores, such as "workers=16".
 	Variant string
 	// Arms are those with samples, the reference first.
 	Arms      []string
@@ -114,7 +114,7 @@ func parseComparison(id string) *Comparison {
 	key, ours := name.Key()
 	c := &Comparison{ID: id, Key: key}
 	if ours {
-		c.Variant = strings.Join(strings.Split(string(name.Without("plugin", "workload", "nodes")), "/")[1:], ", ")
+		c.Variant = strings.Join(strings.Split(string(name.Without("plugin", "workload", "nodes", "cores")), "/")[1:], ", ")
 	}
 	return c
 }
@@ -166,13 +166,18 @@ func (c *Comparison) FullTitle() string {
 	return c.Title() + " (" + string(c.Tier) + ")"
 }
 
-// Setting is the workload, size and variant.
-func (c *Comparison) Setting() string {
-	setting := c.Workload + ", " + human.Plural(c.Nodes, "node")
+// Case is the workload, size and variant.
+func (c *Comparison) Case() string {
+	text := c.Workload + ", " + human.Plural(c.Nodes, "node")
 	if c.Variant != "" {
-		setting += ", " + c.Variant
+		text += ", " + c.Variant
 	}
-	return setting
+	return text
+}
+
+// Setting is the case and the cores.
+func (c *Comparison) Setting() string {
+	return strings.TrimSuffix(c.Case()+", "+c.CoresLabel(), ", ")
 }
 
 // Rounds is the number of rounds that every arm finished.

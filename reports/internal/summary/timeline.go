@@ -131,7 +131,7 @@ func Clauses(clauses ...string) string {
 	return strings.Join(slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" }), "; ")
 }
 
-// BreakLines describe the latest changes of machine or workload, and count the rest.
+// BreakLines describe the latest changes of machine, workload or method, and count the rest.
 func (t Timeline) BreakLines() (lines []string) {
 	const most = 10
 	earlier := max(0, len(t.Breaks)-most)
@@ -149,14 +149,17 @@ const BreaksTitle = "New segments, across which nothing is compared"
 
 // DescribeBreak says how two settings differ.
 func DescribeBreak(from, to history.Setting) string {
-	var machine, workload string
+	var machine, workload, method string
 	if from.Machine != to.Machine {
 		machine = fmt.Sprintf("the machine changed from %s to %s", from.Machine, to.Machine)
 	}
 	if from.Workload != to.Workload {
 		workload = "the workload changed"
 	}
-	return Clauses(machine, workload)
+	if from.Method != to.Method {
+		method = "schedbench's method of measuring changed"
+	}
+	return Clauses(machine, workload, method)
 }
 
 // Leading returns as many changes as a terminal or a comment should show, and a sentence about any others.

@@ -40,6 +40,10 @@ func (t Trend) Values() string {
 	return strings.Join(values, ", ")
 }
 
+func (t Trend) spansMethods() bool {
+	return slices.ContainsFunc(t.Points, func(p history.Point) bool { return p.Method != t.Latest().Method })
+}
+
 // Source returns the commit that a result was measured at, or nil.
 func (s *Summary) Source() *results.Source {
 	if len(s.Result.Folders) == 0 {

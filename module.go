@@ -1,0 +1,15 @@
+// Package schedbench holds the module's own go.mod and go.sum, with which the
+// built-in guests are built. The library is in the packages perf, plugin, reports and ci.
+package schedbench
+
+import _ "embed"
+
+// GoMod is the text of go.mod.
+//
+//go:embed go.mod
+var GoMod []byte
+
+// GoSum is the text of go.sum.
+//
+//go:embed go.sum
+var GoSum []byte

@@ -1,0 +1,22 @@
+package scheduler
+
+import (
+	"testing"
+	"time"
+
+	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+func TestWhatIsOwedForGarbageIsChargedAndLabelled(t *testing.T) {
+	var a account
+	a.addTurn(10, &reply{Took: 10 * time.Millisecond, Serial: 2 * time.Millisecond, CollectionsDue: 1.25})
+	a.addCollection(4 * time.Millisecond)
+	sample := a.sample(&totals{Collection: 8 * time.Millisecond, Guests: arm.Work{OwedPerPod: 50e3}})
+	// A quarter of the last collection is 200 µs for each pod. Only the guest's share is serial.
+	for unit, want := range map[string]float64{results.UnitComputedPerPod: 250e3, results.UnitTime: 1650e3, results.UnitSerialPerPod: 250e3} {
+		if got, _ := sample.Value(unit); got != want {
+			t.Errorf("%g %s, want %g", got, unit, want)
+		}
+	}
+}

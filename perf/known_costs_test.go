@@ -1,0 +1,175 @@
+package perf_test
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/schedbench/schedbench/internal/testguest"
+	"github.com/schedbench/schedbench/perf"
+	"github.com/schedbench/schedbench/perf/results"
+)
+
+// These tests give the scheduler tier a cost of a chosen size, and see where it turns up.
+// A sleep or a spin is never short, so their lower bounds hold on any machine.
+
+// onOneCore is [small] for the scheduler tier on one core.
+func onOneCore(t *testing.T, plugin string) perf.Options {
+	o := small(t, results.Scheduler, plugin)
+	o.Cores = []results.Cores{1}
+	return o
+}
+
+func TestAGuestsCostsAreBilledInFull(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds a guest")
+	}
+	t.Parallel()
+	guest := perf.Guest{Arm: results.ArmWasm, File: testguest.Costly(t)}
+	withGuest := func(t *testing.T, config string) perf.Options {
+		t.Parallel()
+		o := onOneCore(t, "Costly")
+		o.Arms = []string{results.ArmWasm}
+		o.Guests = []perf.Guest{guest}
+		o.GuestConfig = config
+		o.NoVerify = true
+		return o
+	}
+
+	t.Run("its time is serial, before and among the nodes", func(t *testing.T) {
+		const preFilter, filter = 3 * time.Millisecond, 200 * time.Microsecond
+		o := withGuest(t, fmt.Sprintf(`{"PreFilterTime": %d, "FilterTime": %d}`, preFilter, filter))
+		sample := sampleOf(t, mustRun(t, o), results.ArmWasm)
+		truth := float64(preFilter + filter*time.Duration(o.Nodes[0]))
+		serial, whole := valueOf(t, sample, results.UnitSerialPerPod), valueOf(t, sample, results.UnitTime)
+		if serial < truth || serial > whole {
+			t.Errorf("%g of %g ns a pod are serial, and the guest spins for %g", serial, whole, truth)
+		}
+	})
+
+	// The guest's heap has room for as much garbage as is live.
+	const live, garbage = 16 << 20, 128 << 10
+	for name, pods := range map[string]int{"that ends before a collection": 40, "with several collections": 400} {
+		t.Run("its garbage, in a round "+name, func(t *testing.T) {
+			o := withGuest(t, fmt.Sprintf(`{"LiveBytes": %d, "GarbageBytes": %d}`, live, garbage))
+			o.Pods = pods
+			o.SampleTime = 0 // The round then has each pod once.
+			o.Rounds = 1
+			sample := sampleOf(t, mustRun(t, o), results.ArmWasm)
+			const truth = 1000.0 * garbage / live
+			if got := valueOf(t, sample, results.UnitGuestCollections); math.Abs(got-truth) > 0.15*truth {
+				t.Errorf("%g collections for 1,000 pods, want %g", got, truth)
+			}
+			cycles := float64(sample.Pods) * garbage / live
+			_, paused := sample.Value(results.UnitGuestPause)
+			if cycles > 1.5 && !paused || cycles < 0.5 && paused {
+				t.Errorf("after garbage for %g collections, whether a pause is reported: %t", cycles, paused)
+			}
+			owed := 0.85 * cycles * float64(sample.Guest.CollectionTime) / float64(sample.Pods)
+			for _, unit := range []string{results.UnitComputedPerPod, results.UnitSerialPerPod, results.UnitTime} {
+				if got := valueOf(t, sample, unit); !paused && (got < owed || owed == 0) {
+					t.Errorf("%g %s, and the guest owes %g for its garbage", got, unit, owed)
+				}
+			}
+		})
+	}
+
+	t.Run("it alone loses batching if it does not sign", func(t *testing.T) {
+		o := withGuest(t, "")
+		o.Plugins = []string{"NodeNumber"}
+		o.Workloads = []string{"batching"}
+		o.Arms = []string{results.ArmNative, results.ArmWasm}
+		o.Pods = 400
+		o.Nodes = []int{100}
+		folder := mustRun(t, o)
+		// A batched pod goes to its hinted node without a run of Score.
+		for arm, batches := range map[string]bool{results.ArmNative: true, results.ArmWasm: false} {
+			sample := sampleOf(t, folder, arm)
+			scored := 0
+			for _, point := range sample.Points {
+				if point.Point == "Score" {
+					scored = point.Count
+				}
+			}
+			if sample.Settings.OpportunisticBatching != batches || (scored < sample.Pods) != batches {
+				t.Errorf("%s scored %d of %d pods, with %+v", arm, scored, sample.Pods, sample.Settings)
+			}
+		}
+		if got := folder.Run.Plan.Comparisons[0].Unbatched; !slices.Equal(got, []string{results.ArmWasm}) {
+			t.Errorf("the result says that %q could not batch", got)
+		}
+	})
+}
+
+func TestANativePluginsTimeAmongTheNodesIsNotSerial(t *testing.T) {
+	t.Parallel()
+	sample := sampleOf(t, mustRun(t, onOneCore(t, "Doze")), results.ArmNative)
+	serial, whole := valueOf(t, sample, results.UnitSerialPerPod), valueOf(t, sample, results.UnitTime)
+	if serial <= 0 || whole-serial < float64(dozeTime) {
+		t.Errorf("%g of %g ns a pod are serial, and each node's Filter takes %s", serial, whole, dozeTime)
+	}
+}
+
+func TestATurnThatWasStoppedIsTakenAgain(t *testing.T) {
+	t.Parallel()
+	o := onOneCore(t, "Stop")
+	o.Arms = []string{results.ArmNative, results.ArmNone}
+	o.NoVerify = true
+	folder := mustRun(t, o)
+	stopped, other := sampleOf(t, folder, results.ArmNative), sampleOf(t, folder, results.ArmNone)
+	if stopped.Turns.Retaken == 0 || stopped.Pods != other.Pods || stopped.Scheduling.Count != stopped.Pods {
+		t.Errorf("the arms have %d and %d pods, in the turns %+v", stopped.Pods, other.Pods, stopped.Turns)
+	}
+	if slowest := slices.Max(pointOf(t, stopped, "Permit").Percentiles); slowest >= int64(stopTime) {
+		t.Errorf("the stop was billed to the arm: Permit took up to %s", time.Duration(slowest))
+	}
+}
+
+func TestAllArmsGetTheSameCore(t *testing.T) {
+	t.Parallel()
+	evidence, config := evidenceConfig(t)
+	o := onOneCore(t, "Cores")
+	o.Arms = []string{results.ArmNative, results.ArmControl}
+	o.GuestConfig = config
+	o.NoVerify = true
+	folder := mustRun(t, o)
+	if id := folder.Run.Plan.Comparisons[0].ID(); id != "Scheduler/plugin=Cores/workload=basic/nodes=20/cores=1" {
+		t.Errorf("the comparison is %s", id)
+	}
+	turns := sampleOf(t, folder, results.ArmNative).Turns
+	if turns.Unpinned != (runtime.GOOS != "linux") {
+		t.Errorf("on %s, the turns were %+v", runtime.GOOS, turns)
+	}
+	confined := 0
+	files, _ := filepath.Glob(filepath.Join(evidence, "cores-*"))
+	for _, file := range files {
+		seen := readEvidence[coresSeen](t, "", file)
+		if seen.GOMAXPROCS == 1 && (turns.Unpinned || slices.Equal(seen.CPUs, turns.CPUs)) {
+			confined++
+		}
+	}
+	if confined < len(o.Arms) || !turns.Unpinned && len(turns.CPUs) != 1 {
+		t.Errorf("%d of %d processes ran on the cores %v alone", confined, len(files), turns.CPUs)
+	}
+}
+
+func TestMemoryIsTheKernelsFigure(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells")
+	}
+	t.Parallel()
+	o := onOneCore(t, "Map")
+	o.Arms = []string{results.ArmNative, results.ArmNone}
+	o.NoVerify = true
+	folder := mustRun(t, o)
+	for _, unit := range []string{results.UnitResident, results.UnitPeakResident} {
+		added := valueOf(t, sampleOf(t, folder, results.ArmNative), unit) - valueOf(t, sampleOf(t, folder, results.ArmNone), unit)
+		if math.Abs(added-mappedBytes) > 0.1*mappedBytes {
+			t.Errorf("the plugin added %g %s, and has mapped %d", added, unit, mappedBytes)
+		}
+	}
+}

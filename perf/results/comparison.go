@@ -40,7 +40,7 @@ type Comparison struct {
 	Rounds int `json:"rounds"`
 	// Precision, unless it is 0, is the [Estimate.Precision] of the overheads at which measuring stops.
 	Precision float64 `json:"precision,omitempty"`
-	// Took is how long the finished rounds took, with their set-up.
+	// Took is how long the finished rounds took, with their set-up and without the samples of start-up and memory.
 	Took time.Duration `json:"tookNs,omitempty"`
 	// Unbatched lists the arms whose scheduler could not batch pods, if that of another arm could.
 	Unbatched []string `json:"unbatched,omitempty"`

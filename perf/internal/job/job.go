@@ -77,6 +77,8 @@ type Result struct {
 	// Failure, if set, voids the rest.
 	Failure *Failure
 	Samples []Sample
+	// FootprintTook is how much of the job's time went into its Footprint.
+	FootprintTook time.Duration
 	// Paused is set if the worker was suspended at some time during the job.
 	Paused   bool
 	Profiles []ProfileData

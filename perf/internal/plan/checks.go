@@ -73,14 +73,21 @@ func (p *Plan) Guests() []arm.Spec {
 	return specs
 }
 
-// TakesFootprint reports whether c measures its arms' start-up and memory. Of comparisons
-// that differ only in their cores, that with the most does it for all.
-func (p *Plan) TakesFootprint(c Comparison) bool {
-	return !slices.ContainsFunc(p.Comparisons, func(other Comparison) bool {
+// Footprints is in how many of its first rounds c measures its arms' start-up and memory too: enough
+// for an interval. Of comparisons that differ only in their cores, that with the most does it for all.
+func (p *Plan) Footprints(c Comparison) int {
+	leftToAnother := slices.ContainsFunc(p.Comparisons, func(other Comparison) bool {
 		key := other.Key()
 		key.Cores = c.Cores
 		hasMoreCores := c.Cores != results.AllCores && (other.Cores == results.AllCores || other.Cores > c.Cores)
 		hasItsArms := !slices.ContainsFunc(c.Arms, func(arm string) bool { return !slices.Contains(other.Arms, arm) })
 		return key == c.Key() && hasMoreCores && hasItsArms
 	})
+	switch {
+	case leftToAnother:
+		return 0
+	case c.Precision == 0:
+		return min(c.Rounds, results.MinRounds)
+	}
+	return results.MinRounds
 }

@@ -13,6 +13,11 @@ func (c Comparison) RoundsEstimate(rounds int) time.Duration {
 	return c.Runs.Estimate(c.Comparison).Job * time.Duration((rounds+perJob-1)/perJob)
 }
 
+// FootprintsEstimate is about how long the [Plan.Footprints] take that are left after some rounds.
+func (p *Plan) FootprintsEstimate(c Comparison, finishedRounds int) time.Duration {
+	return c.Runs.Estimate(c.Comparison).Footprint * time.Duration(max(p.Footprints(c)-finishedRounds, 0))
+}
+
 // Limits bounds the rounds that a tier's comparisons take to reach their precision.
 type Limits struct {
 	// All is for the comparisons together, and Each for one.
@@ -55,6 +60,7 @@ func (p *Plan) Estimate() (total time.Duration) {
 		if c.Precision == 0 {
 			total += c.RoundsEstimate(c.Rounds)
 		}
+		total += p.FootprintsEstimate(c, 0)
 		if !p.Request.NoProfiles {
 			total += c.Runs.Estimate(c.Comparison).Profiles
 		}

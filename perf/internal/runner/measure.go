@@ -83,7 +83,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	s := c.store
 	j := job.Job{
 		Kind: job.Measure, Comparisons: []results.Comparison{c.Comparison.Comparison}, Arms: specs,
-		Footprint: round != profileRound && round <= results.MinRounds && r.Plan.TakesFootprint(c.Comparison),
+		Footprint: round != profileRound && round <= r.Plan.Footprints(c.Comparison),
 		Rounds:    min(c.Runs.RoundsPerJob(*c.record), c.record.Rounds-round+1), Seed: uint64(s.Run.Started.Unix()),
 	}
 	var names []string
@@ -129,7 +129,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 		return err
 	}
 	if round != profileRound {
-		c.record.Took += r.Now().Sub(start)
+		c.record.Took += r.Now().Sub(start) - result.FootprintTook
 		c.record.Unbatched = c.unbatched()
 		c.record.Unpinned = c.record.Unpinned || slices.ContainsFunc(result.Samples, ranUnpinned)
 	}

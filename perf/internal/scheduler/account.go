@@ -30,6 +30,19 @@ func (a *account) addTurn(pods int, got *reply) {
 	}
 }
 
+// timeToCollect reports whether the collections that are due should be run now. One waits for
+// those of the other arms, up to half a cycle, so that all meet the machine at the same speed.
+func timeToCollect(accounts []account) bool {
+	allDue := true
+	for _, a := range accounts {
+		if a.collectionsDue >= 1.5 {
+			return true
+		}
+		allDue = allDue && a.collectionsDue >= 1
+	}
+	return allDue
+}
+
 func (a *account) addCollection(took time.Duration) {
 	a.took += took
 	a.used.CPU += took

@@ -20,3 +20,11 @@ func TestWhatIsOwedForGarbageIsChargedAndLabelled(t *testing.T) {
 		}
 	}
 }
+
+func TestACollectionWaitsForTheOtherArmsButNotForLong(t *testing.T) {
+	for due, want := range map[[2]float64]bool{{0, 0}: false, {1.2, 0.9}: false, {1.2, 1}: true, {0, 1.5}: true} {
+		if got := timeToCollect([]account{{collectionsDue: due[0]}, {collectionsDue: due[1]}}); got != want {
+			t.Errorf("with %v due: %t", due, got)
+		}
+	}
+}

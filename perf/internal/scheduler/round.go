@@ -3,10 +3,12 @@ package scheduler
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime/debug"
 	"slices"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -30,12 +32,15 @@ func (r *round) take() (*job.Result, error) {
 		return nil, err
 	}
 	pods := workload.NewSequence(objects.Pods, r.Seed)
+	result := &job.Result{}
 	var footprints []footprint
 	if r.Footprint {
+		began := awake.Now()
 		if footprints, err = takeFootprints(&r.cold, newScript(objects, pods, r.Earlier[0]), r.Comparison.Cores); err != nil {
 			return nil, err
 		}
 		r.cold.kill()
+		result.FootprintTook = awake.Since(began)
 	}
 	r.script = newScript(objects, pods, r.Earlier[0])
 	podTime, err := r.setUp()
@@ -49,7 +54,6 @@ func (r *round) take() (*job.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &job.Result{}
 	for i, got := range ends {
 		if r.Kind == job.Profile {
 			result.Profiles = append(result.Profiles, got.Profiles...)
@@ -140,7 +144,9 @@ func (r *round) takeTurns(pods int) error {
 		r.referee.count(replies)
 		for i, got := range replies {
 			r.accounts[i].addTurn(len(turn.Pods), got)
-			if err := r.collectIfDue(i); err != nil {
+		}
+		if pods == 0 || timeToCollect(r.accounts) {
+			if err := r.collect(); err != nil {
 				return err
 			}
 		}
@@ -166,14 +172,16 @@ func (r *round) undisturbed(turn command) ([]*reply, error) {
 	}
 }
 
-// collectIfDue has an arm on one core run the collections that its counted turns have called for.
-func (r *round) collectIfDue(arm int) error {
-	for account := &r.accounts[arm]; account.collectionsDue >= 1; {
-		got, err := r.timed.processes[arm].do(command{Step: collect}, "collecting garbage")
-		if err != nil {
-			return err
+// collect has each arm on one core run the whole collections that its counted turns have called for.
+func (r *round) collect() error {
+	for _, i := range rand.Perm(len(r.accounts)) {
+		for account := &r.accounts[i]; account.collectionsDue >= 1; {
+			got, err := r.timed.processes[i].do(command{Step: collect}, "collecting garbage")
+			if err != nil {
+				return err
+			}
+			account.addCollection(got.Took)
 		}
-		account.addCollection(got.Took)
 	}
 	return nil
 }

@@ -47,11 +47,11 @@ func (Tier) RoundsPerJob(results.Comparison) int { return 1 }
 
 // Estimate implements [tier.Tier].
 func (Tier) Estimate(c results.Comparison) tier.Estimate {
-	const start, perNode = 300 * time.Millisecond, 3 * time.Microsecond
+	const start, coldStart, perNode = 300 * time.Millisecond, time.Second, 3 * time.Microsecond
 	podTime := time.Duration(max(c.Nodes, 200)) * perNode
 	setUp := start + time.Duration(c.WarmupPods+min(c.Pods/2, maxResident))*podTime/2
 	arms, timed := time.Duration(len(c.Arms)), time.Duration(podsPerRound(c, max(c.Pods, 1), podTime))*podTime
-	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c))}
+	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c)), Footprint: arms * (coldStart + setUp)}
 }
 
 // podsPerRound is [tier.PodsPerRound], except that a fixed number of rounds

@@ -38,6 +38,8 @@ type Tier interface {
 type Estimate struct {
 	// Job is for RoundsPerJob rounds.
 	Job, Profiles time.Duration
+	// Footprint is for one round's start-up and memory, in a tier that measures them apart.
+	Footprint time.Duration
 }
 
 // Task is a job on one comparison, with what the worker has loaded for it.

@@ -1,9 +1,10 @@
 formatVersion: 2
-description: All seven plugins, alone and at once; every workload; 100 to 5,000 nodes.
+description: All seven plugins, alone and at once, on one core and on all; every workload; 100 to 5,000 nodes.
 defaults:
   tier: [cycle, scheduler]
   arms: [native, wasm]
   nodes: 500
+  cores: [1, all]
   rounds: 6
   warmupPods: 100
   pods: 500
@@ -15,12 +16,15 @@ comparisons:
 - {plugin: NodeNumber, workload: basic, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
 - {plugin: NodeUnschedulable, workload: cordoned, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
 - {plugin: ImageLocality, workload: images, tier: cycle, nodes: 5000, arms: [native, wasm, rust]}
-- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 8}
-- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 8}
-- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: [500, 5000], arms: [native, wasm, rust], rounds: 8}
+- {plugin: NodeNumber, workload: basic, tier: scheduler, arms: [native, wasm, plain, rust]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, arms: [native, wasm, plain, rust]}
+- {plugin: ImageLocality, workload: images, tier: scheduler, arms: [native, wasm, plain, rust]}
+- {plugin: NodeNumber, workload: basic, tier: scheduler, nodes: 5000, cores: 1, arms: [native, wasm, rust]}
+- {plugin: NodeUnschedulable, workload: cordoned, tier: scheduler, nodes: 5000, cores: 1, arms: [native, wasm, rust]}
+- {plugin: ImageLocality, workload: images, tier: scheduler, nodes: 5000, cores: 1, arms: [native, wasm, rust]}
 
-# The guests with plain Filter and Score methods.
-- {plugin: NodeResourcesFit, workload: tight, arms: [native, wasm, rust]}
+# The guests without batch forms. NodeResourcesFit's plain is a line-by-line port.
+- {plugin: NodeResourcesFit, workload: tight, arms: [native, wasm, plain, rust]}
 - {plugin: NodeAffinity, workload: affinity}
 - {plugin: TaintToleration, workload: tainted}
 - {plugin: PodTopologySpread, workload: topology}
@@ -32,8 +36,10 @@ comparisons:
   pods: {scheduler: 500, cluster: 200}
 
 # The other workloads, each in the tier where it tells most.
-- {plugin: NodeUnschedulable, workload: [churn, unschedulable, preemption], tier: scheduler}
-- {plugin: NodeNumber, workload: batching, tier: scheduler}
+- {plugin: NodeUnschedulable, workload: [churn, unschedulable, preemption], tier: scheduler, cores: 1}
+- {plugin: NodeResourcesFit, workload: preemption, tier: scheduler, cores: 1, arms: [native, wasm, rust]}
+- {plugin: PodTopologySpread, workload: preemption, tier: scheduler, cores: 1}
+- {plugin: NodeNumber, workload: batching, tier: scheduler, cores: 1}
 - {plugin: NodeNumber+NodeUnschedulable+ImageLocality, workload: realistic, tier: cycle}
 - {plugin: PodTopologySpread, workload: spread, tier: cycle}
 

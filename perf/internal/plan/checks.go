@@ -80,7 +80,7 @@ func (p *Plan) Footprints(c Comparison) int {
 		key := other.Key()
 		key.Cores = c.Cores
 		hasMoreCores := c.Cores != results.AllCores && (other.Cores == results.AllCores || other.Cores > c.Cores)
-		hasItsArms := !slices.ContainsFunc(c.Arms, func(arm string) bool { return !slices.Contains(other.Arms, arm) })
+		hasItsArms := !slices.ContainsFunc(c.Arms, func(arm string) bool { return arm != results.ArmControl && !slices.Contains(other.Arms, arm) })
 		return key == c.Key() && hasMoreCores && hasItsArms
 	})
 	switch {

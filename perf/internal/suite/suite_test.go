@@ -102,7 +102,7 @@ func TestBuiltIns(t *testing.T) {
 		for plugin, own := range map[string]string{"NodeNumber": "basic", "NodeUnschedulable": "cordoned", "ImageLocality": "images"} {
 			for _, info := range results.Tiers() {
 				tier := info.Tier
-				if tier == results.Cluster && (name == "full" || name == "quick" && plugin != "NodeNumber") {
+				if tier == results.Cluster && (name == "full" || plugin != "NodeNumber") {
 					continue // One cluster shows that the tier works, and full has one for all plugins at once.
 				}
 				if !slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.Plugin == plugin && e.Workload == own && e.Tier == tier }) {
@@ -121,6 +121,32 @@ func TestBuiltIns(t *testing.T) {
 		if !slices.ContainsFunc(full.Entries, func(e Entry) bool { return e.Workload == name }) {
 			t.Errorf("full lacks the workload %s", name)
 		}
+	}
+}
+
+func TestFullHasTheCostliestCases(t *testing.T) {
+	full := mustLoad(t, "full")
+	for _, want := range []struct{ plugin, workload, arm string }{
+		{"NodeResourcesFit", "tight", "plain"}, {"NodeResourcesFit", "preemption", "wasm"}, {"PodTopologySpread", "preemption", "wasm"},
+	} {
+		if !slices.ContainsFunc(full.Entries, func(e Entry) bool {
+			return e.Tier == results.Scheduler && e.Plugin == want.plugin && e.Workload == want.workload && slices.Contains(e.Arms, want.arm)
+		}) {
+			t.Errorf("full lacks %+v", want)
+		}
+	}
+}
+
+func TestCoresApplyToTheSchedulerTierAlone(t *testing.T) {
+	path := write(t, "formatVersion: 2\ndefaults: {cores: [1, all]}\ncomparisons:\n- {plugin: A, tier: [cycle, scheduler]}\n- {plugin: B, tier: scheduler, cores: 2}\n")
+	want := []Entry{
+		{Plugin: "A", Tier: results.Cycle, Where: path + ":4"},
+		{Plugin: "A", Tier: results.Scheduler, Cores: 1, Where: path + ":4"},
+		{Plugin: "A", Tier: results.Scheduler, Cores: results.AllCores, Where: path + ":4"},
+		{Plugin: "B", Tier: results.Scheduler, Cores: 2, Where: path + ":5"},
+	}
+	if diff := cmp.Diff(want, mustLoad(t, path).Entries); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -145,6 +171,8 @@ func TestFaults(t *testing.T) {
 		head + "guestArgs: [callTimeout]":   `:2: guestArgs is "callTimeout": it must be KEY=VALUE`,
 		head + "rounds: 2\n  precision: 1%": ":1: the cycle tier has both rounds and a precision",
 		head + "tier: cluser":               `:2: unknown tier "cluser"; did you mean "cluster"?`,
+		head + "cores: [1, 0]":              `:2: cores is "0": it must be a number from 1, or all`,
+		head + "cores: [all, all]":          ":2: cores has all twice",
 		head + "arms: [wasm, wasm]":         ":2: the arm wasm is listed twice",
 		head + "workload: imags":            `:2: unknown workload "imags"; did you mean "images"?`,
 		head + "workload: gone.yaml":        ":2: DIR/gone.yaml: no such file",

@@ -147,7 +147,7 @@ func TestWasmAndExtenderInTheRealScheduler(t *testing.T) {
 		if sample.Pods != o.Pods || len(sample.BindTimes) != o.Pods || pointOf(t, sample, "Filter").Count < o.Pods {
 			t.Errorf("%s: %d pods, %d bind times, want %d", arm, sample.Pods, len(sample.BindTimes), o.Pods)
 		}
-		if s := sample.Settings; s.OpportunisticBatching == (arm == results.ArmExtender) || s.Parallelism != 16 {
+		if s := sample.Settings; s.OpportunisticBatching || s.Parallelism != 16 {
 			t.Errorf("%s ran with %+v", arm, s)
 		}
 		if _, has := sample.Value(results.UnitGuestBytesPerPod); has != (arm == results.ArmWasm) || has != (sample.Guest != nil) {

@@ -91,6 +91,7 @@ func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
 	}
 	o.Tiers, o.Workloads, o.Arms = []results.Tier{results.Cycle, results.Scheduler, results.Cluster}, []string{dir}, []string{results.ArmNative, results.ArmControl}
 	o.Nodes, o.WarmupPods = []int{9}, 0
+	o.Cores = []results.Cores{1}
 	folder := mustRun(t, o)
 	for _, ref := range folder.Run.Finished {
 		c, sample := folder.Run.Plan.Find(ref.Comparison), must(folder.Sample(ref))

@@ -53,15 +53,17 @@ func TestAGuestsCostsAreBilledInFull(t *testing.T) {
 
 	// The guest's heap has room for as much garbage as is live.
 	const live, garbage = 16 << 20, 128 << 10
-	for name, pods := range map[string]int{"that ends before a collection": 40, "with several collections": 400} {
+	for name, sampleTime := range map[string]time.Duration{"that ends before a collection": time.Millisecond, "with several collections": 0} {
 		t.Run("its garbage, in a round "+name, func(t *testing.T) {
 			o := withGuest(t, fmt.Sprintf(`{"LiveBytes": %d, "GarbageBytes": %d}`, live, garbage))
-			o.Pods = pods
-			o.SampleTime = 0 // The round then has each pod once.
-			o.Rounds = 1
+			o.SampleTime = sampleTime
+			if sampleTime == 0 {
+				o.Pods = 400 // The round then has each of them.
+			}
 			sample := sampleOf(t, mustRun(t, o), results.ArmWasm)
 			const truth = 1000.0 * garbage / live
-			if got := valueOf(t, sample, results.UnitGuestCollections); math.Abs(got-truth) > 0.15*truth {
+			// A real collection keeps what is allocated while it runs, which puts off the next.
+			if got := valueOf(t, sample, results.UnitGuestCollections); got < 0.6*truth || got > 1.15*truth {
 				t.Errorf("%g collections for 1,000 pods, want %g", got, truth)
 			}
 			cycles := float64(sample.Pods) * garbage / live

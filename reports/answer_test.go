@@ -41,7 +41,7 @@ func TestEveryTextOpensWithTheAnswerAndGoesDownTheTiers(t *testing.T) {
 	} {
 		rest := oneLine(text)
 		for _, want := range []string{
-			"With wasm instead of native (basic, 500 nodes), the scheduler loses 200 (200–200) of its 1,000 pods/s, the cluster shows no clear change",
+			"With wasm instead of native (basic, 500 nodes), the scheduler on all 2 cores loses 200 (200–200) of its 1,000 pods/s, the cluster shows no clear change",
 			"p99 scheduling time grows by 375 µs (375–375 µs), resident memory grows by 160 MB (160–160 MB), and its peak grows by 400 MB (400–400 MB).",
 			"Cluster tier", "(profile-per-arm)", "10 rounds, ±0.0%", "Scheduler tier", "host B", "guest B", "600 B", "523 kB", "Cycle tier",
 			"NodeNumber on basic skipped Score for 20% of pods, and gave nodes different scores for 80% of pods.",
@@ -150,7 +150,7 @@ func TestLanguagesStandSideBySide(t *testing.T) {
 	f.noise = 0
 	r, footprints := open(t, f.write(t)), []string{"Size of each guest", "rust", "70.0 kB", "wasm", "1.90 MB", "+160 MB", "+400 MB", "plain", "2.10 MB"}
 	for format, want := range map[reports.Format][]string{
-		reports.SVG:      {"Whole scheduler, NodeNumber", "native", "1,000 pods/s", "Rust", "4.8%", "Go (wasm)", "20.0%", "plain Go", "33.3%", "noise floor"},
+		reports.SVG:      {"Whole scheduler on all 2 cores, NodeNumber", "native", "1,000 pods/s", "Rust", "4.8%", "Go (wasm)", "20.0%", "plain Go", "33.3%", "noise floor"},
 		reports.Text:     footprints,
 		reports.Markdown: footprints,
 		reports.HTML:     append(slices.Clone(footprints), "rustc 1.85.0"),

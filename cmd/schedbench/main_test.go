@@ -165,7 +165,7 @@ func TestListAndVersion(t *testing.T) {
 	stdout, _ := schedbench(t, exit.OK, "list")
 	contains(t, stdout, "quick", " min ", "ImageLocality", "preemption", "TaintToleration")
 	stdout, _ = schedbench(t, exit.OK, "version")
-	contains(t, stdout, "result format 2")
+	contains(t, stdout, "result format 3")
 }
 
 func TestCompletion(t *testing.T) {

@@ -126,7 +126,7 @@ func TestBadInput(t *testing.T) {
 	if h := load(t, s); h.Runs != 2 || len(h.Damaged) != 2 || !strings.Contains(h.Damaged[0], "cut.json is damaged") {
 		t.Errorf("got %d runs, and as damaged %q", h.Runs, h.Damaged)
 	}
-	testrepo.Write(t, "store/runs/new.json", `{"figures": 1, "formatVersion": 2}`)
+	testrepo.Write(t, "store/runs/new.json", `{"figures": 1, "formatVersion": 3}`)
 	_, err = s.Load(t.Context(), "")
 	wantError(t, err, "use a newer schedbench")
 }

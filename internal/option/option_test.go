@@ -25,7 +25,8 @@ func parseFlags(args ...string) (r request.Request, err error) {
 func TestEveryOptionSurvivesTheCommandLine(t *testing.T) {
 	want := request.Request{
 		Suite: "quick", Tiers: []results.Tier{results.Cycle, results.Scheduler}, Plugins: []string{"A+B"}, Workloads: []string{"a,b.yaml"},
-		Arms: []string{"wasm"}, Nodes: []int{5, 50}, Rounds: 3, Pods: 4, WarmupPods: 5, SampleTime: time.Second, Precision: 0.025, TimeLimit: time.Minute,
+		Arms: []string{"wasm"}, Nodes: []int{5, 50}, Cores: []results.Cores{1, results.AllCores},
+		Rounds: 3, Pods: 4, WarmupPods: 5, SampleTime: time.Second, Precision: 0.025, TimeLimit: time.Minute,
 		Guests: []request.Guest{{Arm: "a", File: "x=y,z.wasm"}}, GuestConfig: "true", SchedulerConfig: "config.yaml",
 		GuestArgs:       []request.GuestArg{{Key: "args", Value: "a:b=c,d"}, {Arm: "a", Key: "callTimeout", Value: "1s"}},
 		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,

@@ -119,30 +119,3 @@ func signTest(differences []float64) float64 {
 	}
 	return min(1, 2*stats.BinomialDist{N: above + below, P: 0.5}.CDF(float64(min(above, below))))
 }
-
-// Precision is the worst [Estimate.Precision] of the overheads in a group, or of
-// the arms' own figures if it has no reference. The extender and none are only
-// yardsticks, and count only if no other arm does.
-func (g Group) Precision() float64 {
-	reference := g.Reference()
-	var tested, yardsticks []float64
-	for _, s := range g.Arms {
-		e := s.Estimate()
-		if reference != nil && s != reference {
-			if c, ok := Compare(s, reference); ok && c.Overhead != nil {
-				e = *c.Overhead
-			}
-		}
-		switch arm := s.Name.Get("arm"); {
-		case s == reference && len(g.Arms) > 1:
-		case arm == ArmExtender || arm == ArmNone:
-			yardsticks = append(yardsticks, e.Precision())
-		default:
-			tested = append(tested, e.Precision())
-		}
-	}
-	if len(tested) == 0 {
-		return slices.Max(yardsticks)
-	}
-	return slices.Max(tested)
-}

@@ -49,15 +49,21 @@ func (s Stopping) pValueOfMean(distance float64, values []float64) float64 {
 // ratioOfMeans estimates mean(costs) ÷ mean(bases) from pairs, by the delta
 // method on the ratio's logarithm. All values are positive.
 func (s Stopping) ratioOfMeans(costs, bases []float64) (e Estimate, p float64) {
-	cost, base := stats.Mean(costs), stats.Mean(bases)
-	residuals := make([]float64, len(costs))
-	for i := range costs {
-		residuals[i] = costs[i]/cost - bases[i]/base
-	}
-	ratio, margin := cost/base, s.marginOfMean(residuals)
+	residuals := residualsOfRatio(costs, bases)
+	ratio, margin := stats.Mean(costs)/stats.Mean(bases), s.marginOfMean(residuals)
 	e = Estimate{Center: ratio, Lo: ratio * math.Exp(-margin), Hi: ratio * math.Exp(margin), N: len(costs)}
 	if math.IsInf(margin, 0) {
 		e.Lo = math.Inf(-1)
 	}
 	return e, s.pValueOfMean(math.Log(ratio), residuals)
+}
+
+// residualsOfRatio returns by what fraction each pair departs from the ratio of the means.
+func residualsOfRatio(costs, bases []float64) []float64 {
+	cost, base := stats.Mean(costs), stats.Mean(bases)
+	residuals := make([]float64, len(costs))
+	for i := range costs {
+		residuals[i] = costs[i]/cost - bases[i]/base
+	}
+	return residuals
 }

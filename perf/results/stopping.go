@@ -10,6 +10,10 @@ import (
 // comes in one round of ten is missed by 6 rounds in 53% of runs, and by 30 in 4%.
 const MinRoundsToStop = 30
 
+// maxShareOfOneRound is the most that one round may have of the variance when a precision ends
+// a comparison. A rare cost makes the interval too narrow until about four rounds have met it.
+const maxShareOfOneRound = 0.25
+
 // stoppingAllowance widens the intervals of means. A run that stops once its
 // interval is narrow enough tends to stop when the rounds so far agree better
 // than usual, and Student's interval then holds the truth too rarely.
@@ -39,6 +43,16 @@ func (c Comparison) Stopping(method Method) Stopping {
 
 // CanStop reports whether a precision can end a comparison that has this many rounds.
 func (s Stopping) CanStop(rounds int) bool { return s.PreciseFrom > 0 && rounds >= s.PreciseFrom }
+
+// fewStandOut reports whether one of some residuals has more than [maxShareOfOneRound].
+func fewStandOut(residuals []float64) bool {
+	var sum, largest float64
+	for _, r := range residuals {
+		sum += r * r
+		largest = max(largest, r*r)
+	}
+	return largest > maxShareOfOneRound*sum
+}
 
 // varianceOfMean is that of the mean of some rounds, as a multiple of one round's.
 func (s Stopping) varianceOfMean(rounds int) float64 {

@@ -25,7 +25,7 @@ func coverage(rule Stopping, truth float64, round func() (arm, reference float64
 				continue
 			}
 			overhead, _ := rule.ratioOfMeans(arm, reference)
-			if overhead.Precision() <= wantedPrecision {
+			if overhead.Precision() <= wantedPrecision && !fewStandOut(residualsOfRatio(arm, reference)) {
 				if overhead.Lo <= truth && truth <= overhead.Hi {
 					held++
 				}
@@ -60,7 +60,7 @@ func TestACostThatOneRoundInTenMeetsDoesNotEndARunEarly(t *testing.T) {
 		t.Skip("slow: a simulation")
 	}
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, cost := range []float64{0.05, 0.1, 0.2, 0.3} {
+	for _, cost := range []float64{0.05, 0.1, 0.2, 0.3, 0.35} {
 		round := func() (arm, reference float64) {
 			arm = 1 + 0.005*random.NormFloat64()
 			if random.IntN(10) == 0 {

@@ -60,7 +60,8 @@ func (c comparison) replan() {
 	}
 	perJob := c.Runs.RoundsPerJob(*c.record)
 	covered := !slices.ContainsFunc(c.Arms, func(arm string) bool { return c.measuredPods(arm) < c.Pods })
-	precise := covered && c.stopping().CanStop(done) && c.reached() <= c.Precision
+	rounds := c.rounds()
+	precise := covered && c.stopping().CanStop(done) && rounds.Precision() <= c.Precision && !rounds.RestsOnFewRounds()
 	// Only the user's own limit is worth going without an interval.
 	inTime := c.timeFor(perJob) <= c.timeAllowed() || done < results.MinRounds && c.plan.Request.TimeLimit == 0
 	if c.record.Rounds = done; !precise && inTime {
@@ -70,8 +71,8 @@ func (c comparison) replan() {
 
 func (c comparison) stopping() results.Stopping { return c.Stopping(results.CurrentMethod) }
 
-// reached is the precision of the finished rounds, in the tier's own unit.
-func (c comparison) reached() float64 {
+// rounds returns the finished rounds in the tier's own unit.
+func (c comparison) rounds() results.Group {
 	metric, _ := c.Tier.Metric(c.Tier.Info().Unit)
 	var group results.Group
 	for _, arm := range c.Arms {
@@ -82,7 +83,7 @@ func (c comparison) reached() float64 {
 		}
 		group.Arms = append(group.Arms, series)
 	}
-	return group.Precision()
+	return group
 }
 
 // timeFor is about how long that many more rounds would take.
@@ -123,7 +124,7 @@ func (c comparison) describeRound(round int) string {
 	case c.finishedRounds() < results.MinRounds:
 		return fmt.Sprintf("round %d", round)
 	}
-	return fmt.Sprintf("round %d, at ±%.1f%%", round, 100*c.reached())
+	return fmt.Sprintf("round %d, at ±%.1f%%", round, 100*c.rounds().Precision())
 }
 
 // timeLeft is about how long the run goes on if no precision is reached before its limit.

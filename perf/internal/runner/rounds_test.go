@@ -23,6 +23,7 @@ func preciseFixture(t *testing.T, limit time.Duration, pods int, swing float64) 
 	r := request.Request{Tiers: []results.Tier{results.Scheduler}, Plugins: []string{"NodeNumber"}, Arms: []string{"native", "extender"}, TimeLimit: limit, NoProfiles: true}
 	r.Cores = []results.Cores{1}
 	r.Precision = 0.02
+	r.Pods = 1000
 	p, err := plan.New(r, arm.Catalog{})
 	if err != nil {
 		t.Fatal(err)
@@ -48,7 +49,7 @@ func TestRoundsGoOnUntilThePrecisionOrTheLimit(t *testing.T) {
 		rounds int
 	}{
 		"quiet":                             {0, 1000, 0.001, results.MinRoundsToStop},
-		"noisy":                             {0, 1000, 0.06, 44},
+		"noisy":                             {0, 1000, 0.06, 43},
 		"too noisy for the default limit":   {0, 1000, 0.5, int(time.Minute / jobTime)},
 		"too noisy for the user's limit":    {25 * time.Second, 1000, 0.5, 25},
 		"a limit too short for an interval": {2500 * time.Millisecond, 1000, 0.001, 2},
@@ -68,6 +69,22 @@ func TestRoundsGoOnUntilThePrecisionOrTheLimit(t *testing.T) {
 		if err := f.measure(t, true); err != nil || len(f.workers.jobs) != tc.rounds {
 			t.Errorf("%s: resuming the finished run made it %d rounds: %v", name, len(f.workers.jobs), err)
 		}
+	}
+}
+
+func TestAPrecisionThatRestsOnOneOddRoundDoesNotEndTheRun(t *testing.T) {
+	const limit = 50
+	f := preciseFixture(t, limit*jobTime, 1000, 0.001)
+	quiet := f.workers.meddle
+	f.workers.meddle = func(serial int, result *job.Result) error {
+		err := quiet(serial, result)
+		if serial == 3 {
+			result.Samples[1].Values[0].Value *= 1.1
+		}
+		return err
+	}
+	if err := f.measure(t, false); err != nil || len(f.workers.jobs) != limit {
+		t.Errorf("the run ended after %d rounds, want %d: %v", len(f.workers.jobs), limit, err)
 	}
 }
 

@@ -26,7 +26,7 @@ func TestSentence(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{native + lines("Cluster/arm=wasm", "pods/s", steady(300)...), lead + "the cluster loses 100 (100–100) of its 400 pods/s" + missing},
 		{native + lines("Cluster/arm=wasm", "pods/s", steady(450)...), lead + "the cluster gains 50 (50–50) on its 400 pods/s" + missing},
-		{native + lines("Cluster/arm=wasm", "pods/s", 380, 420, 380, 420, 380, 420), lead + "the cluster shows no clear change (−30 to +30) in its 400 pods/s" + missing},
+		{native + lines("Cluster/arm=wasm", "pods/s", 380, 420, 380, 420, 380, 420), lead + "the cluster shows no clear change (−23 to +23) in its 400 pods/s" + missing},
 		{native + lines("Cluster/arm=wasm", "pods/s", 450),
 			lead + "the cluster reaches 450 pods/s against 400; figures without an interval rest on too few rounds to tell the arms apart" + missing},
 		{lines("Cluster/arm=wasm", "pods/s", 450), "With wasm (w, 500 nodes), the cluster reaches 450 pods/s; there is no reference arm to compare with" + missing},

@@ -48,9 +48,9 @@ func TestControl(t *testing.T) {
 func TestPrecision(t *testing.T) {
 	r := read(t, lines("Scheduler/arm=native", "ns/op", steady(100)...), lines("Scheduler/arm=wasm", "ns/op", steady(120)...),
 		lines("Scheduler/arm=mine", "ns/op", 97, 103, 97, 103, 97, 103))
-	// The margin is 2.571 × 0.03286 × √((1+4/6)/6) = 0.0445 on the logarithm, or 4.55%.
+	// The margin is 2.571 × 0.03286 × √(1/6) = 0.0345 on the logarithm, or 3.51%.
 	for precision, want := range map[float64]string{
-		0: "6 rounds", 0.05: "6 rounds, ±4.6%", 0.02: "6 rounds, ±4.6% (±2% needs about 6 min)", 0.04: "6 rounds, ±4.6% (±4% needs about 78 s)",
+		0: "6 rounds", 0.05: "6 rounds, ±3.6%", 0.02: "6 rounds, ±3.6% (±2% needs about 3 min)", 0.03: "6 rounds, ±3.6% (±3% needs about 80 s)",
 	} {
 		s := summary.New(inFolder(r, func(_ *results.Run, c *results.Comparison) { c.Precision, c.Took = precision, time.Minute }))
 		if got := s.Comparisons[0].Status(); got != want || slices.Contains(titles(s), "Precision not reached") != strings.Contains(want, "needs") {

@@ -108,7 +108,7 @@ var metrics = []Metric{
 		Help: "The longest call into the guest, in the rounds in which its collector ran."},
 	{Unit: UnitResident, Label: "Resident memory", Short: "memory", Group: memoryGroup,
 		Help: "What the kernel counts for a new scheduler's process once it has warmed up, guest and compiled code included."},
-	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak mem", Brief: true, Group: memoryGroup,
+	{Unit: UnitPeakResident, Label: "Peak resident memory", Short: "peak mem", Group: memoryGroup,
 		Help: "The most that the scheduler's process held since it started, which includes compiling the guest. Size a memory limit from this."},
 	{Unit: UnitStartup, Label: "Time to the first bound pod", Short: "start-up",
 		Help: "From building the scheduler, which compiles the guest, to its first binding."},

@@ -41,7 +41,11 @@ func describe(p *Plan) []string {
 		if c.Precision > 0 {
 			length = fmt.Sprintf("±%g%%", 100*c.Precision)
 		}
-		lines = append(lines, fmt.Sprintf("%s %s %s %d: %s %s", c.Tier, c.Plugin, c.Workload, c.Nodes, strings.Join(c.Arms, " "), length))
+		size := fmt.Sprint(c.Nodes)
+		if c.Cores != results.AllCores {
+			size += " on " + c.Cores.String()
+		}
+		lines = append(lines, fmt.Sprintf("%s %s %s %s: %s %s", c.Tier, c.Plugin, c.Workload, size, strings.Join(c.Arms, " "), length))
 	}
 	return lines
 }
@@ -87,55 +91,74 @@ func TestPlans(t *testing.T) {
 		want    []string
 	}{
 		"the default suite": {request.Request{}, []string{
-			"cycle NodeNumber basic 500: native wasm plain control extender ±2%", "scheduler NodeNumber basic 500: native wasm plain control ±2%",
-			"cycle NodeUnschedulable cordoned 500: native wasm plain ±2%", "scheduler NodeUnschedulable cordoned 500: native wasm plain ±2%",
-			"cycle ImageLocality images 500: native wasm plain ±2%", "scheduler ImageLocality images 500: native wasm plain ±2%",
-			"cluster NodeNumber basic 500: native wasm control none extender ±5%",
-			"cluster NodeUnschedulable cordoned 500: native wasm ±5%", "cluster ImageLocality images 500: native wasm ±5%",
+			"cycle NodeNumber basic 500: native wasm ±10%", "cycle NodeUnschedulable cordoned 500: native wasm ±10%", "cycle ImageLocality images 500: native wasm ±10%",
+			"scheduler NodeNumber basic 500 on 1: native wasm control ±1%",
+			"scheduler NodeUnschedulable cordoned 500 on 1: native wasm ±1%", "scheduler ImageLocality images 500 on 1: native wasm ±1%",
+			"scheduler NodeNumber basic 500: native wasm ±3%",
+			"scheduler NodeUnschedulable cordoned 500: native wasm ±3%", "scheduler ImageLocality images 500: native wasm ±3%",
+			"cluster NodeNumber basic 500: native wasm extender ±10%",
 		}},
+		"one of the suite's cores, which leaves the other tiers alone": {
+			request.Request{Plugins: []string{"ImageLocality"}, Cores: []results.Cores{1}},
+			[]string{"cycle ImageLocality images 500: native wasm ±10%", "cluster ImageLocality images 500: native wasm ±10%", "scheduler ImageLocality images 500 on 1: native wasm ±1%"},
+		},
+		"cores that the suite lacks": {
+			request.Request{Suite: "quick", Tiers: []results.Tier{results.Scheduler}, Plugins: []string{"NodeNumber"}, Cores: []results.Cores{1, results.AllCores}},
+			[]string{"scheduler NodeNumber basic 100 on 1: native wasm ×2", "scheduler NodeNumber basic 100: native wasm ×2"},
+		},
+		"a first port, which the suite lacks": {
+			request.Request{Tiers: cycle, Plugins: []string{"NodeResourcesFit"}, Arms: []string{"native", "plain"}},
+			[]string{"cycle NodeResourcesFit tight 500: native plain ±10%"},
+		},
 		"sizes that the suite lacks": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Nodes: []int{7, 5000, 7}, Rounds: 3},
-			[]string{"cycle ImageLocality images 7: native wasm plain ×3", "cycle ImageLocality images 5000: native wasm plain ×3"},
+			[]string{"cycle ImageLocality images 7: native wasm ×3", "cycle ImageLocality images 5000: native wasm ×3"},
 		},
 		"a workload that the suite lacks": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Workloads: []string{"churn"}},
-			[]string{"cycle ImageLocality churn 500: native wasm plain ±2%"},
+			[]string{"cycle ImageLocality churn 500: native wasm ±10%"},
 		},
 		"a workload that needs a scheduler": {
 			request.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{"preemption"}},
-			[]string{"scheduler ImageLocality preemption 500: native wasm plain ±2%", "cluster ImageLocality preemption 500: native wasm ±5%"},
+			[]string{
+				"scheduler ImageLocality preemption 500 on 1: native wasm ±1%", "scheduler ImageLocality preemption 500: native wasm ±3%",
+				"cluster ImageLocality preemption 500: native wasm ±10%",
+			},
 		},
 		"a user's plugin": {
 			request.Request{Plugins: []string{"Mine"}, Guests: wasm},
-			[]string{"cycle Mine basic 500: wasm ±2%", "scheduler Mine basic 500: none wasm ±2%", "cluster Mine basic 500: none wasm ±5%"},
+			[]string{
+				"cycle Mine basic 500: wasm ±10%", "scheduler Mine basic 500 on 1: none wasm ±1%", "scheduler Mine basic 500: none wasm ±3%",
+				"cluster Mine basic 500: none wasm ±10%",
+			},
 		},
 		"a port of an in-tree plugin": {
 			request.Request{Tiers: cluster, Plugins: []string{"VolumeZone"}, Guests: wasm},
-			[]string{"cluster VolumeZone basic 500: native wasm ±5%"},
+			[]string{"cluster VolumeZone basic 500: native wasm ±10%"},
 		},
 		"a guest beside the built-in one": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "tinygo", File: guest}}},
-			[]string{"cycle ImageLocality images 500: native wasm plain tinygo ±2%"},
+			[]string{"cycle ImageLocality images 500: native wasm tinygo ±10%"},
 		},
 		"two builds alone": {
 			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber"}, Arms: []string{"base", "head"}, Guests: []request.Guest{{Arm: "base", File: guest}, {Arm: "head", File: guest}}},
-			[]string{"cycle NodeNumber basic 500: base head ±2%"},
+			[]string{"cycle NodeNumber basic 500: base head ±10%"},
 		},
 		"a program's plugins": {
 			request.Request{Tiers: cluster, Plugins: []string{"Own", "NodePorts"}},
-			[]string{"cluster Own basic 500: native none ±5%", "cluster NodePorts basic 500: native Tuned ±5%"},
+			[]string{"cluster Own basic 500: native none ±10%", "cluster NodePorts basic 500: native Tuned ±10%"},
 		},
 		"a control brings its reference, and is nothing where that is": {
 			request.Request{Tiers: []results.Tier{results.Cycle, results.Scheduler}, Plugins: []string{"Mine"}, Guests: wasm, Arms: []string{"control"}},
-			[]string{"cycle Mine basic 500: wasm ±2%", "scheduler Mine basic 500: none wasm control ±2%"},
+			[]string{"cycle Mine basic 500: wasm ±10%", "scheduler Mine basic 500 on 1: none wasm control ±1%", "scheduler Mine basic 500: none wasm control ±3%"},
 		},
 		"a precision instead of the suite's rounds": {
-			request.Request{Suite: "quick", Tiers: cluster, Precision: 0.1},
-			[]string{"cluster NodeNumber basic 100: native wasm ±10%"},
+			request.Request{Suite: "quick", Tiers: cluster, Precision: 0.2},
+			[]string{"cluster NodeNumber basic 100: native wasm ±20%"},
 		},
 		"plugins at once": {
 			request.Request{Tiers: cycle, Plugins: []string{"NodeNumber+ImageLocality"}, Arms: []string{"extender", "native"}},
-			[]string{"cycle NodeNumber+ImageLocality basic 500: native extender ±2%"},
+			[]string{"cycle NodeNumber+ImageLocality basic 500: native extender ±10%"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -178,7 +201,9 @@ func TestBadRequests(t *testing.T) {
 		`extensionPoints names Bind`:                              {GuestArgs: []request.GuestArg{{Key: "extensionPoints", Value: "Score,Bind"}}},
 		`has other guestArgs in an earlier item`:                  {Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- {plugin: NodeNumber, nodes: 5, guestArgs: logSeverity=1}\n")},
 		`--shard is "0/2"`:                                        {Shard: "0/2"},
-		`the plan has only 9 comparisons`:                         {Shard: "1/10"},
+		`the plan has only 10 comparisons`:                        {Shard: "1/11"},
+		`--cores is -1`:                                           {Cores: []results.Cores{-1}},
+		`100000 cores are asked for`:                              {Cores: []results.Cores{100000}},
 		`s.yaml:2: unknown plugin "ImageLocalty"`:                 {Suite: file(t, "s.yaml", "- plugin: NodeNumber\n- plugin: ImageLocalty\n")},
 		`s.yaml:1: NodeNumber: unknown arm "nativ"`:               {Suite: file(t, "s.yaml", "- {plugin: NodeNumber, arms: [nativ]}\n")},
 	} {
@@ -219,13 +244,30 @@ func TestEachArmCarriesItsOwnArgs(t *testing.T) {
 }
 
 func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
-	p, err := New(request.Request{Plugins: []string{"NodeNumber"}, TimeLimit: 7 * time.Minute}, catalog)
+	p, err := New(request.Request{Suite: file(t, "s.yaml", "formatVersion: 2\ncomparisons: [{plugin: NodeNumber}]\n"), TimeLimit: 9 * time.Minute}, catalog)
 	if err != nil {
 		t.Fatal(err)
 	}
 	cycle, cluster := p.Limits(results.Cycle, 0), p.Limits(results.Cluster, time.Minute)
-	if cycle.All != time.Minute || cluster.All != 6*time.Minute {
+	if cycle.All != time.Minute || cluster.All != 8*time.Minute {
 		t.Errorf("the cycle tier gets %+v and the cluster tier %+v", cycle, cluster)
+	}
+}
+
+func TestMemoryAndStartUpAreTakenOnTheMostCores(t *testing.T) {
+	withoutRust(t)
+	for want, cores := range map[string][]results.Cores{"[0 6]": {1, results.AllCores}, "[6]": {1}} {
+		p, err := New(request.Request{Tiers: []results.Tier{results.Scheduler}, Plugins: []string{"NodeNumber"}, Cores: cores}, catalog)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var rounds []int
+		for _, c := range p.Comparisons {
+			rounds = append(rounds, p.Footprints(c))
+		}
+		if got := fmt.Sprint(rounds); got != want {
+			t.Errorf("on the cores %v, in %s rounds, want %s", cores, got, want)
+		}
 	}
 }
 
@@ -290,6 +332,7 @@ func TestAGuestIsVerifiedAgainstItsTwinEvenAlone(t *testing.T) {
 
 func TestAUsersGuestReplacesTheBuiltInArmOfItsNameAndAloneGetsTheConfiguration(t *testing.T) {
 	mine := file(t, "g.wasm", "")
+	withoutRust(t)
 	p, err := New(request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "plain", File: mine}}, GuestConfig: "mine"}, catalog)
 	if err != nil {
 		t.Fatal(err)

@@ -4,6 +4,8 @@ apiVersion: v1
 kind: Node
 metadata:
   name: node-{{.Index}}
+  labels:
+    topology.kubernetes.io/zone: zone-{{Mod .Index 3}}
 status:
   capacity:
     pods: "{{$room}}"

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/perf/benchunit"
 
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -35,7 +35,7 @@ func (r Row) shownNote() string {
 	return r.Note
 }
 
-func (r Row) title() string { return printable(string(r.Name) + " " + r.Unit) }
+func (r Row) title() string { return tty.Line(string(r.Name) + " " + r.Unit) }
 
 func (r Row) figures() []string {
 	value := func(e results.Estimate) string {
@@ -115,18 +115,4 @@ func signedPercent(fraction float64) string {
 		return "from 0"
 	}
 	return fmt.Sprintf("%+.2f%%", 100*fraction)
-}
-
-// printable spells out, as Go would, whatever could move the cursor, break a
-// line or change the direction of text.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
 }

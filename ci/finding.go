@@ -8,6 +8,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/bisect"
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -76,7 +77,7 @@ func (f *Finding) Summary() string {
 	return fmt.Sprintf("CANNOT TELL: the search got no further than %s; use a quieter machine, or raise --rounds, --sample-time or --time-limit", span)
 }
 
-func describeCommit(c results.Commit) string { return c.Short() + " " + printable(c.Subject) }
+func describeCommit(c results.Commit) string { return c.Short() + " " + tty.Line(c.Subject) }
 
 // Write prints the finding as [Text] or [JSON].
 func (f *Finding) Write(w io.Writer, format Format) error {
@@ -94,7 +95,7 @@ func (f *Finding) Write(w io.Writer, format Format) error {
 
 func (f *Finding) text() string {
 	var b strings.Builder
-	line := func(label, text string) { fmt.Fprintf(&b, "%-9s %s\n", label+":", printable(text)) }
+	line := func(label, text string) { fmt.Fprintf(&b, "%-9s %s\n", label+":", tty.Line(text)) }
 	change := func(e *results.Estimate) string {
 		if !e.Bounded() || e.Lo == e.Hi {
 			return signedPercent(e.Center)

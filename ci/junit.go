@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 type junitSuites struct {
@@ -68,8 +69,8 @@ func writeJUnit(w io.Writer, v *Verdict) error {
 		for i, heading := range figureHeadings {
 			figures[i] = heading + " " + figures[i]
 		}
-		c := junitCase{Class: printable(r.Name.Base()), Name: r.title(), Figures: strings.Join(figures, ", ")}
-		suite.add(c, r.code(), r.Judged, junitMessage{string(r.Status) + ": " + c.Figures, printable(r.Note)})
+		c := junitCase{Class: tty.Line(r.Name.Base()), Name: r.title(), Figures: strings.Join(figures, ", ")}
+		suite.add(c, r.code(), r.Judged, junitMessage{string(r.Status) + ": " + c.Figures, tty.Line(r.Note)})
 	}
 	data, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
 	if err == nil {
@@ -81,7 +82,7 @@ func writeJUnit(w io.Writer, v *Verdict) error {
 func printableLines(lines []string) string {
 	var b strings.Builder
 	for _, line := range lines {
-		b.WriteString(printable(line) + "\n")
+		b.WriteString(tty.Line(line) + "\n")
 	}
 	return b.String()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/shell"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 // GitHub refuses a comment of more than 65,536 characters. These limits keep the
@@ -90,7 +91,7 @@ func markdownLines[T any](b *strings.Builder, items []T, line func(T) string) {
 
 // codeSpan shows text as it is: no link, mention, emphasis or HTML.
 func codeSpan(text string) string {
-	text = printable(text)
+	text = tty.Line(text)
 	if len(text) > markdownSpan {
 		text = strings.ToValidUTF8(text[:markdownSpan], "") + "…"
 	}

@@ -23,7 +23,7 @@ func writeText(w io.Writer, v *Verdict) error {
 	}
 
 	var b strings.Builder
-	fmt.Fprintf(&b, "base: %s\nhead: %s\n\n", printable(v.Base), printable(v.Head))
+	fmt.Fprintf(&b, "base: %s\nhead: %s\n\n", tty.Line(v.Base), tty.Line(v.Head))
 	if rows, caption := v.tableRows(); len(rows) > 0 {
 		lines := textTable(rows)
 		b.WriteString(lines[0] + "\n")
@@ -35,25 +35,25 @@ func writeText(w io.Writer, v *Verdict) error {
 			b.WriteString(line + "\n")
 			// A note that the next row shares is given once, after the last such row.
 			if note := r.shownNote(); note != "" && (i+1 == len(rows) || rows[i+1].shownNote() != note) {
-				b.WriteString("  ^ " + printable(note) + "\n")
+				b.WriteString("  ^ " + tty.Line(note) + "\n")
 			}
 		}
 		fmt.Fprintf(&b, "\n%s\n", caption)
 	}
 	for _, g := range v.Grown {
-		b.WriteString("grew: " + printable(g.String()) + "\n")
+		b.WriteString("grew: " + tty.Line(g.String()) + "\n")
 	}
 	for _, what := range v.Unmeasured {
-		b.WriteString(paint(exit.Inconclusive, "not measured: ") + printable(what) + "\n")
+		b.WriteString(paint(exit.Inconclusive, "not measured: ") + tty.Line(what) + "\n")
 	}
 	for _, warning := range v.Warnings {
-		b.WriteString(paint(exit.Inconclusive, "warning: ") + printable(warning) + "\n")
+		b.WriteString(paint(exit.Inconclusive, "warning: ") + tty.Line(warning) + "\n")
 	}
 	for _, failure := range v.Failures {
-		b.WriteString(paint(exit.Failed, "failed: ") + printable(failure) + "\n")
+		b.WriteString(paint(exit.Failed, "failed: ") + tty.Line(failure) + "\n")
 	}
-	b.WriteString(paint(exit.Code(v.ExitCode()), v.Summary()) + "\n")
-	_, err := io.WriteString(w, b.String())
+	b.WriteString(paint(exit.Code(v.ExitCode()), tty.Line(v.Summary())) + "\n")
+	_, err := io.WriteString(tty.Unescaped(w), b.String())
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -33,7 +34,7 @@ func serveGate(natives []Native) {
 		err = exit.With(exit.Failed, err)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(tty.Text(os.Stderr), err)
 	}
 	os.Exit(int(exit.CodeOf(err)))
 }

@@ -58,7 +58,7 @@ func TestSDKGuestFails(t *testing.T) {
 	state, nodes := w.begin(p, pod)
 	p.Reserve(w.ctx, state, pod, "node-0")
 	fails("PreEnqueue", "panic")
-	wantStatus(t, "PreBind", p.PreBind(w.ctx, state, pod, "node-0"), `Error: guest "Guest" lost the pod's state before PreBind, to a fault in another call`)
+	wantStatus(t, "PreBind", p.PreBind(w.ctx, state, pod, "node-0"), `Error: guest "Guest" lost the pod's state before PreBind, to a fault in another call: `+p.LastFault())
 	p.Unreserve(w.ctx, state, pod, "node-0")
 
 	// The other workers of a cycle that has failed do not each start an instance.

@@ -130,6 +130,7 @@ type unsigned interface {
 	fwk.PostBindPlugin
 	io.Closer
 	LockHeld() time.Duration
+	LastFault() string
 }
 
 // ForFramework returns the value for a factory to hand to the framework. That is p,

@@ -22,6 +22,9 @@ type Stats struct {
 	// GuestAllocatedBytes is what the guest has allocated on its own heap. Only the SDK tells.
 	GuestAllocatedBytes uint64
 	GuestAllocatedKnown bool
+	// GotAnnotations is set if the guest has asked for the annotations of a pod or a node, or for a
+	// whole one. It is always set for a guest on the upstream interface, which has only whole ones.
+	GotAnnotations bool
 	// Faults counts the instances that failed, and LastFault is the latest error.
 	Faults    uint64
 	LastFault string
@@ -34,10 +37,17 @@ func (p *Plugin) Stats() Stats {
 	s.GuestAllocatedBytes, s.GuestAllocatedKnown = p.guest.Allocated()
 	s.Instances, s.LinearMemory = int(m.Instances.Load()), uint64(m.LinearMemory.Load())
 	s.GuestCalls, s.HostCalls, s.BytesCopied, s.Faults = m.GuestCalls.Load(), m.HostCalls.Load(), m.BytesCopied.Load(), p.Faults()
-	if fault := m.LastFault.Load(); fault != nil {
-		s.LastFault = *fault
-	}
+	s.GotAnnotations = p.sdk == nil || m.GotAnnotations.Load()
+	s.LastFault = p.LastFault()
 	return s
+}
+
+// LastFault returns [Stats.LastFault]. Unlike Stats, it takes no lock and makes no call into the guest.
+func (p *Plugin) LastFault() string {
+	if fault := p.module.LastFault.Load(); fault != nil {
+		return *fault
+	}
+	return ""
 }
 
 // LiveHeap has the guest collect its garbage, and returns the bytes that are still

@@ -64,9 +64,9 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case HTML:
 		return page.Write(w, &r.content, dir)
 	case Text:
-		err := terminal.Write(w, head, tty.Width(w), tty.Styled(w))
+		err := terminal.Write(tty.Unescaped(w), head, tty.Width(w), tty.Styled(w))
 		if err == nil && len(r.content.History) > 1 {
-			err = terminal.WriteTrend(w, &r.content, tty.Width(w), tty.Styled(w))
+			err = terminal.WriteTrend(tty.Unescaped(w), &r.content, tty.Width(w), tty.Styled(w))
 		}
 		if err != nil || r.content.Changes == nil {
 			return err

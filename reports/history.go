@@ -32,7 +32,7 @@ func OpenHistory(ctx context.Context, store, branch string) (*History, error) {
 func (h *History) Write(w io.Writer, format Format) error {
 	switch format {
 	case Text:
-		return terminal.WriteHistory(w, h.content, tty.Width(w), tty.Styled(w))
+		return terminal.WriteHistory(tty.Unescaped(w), h.content, tty.Width(w), tty.Styled(w))
 	case Markdown:
 		return export.HistoryMarkdown(w, h.content)
 	case JSON:

@@ -12,5 +12,5 @@ import (
 // WriteTable prints what each plugin costs, each tier's table, and whatever limits
 // the trust in them. It uses colour only if w is a terminal and NO_COLOR is unset.
 func WriteTable(w io.Writer, r *results.Result) error {
-	return terminal.Write(w, summary.New(r), tty.Width(w), tty.Styled(w))
+	return terminal.Write(tty.Unescaped(w), summary.New(r), tty.Width(w), tty.Styled(w))
 }

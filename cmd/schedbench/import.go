@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/shell"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf"
 )
 
@@ -21,8 +21,8 @@ func newImportCommand() *cobra.Command {
 as YAML or JSON, and writes a folder to give to run as --workload. A FILE can also
 be a folder, or - for standard input. It never contacts a cluster.
 
-Environment values, commands, arguments and copies of objects in annotations are
-dropped. Names, labels, images and other annotations stay.`,
+Environment values, commands and arguments are dropped, and the values of
+annotations are blanked. Names, labels and images stay.`,
 		Example: `  kubectl get nodes,pods,namespaces -A -o json > dump.json
   schedbench import dump.json --out ours
   schedbench run --plugin ImageLocality --workload ours`,
@@ -30,8 +30,11 @@ dropped. Names, labels, images and other annotations stay.`,
 			switch {
 			case len(args) == 0:
 				return errors.New("import needs a file, a folder or -, with the output of `kubectl get nodes,pods,namespaces -A -o json`")
-			case cmd.Flags().Changed("nodes") && (o.Nodes < 1 || o.Nodes > option.MaxNodes):
-				return fmt.Errorf("--nodes must be from 1 to %d, but is %d", option.MaxNodes, o.Nodes)
+			case cmd.Flags().Changed("nodes") && o.Nodes == 0:
+				return errors.New("--nodes is 0; give more, or leave it out")
+			}
+			if err := refuseEmpty(cmd, "scheduler-name"); err != nil {
+				return err
 			}
 			o.Paths, o.Stdin, o.Progress = args, cmd.InOrStdin(), cmd.ErrOrStderr()
 			w, err := perf.Import(cmd.Context(), o)
@@ -42,17 +45,26 @@ dropped. Names, labels, images and other annotations stay.`,
 			fmt.Fprintf(out, "Imported %d nodes, %d running pods and %d pending pods in %d namespaces. A run measures %d pods.\n",
 				w.Nodes, w.RunningPods, w.PendingPods, w.Namespaces, w.MeasuredPods)
 			if len(w.Notes) > 0 {
-				fmt.Fprintf(out, "\nLeft out or changed:\n  %s\n", strings.Join(w.Notes, "\n  "))
+				fmt.Fprintln(out, "\nLeft out or changed:")
+			}
+			for _, note := range w.Notes {
+				fmt.Fprintf(out, "  %s\n", tty.Line(note))
 			}
 			// A path keeps a folder from being taken for the built-in workload of its name.
 			if !strings.Contains(o.Out, "/") {
 				o.Out = "./" + o.Out
 			}
-			_, err = fmt.Fprintln(out, "\nMeasure it with:", shell.Line([]string{"schedbench", "run", "--workload", o.Out}))
+			next := []string{"schedbench", "run", "--workload", o.Out}
+			if w.MeasuredPods == 0 {
+				next = append(next, "--scheduler-config", "FILE")
+			}
+			_, err = fmt.Fprintln(out, "\nMeasure it with:", shell.Line(next))
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&o.Out, "out", "", "the workload's folder `DIR`: new, empty or an earlier import")
 	cmd.Flags().IntVar(&o.Nodes, "nodes", 0, "scale the cluster to this number `N` of nodes, as run can too")
+	cmd.Flags().StringArrayVar(&o.KeepAnnotations, "keep-annotation", nil, "keep the values of the annotations whose key matches `PATTERN`, in which * is any text (repeatable)")
+	cmd.Flags().StringVar(&o.SchedulerName, "scheduler-name", "", "measure the pods of the scheduler `NAME` (default: the one that most pods ask for)")
 	return cmd
 }

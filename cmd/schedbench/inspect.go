@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -57,11 +56,7 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(label string, lines ...string) {
 		for _, line := range lines {
-			// A guest's names and output must not reach the terminal as control sequences.
-			if strings.ContainsFunc(line, unicode.IsControl) {
-				line = strconv.Quote(line)
-			}
-			fmt.Fprintf(table, "%s\t%s\n", label, line)
+			fmt.Fprintf(table, "%s\t%s\n", label, tty.Line(line))
 			label = ""
 		}
 	}

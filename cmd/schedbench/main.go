@@ -17,6 +17,7 @@ import (
 	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf"
 )
 
@@ -25,10 +26,14 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
+	// A closed pipe would end the process at its next write, with the work unfinished.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(int(execute(ctx, os.Args[1:], os.Stdout, os.Stderr)))
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
+	stdout = tty.Text(stdout)
+	stderr = tty.Text(stderr)
 	root := newRootCommand(stdout, stderr)
 	root.SetArgs(args)
 	err := root.ExecuteContext(option.FromCommandLine(ctx))

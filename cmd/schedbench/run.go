@@ -46,23 +46,22 @@ The suite says what to measure. The other flags narrow it, and add what it does 
 	return cmd
 }
 
-// show prints a finished run's table and the path of its report.
+// show writes a finished run's report, and prints its table and the report's path.
 func show(w io.Writer, dir string, report bool) error {
 	result, err := results.Open(dir)
 	if err != nil {
 		return err
 	}
-	if err := reports.WriteTable(w, result); err != nil {
-		return err
-	}
-	fmt.Fprintln(w, "\nResult:", dir)
-	if !report {
-		return nil
-	}
+	// The report comes first, since printing can fail or be held up by a pager.
 	path := filepath.Join(dir, results.ReportFile)
-	if err := reports.WriteHTMLFile(path, result); err != nil {
-		return err
+	var reportErr error
+	if report {
+		reportErr = reports.WriteHTMLFile(path, result)
 	}
-	_, err = fmt.Fprintln(w, "Report:", path)
-	return err
+	err = reports.WriteTable(w, result)
+	fmt.Fprintln(w, "\nResult:", dir)
+	if report && reportErr == nil {
+		fmt.Fprintln(w, "Report:", path)
+	}
+	return errors.Join(reportErr, err)
 }

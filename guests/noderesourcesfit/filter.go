@@ -9,7 +9,8 @@ import (
 // request is what a pod needs of a node.
 type request struct {
 	milliCPU, memory, storage int64
-	scalars                   []scalar
+	// scalars are checked, and ignored are not.
+	scalars, ignored []scalar
 }
 
 // scalar is an amount of an extended resource, or of huge pages.
@@ -36,7 +37,12 @@ func (p *Fit) requestOf(pod *sdk.Pod) *request {
 		case q.Name == sdk.ResourceEphemeralStorage:
 			r.storage = q.Value()
 		case q.Milli > 0:
-			r.scalars = append(r.scalars, scalar{q.Name, q.Value(), p.listers.HasDeviceClass(q.Name), "Insufficient " + q.Name})
+			s := scalar{q.Name, q.Value(), p.listers.HasDeviceClass(q.Name), "Insufficient " + q.Name}
+			if p.args.ignores(q.Name) {
+				r.ignored = append(r.ignored, s)
+			} else {
+				r.scalars = append(r.scalars, s)
+			}
 		}
 	}
 	return r

@@ -1,9 +1,8 @@
-// Command noderesourcesfit is a guest that decides as Kubernetes' in-tree NodeResourcesFit does with its
-// default arguments: it keeps a pod off nodes that lack room, and favours those with the most CPU and memory left.
+// Command noderesourcesfit is a guest that decides as Kubernetes' in-tree NodeResourcesFit does: it keeps a pod off
+// nodes that lack room, and by default favours those with the most CPU and memory left. Its configuration is that plugin's arguments.
 package main
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 
@@ -13,8 +12,11 @@ import (
 func init() { sdk.Register(New) }
 func main() {}
 
-// Fit is the plugin, with the feature gates that it follows.
+// Fit is the plugin, with its arguments and the feature gates that it follows.
 type Fit struct {
+	args args
+	// strategy is nil for the default one.
+	strategy                            *strategy
 	listers                             sdk.Listers
 	podLevelResources, resizePreemption bool
 }
@@ -30,10 +32,17 @@ var (
 
 // New returns the plugin.
 func New(config []byte, handle sdk.Handle) (*Fit, error) {
-	if len(config) > 0 {
-		return nil, errors.New("this NodeResourcesFit covers only the default arguments, LeastAllocated on CPU and memory with nothing ignored, but was given " + string(config))
+	args, err := parseArgs(config)
+	if err != nil {
+		return nil, err
+	}
+	strategy, err := args.strategy()
+	if err != nil {
+		return nil, err
 	}
 	return &Fit{
+		args:              args,
+		strategy:          strategy,
 		listers:           handle.(sdk.Listers),
 		podLevelResources: handle.FeatureEnabled("PodLevelResources"),
 		resizePreemption:  handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption"),
@@ -73,9 +82,9 @@ func (p *Fit) EventsToRegister() []sdk.ClusterEvent {
 
 // SignPod implements sdk.SignPlugin.
 func (p *Fit) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
-	r, l := p.requestOf(pod), loadOf(pod)
+	r, l := p.requestOf(pod), p.loadOf(pod)
 	var words []string
-	for _, s := range r.scalars {
+	for _, s := range slices.Concat(r.scalars, r.ignored) {
 		if s.hasDeviceClass {
 			return nil, sdk.NewStatus(sdk.Unschedulable, "a pod that asks for devices is not signed")
 		}
@@ -84,6 +93,9 @@ func (p *Fit) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
 	slices.Sort(words)
 	for _, amount := range [...]int64{r.milliCPU, r.memory, r.storage, l.milliCPU, l.memory} {
 		words = append(words, strconv.FormatInt(amount, 10))
+	}
+	for _, d := range l.demands {
+		words = append(words, d.Name+":"+strconv.FormatInt(d.amount, 10))
 	}
 	return []sdk.SignFragment{sdk.SignStrings("sdk.Pod.ContainerRequests()", words)}, nil
 }

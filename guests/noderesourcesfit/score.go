@@ -3,31 +3,42 @@ package main
 import "github.com/schedbench/schedbench/guests/sdk"
 
 // load is what a pod counts for in a node's score.
-type load struct{ milliCPU, memory int64 }
+type load struct {
+	milliCPU, memory int64
+	// demands are for a strategy other than the default.
+	demands []demand
+}
 
 // assumed is what a container counts for if it asks for no CPU or no memory.
 var assumed = sdk.ResourceList{{Name: sdk.ResourceCPU, Milli: 100}, {Name: sdk.ResourceMemory, Milli: 1000 * (200 << 20)}}
 
-func loadOf(pod *sdk.Pod) *load {
+func (p *Fit) loadOf(pod *sdk.Pod) *load {
 	requests := *pod.ContainerRequests()
 	requests.Pod = nil // The in-tree plugin filters by the pod's own requests, but scores by its containers'.
 	total := requests.Total(assumed)
 	cpu, _ := total.Get(sdk.ResourceCPU)
 	memory, _ := total.Get(sdk.ResourceMemory)
-	return &load{cpu.Milli, memory.Value()}
+	l := &load{milliCPU: cpu.Milli, memory: memory.Value()}
+	if p.strategy != nil {
+		l.demands = p.strategy.demandsOf(total, p.listers)
+	}
+	return l
 }
 
 // PreScore implements sdk.PreScorePlugin.
-func (*Fit) PreScore(cycle *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
-	stateOf(cycle).load = loadOf(pod)
+func (p *Fit) PreScore(cycle *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
+	stateOf(cycle).load = p.loadOf(pod)
 	return nil
 }
 
-// Score is the mean share of CPU and of memory that the node would have left. One that the node has none of is left out.
-func (*Fit) Score(cycle *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
+// Score is by default the mean share of CPU and of memory that the node would have left. One that the node has none of is left out.
+func (p *Fit) Score(cycle *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
 	l, usage := stateOf(cycle).load, node.Usage()
 	if l == nil { // The profile has no PreScore.
-		l = loadOf(pod)
+		l = p.loadOf(pod)
+	}
+	if p.strategy != nil {
+		return p.strategy.score(l.demands, usage)
 	}
 	used, has := &usage.NonZeroRequested, &usage.Allocatable
 	sum := shareLeft(used.MilliCPU+l.milliCPU, has.MilliCPU) + shareLeft(used.Memory+l.memory, has.Memory)

@@ -36,6 +36,12 @@ func Find(cfg *config.KubeSchedulerConfiguration, compiled ...string) (guests []
 	return guests, nil
 }
 
+// IsGuest reports whether an entry's args have a guestURL.
+func IsGuest(entry config.PluginConfig) bool {
+	isGuest, err := namesGuest(entry)
+	return isGuest && err == nil
+}
+
 func namesGuest(entry config.PluginConfig) (bool, error) {
 	if _, undecoded := entry.Args.(*runtime.Unknown); !undecoded {
 		return false, nil

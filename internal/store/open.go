@@ -184,6 +184,7 @@ func samePlan(was, now results.Plan) bool {
 		a.Took = b.Took
 		a.Unbatched = b.Unbatched
 		a.Unpinned = b.Unpinned
+		a.ReadBlanked = b.ReadBlanked
 		if a.Precision > 0 {
 			a.Rounds = b.Rounds
 		}

@@ -1,5 +1,5 @@
-// Package tty tells whether output goes to a terminal that takes colours and
-// cursor movements. The progress line, the report's table and the gate's table call it.
+// Package tty is the way to a terminal. All that the commands print passes [Text],
+// and [Styled] and [Width] say what may be added to it.
 package tty
 
 import (
@@ -11,8 +11,8 @@ import (
 
 // Styled reports whether w is a terminal on which neither NO_COLOR nor TERM=dumb turns styles off.
 func Styled(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	f := fileOf(w)
+	return f != nil && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // Width returns the number of columns of w, or 0 if it is not [Styled] or does not know.
@@ -20,6 +20,15 @@ func Width(w io.Writer) int {
 	if !Styled(w) {
 		return 0
 	}
-	width, _, _ := term.GetSize(int(w.(*os.File).Fd()))
+	width, _, _ := term.GetSize(int(fileOf(w).Fd()))
 	return max(width, 0)
+}
+
+// fileOf returns nil unless w writes to a file.
+func fileOf(w io.Writer) *os.File {
+	if o, escapes := w.(*output); escapes {
+		w = o.w
+	}
+	f, _ := w.(*os.File)
+	return f
 }

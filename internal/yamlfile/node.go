@@ -54,6 +54,12 @@ func (n Node) Text() string {
 	return n.node.Value
 }
 
+// YAML returns the value as a document of its own.
+func (n Node) YAML() string {
+	text, _ := yaml.Dump(n.node) // It was parsed, so it can be written.
+	return string(text)
+}
+
 // IsPlain reports whether the value is a scalar without quotes or a tag, so
 // that its spelling decides its type.
 func (n Node) IsPlain() bool {

@@ -28,6 +28,10 @@ type Request struct {
 
 	// SchedulerConfig is a file with a KubeSchedulerConfiguration for every workload, in place of its own.
 	SchedulerConfig string `json:"schedulerConfig,omitempty"`
+	// SchedulerName is the scheduler whose profile and pods are measured. By default the pods decide.
+	SchedulerName string `json:"schedulerName,omitempty"`
+	// AllowRemote lets the run call the extenders, and download the guests, that a scheduler configuration has on other machines.
+	AllowRemote bool `json:"allowRemote,omitempty"`
 
 	// Rounds, Pods, WarmupPods, SampleTime and Precision replace the suite's, unless they are 0.
 	// Rounds fixes the number of samples of each arm.

@@ -21,9 +21,17 @@ type Comparison struct {
 	WorkloadNotes []string `json:"workloadNotes,omitempty"`
 	// SchedulerConfig is the path of a configuration that replaced the workload's own.
 	SchedulerConfig string `json:"schedulerConfig,omitempty"`
-	Nodes           int    `json:"nodes"`
-	WarmupPods      int    `json:"warmupPods"`
-	Pods            int    `json:"pods"`
+	// SchedulerName and AllowRemote are as the user gave them.
+	SchedulerName string `json:"schedulerName,omitempty"`
+	AllowRemote   bool   `json:"allowRemote,omitempty"`
+	// ProfilesLeftOut are those of the scheduler configuration that could not be run, and were not needed.
+	ProfilesLeftOut []string `json:"profilesLeftOut,omitempty"`
+	// SchedulerNotes say where the scheduler differed from its configuration.
+	SchedulerNotes []string `json:"schedulerNotes,omitempty"`
+
+	Nodes      int `json:"nodes"`
+	WarmupPods int `json:"warmupPods"`
+	Pods       int `json:"pods"`
 	// Workers is the size of the parallelizer that the cycle tier calls the
 	// plugin through, or 0 for direct calls.
 	Workers int `json:"workers,omitempty"`
@@ -44,6 +52,8 @@ type Comparison struct {
 	Took time.Duration `json:"tookNs,omitempty"`
 	// Unbatched lists the arms whose scheduler could not batch pods, if that of another arm could.
 	Unbatched []string `json:"unbatched,omitempty"`
+	// ReadBlanked lists the arms whose guests could read annotations whose values an import had blanked.
+	ReadBlanked []string `json:"readBlanked,omitempty"`
 	// Unpinned is set if some round's [Turns] were.
 	Unpinned bool `json:"unpinned,omitempty"`
 }

@@ -91,6 +91,8 @@ type GuestUsage struct {
 	AllocatedBytesPerPod *float64 `json:"allocatedBytesPerPod,omitempty"`
 	// CollectionTime is how long one whole collection of their garbage took, after the timed pods.
 	CollectionTime time.Duration `json:"collectionTimeNs,omitempty"`
+	// GotAnnotations is set if a guest was given the annotations of a pod or a node, alone or in the whole object.
+	GotAnnotations bool `json:"gotAnnotations,omitempty"`
 	// Uncalled lists the points that a guest implements and the sample never reached.
 	Uncalled []string `json:"uncalled,omitempty"`
 }

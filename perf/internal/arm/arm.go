@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -59,7 +60,7 @@ type Guest struct {
 // that of the plugin it replaces, since the in-tree registry already has that.
 func (p Part) ProfileName() string {
 	if p.Kind == Wasm {
-		return "Wasm" + p.Plugin
+		return schedconfig.GuestPrefix + p.Plugin
 	}
 	return p.Native
 }

@@ -3,7 +3,6 @@ package arm
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -12,24 +11,10 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"github.com/schedbench/schedbench/plugin"
 )
-
-// DecodeConfig reads a scheduler configuration, or the default one for nil.
-// Its defaults depend on the feature gates, which must be set by now.
-func DecodeConfig(data []byte) (*config.KubeSchedulerConfiguration, error) {
-	kind := configv1.SchemeGroupVersion.WithKind("KubeSchedulerConfiguration")
-	cfg := &config.KubeSchedulerConfiguration{}
-	decoded, found, err := scheme.Codecs.UniversalDecoder().Decode(data, &kind, cfg)
-	if err != nil {
-		return nil, fmt.Errorf("the workload's scheduler configuration: %w", err)
-	}
-	if decoded != runtime.Object(cfg) {
-		return nil, fmt.Errorf("the workload's scheduler configuration is a %s, not a %s", found.Kind, kind.Kind)
-	}
-	return cfg, nil
-}
 
 // EncodeConfig writes cfg so that reading it gives exactly its plugins, with
 // no default plugin merged in again.
@@ -65,42 +50,30 @@ func named(name string) func(config.Plugin) bool {
 	return func(p config.Plugin) bool { return p.Name == name }
 }
 
-// Merge puts the arm's plugins into every profile of cfg, each in the place
-// and with the weight of the in-tree plugin that it replaces. The caller adds extenders.
+// Merge puts the arm's plugins into cfg's first profile, which is the measured one, each in the
+// place and with the weight of the in-tree plugin that it replaces. The caller adds extenders.
 func (s Spec) Merge(cfg *config.KubeSchedulerConfiguration) {
-	for _, profile := range cfg.Profiles {
-		for _, part := range s.Parts {
+	for _, part := range s.Parts {
+		changed := cfg.Profiles[:1]
+		if part.sortsQueue(cfg.Profiles[0]) {
+			changed = cfg.Profiles
+		}
+		for _, profile := range changed {
 			part.merge(profile.Plugins)
 		}
 	}
 }
 
-// Deployable returns cfg with the arm merged in, as a file that wasm-scheduler can run.
-func (s Spec) Deployable(cfg *config.KubeSchedulerConfiguration) ([]byte, error) {
-	cfg = cfg.DeepCopy()
-	s.Merge(cfg)
-	for _, part := range s.Parts {
-		if part.Kind != Wasm {
-			continue
-		}
-		args, err := part.encodedArgs(cfg)
-		if err != nil {
-			return nil, err
-		}
-		for i := range cfg.Profiles {
-			cfg.Profiles[i].PluginConfig = append(cfg.Profiles[i].PluginConfig,
-				config.PluginConfig{Name: part.ProfileName(), Args: &runtime.Unknown{Raw: args, ContentType: runtime.ContentTypeJSON}})
-		}
-	}
-	return EncodeConfig(cfg)
+// sortsQueue reports whether the part replaces a profile's queue sort, which Kubernetes wants the same in all profiles.
+func (p Part) sortsQueue(profile config.KubeSchedulerProfile) bool {
+	return p.Plugin == names.PrioritySort || slices.ContainsFunc(profile.Plugins.QueueSort.Enabled, named(p.Plugin))
 }
 
-func (p Part) encodedArgs(cfg *config.KubeSchedulerConfiguration) ([]byte, error) {
-	args, err := p.ArgsUnder(cfg, "")
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(args)
+func (p Part) inScheduler() bool { return p.Kind == Compiled || p.Kind == Wasm }
+
+// runsAt reports whether the part can run at a set's point.
+func (p Part) runsAt(set PluginSet) bool {
+	return p.Kind == Compiled || p.Kind == Wasm && slices.Contains(p.Guest.Info.ProfilePoints, set.Point)
 }
 
 func (p Part) merge(plugins *config.Plugins) {
@@ -110,21 +83,19 @@ func (p Part) merge(plugins *config.Plugins) {
 		at = len(multi.Enabled)
 		multi.Enabled = append(multi.Enabled, config.Plugin{Name: p.Plugin})
 	}
-	inScheduler := p.Kind == Compiled || p.Kind == Wasm
-	if at >= 0 && inScheduler {
+	if at >= 0 && p.inScheduler() {
 		multi.Enabled[at].Name = p.ProfileName()
 	} else if at >= 0 {
 		multi.Enabled = slices.Delete(multi.Enabled, at, at+1)
 	}
 	for _, set := range PluginSets(plugins) {
-		runsHere := inScheduler && (p.Kind != Wasm || slices.Contains(p.Guest.Info.ProfilePoints, set.Point))
-		if runsHere {
+		if p.runsAt(set) {
 			rename(set.Enabled, p.Plugin, p.ProfileName())
 			rename(set.Disabled, p.Plugin, p.ProfileName())
 			continue
 		}
 		set.Enabled = slices.DeleteFunc(set.Enabled, named(p.Plugin))
-		if inScheduler {
+		if p.inScheduler() {
 			set.Disabled = append(set.Disabled, config.Plugin{Name: p.ProfileName()})
 		}
 	}
@@ -167,27 +138,28 @@ func defaultArgs(name string) (runtime.Object, error) {
 	return args, err
 }
 
-// ArgsUnder is [Part.Args] for a scheduler with cfg. If that gives the in-tree plugin
+// TakesArgs reports whether the part's plugin is an in-tree one that has arguments.
+func (p Part) TakesArgs() bool {
+	return scheme.Scheme.Recognizes(configv1.SchemeGroupVersion.WithKind(p.Plugin + "Args"))
+}
+
+// ArgsUnder is [Part.Args] for a scheduler with cfg. If its first profile gives the in-tree plugin
 // other arguments than its defaults, a built-in guest gets them too, as JSON, to follow or to refuse.
 func (p Part) ArgsUnder(cfg *config.KubeSchedulerConfiguration, cacheDir string) (plugin.Args, error) {
 	args := p.Args(cacheDir)
-	if !p.Guest.BuiltIn || args.GuestConfig != "" {
+	if !p.Guest.BuiltIn || !p.TakesArgs() {
 		return args, nil
 	}
 	defaults, err := defaultArgs(p.Plugin)
-	if defaults == nil || err != nil {
+	if err != nil {
 		return args, err
 	}
-	for _, profile := range cfg.Profiles {
-		for _, pc := range profile.PluginConfig {
-			if pc.Name == p.Plugin {
-				if args.GuestConfig, err = changedArgs(pc.Args, defaults); args.GuestConfig != "" || err != nil {
-					return args, err
-				}
-			}
-		}
+	given, err := inTreeArgs(cfg, p.Plugin)
+	if err != nil {
+		return args, err
 	}
-	return args, nil
+	args.GuestConfig, err = changedArgs(given, defaults)
+	return args, err
 }
 
 // changedArgs returns args as a configuration file has them, or "" if they are the defaults.

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -26,14 +27,14 @@ profiles:
 // merged returns the user's configuration with a part merged in, as scheduler_perf will read it.
 func merged(t *testing.T, part Part) *config.KubeSchedulerConfiguration {
 	t.Helper()
-	cfg, err := DecodeConfig([]byte(usersConfig))
+	cfg, err := schedconfig.Decode([]byte(usersConfig))
 	if err != nil {
 		t.Fatal(err)
 	}
 	Spec{Parts: []Part{part}}.Merge(cfg)
 	data, err := EncodeConfig(cfg)
 	if err == nil {
-		cfg, err = DecodeConfig(data)
+		cfg, err = schedconfig.Decode(data)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -26,6 +26,7 @@ func (g Guests) Stats() plugin.Stats {
 		sum.HostCalls += s.HostCalls
 		sum.BytesCopied += s.BytesCopied
 		sum.GuestAllocatedBytes += s.GuestAllocatedBytes
+		sum.GotAnnotations = sum.GotAnnotations || s.GotAnnotations
 		sum.GuestAllocatedKnown = sum.GuestAllocatedKnown && s.GuestAllocatedKnown
 	}
 	return sum
@@ -36,7 +37,7 @@ func (g Guests) Stats() plugin.Stats {
 func (g Guests) Fault() error {
 	for _, p := range g {
 		if p.Faults() > 0 {
-			return fmt.Errorf("the guest failed: %s", p.Stats().LastFault)
+			return fmt.Errorf("the guest failed: %s", p.LastFault())
 		}
 	}
 	return nil
@@ -175,6 +176,7 @@ func (u *Usage) PerPod(pods int, compileCached bool) *results.GuestUsage {
 		GuestCallsPerPod:  per(u.guestCalls),
 		HostCallsPerPod:   per(u.hostCalls),
 		BytesCopiedPerPod: per(u.copied),
+		GotAnnotations:    u.last.GotAnnotations,
 	}
 	if u.last.GuestAllocatedKnown {
 		usage.AllocatedBytesPerPod = new(per(u.allocated))

@@ -11,6 +11,7 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/perf/internal/clusterstate"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -18,6 +19,12 @@ import (
 // asks argsOf before it starts a part's guest, and tells started afterwards.
 func (s Spec) Registry(catalog Catalog, argsOf func(Part) (plugin.Args, error), started func(*plugin.Plugin)) frameworkruntime.Registry {
 	registry := frameworkruntime.Registry{}
+	for _, part := range s.Parts {
+		// A profile that is not measured has the plugin as it was, whatever the arm.
+		if factory := catalog.OutOfTree(Part{Native: part.Plugin}); factory != nil {
+			registry[part.Plugin] = factory
+		}
+	}
 	for _, name := range s.OtherGuests {
 		registry[name] = plugin.Factory(name)
 	}
@@ -66,7 +73,7 @@ func enabledAtAPoint(plugins *config.Plugins, name string) bool {
 var defaultPlugins = sync.OnceValues(func() (*config.Plugins, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	cfg, err := DecodeConfig(nil)
+	cfg, err := schedconfig.Decode(nil)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/schedbench/schedbench/perf/internal/drive"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
@@ -51,7 +52,7 @@ func TestWarmupPodsStayOnTheNodeThatTheyName(t *testing.T) {
 
 // The pod outranks the one on the node, so that DefaultPreemption tries evicting it.
 func TestEveryCompiledPluginSignsHintsAndPostFiltersWithoutAScheduler(t *testing.T) {
-	cfg, err := DecodeConfig(nil)
+	cfg, err := schedconfig.Decode(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/pacing"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -63,7 +64,7 @@ func profileName(arm int, name string) string {
 
 // configure returns the scheduler's configuration, given the workload's.
 func (a *arms) configure(ctx context.Context, workloadConfig []byte) ([]byte, error) {
-	base, err := arm.DecodeConfig(workloadConfig)
+	base, err := schedconfig.Decode(workloadConfig)
 	if err != nil {
 		return nil, err
 	}
@@ -150,8 +151,8 @@ func (a *arms) handle() fwk.Handle {
 // fault returns an error if a guest of any arm has failed.
 func (a *arms) fault() error {
 	for _, subject := range a.all {
-		if _, guests := subject.Running(); guests.Fault() != nil {
-			return job.Blame(subject.Spec.Name, guests.Fault())
+		if err := subject.Fault(); err != nil {
+			return job.Blame(subject.Spec.Name, err)
 		}
 	}
 	return nil

@@ -65,6 +65,7 @@ type cluster struct {
 func run(task tier.Task) error {
 	c := &cluster{Task: task, dir: os.TempDir()}
 	c.journal.Reserve(1 << 16)
+	c.journal.Observed = c.observed
 	c.arms = newArms(c)
 	workload.AllowPrivileged()
 	if c.Workload.Imported() {
@@ -123,6 +124,13 @@ func (c *cluster) step(arm int, note string) {
 	c.Reporter.Step(c.Arms[arm].Name, note)
 }
 
+// observed tells the supervisor if the running arm is slow.
+func (c *cluster) observed(o observe.Observation) {
+	if o.Series == observe.Scheduling {
+		c.Reporter.PodTook(c.Arms[c.running.Load()].Name, o.Took)
+	}
+}
+
 // exit ends the process. An error that names no arm is blamed on the running one.
 func (c *cluster) exit(result *job.Result, err error) {
 	if _, blamed := errors.AsType[*job.Failure](err); !blamed {
@@ -153,6 +161,9 @@ func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clea
 // The first call comes before the workload's own operations, while the queue is empty.
 func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Scheduler, _ *benchmark.Workload, _ *v1.NodeList) error {
 	if c.arms.scheduler == nil {
+		if err := observe.ConnectExtenders(sched, c.Workload.Extenders().Called, c.fail); err != nil {
+			c.fail(err)
+		}
 		c.arms.attach(tCtx, sched)
 		c.journal.TimeLoop(sched)
 		if err := c.journal.TimeQueue(sched); err != nil {

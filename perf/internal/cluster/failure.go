@@ -16,6 +16,7 @@ import (
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/observe"
 )
 
 // exitOnFailure ends the process with scheduler_perf's message if that gives
@@ -66,24 +67,35 @@ func explainFailure(log string, operation func(index int) string) string {
 // pod is taken to stay so. It allows for controllers that bind volumes and claims.
 const certainAfter = 5 * time.Second
 
-// stuck describes an unschedulable pod, with the scheduler's own reason, or
+// stuck describes a pod that does not bind, with the scheduler's own reason, or
 // returns "". err is set if the run waits for that pod and nothing can help it any more.
 func (c *cluster) stuck(idle time.Duration) (description string, err error) {
+	certain := func(pod *v1.Pod) bool { return idle >= certainAfter && c.Workload.WaitsIdlyFor(pod.Namespace) }
 	queue := c.arms.scheduler.SchedulingQueue
-	atRest := idle >= certainAfter && len(queue.PodsInActiveQ())+len(queue.PodsInBackoffQ())+len(queue.InFlightPods()) == 0
+	noneToTry := len(queue.PodsInActiveQ()) == 0
+	if pod, held := observe.HeldAtPermit(c.arms.handle()); pod != nil {
+		if noneToTry && certain(pod) {
+			return "", fmt.Errorf("%s, and nothing has released it for %v; %s", held, certainAfter, observe.PermitAdvice)
+		}
+		return held, nil
+	}
 	lister := c.arms.handle().SharedInformerFactory().Core().V1().Pods().Lister()
+	backingOff := queue.PodsInBackoffQ()
+	atRest := noneToTry && len(backingOff)+len(queue.InFlightPods()) == 0
 	seen := map[string]bool{}
-	for _, queued := range queue.UnschedulablePods() {
+	for _, queued := range append(queue.UnschedulablePods(), backingOff...) {
 		pod, err := lister.Pods(queued.Namespace).Get(queued.Name)
 		if err != nil || seen[pod.Namespace] || pod.Status.NominatedNodeName != "" {
 			continue
 		}
 		seen[pod.Namespace] = true
-		reason := "a PreEnqueue plugin holds it back"
-		if _, condition := podutil.GetPodCondition(&pod.Status, v1.PodScheduled); condition != nil {
-			reason = cmp.Or(condition.Message, reason)
-		}
-		if atRest && c.Workload.WaitsIdlyFor(pod.Namespace) {
+		_, condition := podutil.GetPodCondition(&pod.Status, v1.PodScheduled)
+		condition = cmp.Or(condition, &v1.PodCondition{})
+		reason := cmp.Or(condition.Message, "a PreEnqueue plugin holds it back")
+		switch {
+		case condition.Reason == v1.PodReasonSchedulerError && certain(pod):
+			return "", fmt.Errorf("scheduling pod %s failed: %s", pod.Name, reason)
+		case atRest && certain(pod):
 			return "", errors.New("pod " + pod.Name + " should bind, but stays unschedulable (" + reason + ")")
 		}
 		description = fmt.Sprintf("pod %s is unschedulable (%s)", pod.Name, reason)

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -34,9 +35,14 @@ func (c *cluster) populate(tCtx ktesting.TContext) error {
 			return err
 		})
 	}
+	terminating := slices.DeleteFunc(slices.Clone(c.imported.WarmupPods), func(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil })
 	if err == nil {
 		err = createAll(tCtx, "pod", c.imported.WarmupPods, func(pod *v1.Pod) error {
 			_, err := api.Pods(pod.Namespace).Create(tCtx, pod, metav1.CreateOptions{})
+			if err == nil && pod.DeletionTimestamp != nil {
+				// A new pod is never terminating. With no kubelet to end it, one that is deleted stays so.
+				err = api.Pods(pod.Namespace).Delete(tCtx, pod.Name, *metav1.NewDeleteOptions(int64(longestRun.Seconds())))
+			}
 			return err
 		})
 	}
@@ -46,9 +52,14 @@ func (c *cluster) populate(tCtx ktesting.TContext) error {
 	nodes, pods := len(c.imported.Nodes), len(c.imported.WarmupPods)
 	// They would weigh on the heap that is measured.
 	c.imported.Nodes, c.imported.WarmupPods = nil, nil
+	lister := c.arms.handle().SharedInformerFactory().Core().V1().Pods().Lister()
 	return wait.PollUntilContextCancel(tCtx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
+		terminating = slices.DeleteFunc(terminating, func(pod *v1.Pod) bool {
+			seen, err := lister.Pods(pod.Namespace).Get(pod.Name)
+			return err == nil && seen.DeletionTimestamp != nil
+		})
 		cached, err := c.arms.scheduler.Cache.PodCount()
-		return cached >= pods && c.arms.scheduler.Cache.NodeCount() >= nodes, err
+		return len(terminating) == 0 && cached >= pods && c.arms.scheduler.Cache.NodeCount() >= nodes, err
 	})
 }
 

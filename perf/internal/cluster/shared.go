@@ -12,7 +12,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/internal/point"
@@ -88,18 +87,12 @@ func (s *shared) eventStored() {
 }
 
 func (s *shared) standing() (note string, measuring bool) {
-	held := false
-	s.arms.handle().IterateOverWaitingPods(func(fwk.WaitingPod) { held = true })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.measuring {
 		return fmt.Sprintf("not measuring, with %d other pods bound", s.changes), false
 	}
-	note = fmt.Sprintf("taking turns, with %d pods bound or removed", s.changes)
-	if held {
-		note += " and some held at Permit (if they wait for other pods, measure between startCollectingMetrics and stopCollectingMetrics, which gives each arm a cluster)"
-	}
-	return note, true
+	return fmt.Sprintf("taking turns, with %d pods bound or removed", s.changes), true
 }
 
 // nodesCreated takes the turns, when it is called for the operation that stands for the measured one.

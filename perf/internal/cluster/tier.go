@@ -10,6 +10,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
@@ -38,7 +39,7 @@ func extenderStopsBatching(w *workload.Workload, arms []arm.Spec) bool {
 
 // sortAlike reports whether every arm sorts the queue with the in-tree plugin. A scheduler has only one queue.
 func sortAlike(w *workload.Workload, arms []arm.Spec) bool {
-	cfg, err := arm.DecodeConfig(w.SchedulerConfig())
+	cfg, err := schedconfig.Decode(w.SchedulerConfig())
 	if err != nil {
 		return false
 	}
@@ -68,6 +69,14 @@ func (t Tier) Estimate(c results.Comparison) tier.Estimate {
 		return tier.Estimate{Job: all, Profiles: all}
 	}
 	return tier.Estimate{Job: setUp + time.Duration(t.RoundsPerJob(c))*sharedRound(c), Profiles: setUp + sharedRound(c)*3/2}
+}
+
+// LeastPods implements [tier.Tier]. In a shared cluster the first arm places the warm-up pods for all.
+func (Tier) LeastPods(c results.Comparison, scheduledFirst int) int {
+	if c.Pairing == results.ProfilePerArm {
+		return c.Pods
+	}
+	return scheduledFirst + c.Pods
 }
 
 // podsTime is about how long that many pods take to be created and bound.

@@ -56,6 +56,11 @@ func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	return tier.Estimate{Job: start + arms*(2*each+time.Duration(c.Nodes)*perNode), Profiles: start + arms*wallShare*each}
 }
 
+// LeastPods implements [tier.Tier]. They are the first ones, a warm-up, the timed ones, and those whose allocations are counted.
+func (Tier) LeastPods(c results.Comparison, _ int) int {
+	return 2*firstCycles + 2*min(c.Pods, tier.MinPods)
+}
+
 // round is a task with its workload's objects.
 type round struct {
 	tier.Task
@@ -156,9 +161,11 @@ func (r *round) timeQueuePoints(loops []*loop) error {
 			meter = drive.Unmetered{} // A first call sets things up.
 		}
 		for n, start := 0, time.Now(); n == 0 || n < mostPods && time.Since(start) < slice; n++ {
+			began := time.Now()
 			if err := loops[i].reject(meter); err != nil {
 				return err
 			}
+			r.Reporter.PodTook(loops[i].arm.Name, time.Since(began))
 		}
 		return nil
 	})

@@ -101,9 +101,11 @@ func (l *loop) repeat(n int, meter drive.Meter) error {
 	reported := time.Now()
 	for range n {
 		l.heap.collectIfDue()
+		began := time.Now()
 		if err := l.cycle(l.untimedPod(), meter); err != nil {
 			return err
 		}
+		l.Reporter.PodTook(l.arm.Name, time.Since(began))
 		if time.Since(reported) > time.Second {
 			reported = time.Now()
 			l.Reporter.Step(l.arm.Name, "running cycles")

@@ -39,29 +39,36 @@ func put[K comparable, V any](c *collection, objects map[K]*V, name K, o *V) {
 	objects[name] = o
 }
 
-func (c *collection) add(objects []object) error {
-	for _, o := range objects {
-		switch {
-		case o.node != nil:
-			put(c, c.nodes, o.node.Name, o.node)
-		case o.namespace != nil:
-			put(c, c.namespaces, o.namespace.Name, o.namespace)
-		case o.priorityClass != nil:
-			put(c, c.classes, o.priorityClass.Name, o.priorityClass)
-		case o.pod != nil:
-			put(c, c.pods, types.NamespacedName{Namespace: o.pod.Namespace, Name: o.pod.Name}, o.pod)
-		default:
-			c.leftOut["objects of the kind "+o.kind]++
-		}
+var errTooMany = fmt.Errorf("the dump is over the limit of %d nodes or %d pods; %s", imported.MaxNodes, imported.MaxPods, dumpLess)
+
+func (c *collection) add(o *object) error {
+	switch {
+	case o.node != nil:
+		put(c, c.nodes, o.node.Name, o.node)
+	case o.namespace != nil:
+		put(c, c.namespaces, o.namespace.Name, o.namespace)
+	case o.priorityClass != nil:
+		put(c, c.classes, o.priorityClass.Name, o.priorityClass)
+	case o.pod != nil:
+		put(c, c.pods, types.NamespacedName{Namespace: o.pod.Namespace, Name: o.pod.Name}, o.pod)
+	default:
+		c.leftOut["objects of the kind "+o.otherKind]++
 	}
-	if len(c.nodes) > MaxNodes || len(c.pods) > MaxPods {
-		return fmt.Errorf("the dump is over the limit of %d nodes or %d pods; %s", MaxNodes, MaxPods, dumpLess)
+	if len(c.nodes) > imported.MaxNodes || len(c.pods) > imported.MaxPods {
+		return errTooMany
 	}
 	return nil
 }
 
 // cluster sorts everything by name, so that the order of the dump makes no difference.
 func (c *collection) cluster() (*imported.Cluster, error) {
+	for name, node := range c.nodes {
+		// Its kubelet has not reported yet, so no pod would fit.
+		if len(node.Status.Capacity)+len(node.Status.Allocatable) == 0 {
+			delete(c.nodes, name)
+			c.leftOut["nodes with neither status.capacity nor status.allocatable"]++
+		}
+	}
 	if len(c.nodes) == 0 {
 		return nil, c.lacks("nodes")
 	}

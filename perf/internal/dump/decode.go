@@ -1,36 +1,45 @@
 package dump
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 )
 
 const howToDump = "`kubectl get nodes,pods,namespaces -A -o yaml`"
 
-var (
-	errNoObject = errors.New("this is not a Kubernetes object; give the output of " + howToDump)
-	errCutOff   = errors.New("the list is cut off; dump it again")
+// asDumped reads fields as kubectl and the client libraries write them. Fields that
+// are not known are ignored, since the cluster may be of a later release.
+var asDumped = jsonv2.JoinOptions(
+	// This ignores underscores too, so the Python client's node_name is nodeName.
+	jsonv2.MatchCaseInsensitiveNames(true),
+	jsontext.AllowInvalidUTF8(true),
+	// No time is kept, and each library has its own way to write one.
+	jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func([]byte, *metav1.Time) error { return nil })),
 )
 
-// object is what is kept of one object. At most one of the pointers is set.
-type object struct {
-	node          *v1.Node
-	namespace     *v1.Namespace
-	priorityClass *schedulingv1.PriorityClass
-	pod           *pod
-	// kind is set for an object of any other kind.
-	kind string
+// typeMeta is the type of an object or a list.
+type typeMeta struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+}
+
+// typeOf returns as much of a JSON object's type as can be read.
+func typeOf(text jsontext.Value) (t typeMeta) {
+	_ = jsonv2.Unmarshal(text, &t, asDumped)
+	return t
+}
+
+// ofItems is the type of those items of a PodList, or the like, that have no kind of their own.
+func (t typeMeta) ofItems() typeMeta {
+	return typeMeta{t.APIVersion, strings.TrimSuffix(t.Kind, "List")}
 }
 
 // envelope is what all objects and lists have.
@@ -43,93 +52,122 @@ type envelope struct {
 	Items []jsontext.Value `json:"items"`
 }
 
-var yamlLine = regexp.MustCompile(`line \d+`)
-
-func (p piece) decode() ([]object, error) {
-	text := p.text
-	if p.line > 0 {
-		var err error
-		if text, err = yaml.YAMLToJSONStrict(prune(p.text)); err != nil {
-			message := yamlLine.ReplaceAllStringFunc(err.Error(), func(line string) string {
-				n, _ := strconv.Atoi(strings.TrimPrefix(line, "line "))
-				return fmt.Sprint("line ", n+p.line-1)
-			})
-			return nil, fmt.Errorf("%s: not valid YAML: %.300s", p.file, strings.Join(strings.Fields(strings.TrimPrefix(message, "yaml: ")), " "))
-		}
-	}
-	if string(text) == "null" {
-		return nil, nil
-	}
-	if text[0] == '[' {
-		text, p.partial = fmt.Appendf(nil, `{"items":%s}`, text), true
-	}
-	objects, err := decodeValue(text, envelope{}, p.partial)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.file, err)
-	}
-	return objects, nil
+// decoded is a piece with its values decoded.
+type decoded struct {
+	file    *file
+	entries []entry
+	last    bool
+	// unreadable is set if the text is not YAML or JSON.
+	unreadable error
 }
 
-// decodeValue decodes an object or a list. An item of a PodList or the like takes its kind from that list.
-func decodeValue(text jsontext.Value, list envelope, partial bool) (objects []object, err error) {
-	if text.Kind() != '{' {
-		return nil, errNoObject
-	}
-	var e envelope
-	if err := jsonv2.Unmarshal(text, &e); err != nil {
-		return nil, explain(err)
-	}
-	e.APIVersion, e.Kind = cmp.Or(e.APIVersion, list.APIVersion), cmp.Or(e.Kind, strings.TrimSuffix(list.Kind, "List"))
-	switch {
-	case e.Items != nil && e.Kind == "" && !partial:
-		// kubectl writes a list's kind after its items.
-		return nil, errCutOff
-	case e.Items != nil || e.Kind == "List":
-		for _, item := range e.Items {
-			more, err := decodeValue(item, e, false)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, more...)
+// entry is a value at some depth of lists. It has one of the other fields, or none if it is no Kubernetes object.
+type entry struct {
+	depth  int
+	object *object
+	// untyped is an object without a kind, which its list may yet give it.
+	untyped *untyped
+	// listEnd is the type of a list whose items have come before.
+	listEnd *typeMeta
+	// fault is what is wrong with an object.
+	fault error
+}
+
+type untyped struct {
+	name string
+	text jsontext.Value
+}
+
+// object is what is kept of one object. At most one of the pointers is set.
+type object struct {
+	node          *v1.Node
+	namespace     *v1.Namespace
+	priorityClass *schedulingv1.PriorityClass
+	pod           *pod
+	// otherKind is set for an object of any other kind.
+	otherKind string
+}
+
+// decoder decodes objects, and drops what is not kept of them.
+type decoder struct{ annotations Annotations }
+
+func (d decoder) decode(p piece) decoded {
+	result := decoded{file: p.file, last: p.last, unreadable: p.unreadable}
+	if len(p.yaml.text) > 0 {
+		text, err := p.yaml.toJSON(p.file, p.anchors)
+		if err != nil {
+			result.unreadable = err
+			return result
 		}
-		return objects, nil
-	case e.Kind == "" && e.Metadata.Name != "":
-		return nil, fmt.Errorf("the object %s has no kind; give the output of %s", e.Metadata.Name, howToDump)
-	case e.Kind == "":
-		return nil, errNoObject
+		p.values = []jsontext.Value{text}
 	}
-	o, err := decodeObject(text, schema.FromAPIVersionAndKind(e.APIVersion, e.Kind).GroupKind().String())
-	if err == nil && o.kind == "" && e.Metadata.Name == "" {
+	result.entries = d.appendEntries(nil, p.values, p.depth, p.list)
+	return result
+}
+
+// appendEntries decodes objects, lists and arrays. list is what is known so far of the list that they are in.
+func (d decoder) appendEntries(entries []entry, values []jsontext.Value, depth int, list typeMeta) []entry {
+	for _, text := range values {
+		if text.Kind() == 'n' {
+			continue
+		}
+		var elements []jsontext.Value
+		if text.Kind() == '[' && jsonv2.Unmarshal(text, &elements, asDumped) == nil {
+			entries = d.appendEntries(entries, elements, depth, list)
+			continue
+		}
+		var e envelope
+		err := jsonv2.Unmarshal(text, &e, asDumped)
+		own, name := typeMeta{e.APIVersion, e.Kind}, e.Metadata.Name
+		if own.Kind == "" && list.APIVersion != "" {
+			own = list.ofItems()
+		}
+		next := entry{depth: depth}
+		switch {
+		case err != nil && own.Kind != "":
+			next.fault = fmt.Errorf("%s: %w", own.Kind, explain(err))
+		case err != nil:
+		case e.Items != nil || strings.HasSuffix(e.Kind, "List") && name == "":
+			next.listEnd = &typeMeta{e.APIVersion, e.Kind}
+			entries = d.appendEntries(entries, e.Items, depth+1, *next.listEnd)
+		case own.Kind != "":
+			next.object, next.fault = d.object(text, own, name)
+		case name != "":
+			next.untyped = &untyped{name, text}
+		}
+		entries = append(entries, next)
+	}
+	return entries
+}
+
+func (d decoder) object(text jsontext.Value, t typeMeta, name string) (o *object, err error) {
+	o = &object{}
+	switch kind := schema.FromAPIVersionAndKind(t.APIVersion, t.Kind).GroupKind().String(); kind {
+	case "Node":
+		if err = jsonv2.Unmarshal(text, &o.node, asDumped); err == nil {
+			o.node = keepNode(o.node, d.annotations)
+		}
+	case "Namespace":
+		if err = jsonv2.Unmarshal(text, &o.namespace, asDumped); err == nil {
+			o.namespace = keepNamespace(o.namespace)
+		}
+	case "PriorityClass", "PriorityClass." + schedulingv1.GroupName:
+		err = jsonv2.Unmarshal(text, &o.priorityClass, asDumped)
+	case "Pod":
+		var whole v1.Pod
+		if err = jsonv2.Unmarshal(text, &whole, asDumped); err == nil {
+			o.pod, err = keepPod(&whole, d.annotations)
+		}
+	default:
+		return &object{otherKind: kind}, nil
+	}
+	if err == nil && name == "" {
 		err = errors.New("it has no metadata.name")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(e.Kind+" "+e.Metadata.Name), explain(err))
+		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(t.Kind+" "+name), explain(err))
 	}
-	return []object{o}, nil
-}
-
-// decodeObject ignores fields that it does not know, since the cluster may be of a later release.
-func decodeObject(text []byte, kind string) (o object, err error) {
-	switch kind {
-	case "Node":
-		if err = jsonv2.Unmarshal(text, &o.node); err == nil {
-			o.node, err = keepNode(o.node)
-		}
-	case "Namespace":
-		if err = jsonv2.Unmarshal(text, &o.namespace); err == nil {
-			o.namespace = keepNamespace(o.namespace)
-		}
-	case "PriorityClass." + schedulingv1.GroupName:
-		err = jsonv2.Unmarshal(text, &o.priorityClass)
-	case "Pod":
-		var whole v1.Pod
-		if err = jsonv2.Unmarshal(text, &whole); err == nil {
-			o.pod, err = keepPod(&whole)
-		}
-	default:
-		o.kind = kind
-	}
-	return o, err
+	return o, nil
 }
 
 // explain restates a decoding error without the value, which may be a secret.
@@ -139,5 +177,8 @@ func explain(err error) error {
 		return err
 	}
 	field := strings.ReplaceAll(strings.TrimPrefix(string(fault.JSONPointer), "/"), "/", ".")
+	if field == "" {
+		return errNoObject
+	}
 	return fmt.Errorf("the value of %s is not a valid %v; kubectl would not have written it so", field, fault.GoType)
 }

@@ -29,60 +29,50 @@ type pod struct {
 	lacks []string
 }
 
-var (
-	// copyOfObject matches the keys under which tools keep a whole object, secrets and all.
-	copyOfObject = regexp.MustCompile(`(?i)applied|original`)
-	// secretField matches such a copy, as JSON or YAML, under any key.
-	secretField = regexp.MustCompile(`(?m)(?:"|^[ -]*)(?:env|args|command|password|token)\\?"?\s*:`)
-)
-
-func keepAnnotations(annotations map[string]string) map[string]string {
-	maps.DeleteFunc(annotations, func(key, value string) bool {
-		// The API server checks these against fields that are dropped.
-		checked := key == v1.MirrorPodAnnotationKey || strings.Contains(key, ".security.")
-		return checked || copyOfObject.MatchString(key) || secretField.MatchString(value)
-	})
-	return annotations
-}
-
 func keepNamespace(namespace *v1.Namespace) *v1.Namespace {
 	// Pods lose their security context, and would be refused.
 	maps.DeleteFunc(namespace.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "pod-security.kubernetes.io/") })
 	return &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, Labels: namespace.Labels}}
 }
 
-func keepNode(node *v1.Node) (*v1.Node, error) {
-	status := &node.Status
-	if len(status.Capacity)+len(status.Allocatable) == 0 {
-		return nil, errors.New("it has neither status.capacity nor status.allocatable, so no pod would fit; dump the nodes with their status")
-	}
-	status.NodeInfo.MachineID, status.NodeInfo.SystemUUID, status.NodeInfo.BootID = "", "", ""
+func keepNode(node *v1.Node, annotations Annotations) *v1.Node {
+	status, info := &node.Status, &node.Status.NodeInfo
 	for i, c := range status.Conditions {
 		status.Conditions[i] = v1.NodeCondition{Type: c.Type, Status: c.Status, Reason: c.Reason}
 	}
+	for i, t := range node.Spec.Taints {
+		node.Spec.Taints[i] = v1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
+	}
 	return &v1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, Annotations: keepAnnotations(node.Annotations)},
+		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, Annotations: annotations.apply(node.Annotations)},
 		Spec:       v1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
 		Status: v1.NodeStatus{
 			Capacity: status.Capacity, Allocatable: status.Allocatable, Conditions: status.Conditions,
-			NodeInfo: status.NodeInfo, Images: status.Images, DeclaredFeatures: status.DeclaredFeatures,
+			Images: status.Images, DeclaredFeatures: status.DeclaredFeatures,
+			NodeInfo: v1.NodeSystemInfo{
+				KernelVersion: info.KernelVersion, OSImage: info.OSImage, ContainerRuntimeVersion: info.ContainerRuntimeVersion,
+				KubeletVersion: info.KubeletVersion, OperatingSystem: info.OperatingSystem, Architecture: info.Architecture,
+			},
 		},
-	}, nil
+	}
 }
 
-func keepPod(whole *v1.Pod) (*pod, error) {
+func keepPod(whole *v1.Pod, annotations Annotations) (*pod, error) {
 	owner := metav1.GetControllerOfNoCopy(whole)
 	_, static := whole.Annotations[v1.MirrorPodAnnotationKey]
 	p := &pod{Pod: imported.Pod{
 		Namespace: cmp.Or(whole.Namespace, metav1.NamespaceDefault), Name: whole.Name, Node: whole.Spec.NodeName,
-		PerNode: static || owner != nil && owner.Kind == "DaemonSet", Labels: whole.Labels, Annotations: keepAnnotations(whole.Annotations),
+		PerNode: static || owner != nil && owner.Kind == "DaemonSet", Terminating: whole.DeletionTimestamp != nil,
+		Labels: whole.Labels, Annotations: annotations.apply(whole.Annotations),
 	}}
 	switch pending := p.Node == ""; {
 	case len(whole.Spec.Containers) == 0:
 		return nil, errors.New("it has no spec.containers")
+	case pending && whole.Status.Phase == v1.PodRunning:
+		return nil, errors.New("it is running, but has no spec.nodeName; dump the pods with their nodes' names")
 	case whole.Status.Phase == v1.PodSucceeded || whole.Status.Phase == v1.PodFailed:
 		p.dropped = "finished pods"
-	case pending && whole.DeletionTimestamp != nil:
+	case pending && p.Terminating:
 		p.dropped = "pending pods that are being deleted"
 	case pending && len(whole.Spec.SchedulingGates) > 0:
 		p.dropped = "pending pods behind a scheduling gate"
@@ -102,10 +92,13 @@ func (p *pod) keepSpec(s *v1.PodSpec) *v1.PodSpec {
 	p.lack("pods without their resource claims", len(s.ResourceClaims) > 0)
 	p.lack("pods without their scheduling group", s.SchedulingGroup != nil)
 	kept := &v1.PodSpec{
-		InitContainers: keepContainers(s.InitContainers), Containers: keepContainers(s.Containers), Resources: s.Resources,
+		InitContainers: keepContainers(s.InitContainers), Containers: keepContainers(s.Containers),
 		NodeSelector: s.NodeSelector, Affinity: s.Affinity, Tolerations: s.Tolerations, TopologySpreadConstraints: s.TopologySpreadConstraints,
 		SchedulerName: s.SchedulerName, PriorityClassName: s.PriorityClassName, Priority: s.Priority,
 		RestartPolicy: s.RestartPolicy, HostNetwork: s.HostNetwork, OS: s.OS,
+	}
+	if s.Resources != nil {
+		kept.Resources = &v1.ResourceRequirements{Requests: s.Resources.Requests, Limits: s.Resources.Limits}
 	}
 	for _, volume := range s.Volumes {
 		kept.Volumes = append(kept.Volumes, v1.Volume{Name: volumeName(volume.Name), VolumeSource: p.keepVolume(volume.VolumeSource)})

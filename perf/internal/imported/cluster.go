@@ -1,21 +1,35 @@
 // Package imported is a user's cluster as `schedbench import` stores it.
 //
-// Package dump makes a [Cluster] from kubectl's output, and [Cluster.Write]
+// Package dump makes a [Cluster] from kubectl's output, and [Folder.Store]
 // stores it in a folder. Package workload has [Open] read it again, sets its
 // size with [Cluster.Scaled], and takes the pods to measure from [Cluster.Draw].
 package imported
 
 import (
 	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// The limits are twice the largest cluster that Kubernetes supports.
+const (
+	MaxNodes = 10_000
+	MaxPods  = 300_000
+)
+
 // Cluster is what bears on scheduling in a cluster. It is not changed once it is made.
 type Cluster struct {
+	// Scheduler, if set, is the one whose pods the user chose to measure.
+	Scheduler string `json:"schedulerName"`
 	// LeftOut counts what the dump had and the cluster lacks.
-	LeftOut    []Omission     `json:"leftOut"`
+	LeftOut []Omission `json:"leftOut"`
+	// Blanked counts, by their key, the annotations that have only the size of their value.
+	Blanked    []Omission     `json:"blankedAnnotations"`
 	Namespaces []v1.Namespace `json:"namespaces"`
 	Nodes      []v1.Node      `json:"nodes"`
 	// Specs has each of the pods' specs once, without a node.
@@ -34,6 +48,15 @@ type Omission struct {
 
 func (o Omission) String() string { return fmt.Sprintf("%s: %d", o.What, o.Count) }
 
+// Examples names the first few of a list.
+func Examples(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
 // Pod is a pod that shares its spec with others.
 type Pod struct {
 	Namespace string `json:"namespace"`
@@ -42,7 +65,9 @@ type Pod struct {
 	// Spec is an index in [Cluster.Specs].
 	Spec int `json:"spec"`
 	// PerNode marks a static pod or one of a DaemonSet, which belongs to its node.
-	PerNode     bool              `json:"perNode,omitempty"`
+	PerNode bool `json:"perNode,omitempty"`
+	// Terminating marks a pod that is being deleted, and still holds its place on a node.
+	Terminating bool              `json:"terminating,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
@@ -54,5 +79,27 @@ func (c *Cluster) Object(p Pod) *v1.Pod {
 		Spec:       c.Specs[p.Spec],
 	}
 	pod.Spec.NodeName = p.Node
+	if p.Terminating {
+		pod.DeletionTimestamp = new(deletionTime)
+	}
 	return pod
+}
+
+// deletionTime stands for that of any terminating pod.
+var deletionTime = metav1.Date(2026, time.July, 1, 0, 0, 0, 0, time.UTC)
+
+// Annotations yields those of each node and each pod.
+func (c *Cluster) Annotations() iter.Seq[map[string]string] {
+	return func(yield func(map[string]string) bool) {
+		for i := range c.Nodes {
+			if !yield(c.Nodes[i].Annotations) {
+				return
+			}
+		}
+		for _, p := range slices.Concat(c.Running, c.Pending) {
+			if !yield(p.Annotations) {
+				return
+			}
+		}
+	}
 }

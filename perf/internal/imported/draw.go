@@ -8,15 +8,20 @@ import (
 	v1 "k8s.io/api/core/v1"
 )
 
-// SchedulerName is the scheduler that most of the pods ask for, leaving aside those that belong to a node.
-func (c *Cluster) SchedulerName() string {
-	count := map[string]int{v1.DefaultSchedulerName: 0}
+// Schedulers lists the schedulers that pods ask for, the commonest first. It leaves aside the pods that belong to a node.
+func (c *Cluster) Schedulers() []string {
+	count := map[string]int{}
 	for _, p := range slices.Concat(c.Running, c.Pending) {
 		if !p.PerNode {
 			count[c.SchedulerOf(p)]++
 		}
 	}
-	return slices.MaxFunc(slices.Sorted(maps.Keys(count)), func(a, b string) int { return cmp.Compare(count[a], count[b]) })
+	return slices.SortedFunc(maps.Keys(count), func(a, b string) int { return cmp.Or(cmp.Compare(count[b], count[a]), cmp.Compare(a, b)) })
+}
+
+// SchedulerName is the scheduler whose pods are measured unless a run names another.
+func (c *Cluster) SchedulerName() string {
+	return cmp.Or(c.Scheduler, cmp.Or(c.Schedulers()...), v1.DefaultSchedulerName)
 }
 
 // SchedulerOf names a pod's scheduler.
@@ -26,9 +31,9 @@ func (c *Cluster) SchedulerOf(p Pod) string {
 
 // Draw returns n of a scheduler's running pods, as models for new ones. Each
 // spec has its share of them to within one pod. It leaves out the pods that
-// belong to a node, and returns none if there are no others.
+// belong to a node or are terminating, and returns none if there are no others.
 func (c *Cluster) Draw(scheduler string, n int) []Pod {
-	pool := slices.DeleteFunc(slices.Clone(c.Running), func(p Pod) bool { return p.PerNode || c.SchedulerOf(p) != scheduler })
+	pool := slices.DeleteFunc(slices.Clone(c.Running), func(p Pod) bool { return p.PerNode || p.Terminating || c.SchedulerOf(p) != scheduler })
 	slices.SortStableFunc(pool, func(a, b Pod) int { return cmp.Compare(a.Spec, b.Spec) })
 	return Spaced(pool, n)
 }

@@ -1,12 +1,10 @@
 package imported
 
 import (
-	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,8 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// ConfigFile is the scheduler_perf configuration in a workload's folder.
-const ConfigFile = "config.yaml"
+// ConfigFile is the scheduler_perf configuration in a workload's folder. The other two are its templates.
+const (
+	ConfigFile = "config.yaml"
+	objectFile = "object.yaml"
+	podFile    = "pod.yaml"
+)
 
 // The objects are values for the templates and no part of their text, so whatever they hold stays text.
 const (
@@ -60,9 +62,12 @@ type podParams struct {
 	Spec     int               `json:"spec"`
 }
 
-// Export writes the cluster into dir as a configuration for Kubernetes' own
+// exported returns the cluster as a configuration for Kubernetes' own
 // scheduler_perf, which measures the pending pods. They must all fit at once.
-func (c *Cluster) Export(dir string) error {
+func (c *Cluster) exported() []folderFile {
+	if len(c.Pending) == 0 {
+		return nil
+	}
 	var nodes, namespaces []metav1.Object
 	for _, node := range c.Nodes {
 		node.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}
@@ -86,16 +91,20 @@ func (c *Cluster) Export(dir string) error {
 		[]operation{{Opcode: "startCollectingMetrics", Name: "measured", Namespaces: measuredIn, LabelSelector: selector}},
 		measured, []operation{{Opcode: "barrier"}, {Opcode: "stopCollectingMetrics"}})
 
-	text := func(content string) func(*bufio.Writer) error {
-		return func(w *bufio.Writer) error { _, err := w.WriteString(content); return err }
+	text := func(content string) func(io.Writer) error {
+		return func(w io.Writer) error {
+			_, err := io.WriteString(w, content)
+			return err
+		}
 	}
-	return errors.Join(
-		writeFile(filepath.Join(dir, "object.yaml"), text(objectTemplate)),
-		writeFile(filepath.Join(dir, "pod.yaml"), text(podTemplate)),
-		writeFile(filepath.Join(dir, ConfigFile), func(w *bufio.Writer) error { return writeConfig(w, ops) }))
+	return []folderFile{
+		{objectFile, text(objectTemplate)},
+		{podFile, text(podTemplate)},
+		{ConfigFile, func(w io.Writer) error { return writeConfig(w, ops) }},
+	}
 }
 
-func writeConfig(w *bufio.Writer, ops []operation) error {
+func writeConfig(w io.Writer, ops []operation) error {
 	fmt.Fprintf(w, `# This cluster for Kubernetes' scheduler_perf. Given the folder, schedbench reads %s instead.
 - name: Imported
   labels: [performance]
@@ -115,7 +124,7 @@ func writeConfig(w *bufio.Writer, ops []operation) error {
 }
 
 func withObjects(opcode string, objects []metav1.Object) operation {
-	return operation{Opcode: opcode, Count: len(objects), TemplatePath: "object.yaml", TemplateParams: templateParams{Objects: objects}}
+	return operation{Opcode: opcode, Count: len(objects), TemplatePath: objectFile, TemplateParams: templateParams{Objects: objects}}
 }
 
 // createPods returns an operation for each of the pods' namespaces, and those namespaces.

@@ -1,18 +1,16 @@
 package imported
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
 
 	"github.com/schedbench/schedbench/internal/textfile"
 )
@@ -20,45 +18,30 @@ import (
 const (
 	// File holds the cluster in a workload's folder.
 	File = "cluster.json"
-	// FormatVersion is the version of that file.
-	FormatVersion = 1
+	// FormatVersion is the version of that file. Version 1 has the values of annotations, and no terminating pod.
+	FormatVersion = 2
 
+	fileStart   = "{\n\"formatVersion\": "
 	maxFileSize = 2 << 30
 )
 
-// CheckFree returns an error unless dir is new, empty or an earlier import.
-func CheckFree(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
-		return nil
-	} else if err != nil {
-		return err
+// write writes the cluster one object a line, so that two imports can be compared with diff.
+func (c *Cluster) write(w io.Writer) error {
+	fmt.Fprintf(w, "%s%d", fileStart, FormatVersion)
+	if c.Scheduler != "" {
+		name, _ := json.Marshal(c.Scheduler) // It is a string.
+		fmt.Fprintf(w, ",\n\"schedulerName\": %s", name)
 	}
-	// A dump may well have the same name as the file, but not its first key.
-	const start = "{\n\"formatVersion\": "
-	if f, err := os.Open(filepath.Join(dir, File)); err == nil {
-		defer func() { _ = f.Close() }()
-		if first, _ := bufio.NewReader(f).Peek(len(start)); string(first) == start {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s is not empty, and holds no earlier import to replace; give a new folder", dir)
-}
-
-// Write stores the cluster in dir, one object a line, so that two imports can be compared with diff.
-func (c *Cluster) Write(dir string) error {
-	return writeFile(filepath.Join(dir, File), func(w *bufio.Writer) error {
-		fmt.Fprintf(w, "{\n\"formatVersion\": %d", FormatVersion)
-		err := errors.Join(
-			writeList(w, "leftOut", c.LeftOut), writeList(w, "namespaces", c.Namespaces), writeList(w, "nodes", c.Nodes),
-			writeList(w, "specs", c.Specs), writeList(w, "running", c.Running), writeList(w, "pending", c.Pending))
-		fmt.Fprint(w, "\n}\n")
-		return err
-	})
+	err := errors.Join(
+		writeList(w, "leftOut", c.LeftOut), writeList(w, "blankedAnnotations", c.Blanked),
+		writeList(w, "namespaces", c.Namespaces), writeList(w, "nodes", c.Nodes),
+		writeList(w, "specs", c.Specs), writeList(w, "running", c.Running), writeList(w, "pending", c.Pending))
+	fmt.Fprint(w, "\n}\n")
+	return err
 }
 
 // writeList writes a further member of a JSON object.
-func writeList[T any](w *bufio.Writer, key string, items []T) error {
+func writeList[T any](w io.Writer, key string, items []T) error {
 	fmt.Fprintf(w, ",\n%q: [", key)
 	separator := ""
 	for i := range items {
@@ -71,24 +54,6 @@ func writeList[T any](w *bufio.Writer, key string, items []T) error {
 	}
 	fmt.Fprint(w, "\n]")
 	return nil
-}
-
-// writeFile replaces a file whole or not at all.
-func writeFile(path string, write func(*bufio.Writer) error) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Cleanup() }()
-	w := bufio.NewWriter(f)
-	if err := errors.Join(write(w), w.Flush()); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return f.CloseAtomicallyReplace()
 }
 
 // Open reads the cluster in dir, and returns the SHA-256 of its file too.

@@ -10,6 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
+// CheckNodes returns an error unless a cluster can be scaled to that many nodes.
+func CheckNodes(nodes int) error {
+	if nodes < 1 || nodes > MaxNodes {
+		return fmt.Errorf("--nodes must be from 1 to %d for an imported cluster, but is %d", MaxNodes, nodes)
+	}
+	return nil
+}
+
 // Scaled returns the cluster with that many nodes, each with its running pods.
 // Every kind of node keeps its share to within one node, and within a kind so
 // does every zone. Nodes that are needed more than once are copied.

@@ -5,6 +5,7 @@ package job
 
 import (
 	"errors"
+	"syscall"
 	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
@@ -69,7 +70,11 @@ type Event struct {
 	Moved bool
 	// Children, if set, are the processes that the worker has started, whose memory counts as its own.
 	Children []int
-	Result   *Result
+	// ChildEnded, if set, is how the child of Arm has ended. The worker gives up.
+	ChildEnded *syscall.WaitStatus
+	// Slow is set for each further pod of an arm that is slow.
+	Slow   *Slow
+	Result *Result
 }
 
 // Result is the outcome of a job.
@@ -116,6 +121,8 @@ type Failure struct {
 	// Arm is empty if no single arm is to blame.
 	Arm   string
 	Cause string
+	// TooSlow is set if the job was ended because no round would fit into the time limit.
+	TooSlow bool
 }
 
 func (f *Failure) Error() string {

@@ -22,11 +22,12 @@ type Reporter struct {
 	named bool
 	// pausedBefore is [awake.Paused] at the start of the job.
 	pausedBefore time.Duration
+	streaks      streaks
 }
 
 // NewReporter returns a reporter that writes to w.
 func NewReporter(w io.Writer) *Reporter {
-	return &Reporter{encoder: json.NewEncoder(w), pausedBefore: awake.Paused()}
+	return &Reporter{encoder: json.NewEncoder(w), pausedBefore: awake.Paused(), streaks: streaks{byArm: map[string]streak{}}}
 }
 
 // Step says that the work has advanced to what note describes. arm may be empty.

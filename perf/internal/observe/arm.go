@@ -46,13 +46,14 @@ type Arm struct {
 	// profiles and guests fill up while the scheduler is built.
 	profiles []framework.Framework
 	guests   arm.Guests
-	// locks are those of all guests, the scheduler configuration's own included.
-	locks []guestLock
+	// allGuests has the scheduler configuration's own guests too.
+	allGuests []runningGuest
 }
 
-// guestLock is a plugin that runs a guest.
-type guestLock interface {
+// runningGuest is a plugin that runs a guest.
+type runningGuest interface {
 	LockHeld() time.Duration
+	LastFault() string
 }
 
 // Configure puts the arm into cfg, and starts its extenders, which last as long as ctx.
@@ -83,7 +84,7 @@ func (a *Arm) Registry() frameworkruntime.Registry {
 		a.guests = append(a.guests, guest)
 	})
 	for name, factory := range registry {
-		registry[name] = a.notingLocks(factory)
+		registry[name] = a.notingGuests(factory)
 	}
 	registry[probeName] = func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		return probe(a.Bound), a.attach(handle)
@@ -91,14 +92,14 @@ func (a *Arm) Registry() frameworkruntime.Registry {
 	return registry
 }
 
-// notingLocks returns a factory that also notes the plugin's lock, if it runs a guest.
-func (a *Arm) notingLocks(factory frameworkruntime.PluginFactory) frameworkruntime.PluginFactory {
+// notingGuests returns a factory that also notes the plugin, if it runs a guest.
+func (a *Arm) notingGuests(factory frameworkruntime.PluginFactory) frameworkruntime.PluginFactory {
 	return func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		built, err := factory(ctx, args, handle)
-		if lock, isGuest := built.(guestLock); isGuest {
+		if guest, isGuest := built.(runningGuest); isGuest {
 			a.mu.Lock()
 			defer a.mu.Unlock()
-			a.locks = append(a.locks, lock)
+			a.allGuests = append(a.allGuests, guest)
 		}
 		return built, err
 	}
@@ -108,10 +109,22 @@ func (a *Arm) notingLocks(factory frameworkruntime.PluginFactory) frameworkrunti
 func (a *Arm) LockHeld() (total time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, lock := range a.locks {
-		total += lock.LockHeld()
+	for _, guest := range a.allGuests {
+		total += guest.LockHeld()
 	}
 	return total
+}
+
+// Fault returns an error if any of the scheduler's guests has ever failed, even at a point whose status the scheduler does not see.
+func (a *Arm) Fault() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, guest := range a.allGuests {
+		if fault := guest.LastFault(); fault != "" {
+			return fmt.Errorf("the guest failed: %s", fault)
+		}
+	}
+	return nil
 }
 
 // attach notes one of the scheduler's profiles.
@@ -128,14 +141,14 @@ func (a *Arm) attach(handle fwk.Handle) error {
 	return nil
 }
 
-// Running returns what has been built so far.
+// Running returns what has been built so far. The first profile is the measured one.
 func (a *Arm) Running() ([]framework.Framework, arm.Guests) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.profiles, a.guests
 }
 
-// Counters are the running totals of an arm's plugins, and of those that they replace.
+// Counters are the running totals of an arm's plugins, and of those that they replace, in the measured profile.
 type Counters struct {
 	Guests plugin.Stats
 	// calls counts, by name in the profile, the calls of plugins and extenders.
@@ -148,12 +161,10 @@ func (a *Arm) Read() Counters {
 	c := Counters{guests.Stats(), map[string]float64{}}
 	for _, part := range a.Spec.Parts {
 		for _, name := range slices.Compact([]string{part.Plugin, part.ProfileName()}) {
-			for _, profile := range profiles {
-				for _, point := range countedPoints {
-					// A counter that cannot be read stays at 0, which fails the sample.
-					calls, _ := testutil.GetCounterMetricValue(metrics.PluginEvaluationTotal.WithLabelValues(name, point, profile.ProfileName()))
-					c.calls[name] += calls
-				}
+			for _, point := range countedPoints {
+				// A counter that cannot be read stays at 0, which fails the sample.
+				calls, _ := testutil.GetCounterMetricValue(metrics.PluginEvaluationTotal.WithLabelValues(name, point, profiles[0].ProfileName()))
+				c.calls[name] += calls
 			}
 		}
 		if part.Kind == arm.Extender {
@@ -193,12 +204,10 @@ func (a *Arm) CheckCalled(before, after Counters, reached func(point string) boo
 
 func (a *Arm) ranAtUncountedPoint(name string, reached func(point string) bool) bool {
 	profiles, _ := a.Running()
-	for _, profile := range profiles {
-		for _, set := range arm.PluginSets(profile.ListPlugins()) {
-			// The framework does not time QueueSort, which every pod passes.
-			if (reached(set.Point) || set.Point == "QueueSort") && set.Enables(name) && !slices.Contains(countedPoints, set.Point) {
-				return true
-			}
+	for _, set := range arm.PluginSets(profiles[0].ListPlugins()) {
+		// The framework does not time QueueSort, which every pod passes.
+		if (reached(set.Point) || set.Point == "QueueSort") && set.Enables(name) && !slices.Contains(countedPoints, set.Point) {
+			return true
 		}
 	}
 	return false

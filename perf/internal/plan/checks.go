@@ -63,6 +63,11 @@ func (p *Plan) cover(check *Check, c Comparison) {
 	}
 }
 
+// ComparisonsOf lists the comparisons in which a plugin is on.
+func (p *Plan) ComparisonsOf(plugin string) []Comparison {
+	return slices.DeleteFunc(slices.Clone(p.Comparisons), func(c Comparison) bool { return !slices.Contains(c.Plugins(), plugin) })
+}
+
 // Guests returns an arm of one part for each guest in the plan. Filling in that
 // part's Guest fills it in for the whole plan.
 func (p *Plan) Guests() []arm.Spec {

@@ -13,6 +13,9 @@ func (c Comparison) RoundsEstimate(rounds int) time.Duration {
 	return c.Runs.Estimate(c.Comparison).Job * time.Duration((rounds+perJob-1)/perJob)
 }
 
+// LeastPods is the fewest pods that an arm gets in a round of c.
+func (c Comparison) LeastPods() int { return c.Runs.LeastPods(c.Comparison, c.scheduledFirst) }
+
 // FootprintsEstimate is about how long the [Plan.Footprints] take that are left after some rounds.
 func (p *Plan) FootprintsEstimate(c Comparison, finishedRounds int) time.Duration {
 	return c.Runs.Estimate(c.Comparison).Footprint * time.Duration(max(p.Footprints(c)-finishedRounds, 0))

@@ -43,6 +43,9 @@ func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 			if _, set := given["guestConfig"]; !set && !notItsOwn {
 				args.GuestConfig = a.request.GuestConfig
 			}
+			if g.BuiltIn && part.TakesArgs() && args.GuestConfig != "" {
+				return fmt.Errorf("the built-in guest of %s takes no configuration of its own, since it must decide as the in-tree plugin does; give both their arguments in a --scheduler-config", part.Plugin)
+			}
 			if len(args.ExtensionPoints) == 0 {
 				args.ExtensionPoints = a.request.ExtensionPoints
 			}

@@ -40,6 +40,8 @@ type Plan struct {
 	Notes []string
 	// OtherGuests are those of the workloads' scheduler configurations.
 	OtherGuests []OtherGuest
+	// InTreeArgs are what those configurations give the built-in guests.
+	InTreeArgs []InTreeArgs
 
 	arms      *arms
 	verifying bool
@@ -56,6 +58,10 @@ type Comparison struct {
 	Runs tier.Tier
 	// inMemory is set if the workload can do without an API server.
 	inMemory bool
+	// scheduledFirst is how many pods a scheduler has to place before the measured ones.
+	scheduledFirst int
+	// BlanksAnnotations is set if the workload's annotations lack their values.
+	BlanksAnnotations bool
 }
 
 // New plans a request for the compiled plugins of catalog.
@@ -184,7 +190,16 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
-	if w, err = w.WithSchedulerConfig(p.Request.SchedulerConfig); err != nil {
+	scheduler := schedulerOf(p.Request)
+	if w, err = w.WithScheduler(scheduler); err != nil {
+		return err
+	}
+	setUp, err := p.checkProfiles(w, results.Comparison{Plugin: e.Plugin}.Plugins())
+	if err != nil {
+		return err
+	}
+	scheduler.Without = setUp.leftOut
+	if w, err = w.WithScheduler(scheduler); err != nil {
 		return err
 	}
 	o := option.Override(e.Options, p.Request, option.Suite)
@@ -194,8 +209,13 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	}
 	c := Comparison{Runs: tiers.Of(e.Tier), inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
 		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadSHA256: w.Digest(),
-		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds, SchedulerConfig: p.Request.SchedulerConfig,
+		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds,
+		SchedulerConfig: scheduler.ConfigFile, SchedulerName: scheduler.Name, AllowRemote: scheduler.AllowRemote, ProfilesLeftOut: scheduler.Without,
 	}}
+	c.BlanksAnnotations = w.BlanksAnnotations()
+	if !w.Imported() {
+		c.scheduledFirst = c.WarmupPods
+	}
 	if c.WorkloadNotes, err = w.Notes(); err != nil {
 		return err
 	}
@@ -210,9 +230,12 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		return nil
 	}
 	if !p.verifying {
-		if err := p.checkRunnable(&c, w); err != nil {
+		if err := p.checkRunnable(&c, w, setUp); err != nil {
 			return err
 		}
+	}
+	if err := p.noteInTreeArgs(c.Specs, w); err != nil {
+		return err
 	}
 	if o.Rounds == 0 {
 		c.Rounds, c.Precision = results.MinRounds, cmp.Or(o.Precision, defaultPrecision)

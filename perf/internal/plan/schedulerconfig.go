@@ -2,18 +2,18 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
+	"os"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
-	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/internal/guestconfig"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/perf/results"
@@ -26,54 +26,130 @@ type OtherGuest struct {
 	Args             plugin.Args
 }
 
-// adoptConfiguredGuest makes a guest of --scheduler-config the arm wasm, with its
-// arguments, if --plugin names it and the request brings no guest.
-func (a *arms) adoptConfiguredGuest(loaded workloads) error {
-	r := &a.request
-	if r.SchedulerConfig == "" || len(r.Plugins) != 1 || len(r.Guests) > 0 {
-		return nil
+func schedulerOf(r request.Request) workload.Scheduler {
+	return workload.Scheduler{ConfigFile: r.SchedulerConfig, Name: r.SchedulerName, AllowRemote: r.AllowRemote}
+}
+
+// schedulerSetUp is a workload's scheduler configuration, checked for one comparison.
+type schedulerSetUp struct {
+	// measured is the profile that the arms change, and refusal why it cannot be run, if so.
+	measured config.KubeSchedulerProfile
+	refusal  error
+	// guests run in every arm.
+	guests []OtherGuest
+	// leftOut names the other profiles that cannot be run, and notes say why.
+	leftOut, notes []string
+}
+
+// checkProfiles finds which profiles of a workload's configuration can be run beside the measured plugins.
+func (p *Plan) checkProfiles(w *workload.Workload, plugins []string) (schedulerSetUp, error) {
+	var s schedulerSetUp
+	original, measured := w.OriginalConfig()
+	if original == nil {
+		return s, nil
 	}
-	// The workload decides which of several profiles comes first.
-	w, err := loaded.get(cmp.Or(cmp.Or(r.Workloads...), HomeWorkload(r.Plugins[0])))
-	if err == nil {
-		w, err = w.WithSchedulerConfig(r.SchedulerConfig)
-	}
+	cfg, err := schedconfig.Decode(original)
 	if err != nil {
-		return err
+		return s, err
 	}
-	cfg, err := arm.DecodeConfig(w.SchedulerConfig())
-	if err != nil {
-		return err
+	s.measured = cfg.Profiles[measured]
+	for i, profile := range cfg.Profiles {
+		check := profileCheck{Plan: p, profile: profile, plugins: plugins, measured: i == measured}
+		guests, err := check.guests(w.SchedulerConfigFile())
+		switch {
+		case err == nil:
+			s.guests = append(s.guests, guests...)
+		case i == measured:
+			s.refusal = fmt.Errorf("the measured profile %s cannot be run: %w", profile.SchedulerName, err)
+		default:
+			s.leftOut = append(s.leftOut, profile.SchedulerName)
+			s.notes = append(s.notes, fmt.Sprintf("the profile %s, which is not measured, is left out: %v", profile.SchedulerName, err))
+		}
 	}
-	guests, err := guestconfig.Find(cfg, r.Plugins...)
-	if err != nil {
-		return fmt.Errorf("%s: %w", w.SchedulerConfigFile(), err)
+	return s, nil
+}
+
+// profileCheck checks that this program has a profile's plugins.
+type profileCheck struct {
+	*Plan
+	profile config.KubeSchedulerProfile
+	// plugins are the measured ones. In the measured profile, each arm takes their place.
+	plugins  []string
+	measured bool
+}
+
+// guests returns the profile's guests that run in every arm, or why it cannot be run.
+func (c profileCheck) guests(file string) ([]OtherGuest, error) {
+	known := arm.InTree()
+	for _, name := range c.plugins {
+		if c.measured || slices.Contains(c.arms.natives, name) {
+			known = append(known, name)
+		}
 	}
-	i := slices.IndexFunc(guests, func(entry config.PluginConfig) bool { return entry.Name == r.Plugins[0] })
-	if i < 0 {
-		return nil
+	var guests []OtherGuest
+	for _, entry := range c.profile.PluginConfig {
+		if !guestconfig.IsGuest(entry) || c.measured && slices.Contains(c.plugins, entry.Name) {
+			continue
+		}
+		guest := OtherGuest{Name: entry.Name, ConfigFile: file}
+		if err := guest.Args.Decode(entry.Args.(*runtime.Unknown).Raw); err != nil {
+			return nil, fmt.Errorf("the args of %s: %w", entry.Name, err)
+		}
+		if err := c.checkGuest(guest); err != nil {
+			return nil, err
+		}
+		guests = append(guests, guest)
+		known = append(known, guest.Name)
 	}
-	var args map[string]json.RawMessage
-	if err := frameworkruntime.DecodeInto(guests[i].Args, &args); err != nil {
-		return err
+	for _, name := range guestconfig.Enabled(c.profile) {
+		if slices.Contains(known, name) {
+			continue
+		}
+		fix := "; remove it, or give it a guestURL in pluginConfig"
+		if near := yamlfile.Nearest(name, known); near != "" {
+			fix = fmt.Sprintf("; did you mean %q?", near)
+		} else if !c.measured {
+			fix = ""
+		}
+		return nil, fmt.Errorf("it enables %s, which is neither an in-tree plugin, a guest nor the measured plugin%s", name, fix)
 	}
-	a.configuredArgs = map[string]string{}
-	for key, value := range args {
-		text := string(value)
-		_ = json.Unmarshal(value, &text) // A value that is no string stays JSON.
-		a.configuredArgs[key] = text
+	_, err := guestconfig.Find(&config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{c.profile}}, c.plugins...)
+	return guests, err
+}
+
+func (c profileCheck) checkGuest(guest OtherGuest) error {
+	for _, name := range c.plugins {
+		if guest.Name == schedconfig.GuestPrefix+name || guest.Name == name && slices.Contains(c.arms.natives, name) {
+			return fmt.Errorf("the guest %s has the name that the arms give their own; take it out, enable the plugin that it replaces, and give the guest as --guest wasm=FILE", guest.Name)
+		}
 	}
-	r.Guests = []request.Guest{{Arm: results.ArmWasm, File: a.configuredArgs["guestURL"]}}
-	maps.DeleteFunc(a.configuredArgs, func(key, _ string) bool {
-		return slices.Contains([]string{"guestURL", "apiVersion", "kind"}, key) || key == "guestConfig" && r.GuestConfig != ""
-	})
+	// A worker loads the guests later, and a failure there refuses the run.
+	location := guest.Args.GuestURL
+	if !c.measured && !isDownload(location) {
+		if _, err := os.Stat(strings.TrimPrefix(location, "file://")); err != nil {
+			return fmt.Errorf("the guest %s is not at %s", guest.Name, location)
+		}
+	}
+	return checkDownload(c.Request, guest.Name, location)
+}
+
+func isDownload(guestURL string) bool {
+	scheme, _, isURL := strings.Cut(guestURL, "://")
+	return isURL && !strings.EqualFold(scheme, "file")
+}
+
+// checkDownload refuses a guest on another machine, unless the user allows that.
+func checkDownload(r request.Request, name, guestURL string) error {
+	if isDownload(guestURL) && !schedconfig.IsLoopback(guestURL) && !r.AllowRemote {
+		return fmt.Errorf("the guest %s is at %s, which is not a loopback address; give --allow-remote to download it, or name a file as its guestURL", name, schedconfig.Redact(guestURL))
+	}
 	return nil
 }
 
-// checkRunnable finds what would keep a comparison's pods from being scheduled with its plugins.
-func (p *Plan) checkRunnable(c *Comparison, w *workload.Workload) error {
+// checkRunnable finds what would keep a comparison's pods from being scheduled with its plugins, and gives the configuration's guests to its arms.
+func (p *Plan) checkRunnable(c *Comparison, w *workload.Workload, s schedulerSetUp) error {
 	if err := w.CheckSchedulable(); err != nil {
-		return err
+		return fmt.Errorf("%w%s", err, strings.Join(append([]string{""}, s.notes...), "\n  "))
 	}
 	if c.Tier == results.Cluster {
 		if err := w.CheckAccepted(); err != nil {
@@ -83,61 +159,34 @@ func (p *Plan) checkRunnable(c *Comparison, w *workload.Workload) error {
 	if w.SchedulerConfig() == nil {
 		return nil
 	}
-	if err := p.useSchedulerConfig(c, w); err != nil {
+	if err := cmp.Or(s.refusal, s.checkTurnedOn(c.Plugins())); err != nil {
 		return fmt.Errorf("%s: %w", w.SchedulerConfigFile(), err)
+	}
+	for _, guest := range s.guests {
+		if !slices.ContainsFunc(p.OtherGuests, func(g OtherGuest) bool { return g.Name == guest.Name && g.Args.GuestURL == guest.Args.GuestURL }) {
+			p.OtherGuests = append(p.OtherGuests, guest)
+		}
+		for i := range c.Specs {
+			c.Specs[i].OtherGuests = append(c.Specs[i].OtherGuests, guest.Name)
+		}
+	}
+	c.SchedulerNotes = slices.Concat(s.notes, w.Extenders().Notes)
+	if w.MeasuresOtherProfiles() {
+		c.SchedulerNotes = append(c.SchedulerNotes,
+			fmt.Sprintf("the arms differ only in the profile %s, and some measured pods use another; --scheduler-name chooses the profile", s.measured.SchedulerName))
+	}
+	for _, note := range c.SchedulerNotes {
+		p.note("%s: %s", w.SchedulerConfigFile(), note)
 	}
 	return nil
 }
 
-// useSchedulerConfig checks the plugins that a workload's configuration names, and gives its guests to the arms.
-func (p *Plan) useSchedulerConfig(c *Comparison, w *workload.Workload) error {
-	cfg, err := arm.DecodeConfig(w.SchedulerConfig())
-	if err != nil {
-		return err
-	}
-	measured := c.Plugins()
-	guests, err := guestconfig.Find(cfg, measured...)
-	if err != nil {
-		return err
-	}
-	var others []string
-	for _, entry := range guests {
-		switch {
-		case slices.Contains(measured, entry.Name):
-			continue // Each arm takes its place.
-		case slices.ContainsFunc(measured, func(name string) bool { return entry.Name == arm.Part{Plugin: name, Kind: arm.Wasm}.ProfileName() }):
-			return fmt.Errorf("the guest %s has the name that the arms give their own; take it out, enable the plugin that it replaces, and give the guest as --guest wasm=FILE", entry.Name)
-		}
-		guest := OtherGuest{Name: entry.Name, ConfigFile: w.SchedulerConfigFile()}
-		if err := guest.Args.Decode(entry.Args.(*runtime.Unknown).Raw); err != nil {
-			return fmt.Errorf("the args of %s: %w", entry.Name, err)
-		}
-		if !slices.ContainsFunc(p.OtherGuests, func(g OtherGuest) bool { return g.Name == guest.Name && g.Args.GuestURL == guest.Args.GuestURL }) {
-			p.OtherGuests = append(p.OtherGuests, guest)
-		}
-		others = append(others, entry.Name)
-	}
-	for i := range c.Specs {
-		c.Specs[i].OtherGuests = others
-	}
-	known := slices.Concat(arm.InTree(), measured, others)
-	for _, profile := range cfg.Profiles {
-		for _, name := range guestconfig.Enabled(profile) {
-			if slices.Contains(known, name) {
-				continue
-			}
-			fix := "remove it, or give it a guestURL in pluginConfig"
-			if near := yamlfile.Nearest(name, known); near != "" {
-				fix = fmt.Sprintf("did you mean %q?", near)
-			}
-			return fmt.Errorf("the profile %s enables %s, which is neither an in-tree plugin, a guest nor the measured plugin; %s", profile.SchedulerName, name, fix)
-		}
-	}
-	for _, name := range measured {
-		if off, err := arm.TurnsOff(cfg.Profiles[0], name); err != nil {
+func (s schedulerSetUp) checkTurnedOn(plugins []string) error {
+	for _, name := range plugins {
+		if off, err := arm.TurnsOff(s.measured, name); err != nil {
 			return err
 		} else if off {
-			return fmt.Errorf("the measured pods use the profile %s, which turns %s off; enable it there, or give the pods another schedulerName", cfg.Profiles[0].SchedulerName, name)
+			return fmt.Errorf("the measured pods use the profile %s, which turns %s off; enable it there, or measure another profile", s.measured.SchedulerName, name)
 		}
 	}
 	return nil

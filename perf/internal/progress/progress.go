@@ -25,7 +25,7 @@ func New(w io.Writer) *Printer {
 	if w == nil {
 		w = io.Discard
 	}
-	return &Printer{w: w, width: tty.Width(w), Reword: func(message string) string { return message }}
+	return &Printer{w: tty.Text(w), width: tty.Width(w), Reword: func(message string) string { return message }}
 }
 
 // Status says what is being done now.
@@ -35,7 +35,7 @@ func (p *Printer) Status(format string, args ...any) {
 		return
 	}
 	p.Clear()
-	fmt.Fprintf(p.w, "%.*s", p.width-1, fmt.Sprintf(format, args...))
+	fmt.Fprintf(p.w, "%.*s", p.width-1, tty.Line(fmt.Sprintf(format, args...)))
 	p.open = true
 }
 
@@ -48,7 +48,7 @@ func (p *Printer) Note(format string, args ...any) {
 // Clear removes the status line from a terminal.
 func (p *Printer) Clear() {
 	if p.open {
-		fmt.Fprint(p.w, "\r\x1b[K")
+		fmt.Fprint(tty.Unescaped(p.w), "\r\x1b[K")
 		p.open = false
 	}
 }

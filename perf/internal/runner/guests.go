@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +12,15 @@ import (
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
+	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
 )
 
 // Inspect has a worker start the guests of specs, and returns what it saw of each.
 func (r *Runner) Inspect(ctx context.Context, specs []arm.Spec) ([]*plugin.Info, error) {
-	result, err := r.run(ctx, job.Job{Kind: job.Inspect, Arms: specs}, "", untimedStall)
+	result, err := r.run(ctx, job.Job{Kind: job.Inspect, Arms: specs}, "", supervise.Limits{})
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +37,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			err = errors.New(strings.Join(infos[0].Problems, "; "))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, other.Args.GuestURL, err)
+			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, schedconfig.Redact(other.Args.GuestURL), err)
 		}
 	}
 	specs := r.Plan.Guests()
@@ -63,20 +66,42 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		part.Guest.Info = info
 		described[i] = results.Guest{
 			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size, BuiltWith: info.BuiltWith,
-			Interface: info.Interface, Config: part.Guest.Args.GuestConfig, ExtensionPoints: info.ExtensionPoints,
+			Interface: info.Interface, Config: schedconfig.Redact(part.Guest.Args.GuestConfig), ExtensionPoints: info.ExtensionPoints,
 		}
 		described[i].Warnings = info.Warnings()
 		for _, warning := range described[i].Warnings {
 			r.Progress.Note("note: %s, arm %s: %s", part.Plugin, spec.Name, warning)
 		}
 		if len(part.Guest.Given) > 0 {
-			described[i].Args = part.Guest.Given
+			described[i].Args = map[string]string{}
+		}
+		for key, value := range part.Guest.Given {
+			described[i].Args[key] = schedconfig.Redact(value)
 		}
 		if !part.Guest.BuiltIn {
-			described[i].File = part.Guest.File
+			described[i].File = schedconfig.Redact(part.Guest.File)
 		}
 	}
-	return described, nil
+	return described, r.checkCovered(ctx, specs)
+}
+
+// checkCovered returns an error if one of the built-in guests refuses the arguments that a scheduler configuration gives its in-tree plugin.
+func (r *Runner) checkCovered(ctx context.Context, specs []arm.Spec) error {
+	for _, given := range r.Plan.InTreeArgs {
+		i := slices.IndexFunc(specs, func(s arm.Spec) bool { return s.Name == given.Arm && s.Parts[0].Plugin == given.Plugin })
+		guest := *specs[i].Parts[0].Guest
+		guest.Args.GuestConfig = given.JSON
+		infos, err := r.Inspect(ctx, []arm.Spec{{Name: given.Arm, Parts: []arm.Part{{Plugin: given.Plugin, Kind: arm.Wasm, Guest: &guest}}}})
+		if err != nil {
+			return err
+		}
+		if problems := infos[0].Problems; len(problems) > 0 {
+			return fmt.Errorf("%s: the built-in guest %s of %s does not cover the profile's arguments: %s\n"+
+				"Name the other arms with --arm, give a guest that covers them as --guest %[2]s=FILE, or take them out of a copy of the file",
+				cmp.Or(given.ConfigFile, "the scheduler configuration"), given.Arm, given.Plugin, strings.Join(problems, "; "))
+		}
+	}
+	return nil
 }
 
 // KeepConfigs stores the scheduler configuration of each arm on each workload.
@@ -91,7 +116,7 @@ func (r *Runner) KeepConfigs(ctx context.Context, s *store.Store) error {
 			}
 		}
 	}
-	result, err := r.run(ctx, j, "", untimedStall)
+	result, err := r.run(ctx, j, "", supervise.Limits{})
 	for i, name := range kept {
 		if err == nil {
 			err = s.AddSchedulerConfig(name[0], name[1], name[2], result.Configs[i])

@@ -11,7 +11,9 @@ import (
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/progress"
+	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -101,12 +103,14 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	}
 	r.Progress.Status("%s, %s: %s (up to %s left)", c.Key(), what, strings.Join(names, " "), progress.Roughly(timeLeft(r.Plan, s)))
 
+	own := []plan.Comparison{c.Comparison}
+	limits := supervise.Limits{Stall: c.Tier.Info().StallTimeout, Slow: r.onSlow(c.Plugin, own)}
 	start := r.Now()
-	result, log, err := r.logged(ctx, s, j, c.Tier.Info().StallTimeout, title)
+	result, log, err := r.logged(ctx, s, j, limits, title)
 	for retakes := 0; err == nil && spoiltByPause(result) && retakes < maxRetakes; retakes++ {
 		r.Progress.Note("%s was paused during %s, which is taken again", c.Key(), what)
 		start = r.Now()
-		result, log, err = r.logged(ctx, s, j, c.Tier.Info().StallTimeout, title)
+		result, log, err = r.logged(ctx, s, j, limits, title)
 	}
 	if err == nil {
 		err = c.checkSettings(result)
@@ -117,6 +121,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 		}
 		headline, _, _ := strings.Cut(failure.Error(), "\n")
 		r.Progress.Note("FAILED %s: %s (see %s)", c.ID(), headline, filepath.Join(s.Dir, log))
+		r.hintAtBlanked(own, failure.Arm)
 		s.Run.Failures = append(s.Run.Failures, results.Failure{
 			Comparison: c.ID(), Arm: failure.Arm, Round: round, Cause: r.Progress.Reword(failure.Cause), Log: log,
 		})
@@ -131,6 +136,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	if round != profileRound {
 		c.record.Took += r.Now().Sub(start) - result.FootprintTook
 		c.record.Unbatched = c.unbatched()
+		r.noteBlankedReads(c, result)
 		c.record.Unpinned = c.record.Unpinned || slices.ContainsFunc(result.Samples, ranUnpinned)
 	}
 	// What comes next is saved with what was taken, so that a run that is killed now does not look finished.

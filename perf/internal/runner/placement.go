@@ -7,6 +7,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -21,7 +22,7 @@ func (r *Runner) ComparePlacements(ctx context.Context, s *store.Store) error {
 		}
 		r.Progress.Status("comparing where the arms of %s put the pods of %s", c.Plugin, c.Workload)
 		j := job.Job{Kind: job.Place, Comparisons: []results.Comparison{c.Comparison}, Arms: c.Specs}
-		result, log, err := r.logged(ctx, s, j, untimedStall, "Placement_"+c.Plugin+"_"+c.Workload)
+		result, log, err := r.logged(ctx, s, j, supervise.Limits{}, "Placement_"+c.Plugin+"_"+c.Workload)
 		if failure, ok := errors.AsType[*job.Failure](err); ok {
 			r.Progress.Note("warning: the placements of %s on %s could not be compared: %v (see %s)", c.Plugin, c.Workload, failure, log)
 			continue

@@ -35,22 +35,27 @@ type Runner struct {
 	Progress *progress.Printer
 	// Now is the clock by which rounds are held to their time limit.
 	Now func() time.Time
+
+	// toldSlow has the plugins and arms that the user has been told are slow.
+	toldSlow [][2]string
 }
 
-func (r *Runner) run(ctx context.Context, j job.Job, logPath string, stall time.Duration) (*job.Result, error) {
+// run has a worker do j. own has the limits that suit the job, where the user has set none.
+func (r *Runner) run(ctx context.Context, j job.Job, logPath string, own supervise.Limits) (*job.Result, error) {
 	j.CacheDir = r.CacheDir
 	limits := r.Limits
-	limits.Stall = cmp.Or(limits.Stall, stall)
+	limits.Stall = cmp.Or(limits.Stall, own.Stall, untimedStall)
+	limits.Slow = own.Slow
 	return r.Workers.Run(ctx, j, logPath, limits)
 }
 
 // logged runs a job with its log in the result folder, where an empty one does not stay.
-func (r *Runner) logged(ctx context.Context, s *store.Store, j job.Job, stall time.Duration, title string) (result *job.Result, log string, err error) {
+func (r *Runner) logged(ctx context.Context, s *store.Store, j job.Job, own supervise.Limits, title string) (result *job.Result, log string, err error) {
 	log, path, err := s.Log(title)
 	if err != nil {
 		return nil, "", err
 	}
-	result, err = r.run(ctx, j, path, stall)
+	result, err = r.run(ctx, j, path, own)
 	if failure, ok := errors.AsType[*job.Failure](err); ok {
 		// The log then tells the whole story.
 		err = errors.Join(err, appendLine(path, "schedbench: "+failure.Error()))

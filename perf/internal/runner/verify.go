@@ -10,6 +10,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
+	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/results"
 )
 
@@ -18,9 +19,13 @@ func (r *Runner) verifyJob(check plan.Check) job.Job {
 	return job.Job{Kind: job.Verify, Comparisons: check.Workloads, Arms: check.Specs, Sizes: check.Sizes}
 }
 
+func (r *Runner) checkLimits(check plan.Check) supervise.Limits {
+	return supervise.Limits{Slow: r.onSlow(check.Plugin, r.Plan.ComparisonsOf(check.Plugin))}
+}
+
 // Check runs one verification.
 func (r *Runner) Check(ctx context.Context, check plan.Check) (job.Agreement, error) {
-	result, err := r.run(ctx, r.verifyJob(check), "", untimedStall)
+	result, err := r.run(ctx, r.verifyJob(check), "", supervise.Limits{})
 	if err != nil {
 		return job.Agreement{}, err
 	}
@@ -58,7 +63,7 @@ func (r *Runner) Verify(ctx context.Context, s *store.Store) error {
 func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, record *results.Verification) error {
 	j := r.verifyJob(check)
 	j.CountWork, j.VerifyTime = !counted(s.Run, check), r.Plan.Request.VerifyTime
-	result, log, err := r.logged(ctx, s, j, untimedStall, "Verify_"+check.Plugin)
+	result, log, err := r.logged(ctx, s, j, r.checkLimits(check), "Verify_"+check.Plugin)
 	if err == nil {
 		s.Run.Work = append(s.Run.Work, result.Work...)
 		record.Answers += result.Agreement.Answers
@@ -78,16 +83,32 @@ func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, r
 	if !failed {
 		return err
 	}
+	if failure.TooSlow {
+		r.failTooSlow(s, check.Plugin, failure, log)
+		record.Unfinished = append(record.Unfinished, check.Plugin)
+		return nil
+	}
 	r.Progress.Note("FAILED to verify %s: %v\n%s is not measured; --no-verify measures it anyway, and the report then says so.", check.Plugin, failure, check.Plugin)
 	// The pod and the node are in the log.
 	cause, _, _ := strings.Cut(failure.Cause, "\npod:\n")
 	cause = "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(cause, "\n", "; ")), " ")
-	for _, c := range r.Plan.Comparisons {
-		if slices.Contains(c.Plugins(), check.Plugin) {
-			s.Run.Failures = append(s.Run.Failures, results.Failure{Comparison: c.ID(), Arm: failure.Arm, Cause: r.Progress.Reword(cause), Log: log})
-		}
-	}
+	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, Cause: cause, Log: log})
+	r.hintAtBlanked(r.Plan.ComparisonsOf(check.Plugin), failure.Arm)
 	return nil
+}
+
+// failPlugin records a failure against every comparison of a plugin.
+func (r *Runner) failPlugin(s *store.Store, plugin string, failure results.Failure) {
+	failure.Cause = r.Progress.Reword(failure.Cause)
+	for _, c := range r.Plan.ComparisonsOf(plugin) {
+		failure.Comparison = c.ID()
+		s.Run.Failures = append(s.Run.Failures, failure)
+	}
+}
+
+func (r *Runner) failTooSlow(s *store.Store, plugin string, failure *job.Failure, log string) {
+	r.Progress.Note("FAILED %s: %v", plugin, failure)
+	r.failPlugin(s, plugin, results.Failure{Arm: failure.Arm, Cause: failure.Cause, Log: log})
 }
 
 // counted reports whether an earlier attempt at the run has counted the plugin's work.
@@ -103,8 +124,12 @@ func (r *Runner) countWork(ctx context.Context, s *store.Store, check plan.Check
 	}
 	r.Progress.Status("counting the work of %s", check.Plugin)
 	j := job.Job{Kind: job.Verify, Comparisons: check.Workloads, Arms: []arm.Spec{*check.Measured}, CountWork: true}
-	result, log, err := r.logged(ctx, s, j, untimedStall, "Work_"+check.Plugin)
-	if _, failed := errors.AsType[*job.Failure](err); failed {
+	result, log, err := r.logged(ctx, s, j, r.checkLimits(check), "Work_"+check.Plugin)
+	switch failure, failed := errors.AsType[*job.Failure](err); {
+	case failed && failure.TooSlow:
+		r.failTooSlow(s, check.Plugin, failure, log)
+		return nil
+	case failed:
 		r.Progress.Note("warning: the work of %s could not be counted; see %s", check.Plugin, log)
 		return nil
 	}

@@ -25,6 +25,8 @@ const (
 	idleCheck = 25 * time.Millisecond
 	// patience is how long pods may stay stuck before the sample fails.
 	patience = 2 * time.Second
+	// permitPatience is how long pods may wait at Permit with none binding. No further pod comes meanwhile, so only a plugin's own timer could release them.
+	permitPatience = 5 * time.Second
 )
 
 // monitor tells when the scheduler is done with a command's pods: they are
@@ -32,7 +34,11 @@ const (
 // and no other pod is being scheduled. Only then is it safe to stop the process.
 type monitor struct {
 	sched *kubescheduler.Scheduler
-	fail  func(error)
+	// profile is any of its profiles.
+	profile fwk.Handle
+	fail    func(error)
+	// podTook is told the time from one binding, or the command's start, to the next.
+	podTook func(time.Duration)
 	// wake gets a value when what [monitor.await] waits for may have come about.
 	wake chan struct{}
 
@@ -44,16 +50,19 @@ type monitor struct {
 	// inPostBind counts the pods whose PostBind has not ended.
 	inPostBind int
 	// scheduling is set while the loop has a pod.
-	scheduling bool
-	lastEvent  time.Time
+	scheduling             bool
+	lastEvent, lastBinding time.Time
+	// heldAtPermit is for how long pods have been seen waiting there since the last binding.
+	heldAtPermit time.Duration
 }
 
-func newMonitor(fail func(error)) *monitor {
-	return &monitor{fail: fail, wake: make(chan struct{}, 1), awaited: map[types.UID]string{}}
+func newMonitor(fail func(error), podTook func(time.Duration)) *monitor {
+	return &monitor{fail: fail, podTook: podTook, wake: make(chan struct{}, 1), awaited: map[types.UID]string{}}
 }
 
 // attach hooks into a scheduler that has not started.
-func (m *monitor) attach(sched *kubescheduler.Scheduler) {
+func (m *monitor) attach(sched *kubescheduler.Scheduler, profile fwk.Handle) {
+	m.profile = profile
 	m.sched, sched.SchedulingQueue = sched, confirmingQueue{sched.SchedulingQueue, m}
 	next, handleFailure := sched.NextEntity, sched.FailureHandler
 	sched.NextEntity = func(logger klog.Logger) (framework.QueuedEntityInfo, error) {
@@ -92,6 +101,10 @@ func (m *monitor) podBound(*v1.Pod) {
 	m.update(func() {
 		m.inPostBind++
 		m.bound++
+		m.heldAtPermit = 0
+		now := time.Now()
+		m.podTook(now.Sub(m.lastBinding))
+		m.lastBinding = now
 	})
 }
 
@@ -131,6 +144,7 @@ func (m *monitor) reached() bool {
 func (m *monitor) expect(pods []*v1.Pod) {
 	m.update(func() {
 		m.bound, m.wanted, m.expected = 0, 0, len(pods)
+		m.lastBinding = time.Now()
 		for _, pod := range pods {
 			m.awaited[pod.UID] = ""
 		}
@@ -149,6 +163,9 @@ func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (id
 		select {
 		case <-m.wake:
 		case <-check.C:
+			if err := m.checkPermit(); err != nil {
+				return idle, err
+			}
 			lost, reason := m.retryStuckPods(logger)
 			if idle, inVain = idle+lost, inVain+lost; lost > 0 && makeRoom() {
 				inVain = 0
@@ -164,6 +181,20 @@ func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (id
 			return idle, nil
 		}
 	}
+}
+
+// checkPermit is called every [idleCheck]. It counts its calls, so that a pause from outside is not held against a plugin.
+func (m *monitor) checkPermit() error {
+	pod, held := observe.HeldAtPermit(m.profile)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if pod != nil && !m.scheduling {
+		m.heldAtPermit += idleCheck
+	}
+	if pod == nil || m.heldAtPermit < permitPatience {
+		return nil
+	}
+	return fmt.Errorf("%s, and nothing has released it for %v; %s", held, permitPatience, observe.PermitAdvice)
 }
 
 // retryStuckPods looks for the case that all awaited pods are unschedulable and

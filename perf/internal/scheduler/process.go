@@ -4,7 +4,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"os"
 	"syscall"
 	"time"
 
@@ -175,13 +174,8 @@ type death struct {
 
 func (d *death) Error() string { return "the process of arm " + d.arm + " ended while " + d.note }
 
-// follow ends the coordinator as the arm ended. The supervisor then gives the
-// cause from their common log, as for any worker. An arm that found a fault
-// itself has told the supervisor already.
-func (d *death) follow(reporter *job.Reporter) {
-	reporter.Step(d.arm, d.note)
-	if d.status.Signaled() && d.status.Signal() == syscall.SIGKILL {
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL) // If that fails, the exit below serves.
-	}
-	os.Exit(max(d.status.ExitStatus(), 1))
+// report has the supervisor give the cause, from the log that all the processes share.
+// An arm that found a fault itself has told the supervisor already.
+func (d *death) report(reporter *job.Reporter) {
+	reporter.Send(job.Event{Arm: d.arm, Note: d.note, ChildEnded: &d.status})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -57,25 +59,36 @@ func serve(ctx context.Context, task tier.Task) error {
 	if task.Kind == job.Profile {
 		runtime.MemProfileRate = profiling.SchedulerAllocsRate
 	}
-	fail := func(err error) { task.Reporter.Exit(nil, job.Blame(task.Arms[0].Name, err)) }
-	s := &server{task: task, api: newAPIServer(), monitor: newMonitor(fail), collector: collector{pacer: pacing.NewPacer()}}
-	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, CacheDir: task.CacheDir, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: fail}
+	s := &server{task: task, api: newAPIServer(), collector: collector{pacer: pacing.NewPacer()}}
+	s.monitor = newMonitor(s.fail, func(took time.Duration) { task.Reporter.PodTook(task.Arms[0].Name, took) })
+	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, CacheDir: task.CacheDir, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: s.fail}
 	in, out := supervise.ParentPipes()
 	commands, replies := gob.NewDecoder(in), gob.NewEncoder(out)
 	for answer := (&reply{}); ; {
 		var c command
-		err := replies.Encode(answer)
-		if err == nil {
-			err = commands.Decode(&c)
+		if replies.Encode(answer) != nil || commands.Decode(&c) != nil {
+			// The coordinator is gone, which is no fault of the arm. The supervisor says why.
+			os.Exit(0)
 		}
-		if err == nil {
-			answer, err = s.do(ctx, c)
-		}
-		if err != nil {
-			return err
+		var err error
+		if answer, err = s.do(ctx, c); err != nil {
+			return s.blame(err)
 		}
 	}
 }
+
+// blame ties an error to the arm, unless it names its own cause. A guest's fault comes first, since all else follows from that.
+func (s *server) blame(err error) error {
+	if fault := s.arm.Fault(); fault != nil {
+		err = fault
+	} else if failure, named := errors.AsType[*job.Failure](err); named {
+		return failure
+	}
+	return job.Blame(s.task.Arms[0].Name, err)
+}
+
+// fail ends the process, from any goroutine.
+func (s *server) fail(err error) { s.task.Reporter.Exit(nil, s.blame(err)) }
 
 func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 	answer = &reply{}
@@ -95,7 +108,7 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, &s.collector)
 	}
 	answer.CollectionsSoFar = pacing.Collections()
-	return answer, errors.Join(s.guests().Fault(), err)
+	return answer, errors.Join(s.arm.Fault(), err)
 }
 
 func (s *server) guests() arm.Guests {
@@ -124,7 +137,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		}
 		s.api.put(o)
 	}
-	cfg, err := arm.DecodeConfig(s.task.Workload.SchedulerConfig())
+	cfg, err := schedconfig.Decode(s.task.Workload.SchedulerConfig())
 	if err == nil {
 		err = errors.Join(s.arm.Journal.Listen(), s.arm.Configure(ctx, cfg))
 	}
@@ -145,12 +158,13 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		kubescheduler.WithParallelism(cfg.Parallelism),
 		kubescheduler.WithFrameworkOutOfTreeRegistry(s.arm.Registry()))
 	if err == nil {
-		err = s.arm.Journal.TimeQueue(sched)
+		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(sched, s.task.Workload.Extenders().Called, s.fail))
 	}
 	if err != nil {
 		return 0, err
 	}
-	s.monitor.attach(sched)
+	profiles, _ := s.arm.Running()
+	s.monitor.attach(sched, profiles[0])
 	sampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
 	s.serial = observe.NewSerialClock(sched, s.arm.LockHeld)

@@ -54,6 +54,11 @@ func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c)), Footprint: arms * (coldStart + setUp)}
 }
 
+// LeastPods implements [tier.Tier].
+func (Tier) LeastPods(c results.Comparison, scheduledFirst int) int {
+	return scheduledFirst + max(min(c.Pods/2, maxResident), trialPods) + min(c.Pods, tier.MinPods)
+}
+
 // podsPerRound is [tier.PodsPerRound], except that a fixed number of rounds
 // covers the workload unless the user has chosen their length too.
 func podsPerRound(c results.Comparison, workloadPods int, podTime time.Duration) int {
@@ -72,14 +77,14 @@ func (Tier) Profile(ctx context.Context, task tier.Task) (*job.Result, error) { 
 
 func run(ctx context.Context, task tier.Task) (*job.Result, error) {
 	if task.Child {
-		return nil, job.Blame(task.Arms[0].Name, serve(ctx, task))
+		return nil, serve(ctx, task)
 	}
 	r := &round{Task: task}
 	result, err := r.take()
 	r.cold.kill()
 	r.timed.kill()
 	if died, ok := errors.AsType[*death](err); ok {
-		died.follow(task.Reporter)
+		died.report(task.Reporter)
 	}
 	return result, err
 }

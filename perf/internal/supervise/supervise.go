@@ -56,6 +56,8 @@ type Limits struct {
 	Stall time.Duration
 	// Memory is in bytes of resident memory, or 0 for no limit.
 	Memory uint64
+	// Slow, if set, is told of an arm that is slow. An error ends the worker.
+	Slow func(job.Slow) error
 }
 
 // Supervisor runs one job at a time.

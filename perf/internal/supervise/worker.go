@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/machine"
 )
@@ -26,7 +28,7 @@ type worker struct {
 	cmd     *exec.Cmd
 	stdin   io.WriteCloser
 	logPath string
-	// events is closed when the process has no more to say, and exited after that.
+	// exited is closed when the process has ended, and events when it and its children have no more to say.
 	events chan job.Event
 	exited chan struct{}
 	// children are the processes that it has said it started.
@@ -44,7 +46,12 @@ func follow(cmd *exec.Cmd, stdin io.WriteCloser, pipe *os.File, logPath string) 
 			w.events <- e
 		}
 		close(w.events)
-		_, _ = pipe.Close(), cmd.Wait() // ProcessState tells how it ended.
+		_ = pipe.Close()
+	}()
+	go func() {
+		_ = cmd.Wait() // ProcessState tells how it ended.
+		// Its children would keep the pipe open.
+		killGroup(cmd.Process.Pid)
 		close(w.exited)
 	}()
 	return w
@@ -67,7 +74,12 @@ func (w *worker) await(ctx context.Context, limits Limits) (*job.Result, error) 
 		case e, ok := <-w.events:
 			switch {
 			case !ok:
+				if len(w.children) > 0 {
+					last.Arm = "" // The arms have processes of their own.
+				}
 				return nil, fail("the worker %s while %s", w.death(), last.Note)
+			case e.ChildEnded != nil:
+				return nil, &job.Failure{Arm: e.Arm, Cause: fmt.Sprintf("its process %s while %s", w.describe(*e.ChildEnded), e.Note)}
 			case e.Result != nil && e.Result.Failure != nil:
 				return nil, e.Result.Failure
 			case e.Result != nil:
@@ -75,8 +87,14 @@ func (w *worker) await(ctx context.Context, limits Limits) (*job.Result, error) 
 			case e.Moved:
 				idle = 0
 			}
-			if last = e; e.Children != nil {
+			last = e
+			if e.Children != nil {
 				w.children = e.Children
+			}
+			if e.Slow != nil && limits.Slow != nil {
+				if err := limits.Slow(*e.Slow); err != nil {
+					return nil, err
+				}
 			}
 		case <-ticker.C:
 			if held := w.resident(); limits.Memory > 0 && held > limits.Memory {
@@ -121,7 +139,7 @@ func (w *worker) end() {
 }
 
 // lastWords matches the line in which Go's runtime, klog or scheduler_perf says why it gives up.
-var lastWords = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*|^F\d{4} .*|FATAL ERROR: (?:<\n\s*)?.*`)
+var lastWords = regexp.MustCompile(`(?m)^(?:panic|fatal error|SIG[A-Z]+): .*|^F\d{4} .*|FATAL ERROR: (?:<\n\s*)?.*`)
 
 var spaces = regexp.MustCompile(`\s+`)
 
@@ -132,10 +150,18 @@ func (w *worker) death() string {
 	case <-time.After(dumpTime):
 		return "stopped reporting"
 	}
-	if status, ok := w.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
+	return w.describe(w.cmd.ProcessState.Sys().(syscall.WaitStatus))
+}
+
+// describe says how the worker, or one of its children, has ended. They write to one log.
+func (w *worker) describe(status syscall.WaitStatus) string {
+	switch {
+	case status.Signaled() && status.Signal() == syscall.SIGKILL:
 		return "was killed, perhaps for lack of memory,"
+	case status.Signaled():
+		return fmt.Sprintf("was ended by the signal %s (%s)", unix.SignalName(status.Signal()), status.Signal())
 	}
-	cause := w.cmd.ProcessState.String()
+	cause := fmt.Sprint("exit status ", status.ExitStatus())
 	if log, err := os.ReadFile(w.logPath); err == nil {
 		if words := lastWords.Find(log); words != nil {
 			cause = fmt.Sprintf("%.500s", spaces.ReplaceAll(words, []byte(" ")))

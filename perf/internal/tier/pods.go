@@ -10,8 +10,8 @@ import (
 const (
 	// maxStretch is how many times its sample time a round may take to hold every pod of the workload.
 	maxStretch = 10
-	// minPods keeps a very slow arm's round from resting on a few pods.
-	minPods = 20
+	// MinPods keeps a very slow arm's round from resting on a few pods.
+	MinPods = 20
 )
 
 // SampleTime is about how long each arm of c runs in a round.
@@ -26,8 +26,8 @@ func SampleTime(c results.Comparison) time.Duration {
 func PodsPerRound(workloadPods int, podTime, sampleTime time.Duration) int {
 	fit := int(sampleTime / max(podTime, 1))
 	if fit*maxStretch < workloadPods {
-		return min(max(fit, minPods), workloadPods)
+		return min(max(fit, MinPods), workloadPods)
 	}
-	passes := max((max(fit, minPods)+workloadPods/2)/workloadPods, 1)
+	passes := max((max(fit, MinPods)+workloadPods/2)/workloadPods, 1)
 	return passes * workloadPods
 }

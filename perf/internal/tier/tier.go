@@ -12,6 +12,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -26,6 +27,8 @@ type Tier interface {
 	// RoundsPerJob is the most rounds that one call of Measure takes.
 	RoundsPerJob(results.Comparison) int
 	Estimate(results.Comparison) Estimate
+	// LeastPods is the fewest pods that an arm gets in a job, given how many a scheduler has to place before the measured ones.
+	LeastPods(c results.Comparison, scheduledFirst int) int
 
 	// Measure returns a sample of each arm for each of the task's rounds.
 	Measure(context.Context, Task) (*job.Result, error)
@@ -61,7 +64,7 @@ func (t Task) Objects() (*workload.Objects, arm.Environment, error) {
 	if err != nil {
 		return nil, arm.Environment{}, err
 	}
-	cfg, err := arm.DecodeConfig(t.Workload.SchedulerConfig())
+	cfg, err := schedconfig.Decode(t.Workload.SchedulerConfig())
 	return objects, arm.Environment{Catalog: t.Catalog, Config: cfg, Namespaces: objects.Namespaces, CacheDir: t.CacheDir}, err
 }
 

@@ -133,6 +133,10 @@ func (s *session) ask(ctx context.Context, r *running, q *question, want *answer
 	if a.err = s.askTwins(ctx, r, q, a); a.err != nil {
 		return a
 	}
+	// A pod's time leaves out the questions that only a verification asks.
+	began := time.Now()
+	var extra time.Duration
+	defer func() { s.reporter.PodTook(r.Name, time.Since(began)-extra) }()
 	if a.err = c.Filter(r.nodes); a.err != nil {
 		return a
 	}
@@ -141,7 +145,10 @@ func (s *session) ask(ctx context.Context, r *running, q *question, want *answer
 	if want.status(point.PreEnqueue) != nil || a.status(point.PreEnqueue) != nil {
 		return a
 	}
-	if a.err = askChanged(r, q, a, want); a.err != nil {
+	asked := time.Now()
+	a.err = askChanged(r, q, a, want)
+	extra = time.Since(asked)
+	if a.err != nil {
 		return a
 	}
 	if want != a {

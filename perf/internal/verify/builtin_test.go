@@ -12,6 +12,7 @@ import (
 
 	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 )
 
 func builtInArm(t *testing.T, name, armName string) arm.Spec {
@@ -64,7 +65,7 @@ func TestBuiltInGuestsFollowOrRefuseTheProfilesArguments(t *testing.T) {
 	} {
 		env := environment(t)
 		var err error
-		if env.Config, err = arm.DecodeConfig([]byte("profiles: [{pluginConfig: [{name: " + tc.name + ", args: " + tc.args + "}]}]")); err != nil {
+		if env.Config, err = schedconfig.Decode([]byte("profiles: [{pluginConfig: [{name: " + tc.name + ", args: " + tc.args + "}]}]")); err != nil {
 			t.Fatal(err)
 		}
 		running, err := env.Standalone(t.Context(), builtInArm(t, tc.name, "wasm"))

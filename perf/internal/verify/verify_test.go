@@ -20,6 +20,7 @@ import (
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/verify/generate"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -30,7 +31,7 @@ func compiled(armName, name string) arm.Spec {
 
 func environment(t testing.TB) arm.Environment {
 	t.Helper()
-	cfg, configErr := arm.DecodeConfig(nil)
+	cfg, configErr := schedconfig.Decode(nil)
 	cache, err := guests.CacheDir()
 	if err := errors.Join(configErr, err); err != nil {
 		t.Fatal(err)

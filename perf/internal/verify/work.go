@@ -15,7 +15,8 @@ import (
 )
 
 // workTime is how long a slow plugin's work is counted. The pods come in random order, so fewer are a fair sample too.
-const workTime = 2 * time.Second
+// mostWorkTime ends the count even before [minPods].
+const workTime, mostWorkTime = 2 * time.Second, 10 * time.Second
 
 // CountWork counts an arm's answers for a fair sample of a workload's measured
 // pods, on all its nodes. The plugin runs alone, and each pod goes to one of the
@@ -37,15 +38,17 @@ func CountWork(ctx context.Context, env arm.Environment, spec arm.Spec, name str
 	r, sequence := s.arms[0], workload.NewSequence(objects.Pods, seed)
 	start := time.Now()
 	for step := range min(sequence.Len(), podsFor(objects)) {
-		if step >= minPods && time.Since(start) > workTime {
+		if spent := time.Since(start); step >= minPods && spent > workTime || spent > mostWorkTime {
 			break
 		}
 		pod := sequence.Pod(step)
 		var feasible []string
 		var failed error
+		began := time.Now()
 		if err := s.call(r, pod, func() { feasible, failed = r.countWork(ctx, pod, &work) }); err != nil {
 			return work, err
 		}
+		reporter.PodTook(r.Name, time.Since(began))
 		if failed != nil {
 			return work, job.Blame(r.Name, fmt.Errorf("on %s: %w", s.where, failed))
 		}

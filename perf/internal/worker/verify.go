@@ -65,11 +65,9 @@ func (w worker) verify(ctx context.Context) (*job.Result, error) {
 
 func (w worker) setting(gates map[featuregate.Feature]bool, cfg *config.KubeSchedulerConfiguration) setting {
 	s := setting{gates: gates}
-	for _, profile := range cfg.Profiles {
-		for _, args := range profile.PluginConfig {
-			if args.Name == w.Arms[0].Parts[0].Plugin {
-				s.args = append(s.args, args)
-			}
+	for _, args := range cfg.Profiles[0].PluginConfig {
+		if args.Name == w.Arms[0].Parts[0].Plugin {
+			s.args = append(s.args, args)
 		}
 	}
 	return s

@@ -8,6 +8,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/placement"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -49,7 +50,7 @@ func (w worker) inspect(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
 	for _, spec := range w.Arms {
 		for _, part := range spec.Parts {
-			w.reporter.Step(spec.Name, "starting "+part.Guest.File)
+			w.reporter.Step(spec.Name, "starting "+schedconfig.Redact(part.Guest.File))
 			info, err := plugin.Inspect(ctx, part.Args(w.CacheDir))
 			if err != nil {
 				return nil, err
@@ -84,11 +85,7 @@ func (w worker) configure() (*job.Result, error) {
 				return nil, err
 			}
 		}
-		cfg, err := arm.DecodeConfig(task.Workload.SchedulerConfig())
-		if err != nil {
-			return nil, err
-		}
-		data, err := spec.Deployable(cfg)
+		data, err := spec.Deployable(task.Workload.OriginalConfig())
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +99,7 @@ func (w worker) task(c results.Comparison) (tier.Task, error) {
 	w.reporter.Step("", "reading the workload "+c.Workload)
 	load, err := workload.Load(c.WorkloadRef)
 	if err == nil {
-		load, err = load.WithSchedulerConfig(c.SchedulerConfig)
+		load, err = load.WithScheduler(workload.Scheduler{ConfigFile: c.SchedulerConfig, Name: c.SchedulerName, AllowRemote: c.AllowRemote, Without: c.ProfilesLeftOut})
 	}
 	if size := (workload.Size{Nodes: c.Nodes, WarmupPods: c.WarmupPods, Pods: c.Pods}); err == nil && size != load.Size() {
 		load, err = load.Resized(size)

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -16,34 +17,56 @@ import (
 // An imported cluster has as many measured pods as it has pods, within these bounds.
 const minImportedPods, maxImportedPods = 100, 1000
 
-// importedSource is a folder that `schedbench import` wrote, which all sizes of its workload share.
+// importedSource is a folder that `schedbench import` wrote, which all variants of its workload share.
 type importedSource struct {
 	*imported.Cluster
 	digest [sha256.Size]byte
 
-	mu    sync.Mutex
-	sizes map[Size]*importedCluster
+	mu       sync.Mutex
+	variants map[importVariant]*importedCluster
 }
 
-// importedCluster is an imported cluster at one size.
+// importVariant is all that the choice of an imported cluster's measured pods depends on.
+type importVariant struct {
+	nodes, pods int
+	// scheduler is the one whose pods are measured. The first profile of config says which of them fit.
+	scheduler, config string
+}
+
+// importedCluster is an imported cluster at one size, for one scheduler.
 type importedCluster struct {
-	source *importedSource
-	scaled *imported.Cluster
-	size   Size
+	source  *importedSource
+	variant importVariant
+	scaled  *imported.Cluster
+	size    Size
 	// selection takes seconds in a large cluster, and many processes never need it.
 	selection func() (*selection, error)
 }
 
-func (s *importedSource) at(nodes, pods int) *importedCluster {
+func (s *importedSource) at(variant importVariant) *importedCluster {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := Size{Nodes: nodes, Pods: pods}
-	if s.sizes[key] == nil {
-		c := &importedCluster{source: s, scaled: s.Scaled(nodes)}
-		c.size, c.selection = Size{nodes, len(c.scaled.Running), pods}, sync.OnceValues(c.selectPods)
-		s.sizes[key] = c
+	if s.variants[variant] == nil {
+		c := &importedCluster{source: s, variant: variant, scaled: s.Scaled(variant.nodes)}
+		c.size = Size{variant.nodes, len(c.scaled.Running), variant.pods}
+		c.selection = sync.OnceValues(c.selectPods)
+		s.variants[variant] = c
 	}
-	return s.sizes[key]
+	return s.variants[variant]
+}
+
+// measuredScheduler is the wanted one if any pod asks for that, and else the import's own choice.
+func (s *importedSource) measuredScheduler(wanted string) string {
+	if wanted != "" && slices.Contains(s.Schedulers(), wanted) {
+		return wanted
+	}
+	return s.SchedulerName()
+}
+
+// importedAt returns the workload's cluster at a size, for the workload's scheduler.
+func (w *Workload) importedAt(size Size) *importedCluster {
+	source := w.imported.source
+	return source.at(importVariant{size.Nodes, size.Pods, source.measuredScheduler(w.scheduler.Name), string(w.profiles.config)})
 }
 
 func loadImported(dir string) (*Workload, error) {
@@ -59,38 +82,25 @@ func newImported(dir string, cluster *imported.Cluster, digest [sha256.Size]byte
 	if err != nil {
 		return nil, err
 	}
-	source := &importedSource{Cluster: cluster, digest: digest, sizes: map[Size]*importedCluster{}}
+	source := &importedSource{Cluster: cluster, digest: digest, variants: map[importVariant]*importedCluster{}}
 	pods := min(max(len(cluster.Running)+len(cluster.Pending), minImportedPods), maxImportedPods)
 	// The case only marks the measured phase. The cluster tier creates the objects from its hooks.
 	measure := op{yamlfile.Pos{File: dir}, opFields{Opcode: createPods, Count: number{Value: 1}, Namespace: "schedbench-measured", CollectMetrics: true}}
 	w := &Workload{
-		ref: absolute, files: filesBeside(filepath.Join(dir, imported.File)), imported: source.at(len(cluster.Nodes), pods),
-		spec: testCase{Name: text{Value: "Imported"}, WorkloadTemplate: []op{measure}, Workloads: []variant{{Name: text{Value: "Cluster"}}}},
+		ref: absolute, files: filesBeside(filepath.Join(dir, imported.File)),
+		imported: source.at(importVariant{nodes: len(cluster.Nodes), pods: pods, scheduler: cluster.SchedulerName()}),
+		spec:     testCase{Name: text{Value: "Imported"}, WorkloadTemplate: []op{measure}, Workloads: []variant{{Name: text{Value: "Cluster"}}}},
 	}
 	return w, w.resolve()
 }
 
-// Import stores a cluster in dir, as a workload and as a configuration for
-// scheduler_perf. It writes nothing if the cluster has no pod to measure.
-func Import(cluster *imported.Cluster, dir string) (*Workload, error) {
-	w, err := newImported(dir, cluster, [sha256.Size]byte{})
-	if err != nil {
-		return nil, err
-	}
-	s, err := w.imported.selection()
-	if err != nil {
-		return nil, err
-	}
-	if err := cluster.Write(dir); err != nil {
-		return nil, err
-	}
-	exported := *cluster
-	exported.Running, exported.Pending = s.running, s.measured[:s.together]
-	return w, exported.Export(dir)
-}
-
 // Imported reports whether the workload is a user's cluster. Its objects come from no template.
 func (w *Workload) Imported() bool { return w.imported != nil }
+
+// BlanksAnnotations reports whether the workload has annotations whose values were blanked when it was imported.
+func (w *Workload) BlanksAnnotations() bool {
+	return w.imported != nil && len(w.imported.source.Blanked) > 0
+}
 
 // Notes say how an imported workload differs from the cluster that it stands for.
 func (w *Workload) Notes() ([]string, error) {
@@ -101,41 +111,52 @@ func (w *Workload) Notes() ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w.ref, err)
 	}
-	var notes []string
-	for _, omission := range w.imported.source.LeftOut {
+	notes, err := w.imported.clusterNotes()
+	return append(notes, s.notes...), err
+}
+
+// clusterNotes are the notes that hold whichever pods are measured.
+func (c *importedCluster) clusterNotes() (notes []string, err error) {
+	for _, omission := range c.source.LeftOut {
 		notes = append(notes, omission.String())
 	}
-	complaints, err := w.imported.refusals()
+	var keys []string
+	values := 0
+	for _, blanked := range c.source.Blanked {
+		keys = append(keys, blanked.What)
+		values += blanked.Count
+	}
+	if values > 0 {
+		notes = append(notes, fmt.Sprintf("annotations whose values are blanked, as --keep-annotation does not name them: %d (%s)", values, imported.Examples(keys)))
+	}
+	complaints, err := c.refusals()
 	if len(complaints) > 0 {
 		notes = append(notes, fmt.Sprintf("invalid nodes and kinds of pod, which the cluster tier's API server refuses: %d (%s)", len(complaints), complaints[0]))
 	}
-	return append(notes, s.notes...), err
+	return notes, err
 }
 
 // resizedImport ignores warm-up pods, since the running pods follow from the nodes.
 func (w *Workload) resizedImport(want Size) (*Workload, error) {
-	source, size := w.imported.source, w.imported.size
-	if want.Nodes > 0 {
-		size.Nodes = want.Nodes
-	}
-	if want.Pods > 0 {
-		size.Pods = want.Pods
-	}
-	if err := CheckScale(source.Cluster, size.Nodes); err != nil {
+	size := Size{Nodes: cmp.Or(want.Nodes, w.imported.size.Nodes), Pods: cmp.Or(want.Pods, w.imported.size.Pods)}
+	if err := checkScale(w.imported.source.Cluster, size.Nodes); err != nil {
 		return nil, err
 	}
 	resized := *w
-	resized.imported = source.at(size.Nodes, size.Pods)
+	resized.imported = w.importedAt(size)
 	return &resized, nil
 }
 
-// CheckScale returns an error if a cluster would be beyond a workload's limits with that many nodes.
-func CheckScale(cluster *imported.Cluster, nodes int) error {
-	if nodes < 1 || nodes > MaxNodes {
-		return fmt.Errorf("the number of nodes must be from 1 to %d, but is %d", MaxNodes, nodes)
+// checkScale returns an error if a cluster would be beyond the limits with another number of nodes.
+func checkScale(cluster *imported.Cluster, nodes int) error {
+	if nodes == len(cluster.Nodes) {
+		return nil
 	}
-	if pods := len(cluster.Running) * nodes / len(cluster.Nodes); pods > MaxCount {
-		return fmt.Errorf("with %d nodes the cluster would run %d pods, and the limit is %d; give fewer nodes", nodes, pods, MaxCount)
+	if err := imported.CheckNodes(nodes); err != nil {
+		return err
+	}
+	if pods := len(cluster.Running) * nodes / len(cluster.Nodes); pods > imported.MaxPods {
+		return fmt.Errorf("with %d nodes the cluster would run %d pods, and the limit is %d; give fewer nodes", nodes, pods, imported.MaxPods)
 	}
 	return nil
 }

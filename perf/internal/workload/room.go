@@ -11,10 +11,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 
 	"github.com/schedbench/schedbench/perf/internal/clusterstate"
 	"github.com/schedbench/schedbench/perf/internal/imported"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 )
 
 const (
@@ -38,7 +38,7 @@ type selection struct {
 	notes            []string
 }
 
-// room asks the scheduler's default profile which pods fit into an imported cluster.
+// room asks the measured profile's in-tree filters which pods fit into an imported cluster.
 type room struct {
 	ctx     context.Context
 	state   *clusterstate.State
@@ -60,15 +60,17 @@ type podClass struct {
 	spec      int
 }
 
+var errNoPod = errors.New("there is no pod to measure")
+
 // selectPods chooses the measured pods: the pending ones that fit, and then new ones like the running ones.
 func (c *importedCluster) selectPods() (*selection, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	r, err := newRoom(ctx, c.scaled)
+	r, err := newRoom(ctx, c.scaled, c.variant.config)
 	if err != nil {
 		return nil, err
 	}
-	s, scheduler := &selection{}, c.source.SchedulerName()
+	s, scheduler := &selection{}, c.variant.scheduler
 	note := func(count int, what, detail string) {
 		if count > 0 {
 			s.notes = append(s.notes, imported.Omission{What: what, Count: count}.String()+detail)
@@ -76,7 +78,8 @@ func (c *importedCluster) selectPods() (*selection, error) {
 	}
 	foreign := func(p imported.Pod) bool { return !p.PerNode && c.source.SchedulerOf(p) != scheduler }
 	all := slices.Concat(c.source.Running, c.source.Pending)
-	note(len(all)-len(slices.DeleteFunc(all, foreign)), "pods that are not measured, since their scheduler is not "+scheduler, "")
+	note(len(all)-len(slices.DeleteFunc(all, foreign)), "pods that are not measured, since their scheduler is not "+scheduler,
+		" (--scheduler-name chooses among "+imported.Examples(c.source.Schedulers())+")")
 
 	pending := slices.DeleteFunc(slices.Clone(c.source.Pending), foreign)
 	tried := min(len(pending), c.size.Pods, r.trials)
@@ -101,7 +104,8 @@ func (c *importedCluster) selectPods() (*selection, error) {
 		return nil, err
 	}
 	if len(fitting)+len(models) == 0 {
-		return nil, fmt.Errorf("there is no pod to measure: none is pending or running that fits a node, other than static pods and those of DaemonSets%s", cmp.Or(whyNoModel, whyNotPending))
+		return nil, fmt.Errorf("%w: none is pending or running that fits a node, other than static pods and those of DaemonSets%s; give run the --scheduler-config that places them",
+			errNoPod, cmp.Or(whyNoModel, whyNotPending))
 	}
 	for i, p := range c.scaled.Running {
 		if r.running[i] != nil {
@@ -123,7 +127,7 @@ func (c *importedCluster) selectPods() (*selection, error) {
 	return s, r.gauge(s)
 }
 
-func newRoom(ctx context.Context, cluster *imported.Cluster) (*room, error) {
+func newRoom(ctx context.Context, cluster *imported.Cluster, schedulerConfig string) (*room, error) {
 	r := &room{ctx: ctx, store: newPodStore(cluster), random: rand.New(rand.NewPCG(1, 1)), untried: map[podClass][]int{}, choices: map[string]clusterstate.Fit{}}
 	r.trials = max(mostComparisons/max(len(cluster.Running), 1), leastTrials)
 	objects, err := r.store.objects(cluster.Running)
@@ -133,11 +137,11 @@ func newRoom(ctx context.Context, cluster *imported.Cluster) (*room, error) {
 	if r.state, err = clusterstate.New(ctx, objects.Namespaces); err != nil {
 		return nil, err
 	}
-	cfg, err := latest.Default()
+	cfg, err := schedconfig.Decode([]byte(schedulerConfig))
 	if err != nil {
 		return nil, err
 	}
-	if r.profile, err = r.state.Profile(ctx, &cfg.Profiles[0], nil); err != nil {
+	if r.profile, err = r.state.Profile(ctx, schedconfig.InTreeFilters(cfg.Profiles[0]), nil); err != nil {
 		return nil, err
 	}
 	for _, node := range objects.Nodes {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,31 +22,53 @@ import (
 
 	"github.com/schedbench/schedbench/internal/textfile"
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 )
 
-const configKind = "KubeSchedulerConfiguration"
+// Scheduler is how the user wants a workload to be scheduled.
+type Scheduler struct {
+	// ConfigFile, if set, replaces the workload's own scheduler configuration.
+	ConfigFile string
+	// Name, if set, is the scheduler whose profile and pods are measured.
+	Name string
+	// AllowRemote lets the scheduler call extenders on other machines.
+	AllowRemote bool
+	// Without names profiles to leave out.
+	Without []string
+}
 
-// WithSchedulerConfig returns the workload with the scheduler configuration in
-// a file, in place of any of its own. For an empty path it returns w.
-func (w *Workload) WithSchedulerConfig(path string) (*Workload, error) {
-	if path == "" {
-		return w, nil
+// WithScheduler returns the workload as that scheduler runs it.
+func (w *Workload) WithScheduler(s Scheduler) (*Workload, error) {
+	changed := *w
+	changed.scheduler = s
+	if s.ConfigFile != "" {
+		if err := changed.replaceConfig(s.ConfigFile); err != nil {
+			return nil, err
+		}
 	}
-	content, err := textfile.Read(path, yamlfile.MaxSize)
-	if err != nil {
+	if err := changed.chooseProfile(); err != nil {
 		return nil, err
 	}
-	changed, own := *w, *w.files
+	if w.imported != nil {
+		changed.imported = changed.importedAt(w.imported.size)
+	}
+	return &changed, nil
+}
+
+func (w *Workload) replaceConfig(path string) error {
+	content, err := textfile.Read(path, yamlfile.MaxSize)
+	if err != nil {
+		return err
+	}
+	own := *w.files
 	own.loaded = maps.Clone(own.loaded)
 	delete(own.loaded, w.spec.SchedulerConfigPath.Value)
 	// No path of the case's own has this form.
 	key := "--scheduler-config " + filepath.Base(path)
 	own.loaded[key] = file{path, string(content)}
-	changed.files, changed.spec.SchedulerConfigPath = &own, text{Value: key}
-	if err := changed.checkScheduler(); err != nil {
-		return nil, err
-	}
-	return &changed, changed.chooseProfile()
+	w.files = &own
+	w.spec.SchedulerConfigPath = text{Value: key}
+	return w.checkScheduler()
 }
 
 // checkScheduler checks the case's feature gates, and loads and checks its scheduler configuration.
@@ -76,12 +99,12 @@ func (w *Workload) checkScheduler() error {
 		err = validation.ValidateKubeSchedulerConfiguration(&decoded)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: not a valid %s: %w", f.path, configKind, err)
+		return fmt.Errorf("%s: not a valid %s: %w", f.path, schedconfig.Kind, err)
 	}
 	return nil
 }
 
-// findConfig returns the one scheduler configuration among a file's documents, lists and ConfigMaps.
+// findConfig returns the one scheduler configuration among a file's documents, and the objects that wrap one.
 func findConfig(f file) (file, error) {
 	var found []file
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(f.text)))
@@ -102,26 +125,44 @@ func findConfig(f file) (file, error) {
 			return f, err
 		}
 		switch kind := valueOf(root, "kind"); kind.Text() {
-		case configKind:
+		case schedconfig.Kind:
 			found = append(found, own)
 		case "Policy":
-			return f, kind.Errorf("Kubernetes no longer reads a scheduler Policy; write it as a %s of %s", configKind, configv1.SchemeGroupVersion)
-		}
-		for _, object := range append(valueOf(root, "items").Items(), root) {
-			for _, entry := range valueOf(object, "data").Pairs() {
-				if valueOf(object, "kind").Text() == "ConfigMap" && strings.Contains(entry.Value.Text(), configKind) {
-					found = append(found, file{fmt.Sprintf("%s (in %s)", f.path, entry.Key.Text()), entry.Value.Text()})
-				}
-			}
+			return f, kind.Errorf("Kubernetes no longer reads a scheduler Policy; write it as a %s of %s", schedconfig.Kind, configv1.SchemeGroupVersion)
+		default:
+			found = append(found, wrappedConfigs(f.path, "the list", root)...)
 		}
 	}
 	switch len(found) {
 	case 0:
-		return f, fmt.Errorf("%s: there is no object of the kind %s in the file, nor in a ConfigMap there", f.path, configKind)
+		return f, fmt.Errorf("%s: there is no object of the kind %s in the file, nor in a field of another object there", f.path, schedconfig.Kind)
 	case 1:
 		return found[0], nil
 	}
-	return f, fmt.Errorf("%s: the file holds %d objects of the kind %s; give a file with one", f.path, len(found), configKind)
+	return f, fmt.Errorf("%s: the file holds %d objects of the kind %s; give a file with one", f.path, len(found), schedconfig.Kind)
+}
+
+var holdsConfig = regexp.MustCompile(`\bkind["']?\s*:\s*["']?` + schedconfig.Kind)
+
+// wrappedConfigs finds the scheduler configurations in the value of a key. One can be text, as in a
+// ConfigMap's data or in the rawConfig of AKS, or a part of the YAML, as in a chart's values.
+func wrappedConfigs(path, key string, value yamlfile.Node) (found []file) {
+	where := fmt.Sprintf("%s (in %s)", path, key)
+	switch {
+	case key == "annotations": // They may hold a copy of the whole object.
+		return nil
+	case holdsConfig.MatchString(value.Text()):
+		return []file{{where, value.Text()}}
+	case valueOf(value, "kind").Text() == schedconfig.Kind:
+		return []file{{where, value.YAML()}}
+	}
+	for _, item := range value.Items() {
+		found = append(found, wrappedConfigs(path, key, item)...)
+	}
+	for _, pair := range value.Pairs() {
+		found = append(found, wrappedConfigs(path, pair.Key.Text(), pair.Value)...)
+	}
+	return found
 }
 
 func checkGates(gates featureGates) error {

@@ -29,9 +29,10 @@ type Workload struct {
 	spec  testCase
 	files *files
 
-	steps    []step
-	phases   []Phase
-	profiles profiles
+	steps     []step
+	phases    []Phase
+	scheduler Scheduler
+	profiles  profiles
 	// imported is set for a user's cluster, and then gives all the objects.
 	imported *importedCluster
 }

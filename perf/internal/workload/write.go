@@ -103,12 +103,18 @@ func (w *Workload) hookMeasured(c *testCase) error {
 }
 
 // Digest is the SHA-256, in hex, of what the workload runs: its case at its
-// size, and every file that this uses. It does not depend on where the files
+// size, every file that this uses, and the choice of a [Scheduler]. It does not depend on where the files
 // are or how they are encoded, nor on other cases in the configuration.
 func (w *Workload) Digest() string {
 	content := encode(w.standalone(file.digest))
 	if w.imported != nil {
 		content = fmt.Appendf(content, "%x %v", w.imported.source.digest, w.imported.size)
+	}
+	if w.scheduler.Name != "" {
+		content = fmt.Appendf(content, " scheduler %q", w.scheduler.Name)
+	}
+	if w.profiles.extenders.Remote {
+		content = append(content, " with remote extenders"...)
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(content))
 }

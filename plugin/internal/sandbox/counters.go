@@ -8,5 +8,7 @@ type Counters struct {
 	FaultsByCause                              [NumCauses]atomic.Uint64
 	// Instances and LinearMemory count only the instances that are alive.
 	Instances, LinearMemory atomic.Int64
-	LastFault               atomic.Pointer[string]
+	// GotAnnotations is set once a guest has asked for the annotations of a pod or a node, or for a whole one.
+	GotAnnotations atomic.Bool
+	LastFault      atomic.Pointer[string]
 }

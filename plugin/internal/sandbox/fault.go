@@ -44,14 +44,19 @@ func (i *Instance) Fail(during fmt.Stringer, cause error) error {
 	if len(i.output) > 0 {
 		message += fmt.Sprintf("; it printed %q", []byte(i.output))
 	}
+	err := errors.New(message)
 	if !i.dead {
+		i.fault = err
 		i.module.LastFault.Store(&message)
 		i.module.Faults.Add(1)
 		i.module.FaultsByCause[kind].Add(1)
 	}
 	i.Discard()
-	return errors.New(message)
+	return err
 }
+
+// Fault returns the error that ended the instance, or nil if none did.
+func (i *Instance) Fault() error { return i.fault }
 
 func (i *Instance) explain(cause error) (Cause, string) {
 	output := string(i.output)

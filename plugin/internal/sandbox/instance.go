@@ -39,6 +39,8 @@ type Instance struct {
 	initialGrace time.Duration
 
 	dead, uncounted bool
+	// fault is the error that ended the instance, if one did.
+	fault error
 
 	// These reach the module's counters at the end of each call.
 	hostCalls, bytesCopied uint64

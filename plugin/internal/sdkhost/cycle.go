@@ -169,7 +169,7 @@ func (c *cycle) ready(op abi.Op) (*instance, error) {
 	case refs.ended:
 		return nil, fmt.Errorf("guest %q was asked for %s after the pod's cycle had ended", g.module.Name(), op)
 	case refs.instance != nil && refs.instance.Dead() && !g.closed:
-		return nil, fmt.Errorf("guest %q lost the pod's state before %s, to a fault in another call", g.module.Name(), op)
+		return nil, fmt.Errorf("guest %q lost the pod's state before %s, to a fault in another call: %w", g.module.Name(), op, refs.instance.Fault())
 	}
 	in, err := g.live()
 	if c.fault = err; err == nil && refs.instance == nil {

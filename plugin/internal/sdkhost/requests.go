@@ -70,6 +70,9 @@ func (in *instance) serveObjectPart(id objectID, part abi.Part) error {
 	if err != nil {
 		return err
 	}
+	if part == abi.Annotations || part == abi.Proto {
+		in.guest.module.GotAnnotations.Store(true)
+	}
 	ok, err := writeObjectPart(&in.answer, object, part)
 	if !ok {
 		return fmt.Errorf("a %T has no part %d", object, part)

@@ -90,6 +90,18 @@ func notices(s *Summary) []Notice {
 		}
 	}
 	addEach(false, "Imported cluster", distinct(imported))
+	var blanked, scheduler []string
+	for _, c := range s.Measured() {
+		for _, arm := range c.Plan.ReadBlanked {
+			blanked = append(blanked, fmt.Sprintf("The guest of %s, as %s, reads annotations or whole objects, and %s has their values blanked. "+
+				"If it needs any, import the cluster again with --keep-annotation.", c.Plugin, arm, c.Workload))
+		}
+		for _, note := range c.Plan.SchedulerNotes {
+			scheduler = append(scheduler, fmt.Sprintf("In this run, %s.", note))
+		}
+	}
+	addEach(false, "Blanked annotations", distinct(blanked))
+	addEach(false, "Scheduler configuration", distinct(scheduler))
 	addEach(false, "Guest warning", distinct(warnings))
 	if len(unverified) > 0 {
 		add(false, "Not verified", "There is no second arm to check the answers of %s against.", strings.Join(distinct(unverified), ", "))

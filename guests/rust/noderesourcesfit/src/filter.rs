@@ -15,6 +15,8 @@ pub struct Request {
     pub memory: i64,
     pub storage: i64,
     pub scalars: Vec<Scalar>,
+    /// Those that are not checked.
+    pub ignored: Vec<Scalar>,
 }
 
 /// An amount of an extended resource, or of huge pages.
@@ -42,12 +44,15 @@ impl Fit {
                 "cpu" => request.milli_cpu = amount.milli,
                 "memory" => request.memory = amount.value(),
                 "ephemeral-storage" => request.storage = amount.value(),
-                _ if amount.milli > 0 => request.scalars.push(Scalar {
-                    name: name.to_owned(),
-                    amount: amount.value(),
-                    has_device_class: handle.has_device_class(name),
-                    rejections: [0, TOO_SMALL].map(|lack| rejection(lack, [format!("Insufficient {name}").into()])),
-                }),
+                _ if amount.milli > 0 => {
+                    let list = if self.args.ignores(name) { &mut request.ignored } else { &mut request.scalars };
+                    list.push(Scalar {
+                        name: name.to_owned(),
+                        amount: amount.value(),
+                        has_device_class: handle.has_device_class(name),
+                        rejections: [0, TOO_SMALL].map(|lack| rejection(lack, [format!("Insufficient {name}").into()])),
+                    })
+                }
                 _ => {}
             }
         }

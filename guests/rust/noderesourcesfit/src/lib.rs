@@ -1,18 +1,23 @@
-//! A guest that decides as Kubernetes' in-tree NodeResourcesFit does with its default arguments:
-//! it keeps a pod off nodes that lack room, and favours those with the most CPU and memory left.
+//! A guest that decides as Kubernetes' in-tree NodeResourcesFit does: it keeps a pod off nodes that lack room,
+//! and by default favours those with the most CPU and memory left. Its configuration is that plugin's arguments.
 
+mod args;
 mod filter;
+mod json;
 mod score;
+mod strategy;
 
 use schedbench_sdk::{
     Actions, Change, ClusterEvent, EnqueueExtensions, Handle, Plugin, Pod, QueueingHint, Resources, Result,
     SignFragment, SignPod, Status, register,
 };
 
+use crate::args::Args;
 use crate::filter::{Rejections, Request};
 use crate::score::Load;
 
 struct Fit {
+    args: Args,
     rejections: Rejections,
     // The feature gates that it follows.
     pod_level_resources: bool,
@@ -32,11 +37,12 @@ impl Plugin for Fit {
     type State = State;
 
     fn new(handle: &dyn Handle, config: &str) -> Result<Self> {
-        if !config.is_empty() {
-            let covered = "the default arguments, LeastAllocated on CPU and memory with nothing ignored";
+        let Some(args) = Args::parse(config) else {
+            let covered = "ignoredResources, ignoredResourceGroups and the three scoring strategies, as JSON";
             return Err(Status::error(format!("this NodeResourcesFit covers only {covered}, but was given {config}")));
-        }
+        };
         Ok(Fit {
+            args,
             rejections: Rejections::new(),
             pod_level_resources: handle.feature_enabled("PodLevelResources"),
             resize_preemption: handle.feature_enabled("InPlacePodVerticalScalingSchedulerPreemption"),
@@ -71,14 +77,16 @@ impl Fit {
 
 impl SignPod for Fit {
     fn sign_pod(&self, handle: &dyn Handle, pod: &Pod) -> Result<Vec<SignFragment>> {
-        let (request, load) = (self.request_of(handle, pod), Load::of(pod));
-        if request.scalars.iter().any(|scalar| scalar.has_device_class) {
+        let (request, load) = (self.request_of(handle, pod), self.load_of(handle, pod));
+        let scalars = request.scalars.iter().chain(&request.ignored);
+        if scalars.clone().any(|scalar| scalar.has_device_class) {
             return Err(Status::unschedulable("a pod that asks for devices is not signed"));
         }
-        let mut words: Vec<_> = request.scalars.iter().map(|s| format!("{}={}", s.name, s.amount)).collect();
+        let mut words: Vec<_> = scalars.map(|s| format!("{}={}", s.name, s.amount)).collect();
         words.sort_unstable();
         let amounts = [request.milli_cpu, request.memory, request.storage, load.milli_cpu, load.memory];
         words.extend(amounts.iter().map(i64::to_string));
+        words.extend(load.demands.iter().map(|demand| demand.amount.to_string()));
         Ok(vec![SignFragment::strings("sdk.Pod.ContainerRequests()", words)])
     }
 }

@@ -1,0 +1,161 @@
+package arm
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
+	"github.com/schedbench/schedbench/internal/guestconfig"
+	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
+)
+
+const multiPoint = "multiPoint"
+
+// key is the set's name in a configuration file.
+func (s PluginSet) key() string { return strings.ToLower(s.Point[:1]) + s.Point[1:] }
+
+// Deployable returns a user's configuration, or the default one for nil, with the least change that
+// has wasm-scheduler run the arm in the profile of that index. It has no credentials.
+func (s Spec) Deployable(original []byte, measured int) ([]byte, error) {
+	document, err := schedconfig.Parse(original)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := schedconfig.Decode(original)
+	if err != nil {
+		return nil, err
+	}
+	for i := range cfg.Profiles {
+		own := *cfg
+		own.Profiles = cfg.Profiles[i : i+1]
+		d := deployment{Document: document, index: i, cfg: &own}
+		for _, part := range s.Parts {
+			if i != measured && !part.sortsQueue(cfg.Profiles[measured]) {
+				continue
+			}
+			if err := d.add(part); err != nil {
+				return nil, err
+			}
+		}
+		if err := d.keepOrder(); err != nil {
+			return nil, err
+		}
+	}
+	return document.Text()
+}
+
+// deployment edits one profile of a document.
+type deployment struct {
+	*schedconfig.Document
+	index int
+	// cfg has that profile alone, as a scheduler reads it before the edits.
+	cfg *config.KubeSchedulerConfiguration
+	// replaced are the parts that took the place of a default plugin.
+	replaced []Part
+}
+
+func (d *deployment) add(part Part) error {
+	plugins := d.cfg.Profiles[0].Plugins
+	enabled, disabled := d.Enabled(d.index, multiPoint), d.Disabled(d.index, multiPoint)
+	at := slices.IndexFunc(plugins.MultiPoint.Enabled, named(part.Plugin))
+	absent := at < 0 && !enabledAtAPoint(plugins, part.Plugin)
+	if part.Kind == Compiled && part.Native == part.Plugin {
+		if absent {
+			enabled.Add(part.Plugin, 0)
+		}
+		return nil
+	}
+	defaults, err := schedconfig.Decode(nil)
+	if err != nil {
+		return err
+	}
+	isDefault := slices.ContainsFunc(defaults.Profiles[0].Plugins.MultiPoint.Enabled, named(part.Plugin))
+	if isDefault && !disabled.Has("*") && !disabled.Has(part.Plugin) {
+		disabled.Add(part.Plugin, 0)
+		d.replaced = append(d.replaced, part)
+	}
+	// A guest that the file has already keeps its name.
+	name := part.ProfileName()
+	if slices.ContainsFunc(d.cfg.Profiles[0].PluginConfig, func(entry config.PluginConfig) bool { return entry.Name == part.Plugin && guestconfig.IsGuest(entry) }) {
+		if part.Kind == Wasm {
+			name = part.Plugin
+		} else {
+			d.PluginConfig(d.index).Remove(part.Plugin)
+		}
+	}
+	switch {
+	case !part.inScheduler():
+		enabled.Remove(part.Plugin)
+	case enabled.Has(part.Plugin):
+		enabled.Rename(part.Plugin, name)
+	case at >= 0:
+		enabled.Add(name, plugins.MultiPoint.Enabled[at].Weight)
+	case absent:
+		enabled.Add(name, 0)
+	}
+	for _, set := range PluginSets(plugins) {
+		if part.runsAt(set) {
+			d.Enabled(d.index, set.key()).Rename(part.Plugin, name)
+			d.Disabled(d.index, set.key()).Rename(part.Plugin, name)
+		} else {
+			d.Enabled(d.index, set.key()).Remove(part.Plugin)
+		}
+	}
+	return d.setArgs(part, name)
+}
+
+func (d *deployment) setArgs(part Part, name string) error {
+	list := d.PluginConfig(d.index)
+	// A scheduler whose extenders manage resources refuses to start without these, even if the plugin is off.
+	if part.Plugin == names.NodeResourcesFit && len(schedconfig.IgnoredResources(d.cfg)) > 0 && !list.Has(part.Plugin) {
+		if err := list.SetArgs(part.Plugin, json.RawMessage("{}")); err != nil {
+			return err
+		}
+	}
+	if part.Kind != Wasm {
+		return nil
+	}
+	args, err := part.ArgsUnder(d.cfg, "")
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return err
+	}
+	return list.SetArgs(name, encoded)
+}
+
+// keepOrder gives each guest the position of the default plugin that it replaces, at the points where the
+// first answer ends the search. A plugin that a file enables runs after the defaults, unless the point lists it too.
+func (d *deployment) keepOrder() error {
+	if len(d.replaced) == 0 {
+		return nil
+	}
+	defaults, err := defaultPlugins()
+	if err != nil {
+		return err
+	}
+	plugins := d.cfg.Profiles[0].Plugins
+	for _, set := range []PluginSet{{point.Filter.String(), &defaults.Filter}, {point.PostFilter.String(), &defaults.PostFilter}} {
+		var before []string
+		for _, p := range plugins.MultiPoint.Enabled {
+			if !set.Enables(p.Name) || !slices.Contains(allowedSets(plugins, p.Name), set.Point) {
+				continue
+			}
+			switch i := slices.IndexFunc(d.replaced, func(part Part) bool { return part.Plugin == p.Name }); {
+			case i < 0:
+				before = append(before, p.Name)
+			case d.replaced[i].Kind == Wasm && d.replaced[i].runsAt(set):
+				for _, name := range append(before, d.replaced[i].ProfileName()) {
+					d.Enabled(d.index, set.key()).Add(name, 0)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,26 @@
+package observe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+// HeldAtPermit returns a pod that waits at Permit, or nil, and says who holds it. All of a scheduler's profiles give the same answer.
+func HeldAtPermit(profile fwk.Handle) (pod *v1.Pod, description string) {
+	profile.IterateOverWaitingPods(func(waiting fwk.WaitingPod) {
+		if plugins := waiting.GetPendingPlugins(); pod == nil && len(plugins) > 0 {
+			slices.Sort(plugins)
+			pod = waiting.GetPod()
+			description = fmt.Sprintf("pod %s is held at Permit by %s", pod.Name, strings.Join(plugins, " and "))
+		}
+	})
+	return pod, description
+}
+
+// PermitAdvice is for a pod that stays at Permit in a tier that hands the scheduler a few pods at a time.
+const PermitAdvice = "if it waits for other pods, use --tier cluster with a workload that creates them between startCollectingMetrics and stopCollectingMetrics; " +
+	"--extension-points can leave a guest's Permit out"

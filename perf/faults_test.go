@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -90,6 +91,11 @@ func TestAFaultIsAFailureAndNeverANumber(t *testing.T) {
 		{results.Scheduler, "Hog", 0, []string{"ran out of memory"}},
 		{results.Scheduler, "Reject", 0, []string{"should bind", "scripted refusal"}},
 		{results.Scheduler, "Idle", 0, []string{"Idle was not called"}},
+		{results.Scheduler, "Wait", 0, []string{"is held at Permit by Wait"}},
+		{results.Scheduler, "Signal", 0, []string{"its process was ended by the signal SIGTERM"}},
+		{results.Cycle, "Signal", 0, []string{"the worker was ended by the signal SIGTERM"}},
+		{results.Cluster, "Wait", 0, []string{"is held at Permit by Wait, and nothing has released it"}},
+		{results.Cluster, "Err", 0, []string{"scheduling pod", "scripted error"}},
 		{results.Cluster, "Reject", clusterStall, []string{"should bind", "scripted refusal"}},
 		{results.Cluster, "Crash", 0, []string{"crashed", "panic: scripted crash"}},
 		{results.Cluster, "Hog", 0, []string{"ran out of memory"}},
@@ -107,6 +113,48 @@ func TestAFaultIsAFailureAndNeverANumber(t *testing.T) {
 				t.Errorf("blamed %+v", failure)
 			}
 			assertNothingLeft(t, evidence)
+		})
+	}
+}
+
+func TestAKilledWorkerIsNotBlamedOnAnArm(t *testing.T) {
+	t.Parallel()
+	o := small(t, results.Scheduler, "KillWorker")
+	o.Arms = []string{results.ArmNative, results.ArmControl}
+	if _, failure := mustFail(t, o, "the worker was killed"); failure.Arm != "" {
+		t.Errorf("blamed %+v", failure)
+	}
+}
+
+func TestAPanicInPostBindIsTheCauseOfWhatFollows(t *testing.T) {
+	t.Parallel()
+	var progress strings.Builder
+	o := small(t, results.Scheduler, "Mine")
+	o.Arms, o.Guests, o.Progress = []string{results.ArmWasm}, []perf.Guest{{Arm: results.ArmWasm, File: testguest.Faulty(t, "postbind-panics")}}, &progress
+	mustFail(t, o, "failed in PostBind: panic: no")
+	if text := progress.String(); !strings.Contains(text, `panic: no \x1b[2Jledger`) || strings.Contains(text, "\x1b") {
+		t.Errorf("the progress is %q", text)
+	}
+}
+
+func TestASlowArmIsCalledSlow(t *testing.T) {
+	t.Parallel()
+	// A slow filter shows before any tier starts.
+	for _, tc := range []struct {
+		tier   results.Tier
+		plugin string
+		round  int
+	}{{results.Cycle, "Slow", 1}, {results.Scheduler, "Slow", 1}, {results.Cluster, "Slow", 1}, {results.Scheduler, "SlowFilter", 0}} {
+		t.Run(string(tc.tier)+"/"+tc.plugin, func(t *testing.T) {
+			t.Parallel()
+			o := small(t, tc.tier, tc.plugin)
+			o.Rounds, o.TimeLimit = 0, 10*time.Second
+			_, failure := mustFail(t, o, "it is slow", "Options.TimeLimit is 10s")
+			_, rest, _ := strings.Cut(failure.Cause, "a pod takes ")
+			text, _, _ := strings.Cut(rest, ",")
+			if perPod, err := time.ParseDuration(text); err != nil || perPod < slowPod || failure.Arm != results.ArmNative || failure.Round != tc.round {
+				t.Errorf("got %+v", failure)
+			}
 		})
 	}
 }

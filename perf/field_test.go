@@ -66,7 +66,7 @@ func TestWhatCanBeCheckedIsRefusedBeforeTheRun(t *testing.T) {
 		"run `schedbench import":                                                                {"", []string{"- name: Mine", "apiVersion: v1\nitems:\n- name: Mine"}},
 		"use the profile dense, which turns ImageLocality off":                                  {twoProfiles + "{score: {disabled: [{name: ImageLocality}]}}", dense},
 		"profile dense, which turns ImageLocality off; enable":                                  {twoProfiles + "{multiPoint: {disabled: [{name: ImageLocality}]}}", dense},
-		`neither an in-tree plugin, a guest nor the measured plugin; did you mean "NodePorts"?`: {twoProfiles + "{filter: {enabled: [{name: NodePort}]}}", nil},
+		`neither an in-tree plugin, a guest nor the measured plugin; did you mean "NodePorts"?`: {twoProfiles + "{filter: {enabled: [{name: NodePort}]}}", dense},
 		"scheduler.yaml:1: Kubernetes no longer reads kubescheduler.config.k8s.io/v1beta3; change the apiVersion to kubescheduler.config.k8s.io/v1,": {
 			strings.Replace(configHeader, "v1", "v1beta3", 1), nil},
 		`scheduler.yaml (in config.yaml):3: unknown key "profile"`:  {inConfigMap(configHeader + "profile: []"), nil},

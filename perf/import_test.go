@@ -2,6 +2,7 @@ package perf_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/schedbench/schedbench/internal/testcluster"
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
 	"github.com/schedbench/schedbench/perf/results"
 )
@@ -32,7 +34,7 @@ func must[T any](value T, err error) T {
 }
 
 // dumpOfAFullCluster fills an API server, and prints its objects as kubectl does.
-// The six nodes are full but for half a core, and a pod of the kind db is on each.
+// The six nodes are full but for half a core, and a pod of the kind db is on each. Three pods are terminating.
 func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 	dir := must(testcluster.MkdirTemp())
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -67,6 +69,12 @@ func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 		addPod("shop", "web", name, "1")
 		addPod("default", "cron", name, "500m")
 	}
+	leaving := must(api.Pods("default").List(ctx, metav1.ListOptions{})).Items
+	for _, pod := range leaving[:3] {
+		if err := api.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(600)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	addPod("shop", "late", "", "100m")
 	addPod("shop", "huge", "", "64")
 
@@ -78,7 +86,7 @@ func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 }
 
 func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
-	o := small(t, results.Cluster, "NodeNumber")
+	o := small(t, results.Cluster, "NodeNumber+Terminating")
 	dir := filepath.Join(t.TempDir(), "ours")
 	var dump *bytes.Buffer
 	// The server and its environment end with the subtest.
@@ -101,5 +109,36 @@ func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
 	}
 	if len(folder.Run.Finished) != 6 {
 		t.Errorf("the samples are %+v", folder.Run.Finished)
+	}
+}
+
+func TestAClusterOfFormatVersion1RunsAndCanBeImportedAgain(t *testing.T) {
+	t.Parallel()
+	o := small(t, results.Scheduler, "NodeNumber")
+	o.Workloads, o.WarmupPods = []string{"testdata/imported-v1"}, 0
+	mustRun(t, o)
+	for _, edit := range []string{"", "# Ours.\n"} {
+		dir := t.TempDir()
+		config := filepath.Join(dir, "config.yaml")
+		if err := errors.Join(os.CopyFS(dir, os.DirFS(o.Workloads[0])), os.WriteFile(config, append(must(os.ReadFile(config)), edit...), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		_, err := perf.Import(t.Context(), perf.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: dir})
+		refused, hasValue := strings.Contains(fmt.Sprint(err), "has been edited"), bytes.Contains(must(os.ReadFile(config)), []byte("is $text"))
+		if refused != (edit != "") || hasValue != refused {
+			t.Errorf("with the edit %q: got the error %v, and an annotation's value is there: %t", edit, err, hasValue)
+		}
+	}
+}
+
+func TestARunSaysWhenItsGuestReadsBlankedAnnotations(t *testing.T) {
+	t.Parallel()
+	o := small(t, results.Cycle, "NodeUnschedulable")
+	o.Workloads, o.WarmupPods, o.NoVerify = []string{t.TempDir()}, 0, true
+	must(perf.Import(t.Context(), perf.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: o.Workloads[0]}))
+	var progress strings.Builder
+	o.Arms, o.Guests, o.Progress = []string{results.ArmWasm}, []perf.Guest{{Arm: "reader", File: testguest.Faulty(t, "reads-annotations")}}, &progress
+	if got := mustRun(t, o).Run.Plan.Comparisons[0].ReadBlanked; fmt.Sprint(got) != "[reader]" || !strings.Contains(progress.String(), "arm reader: the guest reads annotations") {
+		t.Errorf("the arms %q are said to read annotations, in\n%s", got, &progress)
 	}
 }

@@ -40,6 +40,13 @@ func TestMain(m *testing.M) {
 		scriptedNative("Map", func(s script) fwk.Plugin { return &filter{s, mapMemory} }),
 		scriptedNative("Stop", func(s script) fwk.Plugin { return &permit{script: s, act: stopOnce} }),
 		scriptedNative("Cores", func(s script) fwk.Plugin { return &permit{script: s, act: s.noteCores} }),
+		scriptedNative("Wait", func(s script) fwk.Plugin { return &wait{s} }),
+		scriptedNative("Err", func(s script) fwk.Plugin { return &filter{s, fail} }),
+		scriptedNative("Signal", func(s script) fwk.Plugin { return &filter{s, signalSelf} }),
+		scriptedNative("KillWorker", func(s script) fwk.Plugin { return &filter{s, killWorker} }),
+		scriptedNative("Slow", func(s script) fwk.Plugin { return &permit{script: s, act: dawdle} }),
+		scriptedNative("SlowFilter", func(s script) fwk.Plugin { return &filter{s, dawdleAtNode} }),
+		scriptedNative("Terminating", func(s script) fwk.Plugin { return &needsTerminating{s} }),
 		burdenedNative(),
 	)
 	m.Run()
@@ -184,6 +191,58 @@ func (u *uneven) Permit(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ stri
 }
 
 func reject() *fwk.Status { return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "scripted refusal") }
+
+func fail() *fwk.Status { return fwk.NewStatus(fwk.Error, "scripted error") }
+
+func signalSelf() *fwk.Status {
+	_ = syscall.Kill(os.Getpid(), syscall.SIGTERM) // The test fails if it is not sent.
+	return hang()
+}
+
+// killWorker does nothing but in an arm's own process. The worker leads the process group of those.
+func killWorker() *fwk.Status {
+	if worker := syscall.Getpgrp(); worker == os.Getppid() {
+		_ = syscall.Kill(worker, syscall.SIGKILL) // The test fails if it is not sent.
+	}
+	return nil
+}
+
+// slowPod is what dawdle takes.
+const slowPod = 700 * time.Millisecond
+
+func dawdle(int) error {
+	time.Sleep(slowPod)
+	return nil
+}
+
+// dawdleAtNode takes as long for a pod, in a cluster of 20 nodes.
+func dawdleAtNode() *fwk.Status {
+	time.Sleep(slowPod / 20)
+	return nil
+}
+
+// wait holds every pod at Permit.
+type wait struct{ script }
+
+func (*wait) Permit(context.Context, fwk.CycleState, *v1.Pod, string) (*fwk.Status, time.Duration) {
+	return fwk.NewStatus(fwk.Wait), time.Minute
+}
+
+// needsTerminating fails a pod unless another is terminating.
+type needsTerminating struct{ script }
+
+func (*needsTerminating) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
+
+func (*needsTerminating) PreFilter(_ context.Context, _ fwk.CycleState, _ *v1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+	for _, node := range nodes {
+		for _, other := range node.GetPods() {
+			if other.GetPod().DeletionTimestamp != nil {
+				return nil, nil
+			}
+		}
+	}
+	return nil, fwk.NewStatus(fwk.Error, "no pod is terminating")
+}
 
 // idle runs only at PostFilter, which a pod that fits never reaches.
 type idle struct{ script }

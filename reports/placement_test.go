@@ -14,6 +14,7 @@ func TestPlacementAndWhatAnImportLeftOut(t *testing.T) {
 	}
 	f := newFixture(results.Scheduler)
 	f.comparisons[0].WorkloadNotes = []string{"pods without their volume claims: 3"}
+	f.comparisons[0].ReadBlanked, f.comparisons[0].SchedulerNotes = []string{"wasm"}, []string{"the extender at http://gpu.example is left out"}
 	f.edit = func(run *results.Run) {
 		run.Placements = []results.Placement{{Plugin: "NodeNumber", Workload: "basic", Nodes: 500, Pods: 200, Arms: []results.ArmPlacement{
 			{Arm: "native", Outcome: outcome(0, 0.05)}, {Arm: "wasm", Outcome: outcome(0, 0.05)},
@@ -23,6 +24,8 @@ func TestPlacementAndWhatAnImportLeftOut(t *testing.T) {
 	r := open(t, f.write(t))
 	page := pageOf(t, r)
 	page.id("summary").has("pods without their volume claims: 3")
+	page.id("summary").has("as wasm, reads annotations")
+	page.id("summary").has("the extender at http://gpu.example is left out")
 	shares, outcomes := page.id("placement").first("figure", "Pods with other best nodes"), page.id("placement").first("figure", "Outcome of")
 	if share, left := shares.cell("Share", "none"), outcomes.cell("Unschedulable", "none"); share != "25%" || left != "7" || !strings.HasPrefix(outcomes.cell("CPU spread", "none"), "12.5%") {
 		t.Errorf("none differs for %s, and leaves %s pods with a spread of %s", share, left, outcomes.cell("CPU spread", "none"))

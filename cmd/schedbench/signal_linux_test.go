@@ -133,3 +133,18 @@ func TestResumeFinishesAStoppedRun(t *testing.T) {
 		})
 	}
 }
+
+func TestARunWhoseReaderIsGoneWritesItsReport(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil || r.Close() != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = w.Close() }()
+	out := filepath.Join(t.TempDir(), "result")
+	cmd := exec.CommandContext(t.Context(), os.Args[0], quickRun(out, "--plugin", "NodeNumber", "--arm", "native", "--rounds", "1", "--no-verify")...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asCommand+"=1"), w, w
+	if err := cmd.Run(); err != nil {
+		t.Error(err)
+	}
+	contains(t, read(t, filepath.Join(out, results.ReportFile)), "NodeNumber")
+}

@@ -17,11 +17,13 @@ apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 parallelism: 4
 profiles:
-- plugins:
+- schedulerName: default-scheduler
+  plugins:
     multiPoint:
       disabled: [{name: NodePorts}]
     score:
       enabled: [{name: TaintToleration, weight: 7}]
+- schedulerName: gpu
 `
 
 // merged returns the user's configuration with a part merged in, as scheduler_perf will read it.
@@ -42,21 +44,24 @@ func merged(t *testing.T, part Part) *config.KubeSchedulerConfiguration {
 	return cfg
 }
 
-func names(plugins []config.Plugin) string { return fmt.Sprint(plugins) }
+func listed(plugins []config.Plugin) string { return fmt.Sprint(plugins) }
 
 func TestAGuestTakesItsTwinsPlaceAndWeight(t *testing.T) {
 	const twin = "TaintToleration"
 	native := merged(t, Part{Plugin: twin, Kind: Compiled, Native: twin}).Profiles[0].Plugins
 	cfg := merged(t, Part{Plugin: twin, Kind: Wasm, Guest: &Guest{Info: &plugin.Info{ProfilePoints: []string{"Filter", "Score"}}}})
 	wasm := cfg.Profiles[0].Plugins
-	if got, want := names(wasm.MultiPoint.Enabled), strings.Replace(names(native.MultiPoint.Enabled), "{"+twin, "{Wasm"+twin, 1); got != want {
+	if got, want := listed(wasm.MultiPoint.Enabled), strings.Replace(listed(native.MultiPoint.Enabled), "{"+twin, "{Wasm"+twin, 1); got != want {
 		t.Errorf("multiPoint is\n%s\nwant\n%s", got, want)
 	}
-	if got := names(wasm.Score.Enabled); got != "[{WasmTaintToleration 7}]" {
+	if got := listed(wasm.Score.Enabled); got != "[{WasmTaintToleration 7}]" {
 		t.Errorf("score is %s", got)
 	}
+	if other := fmt.Sprint(cfg.Profiles[1].Plugins); strings.Contains(other, "Wasm") || !strings.Contains(other, twin) {
+		t.Errorf("the profile that is not measured has %s", other)
+	}
 	if cfg.Parallelism != 4 || slices.ContainsFunc(wasm.MultiPoint.Enabled, named("NodePorts")) {
-		t.Errorf("the user's settings were lost: parallelism %d, %s", cfg.Parallelism, names(wasm.MultiPoint.Enabled))
+		t.Errorf("the user's settings were lost: parallelism %d, %s", cfg.Parallelism, listed(wasm.MultiPoint.Enabled))
 	}
 	for _, set := range PluginSets(wasm) {
 		if off, want := slices.ContainsFunc(set.Disabled, named("Wasm"+twin)), set.Point != "Filter" && set.Point != "Score"; off != want {
@@ -68,7 +73,7 @@ func TestAGuestTakesItsTwinsPlaceAndWeight(t *testing.T) {
 func TestTheTwinIsOffForNoneAndExtender(t *testing.T) {
 	for _, kind := range []Kind{Absent, Extender} {
 		plugins := merged(t, Part{Plugin: "TaintToleration", Kind: kind}).Profiles[0].Plugins
-		if all := names(slices.Concat(plugins.MultiPoint.Enabled, plugins.Score.Enabled)); strings.Contains(all, "TaintToleration") || !strings.Contains(all, "DefaultBinder") {
+		if all := listed(slices.Concat(plugins.MultiPoint.Enabled, plugins.Score.Enabled)); strings.Contains(all, "TaintToleration") || !strings.Contains(all, "DefaultBinder") {
 			t.Errorf("%s: %s", kind, all)
 		}
 	}

@@ -3,6 +3,7 @@ package dump
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -176,7 +177,7 @@ func explain(err error) error {
 	if !ok {
 		return err
 	}
-	field := strings.ReplaceAll(strings.TrimPrefix(string(fault.JSONPointer), "/"), "/", ".")
+	field := strings.Join(slices.Collect(fault.JSONPointer.Tokens()), ".")
 	if field == "" {
 		return errNoObject
 	}

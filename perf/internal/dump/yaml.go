@@ -34,8 +34,15 @@ type yamlSplitter struct {
 }
 
 func splitYAML(f *file, in io.Reader, emit func(piece) error) error {
-	s := &yamlSplitter{in: bufio.NewScanner(in), emit: emit, batch: piece{file: f}}
+	s := &yamlSplitter{in: bufio.NewScanner(in), batch: piece{file: f}}
 	s.in.Buffer(nil, maxObject)
+	s.emit = func(p piece) error {
+		// A piece that reading has cut short would give an error of its own, in place of the cause.
+		if err := s.in.Err(); err != nil {
+			return err
+		}
+		return emit(p)
+	}
 	var err error
 	for s.advance(); s.line != nil && err == nil; {
 		err = s.document()

@@ -67,17 +67,22 @@ func TestDrawKeepsTheProportions(t *testing.T) {
 	}
 }
 
-func TestFormatVersion1StillOpensWhole(t *testing.T) {
-	c, digest, err := Open("testdata/v1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := t.TempDir()
-	if err := c.Write(dir); err != nil {
-		t.Fatal(err)
-	}
-	if _, again, err := Open(dir); err != nil || again != digest || CheckFree(dir) != nil {
-		t.Errorf("written again, it differs or cannot be replaced: %v, %v", err, CheckFree(dir))
+func TestEveryFormatVersionOpensWhole(t *testing.T) {
+	upgrade := strings.NewReplacer(`"formatVersion": 1`, `"formatVersion": 2`, "],\n\"namespaces\"", "],\n\"blankedAnnotations\": [\n],\n\"namespaces\"")
+	for version := 1; version <= FormatVersion; version++ {
+		dir := fmt.Sprint("testdata/v", version)
+		c, _, err := Open(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var again strings.Builder
+		want := readFile(t, dir, File)
+		if version == 1 {
+			want = upgrade.Replace(want)
+		}
+		if err := c.write(&again); err != nil || again.String() != want {
+			t.Errorf("version %d, written again, is\n%s%v", version, &again, err)
+		}
 	}
 }
 
@@ -88,7 +93,7 @@ func TestFaultyFolders(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for _, test := range []struct{ old, new, want string }{
-		{`"formatVersion": 1`, `"formatVersion": 2, "more": 1`, "has format version 2"},
+		{`"formatVersion": 1`, `"formatVersion": 3, "more": 1`, "has format version 3"},
 		{`"spec":1`, `"spec":9`, "has spec 9, of 2"},
 		{`"node":"worker-1"`, `"node":"gone"`, `cannot be on the node "gone"`},
 		{`"formatVersion": 1`, `"kind": "List"`, "is not as `schedbench import` writes it"},
@@ -100,7 +105,7 @@ func TestFaultyFolders(t *testing.T) {
 			t.Errorf("got the error %v, want %q", err, test.want)
 		}
 	}
-	if CheckFree(dir) == nil {
+	if (Folder{Dir: dir}).Check() == nil {
 		t.Error("a file that is no import would be overwritten")
 	}
 }

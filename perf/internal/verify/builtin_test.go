@@ -13,6 +13,7 @@ import (
 	"github.com/schedbench/schedbench/guests"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
+	"github.com/schedbench/schedbench/perf/results"
 )
 
 func builtInArm(t *testing.T, name, armName string) arm.Spec {
@@ -57,8 +58,6 @@ func TestBuiltInGuestsFollowOrRefuseTheProfilesArguments(t *testing.T) {
 	}
 	for _, tc := range []struct{ name, args, refusal string }{
 		{names.NodeResourcesFit, "{scoringStrategy: {type: LeastAllocated}}", ""},
-		{names.NodeResourcesFit, "{scoringStrategy: {type: MostAllocated}}", "MostAllocated"},
-		{names.NodeResourcesFit, "{ignoredResources: [example.com/unused]}", "example.com/unused"},
 		{names.NodeAffinity, "{addedAffinity: {}}", "addedAffinity"},
 		{names.PodTopologySpread, "{defaultingType: List, defaultConstraints: []}", ""},
 		{names.PodTopologySpread, "{defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}]}", "rack"},
@@ -75,5 +74,35 @@ func TestBuiltInGuestsFollowOrRefuseTheProfilesArguments(t *testing.T) {
 		if refused := err != nil && strings.Contains(err.Error(), "covers only") && strings.Contains(err.Error(), tc.refusal); refused != (tc.refusal != "") || err != nil && !refused {
 			t.Errorf("%s with %s: got %v", tc.name, tc.args, err)
 		}
+	}
+}
+
+func TestNodeResourcesFitAgreesUnderEveryStrategy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds guests")
+	}
+	const resources = "resources: [{name: cpu, weight: 3}, {name: memory}, {name: ephemeral-storage, weight: 2}, {name: example.com/gpu, weight: 5}, {name: hugepages-2Mi}]"
+	const shape = "requestedToCapacityRatio: {shape: [{utilization: 10, score: 0}, {utilization: 45, score: 10}, {utilization: 90, score: 3}]}"
+	arms := []arm.Spec{compiled("native", names.NodeResourcesFit), builtInArm(t, names.NodeResourcesFit, results.ArmWasm)}
+	// The Rust tests say so where this leaves Rust out.
+	if guests.CheckRust(t.Context()) == nil {
+		arms = append(arms, builtInArm(t, names.NodeResourcesFit, results.ArmRust))
+	}
+	for name, args := range map[string]string{
+		"least": "{ignoredResourceGroups: [example.com], scoringStrategy: {type: LeastAllocated, " + resources + "}}",
+		"most":  "{ignoredResources: [example.com/gpu, hugepages-2Mi], scoringStrategy: {type: MostAllocated}}",
+		"shape": "{scoringStrategy: {type: RequestedToCapacityRatio, " + resources + ", " + shape + "}}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			env := environment(t)
+			var err error
+			if env.Config, err = schedconfig.Decode([]byte("profiles: [{pluginConfig: [{name: NodeResourcesFit, args: " + args + "}]}]")); err != nil {
+				t.Fatal(err)
+			}
+			if agreement, err := generated(t, env, arms...); err != nil || !agreement.Exercised {
+				t.Errorf("got %+v, %v", agreement, err)
+			}
+		})
 	}
 }

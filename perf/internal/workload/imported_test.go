@@ -41,7 +41,7 @@ func userCluster(cores string) *imported.Cluster {
 func importObjects(t *testing.T, cluster *imported.Cluster, size Size) (dir string, w *Workload, objects *Objects) {
 	t.Helper()
 	dir = filepath.Join(t.TempDir(), "our cluster")
-	_, err := Import(cluster, dir)
+	_, err := Import(cluster, 0, dir)
 	check(t, err)
 	w = load(t, dir, size)
 	objects, err = w.Objects()
@@ -126,8 +126,103 @@ func TestTheExportedConfigurationHasTheSameObjects(t *testing.T) {
 func TestAClusterWithNothingToMeasureIsNotWritten(t *testing.T) {
 	cluster, dir := userCluster("64"), filepath.Join(t.TempDir(), "new")
 	cluster.Running, cluster.Pending = nil, cluster.Pending[:1]
-	_, err := Import(cluster, dir)
+	_, err := Import(cluster, 0, dir)
 	if _, statErr := os.Stat(dir); statErr == nil || !strings.Contains(fmt.Sprint(err), "there is no pod to measure") {
 		t.Errorf("got the error %v, and for the folder %v", err, statErr)
+	}
+}
+
+func withConfig(t *testing.T, w *Workload, s Scheduler, config string) (*Workload, error) {
+	t.Helper()
+	s.ConfigFile = filepath.Join(t.TempDir(), "scheduler.yaml")
+	check(t, os.WriteFile(s.ConfigFile, []byte("apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"+config), 0o600))
+	w, err := w.WithScheduler(s)
+	if err != nil {
+		return nil, err
+	}
+	return w, w.CheckSchedulable()
+}
+
+func TestTheUsersProfileDecidesWhichPodsFit(t *testing.T) {
+	cluster := userCluster("64")
+	for _, spec := range cluster.Specs {
+		spec.Containers[0].Resources.Limits["example.com/gpumem"] = resource.MustParse("3000")
+	}
+	dir := t.TempDir()
+	stored, err := Import(cluster, 0, dir)
+	check(t, err)
+	w := load(t, dir, Size{Pods: 41})
+	if _, err := w.Objects(); stored.MeasuredPods != 0 || !strings.Contains(fmt.Sprint(err), "--scheduler-config") {
+		t.Errorf("the default profile measures %d pods: %v", stored.MeasuredPods, err)
+	}
+	for _, config := range []string{
+		"profiles: [{pluginConfig: [{name: NodeResourcesFit, args: {ignoredResourceGroups: [example.com]}}]}]",
+		"extenders: [{urlPrefix: 'http://gpu.invalid', filterVerb: filter, managedResources: [{name: example.com/gpumem, ignoredByScheduler: true}]}]",
+		"profiles: [{plugins: {multiPoint: {enabled: [{name: WasmNodeResourcesFit}, {name: Mine}], disabled: [{name: NodeResourcesFit}]}}, " +
+			"pluginConfig: [{name: NodeResourcesFit, args: {ignoredResources: [example.com/gpumem]}}]}]",
+	} {
+		configured, err := withConfig(t, w, Scheduler{}, config)
+		check(t, err)
+		objects, err := configured.Objects()
+		check(t, err)
+		if diff := cmp.Diff(map[int64]int{0: 1, 1: 30, 3: 10}, byCores(objects.Pods)); diff != "" {
+			t.Errorf("%s, the measured pods by their cores: %s", config, diff)
+		}
+	}
+}
+
+func TestASchedulerNameChoosesThePodsAndTheProfile(t *testing.T) {
+	cluster := userCluster("64")
+	cluster.Pending, cluster.Specs[0].SchedulerName = nil, "gpu"
+	_, usual, _ := importObjects(t, cluster, Size{Pods: 10})
+	cluster.Scheduler = "gpu"
+	_, chosen, _ := importObjects(t, cluster, Size{Pods: 10})
+	const named = "profiles: [{schedulerName: spreader}, {schedulerName: gpu}]"
+	for _, test := range []struct {
+		w                  *Workload
+		name, config, want string
+	}{
+		{usual, "", "", "default-scheduler map[1:10]"},
+		{usual, "gpu", "", "default-scheduler map[3:10]"},
+		{chosen, "", named, "gpu map[3:10]"},
+		{chosen, "default-scheduler", "", "default-scheduler map[1:10]"},
+		{usual, "gpu", named, "gpu map[3:10]"},
+		{usual, "", named, "as with --scheduler-name spreader"},
+		{usual, "spreader", named, "spreader map[1:10]"},
+		{usual, "gpus", named, "the pods ask for default-scheduler, gpu"},
+	} {
+		w, err := withConfig(t, test.w, Scheduler{Name: test.name}, test.config)
+		got := fmt.Sprint(err)
+		if err == nil {
+			objects, err := w.Objects()
+			check(t, err)
+			got = fmt.Sprint(objects.Pods[0].Spec.SchedulerName, " ", byCores(objects.Pods))
+		}
+		if !strings.HasSuffix(got, test.want) {
+			t.Errorf("%q with %q: got %s, want %s", test.name, test.config, got, test.want)
+		}
+	}
+	cluster.Scheduler = "other"
+	if _, err := Import(cluster, 0, t.TempDir()); !strings.Contains(fmt.Sprint(err), "they ask for default-scheduler, gpu") {
+		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestTerminatingPodsStaySoAndAreNoModels(t *testing.T) {
+	cluster := userCluster("64")
+	for i, p := range cluster.Running {
+		cluster.Running[i].Terminating = p.Spec == 0
+	}
+	_, _, objects := importObjects(t, cluster, Size{})
+	staying := slices.DeleteFunc(objects.WarmupPods, func(pod *v1.Pod) bool { return pod.DeletionTimestamp != nil })
+	if got := fmt.Sprint(byCores(staying), byCores(objects.Pods)); got != "map[1:30] map[0:1 1:99]" {
+		t.Errorf("the pods that stay, and the measured ones, by their cores: %s", got)
+	}
+}
+
+func TestAnImportedClusterDoesNotScalePastItsLimit(t *testing.T) {
+	_, w, _ := importObjects(t, userCluster("64"), Size{})
+	if _, err := w.Resized(Size{Nodes: imported.MaxNodes + 1}); !strings.Contains(fmt.Sprint(err), "from 1 to 10000") {
+		t.Errorf("got the error %v", err)
 	}
 }

@@ -1,0 +1,1 @@
+{{JSON (index .objects .Index)}}

@@ -35,6 +35,10 @@ func startExtender(t *testing.T) *mockExtender {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.verbs[r.URL.Path] = true
+		if r.URL.Path == "/moved/filter" {
+			http.Redirect(w, r, m.at("0.0.0.0", "SECRET")+"/filter", http.StatusTemporaryRedirect)
+			return
+		}
 		var args extenderv1.ExtenderArgs
 		if _, password, _ := r.BasicAuth(); password != "SECRET" || json.NewDecoder(r.Body).Decode(&args) != nil {
 			http.Error(w, "refused", http.StatusForbidden)
@@ -112,6 +116,9 @@ func TestNothingGoesToAnotherMachineUnasked(t *testing.T) {
 			t.Errorf("measuring %s: got the error %v", plugin, err)
 		}
 	}
+	redirecting := startExtender(t)
+	mustFail(t, fieldCase(t, results.Scheduler, "NodeNumber", extenderConfig(redirecting.URL+"/moved")), "code 307")
+
 	o := fieldCase(t, results.Scheduler, "NodeNumber", extenderConfig(remote))
 	unasked := mustRun(t, o).Run.Plan.Comparisons[0]
 	if server.asked() != "" || !strings.Contains(fmt.Sprint(unasked.SchedulerNotes), "is left out") {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/schedbench/schedbench/guests/abi"
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
 	"github.com/schedbench/schedbench/plugin/internal/upstream"
@@ -55,7 +56,7 @@ type Info struct {
 // error is for wrong arguments and a guest that cannot be read; anything else
 // that would stop it loading is in [Info.Problems].
 func Inspect(ctx context.Context, args Args) (*Info, error) {
-	p := &Plugin{name: path.Base(redacted(args.GuestURL))}
+	p := &Plugin{name: path.Base(redact.URLs(args.GuestURL))}
 	err := p.load(ctx, args, nil)
 	switch {
 	case err == nil:
@@ -74,7 +75,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 	}
 	code, err := readGuest(ctx, args)
 	if err != nil {
-		return fmt.Errorf("reading the guest %s: %w", redacted(args.GuestURL), err)
+		return fmt.Errorf("reading the guest %s: %w", redact.URLs(args.GuestURL), err)
 	}
 	p.info.Size, p.info.SHA256 = int64(len(code)), fmt.Sprintf("%x", sha256.Sum256(code))
 	p.info.BuiltWith = strings.Join(wasmbin.Producers(code), ", ")
@@ -87,7 +88,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 	}
 	if err != nil {
 		p.info.Problems = leaves(err)
-		return fmt.Errorf("loading the guest %s: %s", redacted(args.GuestURL), strings.Join(p.info.Problems, "; "))
+		return fmt.Errorf("loading the guest %s: %s", redact.URLs(args.GuestURL), strings.Join(p.info.Problems, "; "))
 	}
 	if p.info.Size >= largeGuestBytes {
 		// Compiling takes some twenty times the guest's size, which an idle process would keep for minutes.

@@ -122,7 +122,7 @@ func TestDownload(t *testing.T) {
 		t.Error(info.Problems)
 	}
 	for want, args := range map[string]plugin.Args{
-		"user:xxxxx@" + server.Listener.Addr().String() + "/none: the server answered 404": {GuestURL: strings.Replace(server.URL, "//", "//user:secret@", 1) + "/none"},
+		"//REDACTED@" + server.Listener.Addr().String() + "/none?REDACTED: the server answered 404": {GuestURL: strings.Replace(server.URL, "//", "//user:secret@", 1) + "/none?key=secret"},
 		"larger than maxModuleMiB": {GuestURL: server.URL + "/large", MaxModuleMiB: 1},
 		"downloadTimeout, 50ms":    {GuestURL: server.URL + "/slow", DownloadTimeout: metav1.Duration{Duration: 50 * time.Millisecond}},
 	} {

@@ -27,6 +27,7 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
@@ -92,7 +93,7 @@ func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
 		callTimeout = "none"
 	}
 	logger = logger.WithValues("profile", profile, "plugin", p.name)
-	logger.Info("Loaded a wasm guest", "guestURL", redacted(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
+	logger.Info("Loaded a wasm guest", "guestURL", redact.URLs(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
 		"extensionPoints", p.info.ExtensionPoints, "callTimeout", callTimeout, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances)
 	for _, warning := range p.info.Warnings() {
 		logger.Info(warning, "severity", "warning")

@@ -51,13 +51,13 @@ func openGuest(ctx context.Context, location string) (io.ReadCloser, error) {
 func download(ctx context.Context, location string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
-		return nil, err
+		return nil, withoutURL(err)
 	}
 	// A connection that is kept alive would outlive the plugin.
 	client := http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, withoutURL(err)
 	}
 	if response.StatusCode != http.StatusOK {
 		return nil, errors.Join(fmt.Errorf("the server answered %s", response.Status), response.Body.Close())
@@ -65,10 +65,10 @@ func download(ctx context.Context, location string) (io.ReadCloser, error) {
 	return response.Body, nil
 }
 
-// redacted returns a guest's location without any password in it.
-func redacted(location string) string {
-	if parsed, err := url.Parse(location); err == nil && parsed.User != nil {
-		return parsed.Redacted()
+// withoutURL takes the URL, with its credentials, out of an error of package http.
+func withoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
 	}
-	return location
+	return err
 }

@@ -55,6 +55,8 @@ type cluster struct {
 	arms    *arms
 	// imported has the objects of an imported workload, which scheduler_perf does not create.
 	imported *workload.Objects
+	// untilEnd ends with the workload, from [cluster.configure] on.
+	untilEnd context.Context
 	// running is the index of the arm that a failure is blamed on.
 	running atomic.Int32
 }
@@ -150,6 +152,7 @@ func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clea
 	}
 	// scheduler_perf waits for every goroutine to end, an extender's too, before it cancels tCtx.
 	ctx, cancel := context.WithCancel(tCtx)
+	c.untilEnd = ctx
 	data, err := c.arms.configure(ctx, c.Workload.SchedulerConfig())
 	if err != nil {
 		return cancel, err
@@ -161,7 +164,7 @@ func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clea
 // The first call comes before the workload's own operations, while the queue is empty.
 func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Scheduler, _ *benchmark.Workload, _ *v1.NodeList) error {
 	if c.arms.scheduler == nil {
-		if err := observe.ConnectExtenders(sched, c.Workload.Extenders().Called, c.fail); err != nil {
+		if err := observe.ConnectExtenders(c.untilEnd, sched, c.Workload.Extenders().Called, c.fail); err != nil {
 			c.fail(err)
 		}
 		c.arms.attach(tCtx, sched)

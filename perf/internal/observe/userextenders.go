@@ -1,8 +1,11 @@
 package observe
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"reflect"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -10,23 +13,41 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 )
 
 // ConnectExtenders puts a client of each of the user's extenders in the place of its placeholder,
 // in a scheduler that has had no pod yet. A request that fails ends the sample through fail.
-func ConnectExtenders(sched *scheduler.Scheduler, extenders []schedconfig.Extender, fail func(error)) error {
+// The connections last as long as ctx.
+func ConnectExtenders(ctx context.Context, sched *scheduler.Scheduler, extenders []schedconfig.Extender, fail func(error)) error {
 	for _, extender := range extenders {
 		client, err := scheduler.NewHTTPExtender(&extender.Config)
 		if err != nil {
-			return &job.Failure{Cause: fmt.Sprintf("the extender %s: %s", extender.Name, schedconfig.Redact(err.Error()))}
+			return &job.Failure{Cause: fmt.Sprintf("the extender %s: %s", extender.Name, redact.URLs(err.Error()))}
 		}
+		httpClient, err := httpClientOf(client)
+		if err != nil {
+			return err
+		}
+		// A redirect could lead to another machine.
+		httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		context.AfterFunc(ctx, httpClient.CloseIdleConnections)
 		// The scheduler and its profiles share this slice.
 		i := slices.IndexFunc(sched.Extenders, func(placeholder fwk.Extender) bool { return placeholder.Name() == extender.Name })
 		sched.Extenders[i] = &userExtender{Extender: client, name: extender.Name, fail: fail}
 	}
 	return nil
+}
+
+// httpClientOf returns the client that Kubernetes has made for an extender, and does not export.
+func httpClientOf(extender fwk.Extender) (*http.Client, error) {
+	field := reflect.ValueOf(extender).Elem().FieldByName("client")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[*http.Client]() {
+		return nil, errors.New("the extenders of this Kubernetes have no client as schedbench knows it")
+	}
+	return (*http.Client)(field.UnsafePointer()), nil
 }
 
 // userExtender keeps the credentials in an extender's URL out of the scheduler's log.
@@ -43,7 +64,7 @@ func (u *userExtender) check(err error) error {
 	if err == nil {
 		return nil
 	}
-	cause := schedconfig.Redact(err.Error())
+	cause := redact.URLs(err.Error())
 	u.fail(&job.Failure{Cause: fmt.Sprintf("a request to an extender of the scheduler configuration failed: %s; start or mend it, or take it out of the file", cause)})
 	return errors.New(cause)
 }

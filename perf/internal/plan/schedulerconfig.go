@@ -11,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
 	"github.com/schedbench/schedbench/internal/guestconfig"
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
@@ -141,7 +142,7 @@ func isDownload(guestURL string) bool {
 // checkDownload refuses a guest on another machine, unless the user allows that.
 func checkDownload(r request.Request, name, guestURL string) error {
 	if isDownload(guestURL) && !schedconfig.IsLoopback(guestURL) && !r.AllowRemote {
-		return fmt.Errorf("the guest %s is at %s, which is not a loopback address; give --allow-remote to download it, or name a file as its guestURL", name, schedconfig.Redact(guestURL))
+		return fmt.Errorf("the guest %s is at %s, which is not a loopback address; give --allow-remote to download it, or name a file as its guestURL", name, redact.URLs(guestURL))
 	}
 	return nil
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
@@ -37,7 +37,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			err = errors.New(strings.Join(infos[0].Problems, "; "))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, schedconfig.Redact(other.Args.GuestURL), err)
+			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, redact.URLs(other.Args.GuestURL), err)
 		}
 	}
 	specs := r.Plan.Guests()
@@ -66,7 +66,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		part.Guest.Info = info
 		described[i] = results.Guest{
 			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size, BuiltWith: info.BuiltWith,
-			Interface: info.Interface, Config: schedconfig.Redact(part.Guest.Args.GuestConfig), ExtensionPoints: info.ExtensionPoints,
+			Interface: info.Interface, Config: redact.URLs(part.Guest.Args.GuestConfig), ExtensionPoints: info.ExtensionPoints,
 		}
 		described[i].Warnings = info.Warnings()
 		for _, warning := range described[i].Warnings {
@@ -76,10 +76,10 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			described[i].Args = map[string]string{}
 		}
 		for key, value := range part.Guest.Given {
-			described[i].Args[key] = schedconfig.Redact(value)
+			described[i].Args[key] = redact.URLs(value)
 		}
 		if !part.Guest.BuiltIn {
-			described[i].File = schedconfig.Redact(part.Guest.File)
+			described[i].File = redact.URLs(part.Guest.File)
 		}
 	}
 	return described, r.checkCovered(ctx, specs)

@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	configv1 "k8s.io/kube-scheduler/config/v1"
+
+	"github.com/schedbench/schedbench/internal/redact"
 )
 
 // Document is a scheduler configuration to edit. It keeps the order, the quotes and the comments of the file.
@@ -204,19 +206,19 @@ func walk(node *yaml.Node, visit func(*yaml.Node)) {
 // secretKey matches an extender's private key, and what plugins commonly call theirs.
 var secretKey = regexp.MustCompile(`(?i)(keyData|token|password|secret|apiKey)$`)
 
-// redact reports whether there was a credential to take out.
-func (d *Document) redact() (found bool) {
+// takeOutCredentials reports whether there were any.
+func (d *Document) takeOutCredentials() (found bool) {
 	set := func(text *string, to string) {
 		found = found || *text != to
 		*text = to
 	}
 	walk(d.document, func(node *yaml.Node) {
 		for _, text := range []*string{&node.Value, &node.HeadComment, &node.LineComment, &node.FootComment} {
-			set(text, Redact(*text))
+			set(text, redact.URLs(*text))
 		}
 		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 			if value := node.Content[i+1]; secretKey.MatchString(node.Content[i].Value) && value.ShortTag() == "!!str" && value.Value != "" {
-				set(&value.Value, Redacted)
+				set(&value.Value, redact.Mark)
 			}
 		}
 	})
@@ -226,8 +228,8 @@ func (d *Document) redact() (found bool) {
 // Text returns the edited file without its credentials.
 func (d *Document) Text() ([]byte, error) {
 	var header []byte
-	if d.redact() {
-		header = []byte("# Put the credentials back where this file has " + Redacted + ".\n")
+	if d.takeOutCredentials() {
+		header = []byte("# Put the credentials back where this file has " + redact.Mark + ".\n")
 	} else if !d.changed {
 		return d.text, nil
 	}

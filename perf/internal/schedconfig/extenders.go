@@ -9,6 +9,8 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	internalv1 "k8s.io/kubernetes/pkg/scheduler/apis/config/v1"
+
+	"github.com/schedbench/schedbench/internal/redact"
 )
 
 // Extenders are what a benchmark makes of the extenders in a user's configuration.
@@ -37,7 +39,7 @@ type Extender struct {
 func Disarm(cfg *configv1.KubeSchedulerConfiguration, allowRemote bool) (Extenders, error) {
 	var all Extenders
 	for i, given := range cfg.Extenders {
-		address := Redact(given.URLPrefix)
+		address := redact.URLs(given.URLPrefix)
 		extender := Extender{Name: fmt.Sprintf("%s#%d", address, i+1)}
 		cfg.Extenders[i] = configv1.Extender{URLPrefix: extender.Name, ManagedResources: given.ManagedResources, Ignorable: given.Ignorable}
 		local := IsLoopback(given.URLPrefix)

@@ -2,8 +2,7 @@
 // benchmark with, and edits it. It knows nothing of workloads or arms.
 //
 // [Decode] gives what a scheduler makes of a file. [Disarm] keeps a scheduler from
-// calling the file's extenders, [Redact] keeps credentials out of what is stored, and
-// a [Document] changes the file while the rest stays as its author wrote it.
+// calling the file's extenders, and a [Document] changes the file while the rest stays as its author wrote it.
 package schedconfig
 
 import (

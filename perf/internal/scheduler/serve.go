@@ -158,7 +158,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		kubescheduler.WithParallelism(cfg.Parallelism),
 		kubescheduler.WithFrameworkOutOfTreeRegistry(s.arm.Registry()))
 	if err == nil {
-		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(sched, s.task.Workload.Extenders().Called, s.fail))
+		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(ctx, sched, s.task.Workload.Extenders().Called, s.fail))
 	}
 	if err != nil {
 		return 0, err

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/placement"
-	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -50,7 +50,7 @@ func (w worker) inspect(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
 	for _, spec := range w.Arms {
 		for _, part := range spec.Parts {
-			w.reporter.Step(spec.Name, "starting "+schedconfig.Redact(part.Guest.File))
+			w.reporter.Step(spec.Name, "starting "+redact.URLs(part.Guest.File))
 			info, err := plugin.Inspect(ctx, part.Args(w.CacheDir))
 			if err != nil {
 				return nil, err

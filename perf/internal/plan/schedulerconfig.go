@@ -106,13 +106,15 @@ func (c profileCheck) guests(file string) ([]OtherGuest, error) {
 		if slices.Contains(known, name) {
 			continue
 		}
-		fix := "; remove it, or give it a guestURL in pluginConfig"
-		if near := yamlfile.Nearest(name, known); near != "" {
-			fix = fmt.Sprintf("; did you mean %q?", near)
-		} else if !c.measured {
-			fix = ""
+		unknown := fmt.Errorf("it enables %s, which is neither an in-tree plugin, a guest nor the measured plugin", name)
+		if !c.measured {
+			return nil, unknown
 		}
-		return nil, fmt.Errorf("it enables %s, which is neither an in-tree plugin, a guest nor the measured plugin%s", name, fix)
+		const fix = "remove it, or give it a guestURL in pluginConfig"
+		if near := yamlfile.Nearest(name, known); near != "" {
+			return nil, fmt.Errorf("%w; did you mean %q? If not, %s", unknown, near, fix)
+		}
+		return nil, fmt.Errorf("%w; %s", unknown, fix)
 	}
 	_, err := guestconfig.Find(&config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{c.profile}}, c.plugins...)
 	return guests, err

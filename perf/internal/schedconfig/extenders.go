@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"strings"
 
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -68,5 +67,6 @@ func IsLoopback(address string) bool {
 		return false
 	}
 	ip, err := netip.ParseAddr(parsed.Hostname())
-	return err == nil && ip.IsLoopback() || strings.EqualFold(parsed.Hostname(), "localhost")
+	// Go sends a request for any other spelling of localhost to HTTP_PROXY.
+	return err == nil && ip.IsLoopback() || parsed.Hostname() == "localhost"
 }

@@ -157,6 +157,10 @@ func TestOnlyTheMeasuredProfileGetsThePlugin(t *testing.T) {
 	if instances := sampleOf(t, folder, results.ArmWasm).Guest.Instances; instances != 1 || !slices.Equal(c.ProfilesLeftOut, []string{"gang", "elsewhere"}) {
 		t.Errorf("the guest has %d instances, and the profiles left out are %q", instances, c.ProfilesLeftOut)
 	}
+	// Coscheduling is a real plugin, and no slip for GangScheduling.
+	if notes := strings.Join(c.SchedulerNotes, "\n"); !strings.Contains(notes, "it enables Coscheduling") || strings.Contains(notes, "did you mean") {
+		t.Errorf("the notes are\n%s", notes)
+	}
 	shipped := string(must(os.ReadFile(filepath.Join(o.Out, "configs", "NodeNumber_"+c.Workload+"_wasm.yaml"))))
 	if added, kept := strings.CutPrefix(shipped, original); !kept || !strings.Contains(added, "WasmNodeNumber") {
 		t.Errorf("the file to ship is\n%s", shipped)

@@ -11,9 +11,11 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 )
@@ -46,6 +48,27 @@ func Decode(data []byte) (*config.KubeSchedulerConfiguration, error) {
 		}
 	}
 	return cfg, nil
+}
+
+// Validate returns why a scheduler would refuse the configuration. Kubernetes' own
+// validation covers the arguments of all in-tree plugins but those of NodeResourcesFit.
+func Validate(cfg *config.KubeSchedulerConfiguration) error {
+	if err := validation.ValidateKubeSchedulerConfiguration(cfg); err != nil {
+		return err
+	}
+	for i, profile := range cfg.Profiles {
+		for j, entry := range profile.PluginConfig {
+			args, isFit := entry.Args.(*config.NodeResourcesFitArgs)
+			if !isFit {
+				continue
+			}
+			path := field.NewPath("profiles").Index(i).Child("pluginConfig").Index(j).Child("args")
+			if err := validation.ValidateNodeResourcesFitArgs(path, args); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // IgnoredResources lists the resources that the extenders check in place of NodeResourcesFit.

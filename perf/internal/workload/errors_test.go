@@ -59,6 +59,8 @@ func TestFaultyFiles(t *testing.T) {
 		{node, "status:", "{{range 1000000000}}# padding\n{{end}}status:", `: the template makes an object larger than the limit of 1 MiB`},
 		{scheduler, "percentageOfNodesToScore", "percentOfNodesToScore", `:3: unknown key "percentOfNodesToScore"; did you mean "percentageOfNodesToScore"?`},
 		{scheduler, "100", "200", `: not a valid KubeSchedulerConfiguration: percentageOfNodesToScore`},
+		{scheduler, "100", "100\nprofiles: [{pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: Most}}}]}]",
+			`: not a valid KubeSchedulerConfiguration: profiles[0].pluginConfig[0].args.scoringStrategy.type: Unsupported value: "Most"`},
 	} {
 		dir := t.TempDir()
 		copyShop(t, dir, func(name, text string) string {

@@ -18,7 +18,6 @@ import (
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
 
 	"github.com/schedbench/schedbench/internal/textfile"
 	"github.com/schedbench/schedbench/internal/yamlfile"
@@ -96,7 +95,7 @@ func (w *Workload) checkScheduler() error {
 	}
 	var decoded config.KubeSchedulerConfiguration
 	if _, _, err = scheme.Codecs.UniversalDecoder().Decode([]byte(f.text), nil, &decoded); err == nil {
-		err = validation.ValidateKubeSchedulerConfiguration(&decoded)
+		err = schedconfig.Validate(&decoded)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: not a valid %s: %w", f.path, schedconfig.Kind, err)

@@ -30,7 +30,7 @@ func TestEveryOptionSurvivesTheCommandLine(t *testing.T) {
 		Guests: []request.Guest{{Arm: "a", File: "x=y,z.wasm"}}, GuestConfig: "true", SchedulerConfig: "config.yaml",
 		GuestArgs:       []request.GuestArg{{Key: "args", Value: "a:b=c,d"}, {Arm: "a", Key: "callTimeout", Value: "1s"}},
 		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,
-		StallTimeout: time.Hour, MemoryLimit: 3 << 20,
+		StallTimeout: time.Hour, MemoryLimit: 3 << 20, SchedulerName: "packer", AllowRemote: true,
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {
 		if value.IsZero() && field.Name != "Progress" {

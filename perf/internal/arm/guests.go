@@ -34,10 +34,13 @@ func (g Guests) Stats() plugin.Stats {
 
 // Fault returns an error if a guest has ever trapped or broken its interface,
 // even at a point whose status the scheduler does not see.
-func (g Guests) Fault() error {
-	for _, p := range g {
-		if p.Faults() > 0 {
-			return fmt.Errorf("the guest failed: %s", p.LastFault())
+func (g Guests) Fault() error { return FaultOf(g) }
+
+// FaultOf is [Guests.Fault] for guests that are known only as the framework has them.
+func FaultOf[G interface{ LastFault() string }](guests []G) error {
+	for _, guest := range guests {
+		if fault := guest.LastFault(); fault != "" {
+			return fmt.Errorf("the guest failed: %s", fault)
 		}
 	}
 	return nil

@@ -75,7 +75,7 @@ func (c *cluster) stuck(idle time.Duration) (description string, err error) {
 	noneToTry := len(queue.PodsInActiveQ()) == 0
 	if pod, held := observe.HeldAtPermit(c.arms.handle()); pod != nil {
 		if noneToTry && certain(pod) {
-			return "", fmt.Errorf("%s, and nothing has released it for %v; %s", held, certainAfter, observe.PermitAdvice)
+			return "", observe.NotReleased(held, certainAfter)
 		}
 		return held, nil
 	}

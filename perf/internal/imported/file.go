@@ -21,13 +21,12 @@ const (
 	// FormatVersion is the version of that file. Version 1 has the values of annotations, and no terminating pod.
 	FormatVersion = 2
 
-	fileStart   = "{\n\"formatVersion\": "
 	maxFileSize = 2 << 30
 )
 
 // write writes the cluster one object a line, so that two imports can be compared with diff.
 func (c *Cluster) write(w io.Writer) error {
-	fmt.Fprintf(w, "%s%d", fileStart, FormatVersion)
+	fmt.Fprintf(w, "{\n\"formatVersion\": %d", FormatVersion)
 	if c.Scheduler != "" {
 		name, _ := json.Marshal(c.Scheduler) // It is a string.
 		fmt.Fprintf(w, ",\n\"schedulerName\": %s", name)

@@ -119,12 +119,7 @@ func (a *Arm) LockHeld() (total time.Duration) {
 func (a *Arm) Fault() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, guest := range a.allGuests {
-		if fault := guest.LastFault(); fault != "" {
-			return fmt.Errorf("the guest failed: %s", fault)
-		}
-	}
-	return nil
+	return arm.FaultOf(a.allGuests)
 }
 
 // attach notes one of the scheduler's profiles.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -21,6 +22,9 @@ func HeldAtPermit(profile fwk.Handle) (pod *v1.Pod, description string) {
 	return pod, description
 }
 
-// PermitAdvice is for a pod that stays at Permit in a tier that hands the scheduler a few pods at a time.
-const PermitAdvice = "if it waits for other pods, use --tier cluster with a workload that creates them between startCollectingMetrics and stopCollectingMetrics; " +
-	"--extension-points can leave a guest's Permit out"
+// NotReleased returns the error for a pod, as [HeldAtPermit] describes it, that has waited in vain.
+func NotReleased(description string, waited time.Duration) error {
+	return fmt.Errorf("%s, and nothing has released it for %v; "+
+		"if it waits for other pods, use --tier cluster with a workload that creates them between startCollectingMetrics and stopCollectingMetrics; "+
+		"--extension-points can leave a guest's Permit out", description, waited)
+}

@@ -194,7 +194,7 @@ func (m *monitor) checkPermit() error {
 	if pod == nil || m.heldAtPermit < permitPatience {
 		return nil
 	}
-	return fmt.Errorf("%s, and nothing has released it for %v; %s", held, permitPatience, observe.PermitAdvice)
+	return observe.NotReleased(held, permitPatience)
 }
 
 // retryStuckPods looks for the case that all awaited pods are unschedulable and

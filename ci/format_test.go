@@ -3,16 +3,12 @@ package ci
 import (
 	"encoding/json"
 	"encoding/xml"
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/schedbench/schedbench/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 func written(t *testing.T, v *Verdict, f Format) string {
 	t.Helper()
@@ -31,19 +27,7 @@ func TestFormats(t *testing.T) {
 	v.Base, v.Head, v.Command = "old.txt", "new 2.txt", Gate{Base: "old.txt", Head: "new 2.txt"}.command()
 	v.Failures, v.Warnings = []string{"new 2.txt:9: FAIL"}, []string{"old.txt:3: mended"}
 	for _, f := range formats {
-		golden, got := "testdata/verdict."+f.extension, written(t, v, f.name)
-		if *update {
-			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		want, err := os.ReadFile(golden)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if diff := cmp.Diff(string(want), got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", golden, diff)
-		}
+		golden.Check(t, "testdata/verdict."+f.extension, written(t, v, f.name))
 	}
 }
 

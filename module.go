@@ -1,5 +1,5 @@
 // Package schedbench holds the module's own go.mod and go.sum, with which the
-// built-in guests are built. The library is in the packages perf, plugin, reports and ci.
+// built-in guests are built. The library is in the packages perf, perf/results, reports and plugin.
 package schedbench
 
 import _ "embed"

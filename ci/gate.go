@@ -1,161 +1,77 @@
 package ci
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/ci/internal/gate"
+	"github.com/schedbench/schedbench/internal/cli"
+	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/option"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/verdict"
 )
 
-// Gate is one use of `schedbench gate`. Its fields are that command's arguments and flags.
-type Gate struct {
-	// Base and Head are result folders, files of Go benchmark output, or two .wasm files.
-	Base, Head string
-	// Against, instead of Base and Head, is a git commit to compare Schedbench with.
-	// With Package or BuildCommand, the work tree is compared with its merge base with that commit.
-	Against string
-	// Package is the Go package of a guest, or of a program that calls perf.Init.
-	// BuildCommand is a shell command that writes either to $OUT.
-	Package, BuildCommand string
-	// History, if set, is a store of `schedbench history`. A row that has drifted from its accepted level there fails.
-	History string
-	// Policy is a path for [LoadPolicy].
-	Policy string
-	// Measure applies to Against and to .wasm files.
-	Measure Measure
-	// Schedbench is the path of the program that measures the head.
-	Schedbench string
-	// Progress may be nil.
-	Progress io.Writer
-}
+func newGateCommand() *cobra.Command {
+	var g gate.Gate
+	var format verdict.Format
+	cmd := &cobra.Command{
+		Use:   "gate {BASE HEAD | --against GIT_REF [--package PKG | --build-command CMD]}",
+		Short: "Fail if a change made performance worse",
+		Long: `Gate fails if HEAD is significantly worse than BASE, by more than a threshold.
 
-// Measure says what the gate measures, and how. The zero value gives the defaults.
-// Its fields are as in `schedbench run`, but for these:
-//   - Arms are measured besides those that the gate compares.
-//   - Rounds is the size of the first measurement.
-//   - TimeLimit bounds all measuring, but not the build.
-//   - Out is a new or empty folder in which to keep the results and the verdict.
-//   - GuestArgs for one of two .wasm files name the arm "base" or "head".
-//   - Guests, Precision, NoProfiles, Shard and Resume must not be set.
-type Measure = request.Request
+BASE and HEAD are result folders or files of Go benchmark output; - is standard
+input. If they are two .wasm files, gate measures them first. With --against and
+--package or --build-command, it builds your repository twice: the merge base with
+that ref, and the work tree. With --against alone, it builds that commit of
+schedbench and measures it against this binary. It measures the cycle and
+scheduler tiers on workloads of its choice, unless told which.
 
-// Run opens or measures the two sides, and judges them. A measurement that fails
-// is among the verdict's Failures; an error means that nothing was judged.
-func (g Gate) Run(ctx context.Context) (*Verdict, error) {
-	v, err := g.run(ctx)
-	return v, option.RewordError(ctx, "Measure", err, "--against", "Gate.Against", "--policy", "Gate.Policy",
-		"--package", "Gate.Package", "--build-command", "Gate.BuildCommand", "--history", "Gate.History")
-}
-
-func (g Gate) run(ctx context.Context) (*Verdict, error) {
-	if err := g.check(); err != nil {
-		return nil, err
-	}
-	p, err := LoadPolicy(g.Policy)
-	if err != nil {
-		return nil, err
-	}
-	if g.measures() {
-		return g.measure(ctx, p)
-	}
-	base, err := results.Open(g.Base)
-	if err != nil {
-		return nil, err
-	}
-	head, err := results.Open(g.Head)
-	if err != nil {
-		return nil, err
-	}
-	v, err := Judge(base, head, p)
-	if err != nil {
-		return nil, err
-	}
-	past, err := loadPast(ctx, g.History, "")
-	if err != nil {
-		return nil, err
-	}
-	past.setResults(base, head)
-	past.judge(v)
-	v.Command = g.command()
-	return v, nil
-}
-
-func (g Gate) measures() bool { return g.Against != "" || isGuest(g.Base) }
-
-func isGuest(path string) bool { return strings.EqualFold(filepath.Ext(path), ".wasm") }
-
-func (g Gate) check() error {
-	m := g.Measure
-	switch {
-	case g.Against != "" && g.Base+g.Head != "":
-		return errors.New("give either BASE and HEAD or --against, not both")
-	case g.Package != "" && g.BuildCommand != "":
-		return errors.New("give either --package or --build-command, not both")
-	case g.Against == "" && g.buildsOwn():
-		return errors.New("building a repository needs the branch to compare it with; give --against, such as origin/main")
-	case g.Against == "" && (g.Base == "" || g.Head == ""):
-		return errors.New("give BASE and HEAD (two results or two .wasm files), or --against GIT_REF")
-	case isGuest(g.Base) != isGuest(g.Head):
-		return fmt.Errorf("only one of %s and %s is a .wasm file; give two guests, or two results", g.Base, g.Head)
-	case !g.measures() && len(option.Outside(m, 0)) > 0:
-		return fmt.Errorf("%s is for measuring, which needs --against or two .wasm files; with two results, leave it out", option.Outside(m, 0)[0])
-	case len(option.Outside(m, option.Gate)) > 0:
-		return fmt.Errorf("the gate does not take %s; leave it out", option.Outside(m, option.Gate)[0])
-	}
-	if err := option.Check(m); err != nil {
-		return err
-	}
-	if isGuest(g.Base) {
-		for _, guest := range []string{g.Base, g.Head} {
-			if _, err := os.Stat(guest); err != nil {
-				return fmt.Errorf("cannot read the guest: %w", err)
+Exit codes: 0 nothing regressed; 1 a regression, a drift, a broken budget, a vanished
+benchmark or a failed measurement; 2 wrong usage or unreadable input; 3 the data
+could not have shown a regression.`,
+		Example: `  schedbench gate old.txt new.txt
+  schedbench gate old.wasm new.wasm --workload realistic
+  schedbench gate --against origin/main --package ./guest --history .schedbench/history
+  schedbench gate --against origin/main --format markdown --out results/gate`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := cli.RefuseEmpty(cmd, "package", "build-command", "history"); err != nil {
+				return err
 			}
-		}
-		if err := g.checkGuests(); err != nil {
-			return err
-		}
+			args = append(args, "", "")
+			if args[0] == results.Stdin && args[1] == results.Stdin {
+				return errors.New("only one of BASE and HEAD can be standard input; save the other to a file")
+			}
+			g.Base = args[0]
+			g.Head = args[1]
+			g.Progress = cmd.ErrOrStderr()
+			if g.Schedbench, err = os.Executable(); err != nil {
+				return err
+			}
+			v, err := g.Run(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err := v.Write(cmd.OutOrStdout(), format); err != nil {
+				return err
+			}
+			if code := v.ExitCode(); code != exit.OK {
+				return exit.With(code, errors.New("the gate did not pass"))
+			}
+			return nil
+		},
 	}
-	if entries, err := os.ReadDir(m.Out); len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("--out %s is not an empty folder; name a new one", m.Out)
-	}
-	return nil
-}
-
-func (g Gate) checkGuests() error {
-	switch {
-	case slices.Contains(g.Measure.Arms, results.ArmWasm):
-		return errors.New("--arm wasm: the two .wasm files take that arm's place; leave it out")
-	case len(g.Measure.Plugins) > 1:
-		return errors.New("two .wasm files are builds of one plugin; give --plugin once")
-	}
-	return nil
-}
-
-// command is the command line that does the same again.
-func (g Gate) command() []string {
-	words := []string{"schedbench", "gate"}
-	for _, flag := range [][]string{
-		{"--against", g.Against}, {"--package", g.Package}, {"--build-command", g.BuildCommand}, {"--history", g.History}, {"--policy", g.Policy},
-	} {
-		if flag[1] != "" {
-			words = append(words, flag...)
-		}
-	}
-	g.Measure.Out = "" // It is no longer empty.
-	words = append(words, option.Args(g.Measure)...)
-	if strings.HasPrefix(g.Base, "-") || strings.HasPrefix(g.Head, "-") {
-		words = append(words, "--")
-	}
-	if g.Against == "" {
-		words = append(words, g.Base, g.Head)
-	}
-	return words
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&g.Against, "against", "", "build this git `REF` and measure it as the base")
+	addBuildFlags(f, &g.Package, &g.BuildCommand)
+	f.StringVar(&g.History, "history", "", "also fail a row that has drifted from its accepted level in this history `DIR`")
+	f.StringVar(&g.Policy, "policy", "", "policy `FILE` (default ci/gate.yaml, if there is one)")
+	f.TextVar(&format, "format", verdict.Text, "output `FORMAT`: text, markdown, json or junit")
+	option.AddFlags(cmd.Flags(), &g.Measure, option.Gate)
+	cli.Complete(cmd, "format", cobra.ShellCompDirectiveNoFileComp, verdict.FormatNames()...)
+	return cmd
 }

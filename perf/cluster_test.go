@@ -3,6 +3,7 @@ package perf_test
 import (
 	"context"
 	"encoding/json"
+	"github.com/schedbench/schedbench/internal/point"
 	"math"
 	"path/filepath"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // phaseLength is the time that a sample's throughput rests on.
@@ -34,9 +35,9 @@ func TestClusterTierMatchesAPluginsOwnRecord(t *testing.T) {
 	truth := readEvidence[delayRecord](t, evidence, "delays")
 
 	// The four slow warm-up pods would be the p99, and would more than double the mean.
-	for _, point := range []string{"PreEnqueue", "Permit", "Bind", "PostBind", results.PointAttempt} {
-		if count := pointOf(t, sample, point).Count; count != o.Pods {
-			t.Errorf("%s has %d durations for %d measured pods", point, count, o.Pods)
+	for _, name := range []string{"PreEnqueue", "Permit", "Bind", "PostBind", point.Attempt.String()} {
+		if count := pointOf(t, sample, name).Count; count != o.Pods {
+			t.Errorf("%s has %d durations for %d measured pods", name, count, o.Pods)
 		}
 	}
 	if sample.Scheduling.Count != o.Pods || len(truth.Took) != o.Pods {
@@ -153,14 +154,14 @@ func TestWasmAndExtenderInTheRealScheduler(t *testing.T) {
 		if _, has := sample.Value(results.UnitGuestBytesPerPod); has != (arm == results.ArmWasm) || has != (sample.Guest != nil) {
 			t.Errorf("%s has the guest usage %+v, and the values %v", arm, sample.Guest, sample.Values)
 		}
-		if called := slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return l.Point == results.PointExtender }); called != (arm == results.ArmExtender) {
+		if called := slices.ContainsFunc(sample.Points, func(l results.Latency) bool { return l.Point == point.Extender.String() }); called != (arm == results.ArmExtender) {
 			t.Errorf("the extender was called for the pods of %s: %t", arm, called)
 		}
 	}
 	if guest := sampleOf(t, folder, results.ArmWasm).Guest; guest.GuestCallsPerPod < 1 || guest.LinearMemoryBytes == 0 || guest.CompileTime == 0 || guest.AllocatedBytesPerPod == nil {
 		t.Errorf("guest usage: %+v", guest)
 	}
-	if requests := pointOf(t, sampleOf(t, folder, results.ArmExtender), results.PointExtender).Count; requests != o.Pods {
+	if requests := pointOf(t, sampleOf(t, folder, results.ArmExtender), point.Extender.String()).Count; requests != o.Pods {
 		t.Errorf("%d extender requests for %d pods", requests, o.Pods)
 	}
 	files, err := filepath.Glob(filepath.Join(folder.Dir, "perf-dash", "*.json"))

@@ -16,8 +16,8 @@ import (
 
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // The tests in this file give a run the scheduler configuration of a production cluster.
@@ -112,7 +112,7 @@ func TestNothingGoesToAnotherMachineUnasked(t *testing.T) {
 	guest := fmt.Sprintf("profiles: [{plugins: {multiPoint: {enabled: [{name: Mine}]}}, pluginConfig: [{name: Mine, args: {guestURL: %q}}]}]", remote)
 	for _, plugin := range []string{"NodeNumber", "Mine"} {
 		_, err := perf.Run(t.Context(), fieldCase(t, results.Scheduler, plugin, configHeader+guest))
-		if text := fmt.Sprint(err); !strings.Contains(text, "give Options.AllowRemote to download it") || strings.Contains(text, "SECRET") {
+		if text := fmt.Sprint(err); !strings.Contains(text, "give --allow-remote to download it") || strings.Contains(text, "SECRET") {
 			t.Errorf("measuring %s: got the error %v", plugin, err)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // assertNothingLeft checks that the worker that left the evidence is gone, with its etcd and its files.
@@ -81,9 +81,9 @@ func TestAFaultIsAFailureAndNeverANumber(t *testing.T) {
 		stall  time.Duration
 		causes []string
 	}{
-		{results.Cycle, "Hang", cycleStall, []string{"no progress for 10s", "Options.StallTimeout"}},
+		{results.Cycle, "Hang", cycleStall, []string{"no progress for 10s", "--stall-timeout"}},
 		{results.Cycle, "Crash", 0, []string{"crashed", "panic: scripted crash"}},
-		{results.Cycle, "Hog", 0, []string{"ran out of memory", "Options.MemoryLimit"}},
+		{results.Cycle, "Hog", 0, []string{"ran out of memory", "--memory-limit"}},
 		{results.Cycle, "Reject", 0, []string{"should bind", "scripted refusal"}},
 		{results.Cycle, "Idle", 0, []string{"was not called"}},
 		{results.Scheduler, "Hang", cycleStall, []string{"no progress for 10s"}},
@@ -149,7 +149,7 @@ func TestASlowArmIsCalledSlow(t *testing.T) {
 			t.Parallel()
 			o := small(t, tc.tier, tc.plugin)
 			o.Rounds, o.TimeLimit = 0, 10*time.Second
-			_, failure := mustFail(t, o, "it is slow", "Options.TimeLimit is 10s")
+			_, failure := mustFail(t, o, "it is slow", "--time-limit is 10s")
 			_, rest, _ := strings.Cut(failure.Cause, "a pod takes ")
 			text, _, _ := strings.Cut(rest, ",")
 			if perPod, err := time.ParseDuration(text); err != nil || perPod < slowPod || failure.Arm != results.ArmNative || failure.Round != tc.round {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // The tests in this file have the faults of workloads and scheduler configurations that users write.
@@ -153,13 +153,13 @@ func TestPlacementFindsTheArmsThatDiffer(t *testing.T) {
 	}
 	var got []string
 	for _, arm := range placements[0].Arms {
-		got = append(got, fmt.Sprint(arm.Arm, " ", arm.Differing, " ", arm.Outcome.Unschedulable))
+		got = append(got, fmt.Sprint(arm.Arm, " ", arm.Differing, " ", arm.Packing.Unschedulable))
 	}
 	if want := []string{"native 0 0", "wasm 0 0", "none 10 0", "control 0 0"}; !slices.Equal(got, want) {
 		t.Errorf("the arms with their differing and unschedulable pods are %q, want %q", got, want)
 	}
 	// Each node has the two pods that end in its number, and up to ten more, of 0.1 core each.
-	if native := placements[0].Arms[0].Outcome; native.NodesUsed != 5 || native.CPU.Min < 2e-4 || native.CPU.Max > 12e-4 {
-		t.Errorf("native's outcome is %+v", native)
+	if native := placements[0].Arms[0].Packing; native.NodesUsed != 5 || native.CPU.Min < 2e-4 || native.CPU.Max > 12e-4 {
+		t.Errorf("native's packing is %+v", native)
 	}
 }

@@ -20,10 +20,11 @@ import (
 	"k8s.io/kubernetes/test/integration/framework"
 	"sigs.k8s.io/yaml"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testcluster"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/perf/internal/harness"
 )
 
 func must[T any](value T, err error) T {
@@ -93,7 +94,7 @@ func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
 	if !t.Run("dump", func(t *testing.T) { dump = dumpOfAFullCluster(t) }) {
 		return
 	}
-	w := must(perf.Import(t.Context(), perf.ImportOptions{Paths: []string{"-"}, Stdin: dump, Out: dir}))
+	w := must(harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"-"}, Stdin: dump, Out: dir}))
 	if w.Nodes != 6 || w.RunningPods != 18 || w.PendingPods != 2 || bytes.Contains(must(os.ReadFile(filepath.Join(dir, "cluster.json"))), []byte("SECRET")) {
 		t.Errorf("imported %+v, or a secret", w)
 	}
@@ -123,7 +124,7 @@ func TestAClusterOfFormatVersion1RunsAndCanBeImportedAgain(t *testing.T) {
 		if err := errors.Join(os.CopyFS(dir, os.DirFS(o.Workloads[0])), os.WriteFile(config, append(must(os.ReadFile(config)), edit...), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		_, err := perf.Import(t.Context(), perf.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: dir})
+		_, err := harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: dir})
 		refused, hasValue := strings.Contains(fmt.Sprint(err), "has been edited"), bytes.Contains(must(os.ReadFile(config)), []byte("is $text"))
 		if refused != (edit != "") || hasValue != refused {
 			t.Errorf("with the edit %q: got the error %v, and an annotation's value is there: %t", edit, err, hasValue)
@@ -135,7 +136,7 @@ func TestARunSaysWhenItsGuestReadsBlankedAnnotations(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Cycle, "NodeUnschedulable")
 	o.Workloads, o.WarmupPods, o.NoVerify = []string{t.TempDir()}, 0, true
-	must(perf.Import(t.Context(), perf.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: o.Workloads[0]}))
+	must(harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: o.Workloads[0]}))
 	var progress strings.Builder
 	o.Arms, o.Guests, o.Progress = []string{results.ArmWasm}, []perf.Guest{{Arm: "reader", File: testguest.Faulty(t, "reads-annotations")}}, &progress
 	if got := mustRun(t, o).Run.Plan.Comparisons[0].ReadBlanked; fmt.Sprint(got) != "[reader]" || !strings.Contains(progress.String(), "arm reader: the guest reads annotations") {

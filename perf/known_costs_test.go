@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // These tests give the scheduler tier a cost of a chosen size, and see where it turns up.

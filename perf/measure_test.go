@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // small returns the options of a one-round run of a plugin's native arm.

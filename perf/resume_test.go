@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // interrupter cancels a run when its progress first says a word.
@@ -28,7 +28,7 @@ func runUntil(t *testing.T, o perf.Options, word string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	o.Progress = interrupter{word, cancel}
-	if _, err := perf.Run(ctx, o); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "Options.Resume") {
+	if _, err := perf.Run(ctx, o); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "--resume") {
 		t.Fatalf("got %v, want an interruption in a program's words", err)
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func TestEveryPodIsTimedAlikeUnderANameOfItsOwn(t *testing.T) {

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/perf/internal/harness"
+	"github.com/schedbench/schedbench/perf/internal/job"
 )
 
 func skipIfShort(t *testing.T) {
@@ -21,14 +24,14 @@ func skipIfShort(t *testing.T) {
 
 func TestVerifyTakesNodesFromCreateAny(t *testing.T) {
 	skipIfShort(t)
-	agreements, err := perf.Verify(t.Context(), perf.Options{
+	agreements, err := harness.Verify(t.Context(), perf.Options{
 		Plugins: []string{"NodeUnschedulable"}, Workloads: []string{"internal/workload/testdata/any/config.yaml"},
 	})
 	if err != nil || len(agreements) != 1 || !agreements[0].Exercised || len(agreements[0].Gaps) > 0 {
 		t.Fatalf("got %+v, %v", agreements, err)
 	}
-	if !slices.ContainsFunc(agreements[0].Outcomes, func(o perf.Outcome) bool { return o.Reason == "node(s) were unschedulable" && o.Count > 0 }) {
-		t.Errorf("no rejection is among %+v", agreements[0].Outcomes)
+	if !slices.ContainsFunc(agreements[0].Tally, func(o job.AnswerCount) bool { return o.Reason == "node(s) were unschedulable" && o.Count > 0 }) {
+		t.Errorf("no rejection is among %+v", agreements[0].Tally)
 	}
 }
 
@@ -39,8 +42,8 @@ func TestAnAgreementOnNothingIsNoPass(t *testing.T) {
 		Plugins: []string{"GangScheduling"}, Workloads: []string{"basic"}, Arms: []string{results.ArmNative},
 		Guests: []perf.Guest{{Arm: results.ArmWasm, File: testguest.Faulty(t, "")}}, ExtensionPoints: []string{"Permit"},
 	}
-	agreements, err := perf.Verify(t.Context(), o)
-	if !errors.Is(err, perf.ErrUnexercised) || errors.Is(err, perf.ErrFailed) || len(agreements) != 1 || agreements[0].Exercised {
+	agreements, err := harness.Verify(t.Context(), o)
+	if exit.CodeOf(err) != exit.Inconclusive || errors.Is(err, perf.ErrFailed) || len(agreements) != 1 || agreements[0].Exercised {
 		t.Errorf("got %+v, %v", agreements, err)
 	}
 

@@ -26,7 +26,7 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -89,7 +89,7 @@ func forEachSDK(t *testing.T, test func(t *testing.T, probe string)) {
 	t.Run("Rust", func(t *testing.T) { test(t, testguest.Rust(t, "probe")) })
 }
 
-func builtIn(name string) string { return must(guests.Path(context.Background(), name)) }
+func builtIn(name string) string { return must(builtin.File(context.Background(), name, "wasm")) }
 
 func argsFor(path, config string) plugin.Args {
 	return plugin.Args{GuestURL: "file://" + path, GuestConfig: config, CompilationCacheDir: filepath.Join(scratch, "compiled")}

@@ -1,140 +1,99 @@
-// Package reports shows results: as a terminal table, as a self-contained HTML
-// page, and as data for other programs.
-//
-// [WriteTable] and [WriteHTMLFile] show one result. For other formats, a trend
-// or a comparison with a base, [Open] a [Report]. [OpenHistory] shows a store of results by commit.
 package reports
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
+	"math"
 
-	"github.com/schedbench/schedbench/ci"
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/summary"
+	"github.com/spf13/cobra"
+
+	"github.com/schedbench/schedbench/internal/cli"
+	"github.com/schedbench/schedbench/internal/policy"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/reports/internal/report"
 )
 
-// Report is one or more results, ready to be written in any [Format].
-type Report struct{ content summary.Report }
+type reportFlags struct{ base, policy, out, format string }
 
-// WriteHTMLFile writes the page of r to path, as [Report.WriteFile] does.
-func WriteHTMLFile(path string, r *results.Result) error {
-	report := Report{summary.Report{History: []*summary.Summary{summary.New(r)}}}
-	return report.WriteFile(path, HTML)
+func newReportCommand() *cobra.Command {
+	var flags reportFlags
+	cmd := &cobra.Command{
+		Use:   "report RESULT...",
+		Short: "Write a result as an HTML page, or as CSV, JSON, Markdown or SVG",
+		Long: `Write a result as one self-contained HTML page, or in another format.
+
+A RESULT is a result folder, a folder of shards, or a file of Go benchmark output.
+With several, the report is about the newest and shows the trend over all.
+
+The page goes into the result's folder, or beside its file, and its path is
+printed. The other formats go to standard output.`,
+		Example: `  schedbench report results/latest
+  schedbench report results/latest --base results/before --out change.html
+  schedbench report results/* --out trend.html
+  schedbench report results/latest --format markdown
+  schedbench report results/latest --out headline.svg`,
+		Args: cli.Arguments(1, math.MaxInt, "report needs a result folder or a Go benchmark file, such as results/latest"),
+		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args) },
+	}
+	cmd.Flags().StringVar(&flags.base, "base", "", "show what changed since this `RESULT`, by the gate's rules")
+	cmd.Flags().StringVar(&flags.policy, "policy", "", "the gate's policy `FILE` for --base (default ci/gate.yaml, if there is one)")
+	cmd.Flags().StringVar(&flags.out, "out", "", "write to `FILE`, or to standard output for -")
+	cmd.Flags().StringVar(&flags.format, "format", "", "html, text, markdown, svg, csv or json (default by the extension of --out, else html)")
+	return cmd
 }
 
-// Open reads result folders or Go benchmark files. The report is about the
-// newest, and shows the trend over all. Folders are put in the order of their commits,
-// or else in which they were started; with a plain file among them, the order of paths holds.
-func Open(paths ...string) (*Report, error) {
-	var all []*results.Result
-	for _, path := range paths {
-		// A pattern such as results/* has results/latest twice.
-		if slices.ContainsFunc(all, func(r *results.Result) bool { return sameFile(r.Path, path) }) {
-			continue
-		}
-		r, err := results.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		if len(all) > 0 && areShards(all[0], r) {
-			return nil, fmt.Errorf("%s and %s are different shards, not results over time; to report them as one, give the folder that holds them", all[0].Path, path)
-		}
-		all = append(all, r)
-	}
-	if len(all) == 0 {
-		return nil, errors.New("no result was given")
-	}
-	order(context.Background(), all)
-	report := &Report{}
-	for _, r := range all {
-		report.content.History = append(report.content.History, summary.New(r))
-	}
-	return report, nil
-}
-
-func areShards(a, b *results.Result) bool {
-	if len(a.Folders) != 1 || len(b.Folders) != 1 {
-		return false
-	}
-	x, y := a.Folders[0].Run.Plan.Shard, b.Folders[0].Run.Plan.Shard
-	return x != "" && y != "" && x != y
-}
-
-// CompareWith adds what changed since base, as the gate judges it under policy.
-func (r *Report) CompareWith(base *results.Result, policy *ci.Policy) error {
-	verdict, err := ci.Judge(base, r.content.Head().Result, policy)
+func (f reportFlags) run(cmd *cobra.Command, paths []string) error {
+	format, err := f.chosenFormat()
 	if err != nil {
 		return err
 	}
-	r.content.Base, r.content.Changes = summary.New(base), verdict
-	for _, s := range r.content.History {
-		if sameFile(s.Result.Path, base.Path) {
-			r.content.Base = s
-		}
+	// An unset variable in a CI script must not drop the comparison in silence.
+	if cmd.Flags().Changed("base") && f.base == "" {
+		return errors.New("--base is empty; give a result, or leave the flag out")
 	}
-	return nil
-}
-
-// DefaultPath is where the page belongs: in the newest result's folder, or beside its file.
-func (r *Report) DefaultPath() string {
-	head := r.content.Head().Result
-	if len(head.Folders) > 0 {
-		return filepath.Join(head.Path, results.ReportFile)
-	}
-	if info, err := os.Lstat(head.Path); err != nil || !info.Mode().IsRegular() {
-		return results.ReportFile
-	}
-	return head.Path + ".html"
-}
-
-// Write writes the report to w. A page's links to files start from the working directory.
-func (r *Report) Write(w io.Writer, format Format) error { return r.write(w, format, ".") }
-
-// WriteFile writes the report to path, whole or not at all. It refuses to
-// replace a file that the report was read from.
-func (r *Report) WriteFile(path string, format Format) error {
-	for _, s := range r.content.All() {
-		if slices.ContainsFunc(inputs(s.Result), func(input string) bool { return sameFile(input, path) }) {
-			return fmt.Errorf("%s is part of the result %s; write the report to another file", path, s.Result.Path)
-		}
-	}
-	var content bytes.Buffer
-	if err := r.write(&content, format, filepath.Dir(path)); err != nil {
+	r, err := f.open(paths)
+	if err != nil {
 		return err
 	}
-	if err := replaceFile(path, content.Bytes()); err != nil {
-		return fmt.Errorf("cannot write the report to %s: %w", path, err)
+	if f.out == "" && format == report.HTML {
+		f.out = r.DefaultPath()
 	}
-	return nil
+	if f.out == "" || f.out == "-" || f.out == "/dev/stdout" {
+		return r.Write(cmd.OutOrStdout(), format)
+	}
+	if err := r.WriteFile(f.out, format); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), f.out)
+	return err
 }
 
-// inputs lists the files that make up a result.
-func inputs(r *results.Result) []string {
-	if len(r.Folders) == 0 {
-		return []string{r.Path}
+func (f reportFlags) chosenFormat() (report.Format, error) {
+	if f.format != "" {
+		return report.ParseFormat(f.format)
 	}
-	var paths []string
-	for _, folder := range r.Folders {
-		paths = append(paths, filepath.Join(folder.Dir, results.BenchFile), filepath.Join(folder.Dir, results.RunFile))
-		for _, sample := range folder.Run.Finished {
-			paths = append(paths, filepath.Join(folder.Dir, sample.File))
-		}
-		for _, profile := range folder.Run.Profiles {
-			paths = append(paths, filepath.Join(folder.Dir, profile.File))
-		}
+	format, err := report.FormatOf(f.out)
+	if err != nil {
+		return "", fmt.Errorf("%w, or give --format", err)
 	}
-	return paths
+	return format, nil
 }
 
-func sameFile(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(x, y)
+func (f reportFlags) open(paths []string) (*report.Report, error) {
+	if f.policy != "" && f.base == "" {
+		return nil, errors.New("--policy judges a change, so it needs --base")
+	}
+	r, err := report.Open(paths...)
+	if err != nil || f.base == "" {
+		return r, err
+	}
+	base, err := results.Open(f.base)
+	if err != nil {
+		return nil, fmt.Errorf("--base: %w", err)
+	}
+	p, err := policy.Load(f.policy)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.CompareWith(base, p)
 }

@@ -40,7 +40,7 @@ func TestHistoryOfBenchmarkFiles(t *testing.T) {
 		t.Errorf("got %+v", c)
 	}
 	schedbench(t, exit.OK, "history", "--out", "history.md")
-	contains(t, read(t, "history.md"), "| +20.0% worse | Parse ns/op")
+	contains(t, read(t, "history.md"), "- **+20.0% worse** Parse ns/op")
 
 	for want, args := range map[string][]string{
 		"--commit is empty":    {"add", "bench.txt", "--commit", ""},

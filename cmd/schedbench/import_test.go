@@ -157,7 +157,7 @@ func TestANameInADumpStaysText(t *testing.T) {
 	odd.Name = "a\x1b]0;title\a\nImported 0 nodes"
 	// The helper fails on any escape code.
 	stdout, _ := schedbench(t, exit.OK, "import", writeDump(t, node, odd), "--out", t.TempDir())
-	contains(t, stdout, `pod default/a\x1b]0;title\a\nImported 0 nodes`)
+	contains(t, stdout, `pod default/a\x1b]0;title\a Imported 0 nodes`)
 	odd.Spec.Containers = nil
 	_, stderr := schedbench(t, exit.Usage, "import", writeDump(t, node, odd), "--out", t.TempDir())
 	contains(t, stderr, `Pod a\x1b]0;title\a`)

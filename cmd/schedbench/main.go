@@ -4,21 +4,22 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/schedbench/schedbench/ci"
 	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
-	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf"
+	"github.com/schedbench/schedbench/reports"
 )
 
 func main() {
@@ -36,12 +37,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exit.
 	stderr = tty.Text(stderr)
 	root := newRootCommand(stdout, stderr)
 	root.SetArgs(args)
-	err := root.ExecuteContext(option.FromCommandLine(ctx))
+	err := root.ExecuteContext(ctx)
 	if err != nil {
 		fmt.Fprintln(stderr, "schedbench:", err)
-	}
-	if errors.Is(err, perf.ErrFailed) {
-		return exit.Failed
 	}
 	return exit.CodeOf(err)
 }
@@ -69,7 +67,11 @@ Exit codes:
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRunCommand(), newImportCommand(), newVerifyCommand(), newGateCommand(), newBisectCommand(), newHistoryCommand(), newReportCommand(), newInspectCommand(), newListCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newVersionCommand())
+	root.AddCommand(slices.Concat(perf.Commands(), reports.Commands(), ci.Commands())...)
+	for _, c := range root.Commands() {
+		completeOptions(c)
+	}
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, c := range root.Commands() {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/perf"
 )
@@ -152,7 +152,7 @@ func TestVerifyCatchesAOneLineMistake(t *testing.T) {
 }
 
 func TestInspect(t *testing.T) {
-	guest, err := guests.Path(t.Context(), "NodeNumber")
+	guest, err := builtin.File(t.Context(), "NodeNumber", "wasm")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/schedbench/schedbench/internal/cli"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf"
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/reports"
 )
 
@@ -31,7 +32,7 @@ The suite says what to measure. The other flags narrow it, and add what it does 
   schedbench run --tier cycle --plugin ImageLocality --nodes 500 --nodes 5000
   schedbench run --plugin Mine --guest wasm=mine.wasm
   schedbench run --resume`,
-		Args: onlyFlags,
+		Args: cli.OnlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.Progress = cmd.ErrOrStderr()
 			dir, err := perf.Run(cmd.Context(), o)
@@ -41,7 +42,7 @@ The suite says what to measure. The other flags narrow it, and add what it does 
 			return errors.Join(err, exit.With(exit.Failed, show(cmd.OutOrStdout(), dir, !noReport)))
 		},
 	}
-	addOptionFlags(cmd, &o, option.Run)
+	option.AddFlags(cmd.Flags(), &o, option.Run)
 	cmd.Flags().BoolVar(&noReport, "no-report", false, "do not write report.html")
 	return cmd
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/schedbench/schedbench/internal/exit"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // background is schedbench in a process and a temporary folder of its own.

@@ -25,7 +25,7 @@ import (
 	"k8s.io/kubernetes/test/integration/framework"
 	"k8s.io/kubernetes/test/utils/kubeconfig"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/testcluster"
 )
 
@@ -152,9 +152,9 @@ func TestSchedulesPodsWithGuests(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: starts an API server")
 	}
-	number, err := guests.Path(t.Context(), "NodeNumber")
+	number, err := builtin.File(t.Context(), "NodeNumber", "wasm")
 	check(t, err)
-	cordon, err := guests.Path(t.Context(), "NodeUnschedulable")
+	cordon, err := builtin.File(t.Context(), "NodeUnschedulable", "wasm")
 	check(t, err)
 	server := startAPIServer(t)
 	client := kubernetes.NewForConfigOrDie(server)

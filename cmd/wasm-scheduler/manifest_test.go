@@ -26,7 +26,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 )
 
 // apply creates every object of a manifest. The server refuses a field that it does not know.
@@ -83,7 +83,7 @@ func TestRunsAsASecondSchedulerUnderTheManifestsRBAC(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: starts an API server")
 	}
-	guest, err := guests.Path(t.Context(), "NodeNumber")
+	guest, err := builtin.File(t.Context(), "NodeNumber", "wasm")
 	check(t, err)
 	server := startAPIServer(t, "--authorization-mode=RBAC")
 	admin := kubernetes.NewForConfigOrDie(server)

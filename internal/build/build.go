@@ -6,14 +6,10 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 const module = "github.com/schedbench/schedbench"
-
-// GateVariable is set in the environment of a user's program that the gate has
-// built. perf.Init then measures as `schedbench run` does, in place of the program's own main.
-const GateVariable = "SCHEDBENCH_RUN_FOR_GATE"
 
 // Set by the Makefile through the linker. Without them, what the Go toolchain
 // recorded is used.

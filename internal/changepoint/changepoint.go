@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/aclements/go-moremath/stats"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // MinRun is the fewest values in a row that count as a level. Fewer are outliers.
@@ -87,13 +87,13 @@ type model struct {
 // starts from too little noise, since a change that is missed would pass for noise.
 func (s *series) search(alpha, least, leastNoise float64) model {
 	const passes, settled = 8, 0.02
-	// Bonferroni's correction, for both directions and every place.
-	tail := alpha / 2 / float64(s.len())
-	penalty := square(stats.StdNormal.InvCDF(tail) * max(0.7*spread(centered(differences(s.y))), leastNoise))
+	// Bonferroni's correction, for every place.
+	level := alpha / float64(s.len())
+	penalty := square(stats.NormalMargin(level) * max(0.7*spread(centered(differences(s.y))), leastNoise))
 	var m model
 	for range passes {
 		m = s.assess(s.simplify(s.pelt(penalty), penalty, least))
-		next := square(stats.InvCDF(stats.TDist{V: m.freedom})(1-tail) * max(m.scale, leastNoise))
+		next := square(stats.Student{StandardError: max(m.scale, leastNoise), Freedom: m.freedom}.Margin(level))
 		if next < penalty*(1+settled) && (next > penalty*(1-settled) || len(m.ramps) == 0) {
 			break
 		}
@@ -131,7 +131,7 @@ func (s *series) describe(m model, i int) Change {
 	}
 	line := s.regress(lo, hi, ramp{c.First, c.Last})
 	c.Before, c.After = s.offset+line.before, s.offset+line.before+line.size
-	c.Margin = stats.InvCDF(stats.TDist{V: m.freedom})(0.975) * m.scale / math.Sqrt(line.weight)
+	c.Margin = stats.Student{StandardError: m.scale / math.Sqrt(line.weight), Freedom: m.freedom}.Margin(1 - stats.Confidence)
 	return c
 }
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/aclements/go-moremath/stats"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 const (
@@ -71,7 +71,7 @@ func differences(values []float64) []float64 {
 	return steps
 }
 
-func median(values []float64) float64 { return stats.Sample{Xs: values}.Quantile(0.5) }
+func median(values []float64) float64 { return stats.Quantile(values, 0.5) }
 
 // centered takes a steady slope out of differences.
 func centered(steps []float64) []float64 {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/aclements/go-moremath/stats"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // ramp is a straight rise or fall from the level of the value before first to that of last. A step has first == last.
@@ -32,7 +32,7 @@ type series struct {
 }
 
 func newSeries(values []float64) *series {
-	s := &series{offset: stats.Mean(values), sums: []float64{0}, moments: []float64{0}}
+	s := &series{offset: stats.Average(values), sums: []float64{0}, moments: []float64{0}}
 	for i, v := range values {
 		v -= s.offset
 		s.y, s.sums, s.moments = append(s.y, v), append(s.sums, s.sums[i]+v), append(s.moments, s.moments[i]+float64(i)*v)

@@ -25,6 +25,11 @@ type codedError struct {
 
 func (e codedError) Unwrap() error { return e.error }
 
+func (e codedError) Is(target error) bool { return e.code == Failed && target == ErrFailed }
+
+// ErrFailed is what every error with the code [Failed] is, to [errors.Is].
+var ErrFailed = errors.New("the measurement failed")
+
 // With gives err an exit code. It returns nil for a nil err.
 func With(code Code, err error) error {
 	if err == nil {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Deepen says how to give a shallow clone the commits that it lacks.

@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/aclements/go-moremath/stats"
-
 	"github.com/schedbench/schedbench/internal/changepoint"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Proposal is a change that is not in the history yet.
@@ -42,10 +41,10 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 	if !ok {
 		return d, false
 	}
-	// A base that is not at the latest level has changes that were never filed, so the head speaks for itself.
-	const elsewhere = 3
+	// If the base is over 3 standard deviations from the latest level, the history is out of date. Use the head's own value.
+	const outOfDate = 3
 	if p.Base != nil && p.Head != nil && p.Base.Setting == s.Latest().Setting && p.Head.Setting == p.Base.Setting &&
-		math.Abs(s.scaled(p.Base.Value)-end.mean) > elsewhere*latest.Noise {
+		math.Abs(s.scaled(p.Base.Value)-end.mean) > outOfDate*latest.Noise {
 		end, p = level{s.scaled(p.Head.Value), 1}, Proposal{}
 	}
 	to := s.unscaled(end.mean) * (1 + p.Change)
@@ -75,7 +74,7 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 	case variance == 0 || s.logarithmic && to <= 0:
 		d.P = 0
 	default:
-		d.P = 2 * stats.TDist{V: max(freedom, 1)}.CDF(-math.Abs(s.scaled(to)-from)/math.Sqrt(variance))
+		d.P = stats.Student{Center: s.scaled(to) - from, StandardError: math.Sqrt(variance), Freedom: max(freedom, 1)}.P()
 	}
 	return d, true
 }
@@ -109,7 +108,7 @@ func (g *segment) ends(from, to int) (start, end level, place int, ok bool) {
 	start, end = g.level(first, before), g.level(after, last)
 	// Two outliers in a row at the end are more likely a step that lacks its third run.
 	if n := len(g.values); g.points[n-1].At < to && last == n-changepoint.MinRun {
-		end = level{stats.Sample{Xs: g.values[last:]}.Quantile(0.5), 1}
+		end = level{stats.Quantile(g.values[last:], 0.5), 1}
 	}
 	return start, end, g.points[first].At, true
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/schedbench/schedbench/internal/units"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Key names a series.
@@ -16,6 +16,8 @@ type Key struct {
 	// Reference, if set, is an arm: the figures are then overheads over it, not values in Unit.
 	Reference string `json:"reference,omitempty"`
 }
+
+func (k Key) row() results.Row { return results.NewRow(k.Name, k.Unit) }
 
 // Setting is what must be equal for two figures of a series to be compared.
 type Setting struct {
@@ -40,48 +42,49 @@ type Figure struct {
 }
 
 // Estimate is the figure's value and interval.
-func (f Figure) Estimate() results.Estimate {
+func (f Figure) Estimate() stats.Estimate {
 	if f.Interval == nil {
-		return results.Estimate{Center: f.Value, Lo: math.Inf(-1), Hi: math.Inf(1), N: f.Samples}
+		return stats.Estimate{Center: f.Value, Lo: math.Inf(-1), Hi: math.Inf(1), N: f.Samples}
 	}
-	return results.Estimate{Center: f.Value, Lo: f.Interval[0], Hi: f.Interval[1], N: f.Samples}
+	return stats.Estimate{Center: f.Value, Lo: f.Interval[0], Hi: f.Interval[1], N: f.Samples}
 }
 
-// Figures summarises a result as the gate reads it: an arm's time by its overhead
-// over the reference arm, and all else by its own value. The reference's own time
+// Figures summarises a result by each row's [results.Tracked] figure. The reference's own time
 // and the control's say nothing but how the machine was, and are left out, as are parts of other figures.
 func Figures(r *results.Result) (figures []Figure) {
 	for _, g := range r.Groups() {
-		key, _ := g.Name.Key()
-		if metric, _ := key.Tier.Metric(g.Unit); metric.Part {
-			continue
-		}
 		reference := g.Reference()
 		for _, s := range g.Arms {
-			f := Figure{Key: Key{Name: s.Name, Unit: s.Unit}, HigherIsBetter: s.HigherIsBetter, Count: units.IsCount(s)}
-			f.Method = s.Method
-			e := s.Estimate()
-			switch isReference := s == reference && len(g.Arms) > 1; {
-			case isReference && !f.Count, reference != nil && s.Name.Get("arm") == results.ArmControl:
-				continue
-			case reference != nil && s != reference && !f.Count:
-				if c, _ := results.Compare(s, reference); c.Overhead != nil {
-					e, f.Reference, f.HigherIsBetter = *c.Overhead, reference.Name.Get("arm"), false
-				}
+			isReferenceTime := s == reference && len(g.Arms) > 1 && !s.IsCount()
+			isControl := reference != nil && s.Arm == results.ArmControl
+			if !s.Metric.Part && !isReferenceTime && !isControl {
+				figures = append(figures, newFigure(s, results.Tracked(s, reference), r.Comparison(s.ID)))
 			}
-			if f.Reference == "" && !f.Count {
-				f.Machine = machine(s)
-			}
-			if c := r.Comparison(s.Name); c != nil {
-				f.Workload = c.WorkloadSHA256[:min(len(c.WorkloadSHA256), 12)]
-			}
-			if f.Value, f.Samples = round(e.Center), e.N; e.Bounded() && !math.IsNaN(e.Hi-e.Lo) {
-				f.Interval = &[2]float64{round(e.Lo), round(e.Hi)}
-			}
-			figures = append(figures, f)
 		}
 	}
 	return figures
+}
+
+// newFigure is what the store keeps of a series. planned may be nil.
+func newFigure(s *results.Series, tracked results.Figure, planned *results.Comparison) Figure {
+	f := Figure{
+		Key:            Key{Name: s.Name, Unit: s.Unit, Reference: tracked.Reference},
+		Value:          round(tracked.Center),
+		Samples:        tracked.N,
+		HigherIsBetter: tracked.HigherIsBetter,
+		Count:          s.IsCount(),
+		Setting:        Setting{Method: s.Method},
+	}
+	if tracked.Bounded() && !math.IsNaN(tracked.Hi-tracked.Lo) {
+		f.Interval = &[2]float64{round(tracked.Lo), round(tracked.Hi)}
+	}
+	if f.Reference == "" && !f.Count {
+		f.Machine = machine(s)
+	}
+	if planned != nil {
+		f.Workload = planned.WorkloadSHA256[:min(len(planned.WorkloadSHA256), 12)]
+	}
+	return f
 }
 
 func machine(s *results.Series) string {

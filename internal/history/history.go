@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // alpha bounds the chance that a history in which nothing changed reports a change. The series share it.
@@ -42,7 +43,7 @@ type Change struct {
 	Earliest, Latest int
 	Before, After    float64
 	// Size is After ÷ Before - 1 with its 95% interval, and infinite for a change from 0.
-	Size results.Estimate
+	Size stats.Estimate
 	// Unconfirmed is set for a step that too few runs show.
 	Unconfirmed bool
 	// Accepted is the first acceptance that covers the change, or nil.
@@ -81,7 +82,7 @@ func Analyze(entries []Entry) *History {
 			for _, f := range figures {
 				s := index[f.Key]
 				if s == nil {
-					s = &Series{Key: f.Key}
+					s = &Series{Key: f.Key, Row: f.row(), Metric: results.MetricOf(f.row())}
 					index[f.Key], h.Series = s, append(h.Series, s)
 				}
 				s.add(at, f)
@@ -102,7 +103,7 @@ func Analyze(entries []Entry) *History {
 
 func rank(changes []Change) {
 	class := func(c Change) (class int) {
-		if c.Series.Name.Get("point") != "" {
+		if c.Series.Row.Point != "" {
 			class += 2
 		}
 		if !c.Worse() {
@@ -142,10 +143,10 @@ func (h *History) findBreaks() {
 	slices.SortStableFunc(h.Breaks, func(a, b Break) int { return a.At - b.At })
 }
 
-// Find returns the series of a benchmark and unit that was measured last, or nil.
-func (h *History) Find(name results.Name, unit string) (found *Series) {
+// Find returns the series of a row that was measured last, or nil.
+func (h *History) Find(row results.Row) (found *Series) {
 	for _, s := range h.Series {
-		if s.Name == name && s.Unit == unit && (found == nil || s.Latest().At > found.Latest().At) {
+		if s.Row == row && (found == nil || s.Latest().At > found.Latest().At) {
 			found = s
 		}
 	}

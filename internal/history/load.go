@@ -7,11 +7,8 @@ import (
 	"slices"
 	"sort"
 
-	"golang.org/x/perf/benchfmt"
-	"golang.org/x/perf/benchunit"
-
 	"github.com/schedbench/schedbench/internal/git"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Load reads the store and analyses the branch that ends at a ref of the
@@ -137,11 +134,7 @@ func (b *branch) place(ctx context.Context, c results.Commit) (at int, ok bool) 
 	return at, at < len(b.commits) || b.repository.Contains(ctx, "HEAD", c.Hash)
 }
 
-func (a *acceptance) matches(k Key) bool {
-	_, tidy := benchunit.Tidy(1, k.Unit)
-	match, _ := a.filter.Match(&benchfmt.Result{Name: benchfmt.Name(k.Name), Values: []benchfmt.Value{{Unit: tidy, OrigUnit: k.Unit}}})
-	return match.All()
-}
+func (a *acceptance) matches(k Key) bool { return a.filter.Matches(k.row(), "") }
 
 // accept applies an acceptance that takes effect at an index of Commits, which may lie outside them.
 func (h *History) accept(a *acceptance, at int) {

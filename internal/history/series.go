@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/schedbench/schedbench/internal/changepoint"
-	"github.com/schedbench/schedbench/internal/units"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // leastChange is the fraction below which a change is not reported, however certain.
@@ -15,6 +15,9 @@ const leastChange = 0.01
 // Series is one benchmark in one unit over the commits.
 type Series struct {
 	Key
+	// Row has the key's name taken apart, and Metric what is known of its unit.
+	Row            results.Row
+	Metric         results.Metric
 	HigherIsBetter bool
 	// Points are oldest first, and never empty. A commit has one for each setting that it was measured in.
 	Points []Point
@@ -31,7 +34,7 @@ type Series struct {
 type Point struct {
 	At int
 	// Estimate is that of the run. Of several, it is their median, and reaches over all their intervals.
-	results.Estimate
+	stats.Estimate
 	Setting
 	// Level is the series' level here, without the noise.
 	Level   float64
@@ -69,7 +72,7 @@ func (s *Series) add(at int, f Figure) {
 	for i := len(s.Points) - 1; i >= 0 && s.Points[i].At == at; i-- {
 		if p := &s.Points[i]; p.Setting == f.Setting {
 			p.runs = append(p.runs, e.Center)
-			p.Estimate = results.Estimate{Center: results.Median(p.runs).Center, Lo: min(p.Lo, e.Lo), Hi: max(p.Hi, e.Hi), N: p.N + e.N}
+			p.Estimate = stats.Estimate{Center: stats.Median(p.runs).Center, Lo: min(p.Lo, e.Lo), Hi: max(p.Hi, e.Hi), N: p.N + e.N}
 			return
 		}
 	}
@@ -103,13 +106,12 @@ func (s *Series) floor() float64 {
 	if s.Reference != "" {
 		return 0
 	}
-	return units.LeastChange(s.Unit)
+	return s.Metric.Floor.Change
 }
 
 // analyze fits each segment, and returns the changes.
 func (s *Series) analyze(alpha float64) (changes []Change) {
-	// A heap that does not grow wavers around 0, where ratios say nothing.
-	s.logarithmic = s.Unit != results.UnitGuestGrowth && !slices.ContainsFunc(s.Points, func(p Point) bool { return p.Center <= 0 })
+	s.logarithmic = !s.Metric.AroundZero && !slices.ContainsFunc(s.Points, func(p Point) bool { return p.Center <= 0 })
 	s.segments = map[Setting]*segment{}
 	var segments []*segment
 	for i := range s.Points {
@@ -149,18 +151,15 @@ func (s *Series) changes(g *segment) (changes []Change) {
 }
 
 func (s *Series) change(before, after float64) Change {
-	return Change{Series: s, Before: before, After: after, Size: results.Estimate{Center: s.fraction(before, after), Lo: math.Inf(-1), Hi: math.Inf(1)}}
+	return Change{Series: s, Before: before, After: after, Size: stats.Estimate{Center: s.fraction(before, after), Lo: math.Inf(-1), Hi: math.Inf(1)}}
 }
 
 // fraction is after ÷ before - 1, and infinite if before is as good as 0.
 func (s *Series) fraction(before, after float64) float64 {
-	switch {
-	case before == after:
-		return 0
-	case !s.logarithmic && math.Abs(before) <= max(s.floor(), 1e-9*math.Abs(after)):
+	if before != after && !s.logarithmic && math.Abs(before) <= max(s.floor(), 1e-9*math.Abs(after)) {
 		return math.Copysign(math.Inf(1), after-before)
 	}
-	return (after - before) / math.Abs(before)
+	return stats.Change(before, after)
 }
 
 // unite adds another segment's changes. Of a change that both show, it keeps the account with the narrower range.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 var histories = flag.Int("histories", 200, "how many histories each simulation makes up")

@@ -15,10 +15,9 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/perf/benchproc"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/textfile"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // FormatVersion is the version of the files that a [Store] writes. It reads every earlier one.
@@ -57,7 +56,7 @@ type acceptance struct {
 	Match  string `json:"match"`
 	Reason string `json:"reason,omitempty"`
 
-	filter *benchproc.Filter
+	filter *results.Filter
 }
 
 // Add files a result under a commit. It returns the file, and whether that is new.
@@ -140,10 +139,9 @@ func (r *run) check() error {
 }
 
 func (a *acceptance) check() (err error) {
-	if a.filter, err = benchproc.NewFilter(a.Match); err != nil {
-		// The rest of benchproc's message draws the expression on further lines.
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		return fmt.Errorf("the filter %q: %s; write key:value terms, such as /plugin:Mine .unit:ns/op", a.Match, cause)
+	a.filter, err = results.ParseFilter(a.Match)
+	if err != nil {
+		return fmt.Errorf("the filter %q: %w", a.Match, err)
 	}
 	return a.header.check()
 }
@@ -168,7 +166,7 @@ func (r *run) migrate() {
 		return
 	}
 	for i, f := range r.Figures {
-		if _, ours := f.Name.Key(); ours {
+		if f.row().Ours() {
 			r.Figures[i].Method = results.FirstMethod
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testrepo"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func resultOf(t *testing.T, text string) *results.Result {

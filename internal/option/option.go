@@ -1,6 +1,6 @@
 // Package option is the table of the options in a [request.Request], and all
-// that follows from it: flags, keys of suites, the one validator, and the words
-// in which errors name an option. The commands, perf and ci call it.
+// that follows from it: flags, keys of suites and the one validator.
+// The commands, perf and ci call it.
 package option
 
 import (
@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/request"
+	"github.com/schedbench/schedbench/internal/request"
 )
 
 // Use is a set of places where options are given.

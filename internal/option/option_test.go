@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
 
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 func parseFlags(args ...string) (r request.Request, err error) {
@@ -29,7 +29,7 @@ func TestEveryOptionSurvivesTheCommandLine(t *testing.T) {
 		Rounds: 3, Pods: 4, WarmupPods: 5, SampleTime: time.Second, Precision: 0.025, TimeLimit: time.Minute,
 		Guests: []request.Guest{{Arm: "a", File: "x=y,z.wasm"}}, GuestConfig: "true", SchedulerConfig: "config.yaml",
 		GuestArgs:       []request.GuestArg{{Key: "args", Value: "a:b=c,d"}, {Arm: "a", Key: "callTimeout", Value: "1s"}},
-		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,
+		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoPlacements: true, NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,
 		StallTimeout: time.Hour, MemoryLimit: 3 << 20, SchedulerName: "packer", AllowRemote: true,
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {
@@ -75,17 +75,5 @@ func TestOverride(t *testing.T) {
 	}
 	if flags := Outside(request.Request{Resume: true, NoVerify: true, Pods: 1, Arms: []string{}}, Resume); !slices.Equal(flags, []string{"--pods"}) {
 		t.Errorf("outside a resume are %v", flags)
-	}
-}
-
-func TestALibrarysCallerReadsFieldsNotFlags(t *testing.T) {
-	const message = "--rounds is 0 (--guest-arg too) in a--out; see `schedbench run --resume` or --help"
-	if got := Reword(FromCommandLine(t.Context()), "Options", message); got != message {
-		t.Errorf("a command got %s", got)
-	}
-	cause := errors.New(message)
-	err := RewordError(t.Context(), "Options", cause)
-	if err.Error() != "Options.Rounds is 0 (Options.GuestArgs too) in a--out; see `schedbench run --resume` or --help" || !errors.Is(err, cause) {
-		t.Errorf("a program got %v", err)
 	}
 }

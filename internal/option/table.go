@@ -3,7 +3,7 @@ package option
 import (
 	"time"
 
-	"github.com/schedbench/schedbench/perf/request"
+	"github.com/schedbench/schedbench/internal/request"
 )
 
 // Values beyond these are taken for slips.
@@ -14,10 +14,6 @@ const (
 	MaxCount  = 1_000_000
 	maxRounds = 10_000
 )
-
-// TimingsOnlyVariable, in the environment, has a run leave out the comparison of
-// placements. The gate sets it, since it may run a release that would refuse a new flag.
-const TimingsOnlyVariable = "SCHEDBENCH_TIMINGS_ONLY"
 
 // table has a row for each field of [request.Request], in the order of the help.
 var table = []Option{
@@ -69,6 +65,7 @@ var table = []Option{
 		help:     "`TIME` that each arm runs in a round (default 300ms in the cycle tier, 1s in the scheduler tier)",
 		gateHelp: "`TIME` that each arm runs in a round (default 100ms in the cycle tier, 200ms in the scheduler tier)"},
 	{field: "NoProfiles", Flag: "no-profiles", takenBy: Run | Resume, help: "skip the extra samples that give profiles"},
+	{field: "NoPlacements", Flag: "no-placements", takenBy: Run | Resume, help: "skip the comparison of where the arms put the pods"},
 	{field: "NoVerify", Flag: "no-verify", takenBy: Run | Gate | Resume, help: "measure without checking that the arms agree; the result says so"},
 	{field: "VerifyTime", Flag: "verify-time", takenBy: Run | Gate | Resume,
 		check:    within(func(r *request.Request) time.Duration { return r.VerifyTime }, time.Nanosecond, 1000*time.Hour),

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 const mebibyte = 1 << 20

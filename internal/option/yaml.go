@@ -3,8 +3,8 @@ package option
 import (
 	"time"
 
+	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/yamlfile"
-	"github.com/schedbench/schedbench/perf/request"
 )
 
 // Decode sets the option in r from its value in a suite, and checks it. A list's

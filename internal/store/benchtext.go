@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // benchText is bench.txt. Its lines are in the order of the plan, not of time,
@@ -29,9 +29,9 @@ func (s *Store) benchText() []byte {
 		}
 		declared[m.Unit] = true
 	}
-	line := func(name, arm string, iterations int, values ...results.Value) {
+	line := func(benchmark results.Benchmark, iterations int, values ...results.Value) {
 		// GOMAXPROCS is there even when it is 1, or an arm such as "go-126" would lose its end.
-		fmt.Fprintf(&b, "Benchmark%s/arm=%s-%d %d", name, arm, machine.GOMAXPROCS, iterations)
+		fmt.Fprintf(&b, "Benchmark%s-%d %d", benchmark.Name, machine.GOMAXPROCS, iterations)
 		for _, v := range values {
 			fmt.Fprintf(&b, " %s %s", strconv.FormatFloat(math.Round(v.Value*1e3)/1e3, 'f', -1, 64), v.Unit)
 		}
@@ -44,9 +44,9 @@ func (s *Store) benchText() []byte {
 				if sample == nil {
 					continue
 				}
-				line(c.ID(), arm, sample.Pods, sample.Values...)
+				line(c.Key().Benchmark("", arm), sample.Pods, sample.Values...)
 				for _, p := range sample.Points {
-					line(c.ID()+"/point="+p.Point, arm, p.Count, append([]results.Value{{Value: p.Mean, Unit: results.UnitTime}}, p.Values()...)...)
+					line(c.Key().Benchmark(p.Point, arm), p.Count, append([]results.Value{{Value: p.Mean, Unit: results.UnitTime}}, p.Values()...)...)
 				}
 			}
 		}

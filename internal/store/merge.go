@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Merge joins one or more finished runs of one binary into one result in the new folder dir.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // twoRounds writes a run of the arms old and new, whose times are first, first+1 and so on.

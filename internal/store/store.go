@@ -12,12 +12,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Store is a result folder that this process holds the lock of.
@@ -55,11 +54,6 @@ func (s *Store) Profiled(comparison results.Key, arm string) bool {
 	return slices.ContainsFunc(s.Run.Profiles, func(p results.Profile) bool { return p.Comparison == comparison.ID() && p.Arm == arm })
 }
 
-// Stem starts the names of a comparison's files, such as "Cycle_NodeNumber_basic_500".
-func Stem(comparison results.Key) string {
-	return strings.NewReplacer("/plugin=", "_", "/workload=", "_", "/nodes=", "_", "/", "_", "=", "").Replace(comparison.ID())
-}
-
 // Log returns the name in the folder, and the path, for the log of that title.
 func (s *Store) Log(title string) (name, fullPath string, err error) {
 	name = path.Join("logs", title+".log")
@@ -73,7 +67,7 @@ func (s *Store) AddSample(comparison results.Key, arm string, round int, sample 
 	if err != nil {
 		return err
 	}
-	file := fmt.Sprintf("samples/%s_%s_%d.json", Stem(comparison), arm, round)
+	file := fmt.Sprintf("samples/%s_%s_%d.json", results.FileStem(comparison), arm, round)
 	if err := s.write(file, data); err != nil {
 		return err
 	}
@@ -84,7 +78,7 @@ func (s *Store) AddSample(comparison results.Key, arm string, round int, sample 
 
 // AddProfile writes a pprof file that covers that many pods. It counts from the next [Store.Save].
 func (s *Store) AddProfile(comparison results.Key, arm string, kind results.ProfileKind, pods int, data []byte) error {
-	file := fmt.Sprintf("profiles/%s_%s_%s.pprof", Stem(comparison), arm, kind)
+	file := fmt.Sprintf("profiles/%s_%s_%s.pprof", results.FileStem(comparison), arm, kind)
 	if err := s.write(file, data); err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 func plannedRun() *results.Run {

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 )
 
-var checkRust = sync.OnceValue(func() error { return guests.CheckRust(context.Background()) })
+var checkRust = sync.OnceValue(func() error { return builtin.CheckRust(context.Background()) })
 
 // NeedsRust skips the test if Rust guests cannot be built, or fails it if SCHEDBENCH_REQUIRE_RUST is 1.
 func NeedsRust(t testing.TB) {

@@ -3,6 +3,7 @@ package testrepo
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,4 +71,19 @@ func Line(t testing.TB, n int) []string {
 	}
 	run(t, stream.String(), "fast-import", "--quiet")
 	return strings.Fields(Git(t, "rev-list", "--reverse", "main"))
+}
+
+// Snapshot describes every file below the working directory, .git included.
+func Snapshot(t testing.TB) (files []string) {
+	t.Helper()
+	err := filepath.Walk(".", func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			files = append(files, fmt.Sprint(path, info.Size(), info.ModTime()))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
 }

@@ -62,9 +62,16 @@ func actsOnTerminal(r rune) bool {
 	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// Line spells out, as Go would, whatever is not printable within one line.
+// Line makes users' text safe to show within one line, on a terminal or anywhere else. Line breaks
+// and other white space become spaces, and whatever else is not printable is spelled out as Go would.
 func Line(text string) string {
-	return spellOut(text, func(r rune) bool { return !unicode.IsPrint(r) })
+	text = spellOut(text, func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) })
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		}
+		return r
+	}, text)
 }
 
 func spellOut(text string, unsafe func(rune) bool) string {

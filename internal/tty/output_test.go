@@ -18,7 +18,7 @@ func TestTextStaysTextHoweverItIsCut(t *testing.T) {
 			t.Errorf("got %q, %v", out.String(), err)
 		}
 	}
-	if got := Line("a\nb"); got != `a\nb` {
+	if got := Line("a\nb\x1b\u202e\xff"); got != `a b\x1b\u202e\xff` {
 		t.Errorf("got the line %q", got)
 	}
 }

@@ -1,329 +1,193 @@
-// Package bisect searches a line of commits for the one that made a figure
-// worse, on measurements that are noisy. Package ci gives [Search] its [Measurer].
+// Package bisect is the whole of `schedbench bisect`. It gates the two ends to choose a row,
+// and then builds and measures the commits that package search asks for.
 package bisect
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
-	"slices"
+	"fmt"
+	"io"
 	"strings"
 
-	"github.com/schedbench/schedbench/ci/internal/shift"
+	"github.com/schedbench/schedbench/ci/internal/builder"
+	"github.com/schedbench/schedbench/ci/internal/finding"
+	"github.com/schedbench/schedbench/ci/internal/gate"
+	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/ci/internal/schedule"
+	"github.com/schedbench/schedbench/ci/internal/scratch"
+	"github.com/schedbench/schedbench/ci/internal/search"
+	"github.com/schedbench/schedbench/internal/awake"
+	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/git"
+	"github.com/schedbench/schedbench/internal/judge"
+	"github.com/schedbench/schedbench/internal/policy"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/verdict"
 )
 
-// Measurer builds and measures commits, which are numbered from the good end.
-type Measurer interface {
-	// Build returns a name for what a commit builds to. Commits with the same name are not compared.
-	Build(ctx context.Context, commit int) (string, error)
-	// Measure takes fresh rounds of two commits, or of one between the two ends. For each
-	// commit but the first it returns how much worse than the one before it was in each round,
-	// on a scale where changes add up. take counts the calls for these commits from 1.
-	Measure(ctx context.Context, commits []int, take int) ([][]float64, error)
+// Bisect is one use of `schedbench bisect`. Its fields are as a [gate.Gate]'s, but
+// Measure.TimeLimit has no default and bounds the building too, Measure.Out keeps
+// the results of the two commits around the answer, and nothing is verified.
+type Bisect struct {
+	// Good and Bad are commits of the repository around the working directory. Good is an ancestor of Bad.
+	Good, Bad string
+	// One of Package and BuildCommand must be set.
+	Package, BuildCommand string
+	Policy                string
+	Measure               request.Request
+	Schedbench            string
+	Progress              io.Writer
 }
 
-// ErrSkip is a [Measurer]'s error for a commit between the ends that does not build or run.
-var ErrSkip = errors.New("the commit is skipped")
-
-// Outcome is how a search ended.
-type Outcome string
-
-// The outcomes.
-const (
-	// Found means that one commit has most of the slowdown, against its parent.
-	Found Outcome = "found"
-	// Spread means that several commits share it.
-	Spread Outcome = "spread"
-	// Hidden means that it lies among commits that were skipped.
-	Hidden Outcome = "skipped"
-	// Unsure means that noise or the time limit kept the range from being narrowed.
-	Unsure Outcome = "unsure"
-	// Same means that the bad end could not be shown to be worse.
-	Same Outcome = "same"
-)
-
-// Result places the slowdown after the commit Before, and no later than Last.
-type Result struct {
-	Outcome      Outcome
-	Before, Last int
-	// Change is that from Before to Last, and Total that between the ends. Either is nil if it was not measured.
-	Change, Total *shift.Mean
-}
-
-const (
-	// A turn of the search is taken at the level turnAlpha, since the answer is confirmed at confirmAlpha.
-	turnAlpha, confirmAlpha = 0.05, 0.01
-	// mostTakes is how often the same commits are measured before their mean has to do.
-	mostTakes = 4
-	// mostOf is the share of the slowdown that makes one commit the answer.
-	mostOf = 2.0 / 3
-	// fringe is the share that the range of a spread slowdown may leave out at each end.
-	fringe = 0.1
-)
-
-// Settings adapt a search to what is known of the slowdown.
-type Settings struct {
-	// Trim is the share of the rounds at each extreme that means leave out.
-	Trim float64
-	// Least is the difference up to which the ends count as the [Same].
-	Least float64
-}
-
-type search struct {
-	Measurer
-	Settings
-	last    int
-	names   map[int]string
-	skipped map[int]bool
-	// trials are by the names of their builds.
-	trials map[string]*trial
-	// leastTakes is raised for a second search.
-	leastTakes int
-	// known is the narrowest range so far.
-	known Result
-}
-
-// trial is the rounds so far of some builds side by side.
-type trial struct {
-	commits []int
-	// gaps has the rounds of each commit against the one before.
-	gaps  [2][]float64
-	takes int
-	trim  float64
-}
-
-// mean is that of the first gap.
-func (t *trial) mean() *shift.Mean {
-	return new(shift.Trimmed(t.gaps[0], t.trim))
-}
-
-// lead is how far the middle one of three commits is beyond a share of the way from the first to the last.
-func (t *trial) lead(share float64) shift.Mean {
-	leads := make([]float64, len(t.gaps[0]))
-	for i := range leads {
-		leads[i] = (1-share)*t.gaps[0][i] - share*t.gaps[1][i]
+// Run looks for the commit that made the guest slower. An error means that there was no search.
+func (b Bisect) Run(ctx context.Context) (*finding.Finding, error) {
+	f, err := b.run(ctx)
+	if ctx.Err() != nil {
+		return nil, exit.With(exit.Failed, errors.New("interrupted; nothing was found"))
 	}
-	return shift.Trimmed(leads, t.trim)
+	return f, err
 }
 
-// Search looks among commits, of which the first is good and the last bad. With
-// an error it returns the narrowest range that it had reached, as [Unsure].
-func Search(ctx context.Context, commits int, m Measurer, settings Settings) (Result, error) {
-	s := &search{Measurer: m, Settings: settings, last: commits - 1, names: map[int]string{}, skipped: map[int]bool{}, trials: map[string]*trial{}, leastTakes: 1}
-	s.known = Result{Outcome: Unsure, Last: s.last}
-	r, err := s.run(ctx)
+func (b Bisect) run(ctx context.Context) (f *finding.Finding, err error) {
+	if b.Good == "" || b.Bad == "" || b.Package+b.BuildCommand == "" {
+		return nil, errors.New("give the commits GOOD and BAD, and say how to build one with --package or --build-command")
+	}
+	g := gate.Gate{
+		Against:      b.Good,
+		Package:      b.Package,
+		BuildCommand: b.BuildCommand,
+		Policy:       b.Policy,
+		Measure:      b.Measure,
+		Schedbench:   b.Schedbench,
+		Progress:     cmp.Or(b.Progress, io.Discard),
+	}
+	if err := g.Check(); err != nil {
+		return nil, err
+	}
+	g.Measure.NoVerify = true // A commit may well have changed the guest's answers.
+	g.Measure.Out = ""
+	s := &bisection{gate: g, built: map[string]builder.Build{}, sessions: map[sessionKey]*measure.Session{}}
+	if s.policy, err = policy.Load(b.Policy); err != nil {
+		return nil, err
+	}
+	if s.folder, err = scratch.New(); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, s.folder.Close()) }()
+	if s.builder, err = g.NewBuilder(ctx, s.folder.Dir); err != nil {
+		return nil, err
+	}
+	if s.commits, err = commitsBetween(ctx, s.builder.Repository, b.Good, b.Bad); err != nil {
+		return nil, err
+	}
+	if b.Measure.TimeLimit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = awake.WithTimeoutCause(ctx, b.Measure.TimeLimit, schedule.ErrOvertime)
+		defer cancel()
+	}
+	f, err = s.find(ctx)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
 	if err != nil {
-		return s.known, err
+		f.Warnings = append(f.Warnings, schedule.MoreTime)
 	}
-	return r, nil
+	f.Skipped = s.skipped
+	if b.Measure.Out != "" && s.answer != nil {
+		if err := s.answer.Keep(b.Measure.Out); err != nil {
+			return nil, fmt.Errorf("--out: %w", err)
+		}
+	}
+	return f, nil
 }
 
-func (s *search) run(ctx context.Context) (r Result, err error) {
-	total, worse, err := s.confirm(ctx, 0, s.last, s.Least)
-	if err != nil {
-		return r, err
+func commitsBetween(ctx context.Context, repository *git.Repository, good, bad string) ([]git.Commit, error) {
+	from, goodErr := repository.Resolve(ctx, good)
+	to, badErr := repository.Resolve(ctx, bad)
+	if err := cmp.Or(goodErr, badErr); err != nil {
+		return nil, err
 	}
-	if s.known.Total = total.mean(); !worse {
-		return Result{Outcome: Same, Last: s.last, Total: total.mean()}, nil
+	if from.Hash == to.Hash {
+		return nil, fmt.Errorf("%s and %s are the same commit; give one from before the slowdown, and one from after", good, bad)
 	}
-	for ; s.leastTakes <= 2; s.leastTakes++ {
-		if r.Before, r.Last, err = s.cross(ctx, 0.5); err != nil {
-			return r, err
-		}
-		step, holds, err := s.holdsMost(ctx, r.Before, r.Last, total)
-		r.Change, r.Total = step.mean(), total.mean()
-		if r.Outcome = Found; r.Last > r.Before+1 {
-			r.Outcome = Hidden
-		}
-		if holds || err != nil {
-			return r, err
-		}
-		if s.between() {
-			break // Otherwise noise may have misled the search, which is worth a second one.
-		}
-	}
-	s.leastTakes, s.known.Before, s.known.Last = 1, 0, s.last
-	return s.widen(ctx, r, total)
+	return repository.Path(ctx, from, to)
 }
 
-// widen finds the range of a slowdown that no one commit has most of.
-func (s *search) widen(ctx context.Context, r Result, total *trial) (Result, error) {
-	before, _, err := s.cross(ctx, fringe)
-	if err != nil {
-		return r, err
+// find searches between the ends. With an error it still returns what is known.
+func (s *bisection) find(ctx context.Context) (*finding.Finding, error) {
+	r, whyNot, err := s.searchEnds(ctx)
+	f := &finding.Finding{Row: s.row.Row, Total: s.change(s.commits[0], s.commits[len(s.commits)-1])}
+	before, last := s.place(f, r)
+	if whyNot != "" {
+		f.Warnings = []string{whyNot}
 	}
-	_, last, err := s.cross(ctx, 1-fringe)
-	if err != nil {
-		return r, err
+	searched := err == nil && whyNot == ""
+	// A merge is as slow as some commit of the branch that it brought in, unless the two sides only clash.
+	for searched && r.Outcome == search.Found && len(last.Parents) == 2 && last.Parents[0] == before.Hash {
+		inner, err := s.searchBranch(ctx, last)
+		if err != nil || inner.Outcome != search.Found || inner.Change.Center < r.Change.Center/2 {
+			f.Warnings = append(f.Warnings, "this is a merge, and no one commit of its branch was shown to have the slowdown")
+			break
+		}
+		f.Merge = cmp.Or(f.Merge, new(last.Commit))
+		r = inner
+		before, last = s.place(f, r)
 	}
-	if r.Before, err = s.extend(ctx, min(r.Before, before), -1, total); err != nil {
-		return r, err
+	if searched {
+		s.explain(ctx, f, before, last)
 	}
-	if r.Last, err = s.extend(ctx, max(r.Last, last), 1, total); err != nil {
-		return r, err
+	if r.Change != nil {
+		f.Change = s.change(before, last)
 	}
-	whole, holds, err := s.holdsMost(ctx, r.Before, r.Last, total)
-	switch r.Outcome = Unsure; {
-	case !holds:
-		r.Before, r.Last, whole = 0, s.last, total
-	case s.between():
-		r.Outcome = Spread
-	}
-	r.Change, r.Total = whole.mean(), total.mean()
-	return r, err
+	return f, err
 }
 
-// extend moves one end of a range outwards for as long as the next commit adds to the slowdown.
-func (s *search) extend(ctx context.Context, end, direction int, total *trial) (int, error) {
-	for next := end + direction; next >= 0 && next <= s.last; next += direction {
-		if s.skipped[next] {
-			continue
-		}
-		p, err := s.trial(ctx, min(end, next), max(end, next))
-		if errors.Is(err, ErrSkip) {
-			continue
-		}
-		if err != nil || side(*p.mean(), turnAlpha) <= 0 || p.mean().Center() < fringe/4*total.mean().Center() {
-			return end, err
-		}
-		end = next
+// place puts the range of a search's result into the finding, and returns its ends.
+func (s *bisection) place(f *finding.Finding, r search.Result) (before, last git.Commit) {
+	f.Outcome = r.Outcome
+	f.Before = s.commits[r.Before].Commit
+	f.Commits = nil
+	for _, c := range s.commits[r.Before+1 : r.Last+1] {
+		f.Commits = append(f.Commits, c.Commit)
 	}
-	return end, nil
+	return s.commits[r.Before], s.commits[r.Last]
 }
 
-// cross bisects for the two neighbours, skipped commits aside, between which a share of the slowdown is reached.
-func (s *search) cross(ctx context.Context, share float64) (before, last int, err error) {
-	for last = s.last; ; {
-		var candidates []int
-		for c := before + 1; c < last; c++ {
-			if !s.skipped[c] {
-				candidates = append(candidates, c)
-			}
-		}
-		if len(candidates) == 0 {
-			return before, last, nil
-		}
-		c := candidates[len(candidates)/2]
-		switch reached, err := s.reached(ctx, c, share); {
-		case errors.Is(err, ErrSkip):
-			s.skipped[c] = true
-		case err != nil:
-			return before, last, err
-		case reached:
-			last = c
-		default:
-			before = c
-		}
-		if share == 0.5 {
-			s.known.Before, s.known.Last = before, last
-		}
-	}
-}
-
-// reached pairs a commit with both ends, and reports whether it has more than a share of the slowdown.
-func (s *search) reached(ctx context.Context, commit int, share float64) (bool, error) {
-	name, err := s.name(ctx, commit)
-	if err != nil || name == s.names[0] || name == s.names[s.last] {
-		return name == s.names[s.last], err
-	}
-	t, err := s.trial(ctx, 0, commit, s.last)
+func (s *bisection) searchBranch(ctx context.Context, merge git.Commit) (search.Result, error) {
+	fork, err := s.builder.Repository.MergeBase(ctx, merge.Parents[0], merge.Parents[1])
 	if err == nil {
-		err = s.settle(ctx, func() bool { return side(t.lead(share), turnAlpha) != 0 }, t)
+		s.commits, err = commitsBetween(ctx, s.builder.Repository, fork.Hash, merge.Parents[1])
 	}
-	return t.lead(share).Center() > 0, err
+	if err != nil {
+		return search.Result{}, err
+	}
+	fmt.Fprintf(s.gate.Progress, "%s is a merge; searching the %d commits of its branch\n", merge.Short(), len(s.commits)-1)
+	return s.search(ctx, 0)
 }
 
-// confirm reports whether head is surely worse than base, and by more than least.
-func (s *search) confirm(ctx context.Context, base, head int, least float64) (t *trial, worse bool, err error) {
-	sure := func() bool {
-		lo, hi := t.mean().Bounds(confirmAlpha)
-		worse = lo > 0 && t.mean().Center() > least
-		return worse || hi < least
+// explain names the functions that grew from one commit to another.
+func (s *bisection) explain(ctx context.Context, f *finding.Finding, before, last git.Commit) {
+	fmt.Fprintf(s.gate.Progress, "taking profiles of %s and %s\n", before.Short(), last.Short())
+	session, err := s.session(before, last, nil)
+	var base, head *results.Result
+	if err == nil {
+		base, head, err = session.Take(ctx, s.batch.ForProfiles())
 	}
-	if t, err = s.trial(ctx, base, head); err == nil {
-		err = s.settle(ctx, sure, t)
+	if err != nil {
+		f.Warnings = append(f.Warnings, "no profiles were taken: "+strings.ReplaceAll(err.Error(), "\n", ": "))
+		return
 	}
-	return t, sure() && worse, err
-}
-
-// holdsMost reports whether head is worse than base, by most of the total.
-func (s *search) holdsMost(ctx context.Context, base, head int, total *trial) (p *trial, holds bool, err error) {
-	p, worse, err := s.confirm(ctx, base, head, 0)
-	if err != nil || !worse || p == total {
-		return p, worse, err
+	v := &verdict.Verdict{Rows: []verdict.Row{s.row}}
+	judge.Explain(v, base, head)
+	f.Grown = v.Grown
+	f.Warnings = append(f.Warnings, v.Warnings...)
+	if len(f.Grown) == 0 {
+		f.Warnings = append(f.Warnings, schedule.NoGrowth)
 	}
-	lead := func() shift.Mean { return p.mean().Less(mostOf, *total.mean()) }
-	err = s.settle(ctx, func() bool { return side(lead(), turnAlpha) != 0 }, p, total)
-	return p, lead().Center() > 0 && side(*p.mean(), confirmAlpha) > 0, err
-}
-
-// between reports whether some commit is surely worse than the good end, and surely better than the bad one.
-func (s *search) between() bool {
-	for _, t := range s.trials {
-		if len(t.commits) == 3 && side(t.lead(fringe), confirmAlpha) > 0 && side(t.lead(1-fringe), confirmAlpha) < 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *search) name(ctx context.Context, commit int) (name string, err error) {
-	name, built := s.names[commit]
-	if !built {
-		if name, err = s.Build(ctx, commit); err == nil {
-			s.names[commit] = name
-		}
-	}
-	return name, err
-}
-
-// trial returns the rounds of some commits, having taken the first if need be. It is never nil.
-func (s *search) trial(ctx context.Context, commits ...int) (t *trial, err error) {
-	t = &trial{commits: commits, trim: s.Trim}
-	names := make([]string, len(commits))
-	for i, commit := range commits {
-		if names[i], err = s.name(ctx, commit); err != nil {
-			return t, err
-		}
-	}
-	if names[0] == names[1] {
-		const enoughForAnInterval = 6
-		t.gaps[0], t.takes = make([]float64, enoughForAnInterval), math.MaxInt
-		return t, nil
-	}
-	key := strings.Join(names, " ")
-	if s.trials[key] == nil {
-		s.trials[key] = t
-	}
-	return s.trials[key], s.settle(ctx, func() bool { return true }, s.trials[key])
-}
-
-// settle measures trials again until sure says so, or they have had all their takes.
-func (s *search) settle(ctx context.Context, sure func() bool, trials ...*trial) error {
-	for {
-		t := slices.MinFunc(trials, func(a, b *trial) int { return cmp.Compare(a.takes, b.takes) })
-		if t.takes >= s.leastTakes && (t.takes >= mostTakes+s.leastTakes-1 || sure()) {
-			return nil
-		}
-		gaps, err := s.Measure(ctx, t.commits, t.takes+1)
-		if err != nil {
-			return err
-		}
-		for i, rounds := range gaps {
-			t.gaps[i] = append(t.gaps[i], rounds...)
-		}
-		t.takes++
-	}
-}
-
-// side is 1 if a mean is significantly above 0, -1 if below, and else 0.
-func side(m shift.Mean, alpha float64) int {
-	switch lo, hi := m.Bounds(alpha); {
-	case lo > 0:
-		return 1
-	case hi < 0:
-		return -1
-	}
-	return 0
+	// The session may be that of other commits with the same builds.
+	session.Base.Source = &results.Source{Commit: before.Commit}
+	session.Head.Source = &results.Source{Commit: last.Commit}
+	s.answer = session
 }

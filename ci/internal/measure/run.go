@@ -2,38 +2,33 @@ package measure
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/schedbench/schedbench/internal/build"
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/gated"
 	"github.com/schedbench/schedbench/internal/option"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
-const (
-	// gracePeriod is how long an interrupted program has to end its workers.
-	gracePeriod = 10 * time.Second
-	// complaintLines is how much of a failure is shown.
-	complaintLines = 12
-)
+// complaintLines is how much of a failure is shown.
+const complaintLines = 12
 
 // run has a program carry out a request, and returns its result folder.
 func (s *Session) run(ctx context.Context, program, what string, r request.Request) (string, error) {
 	r.Out = filepath.Join(s.Dir, fmt.Sprintf("%02d-%s", s.turns, what))
+	// Sessions share the scratch folder, and the answer of one must not pass for another's.
+	answer := filepath.Join(s.Scratch.Dir, "answer-"+rand.Text())
 	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, program, slices.Concat([]string{"run", "--no-report"}, option.Args(r))...)
-	cmd.Env = append(cmd.Environ(), option.TimingsOnlyVariable+"=1")
-	if cmd.Stderr = &stderr; s.Head.Kind == Program {
-		cmd.Args, cmd.Env = append(cmd.Args[:1], option.Args(r)...), append(cmd.Environ(), build.GateVariable+"=1")
-	}
-	err := s.Scratch.run(cmd)
+	cmd := exec.CommandContext(ctx, program, option.Args(r)...)
+	cmd.Env = append(cmd.Environ(), gated.Ask(answer))
+	cmd.Stderr = &stderr
+	err := s.Scratch.Run(cmd)
 	if err == nil {
 		return r.Out, nil
 	}
@@ -41,7 +36,7 @@ func (s *Session) run(ctx context.Context, program, what string, r request.Reque
 		return "", exit.With(exit.Failed, fmt.Errorf("measuring the %s: %w", what, context.Cause(ctx)))
 	}
 	code := exit.Failed
-	if exitErr, ok := errors.AsType[*exec.ExitError](err); !ok || isRefusal(exitErr, stderr.String()) {
+	if _, started := errors.AsType[*exec.ExitError](err); !started || gated.Answer(answer) == exit.Usage {
 		code = exit.Usage
 	}
 	return "", exit.With(code, fmt.Errorf("measuring the %s: %w\n%s", what, err, complaint(r.Out, stderr.String())))
@@ -62,14 +57,9 @@ func complaint(dir, stderr string) string {
 	for _, failure := range f.Run.Failures {
 		lines := split(failure.Comparison + ": " + failure.Cause)
 		all = append(all, lines[:min(len(lines), complaintLines)]...)
-		if strings.HasPrefix(failure.Cause, "verification failed") {
+		if failure.InVerification {
 			all = append(all, "if the arms are meant to answer differently, give --no-verify")
 		}
 	}
 	return strings.Join(all, "\n")
-}
-
-// isRefusal tells wrong usage from a Go panic, which has the same exit code.
-func isRefusal(err *exec.ExitError, stderr string) bool {
-	return err.ExitCode() == int(exit.Usage) && !strings.Contains(stderr, "\ngoroutine ")
 }

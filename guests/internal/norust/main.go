@@ -6,11 +6,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 )
 
 func main() {
-	if err := guests.CheckRust(context.Background()); err != nil {
+	if err := builtin.CheckRust(context.Background()); err != nil {
 		fmt.Println(err)
 	}
 }

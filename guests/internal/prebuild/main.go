@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/schedbench/schedbench/guests"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/builtin"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 func main() {
@@ -27,12 +27,12 @@ func prebuild(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	noRust := guests.CheckRust(context.Background())
+	noRust := builtin.CheckRust(context.Background())
 	if noRust != nil {
 		fmt.Fprintln(os.Stderr, "prebuild: the Rust guests are left out:", noRust)
 	}
-	for _, name := range guests.Names() {
-		for _, arm := range guests.Arms(name) {
+	for _, name := range builtin.Names() {
+		for _, arm := range builtin.Arms(name) {
 			if arm == results.ArmRust && noRust != nil {
 				continue
 			}
@@ -45,7 +45,7 @@ func prebuild(dir string) error {
 }
 
 func copyGuest(dir, name, arm string) error {
-	path, err := guests.ArmPath(context.Background(), name, arm)
+	path, err := builtin.File(context.Background(), name, arm)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/schedbench/schedbench/guests/abi"
 	"github.com/schedbench/schedbench/internal/point"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/plugin"
 )
 

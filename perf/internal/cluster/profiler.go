@@ -3,9 +3,9 @@ package cluster
 import (
 	"github.com/google/pprof/profile"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // allocsProfileRate is the mean number of bytes between recorded allocations.

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/latency"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // counters are running totals, read at both ends of a stretch.

@@ -8,12 +8,13 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Tier is the cluster tier.
@@ -57,7 +58,7 @@ func (Tier) RoundsPerJob(c results.Comparison) int {
 	}
 	const worthwhile, mostRounds = 30 * time.Second, 24
 	round := max(sharedRound(c), time.Second)
-	return max(min(max(int(worthwhile/round), results.MinRounds), mostRounds, int(longestRun/6/round)), 1)
+	return max(min(max(int(worthwhile/round), stats.MinRounds), mostRounds, int(longestRun/6/round)), 1)
 }
 
 // Estimate implements [tier.Tier].

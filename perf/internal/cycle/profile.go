@@ -11,13 +11,13 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/guestprof"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
 	"github.com/schedbench/schedbench/perf/internal/tier"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // A CPU profile runs until the plugin's calls have taken meteredShare times the

@@ -1,5 +1,5 @@
 // Package dump reads what `kubectl get -o yaml` or `-o json` wrote, and makes an
-// [imported.Cluster] of it, for perf.Import. It never contacts a cluster.
+// [imported.Cluster] of it, for harness.Import. It never contacts a cluster.
 //
 // A dump can be gigabytes, so it is never held whole. files.go finds its files,
 // split.go cuts each into pieces, and decode.go decodes those on all cores. keep.go and

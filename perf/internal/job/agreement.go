@@ -1,18 +1,25 @@
 package job
 
-// Agreement is what a verification compared and found equal. perf.Agreement describes the fields.
+// Agreement is what a verification compared and found equal.
 type Agreement struct {
-	Answers        int
-	Exercised      bool
-	Outcomes       []Outcome
+	// Answers is how many were compared.
+	Answers int
+	// Exercised is set if the reference ever rejected or held up a pod, nominated
+	// a node, or scored two nodes differently. If not, the agreement shows nothing.
+	Exercised bool
+	// Tally is what the reference answered, by point and then the commonest first.
+	Tally []AnswerCount
+	// DistinctScores is how many different scores it gave.
 	DistinctScores int
-	Gaps, Notes    []string
+	// Gaps say what was left out or let pass, and Notes what was seen of the reference.
+	Gaps, Notes []string
 	// Unfinished is set if the time ran out before every pod was asked about.
 	Unfinished bool
 }
 
-// Outcome is how often the reference gave one answer at one point.
-type Outcome struct {
+// AnswerCount is how often the reference gave one answer at one extension point. A status
+// with several reasons counts once for each. Errors count under the point Attempt.
+type AnswerCount struct {
 	Point, Status, Reason string
 	Count                 int
 }

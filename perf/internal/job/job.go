@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -77,7 +77,7 @@ type Event struct {
 	Result *Result
 }
 
-// Result is the outcome of a job.
+// Result is what a job gave.
 type Result struct {
 	// Failure, if set, voids the rest.
 	Failure *Failure

@@ -53,7 +53,7 @@ func (r *Reporter) Send(e Event) {
 	}
 }
 
-// Exit sends a job's outcome and ends the process. It can be called from any
+// Exit sends a job's result or failure and ends the process. It can be called from any
 // goroutine, so that a failure need not wait for a cluster to shut down.
 func (r *Reporter) Exit(result *Result, err error) {
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Summarize describes durations, which must not be empty, and sorts them.

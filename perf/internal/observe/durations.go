@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/latency"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Durations gathers the observations that belong to one sample. The zero value is empty.

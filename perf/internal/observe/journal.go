@@ -18,7 +18,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
 	"github.com/schedbench/schedbench/internal/point"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Series that are no extension points.
@@ -132,7 +131,7 @@ func (j *Journal) Listen() error {
 	j.teeVector(attempts, func(result string) string {
 		switch result {
 		case metrics.ScheduledResult:
-			return results.PointAttempt
+			return point.Attempt.String()
 		case metrics.UnschedulableResult:
 			return unschedulableSeries
 		}
@@ -168,5 +167,5 @@ func attemptHistogram() (*k8smetrics.HistogramVec, error) {
 			return vector, nil
 		}
 	}
-	return nil, errors.Join(fmt.Errorf("this Kubernetes has no %s histogram as schedbench knows it", results.PointAttempt), err)
+	return nil, errors.Join(fmt.Errorf("this Kubernetes has no %s histogram as schedbench knows it", point.Attempt.String()), err)
 }

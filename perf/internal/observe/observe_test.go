@@ -14,8 +14,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func TestJournalKeepsWhatTheHistogramsLose(t *testing.T) {
@@ -34,7 +34,7 @@ func TestJournalKeepsWhatTheHistogramsLose(t *testing.T) {
 	}
 	var got Durations
 	j.Drain(got.Add)
-	for _, series := range []string{metrics.Permit, Algorithm, results.PointAttempt} {
+	for _, series := range []string{metrics.Permit, Algorithm, point.Attempt.String()} {
 		if !slices.Equal(got.Of(series), want) {
 			t.Errorf("%s has %v, want %v", series, got.Of(series), want)
 		}

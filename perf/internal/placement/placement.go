@@ -17,10 +17,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 const (
@@ -85,7 +85,7 @@ func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects 
 	}
 	p := c.summarize(arms, answers)
 	for i, spec := range arms {
-		if _, p.Arms[i].Outcome, err = c.place(ctx, spec, atRandom(uint64(1+i)), filling); err != nil {
+		if _, p.Arms[i].Packing, err = c.place(ctx, spec, atRandom(uint64(1+i)), filling); err != nil {
 			return results.Placement{}, err
 		}
 	}
@@ -117,7 +117,7 @@ const (
 )
 
 // place takes the pods through an arm in a new cluster.
-func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, why purpose) (decisions []decision, outcome *results.Outcome, err error) {
+func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, why purpose) (decisions []decision, outcome *results.Packing, err error) {
 	defer func() { err = job.Blame(spec.Name, err) }()
 	c.reporter.Step(spec.Name, "starting to place pods")
 	s, err := newScheduler(ctx, c.env, spec, c.objects)
@@ -152,7 +152,7 @@ func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, w
 		}
 	}
 	nodes, err := s.State.Update()
-	return decisions, newOutcome(decisions, nodes), err
+	return decisions, newPacking(decisions, nodes), err
 }
 
 func (c *comparison) summarize(arms []arm.Spec, answers [][]decision) results.Placement {

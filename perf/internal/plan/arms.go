@@ -9,13 +9,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // arms knows which arms each plugin has.
@@ -31,7 +31,7 @@ type arms struct {
 	guests map[[2]string]*arm.Guest
 	// configuredArgs are those of a guest that comes from the scheduler configuration.
 	configuredArgs map[string]string
-	// checkRust is [guests.CheckRust], which runs only if the arm is wanted. rustLeftOut is its error once that has cost a comparison the arm.
+	// checkRust is [builtin.CheckRust], which runs only if the arm is wanted. rustLeftOut is its error once that has cost a comparison the arm.
 	checkRust   func() error
 	rustLeftOut error
 }
@@ -51,7 +51,7 @@ func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all 
 			return nil, errors.New("--guest-config needs one --plugin to say whose configuration it is")
 		}
 	}
-	checkRust := sync.OnceValue(func() error { return guests.CheckRust(context.Background()) })
+	checkRust := sync.OnceValue(func() error { return builtin.CheckRust(context.Background()) })
 	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), all: all, guests: map[[2]string]*arm.Guest{}, checkRust: checkRust}, nil
 }
 
@@ -59,7 +59,7 @@ func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all 
 func BuiltInArms(plugins ...string) []string {
 	names := []string{results.ArmNative}
 	for _, plugin := range plugins {
-		names = append(names, guests.Arms(plugin)...)
+		names = append(names, builtin.Arms(plugin)...)
 	}
 	return unique(append(names, results.ArmControl, results.ArmNone, results.ArmExtender))
 }
@@ -80,8 +80,8 @@ func (a *arms) available(plugin string) ([]string, error) {
 	}
 	native, extra := slices.Contains(a.natives, plugin), a.extra(plugin)
 	switch {
-	case slices.Contains(guests.Names(), plugin):
-		return unique(slices.Concat([]string{results.ArmNative}, guests.Arms(plugin), extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
+	case slices.Contains(builtin.Names(), plugin):
+		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
 	case native && (len(extra) > 0 || a.catalog.IsAdded(plugin)):
 		names := unique(slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone, results.ArmControl}))
 		return names, nil
@@ -96,7 +96,7 @@ func (a *arms) available(plugin string) ([]string, error) {
 	if near := yamlfile.Nearest(plugin, a.natives); near != "" {
 		return nil, fmt.Errorf("unknown plugin %q; did you mean %q?", plugin, near)
 	}
-	return nil, fmt.Errorf("unknown plugin %q; choose one of %s, or give your own guest as --guest wasm=FILE", plugin, strings.Join(guests.Names(), ", "))
+	return nil, fmt.Errorf("unknown plugin %q; choose one of %s, or give your own guest as --guest wasm=FILE", plugin, strings.Join(builtin.Names(), ", "))
 }
 
 func unique(names []string) []string {
@@ -217,7 +217,7 @@ func (a *arms) guest(plugin, name string) *arm.Guest {
 
 // checkAllUsed refuses an --arm that no comparison has.
 func (a *arms) checkAllUsed() error {
-	known := BuiltInArms(guests.Names()...)
+	known := BuiltInArms(builtin.Names()...)
 	for _, name := range a.request.Arms {
 		if slices.Contains(a.used, name) {
 			continue

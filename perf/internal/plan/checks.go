@@ -3,8 +3,9 @@ package plan
 import (
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Check is the verification of one plugin.
@@ -92,7 +93,7 @@ func (p *Plan) Footprints(c Comparison) int {
 	case leftToAnother:
 		return 0
 	case c.Precision == 0:
-		return min(c.Rounds, results.MinRounds)
+		return min(c.Rounds, stats.MinRounds)
 	}
-	return results.MinRounds
+	return stats.MinRounds
 }

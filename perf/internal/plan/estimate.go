@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // RoundsEstimate is about how long that many rounds of c take.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/request"
 	"github.com/schedbench/schedbench/plugin"
 )
 

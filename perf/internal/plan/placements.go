@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Placements lists the comparisons in which to compare where the arms put pods:

@@ -14,14 +14,15 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Defaults for what neither the suite nor the request says.
@@ -238,7 +239,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		return err
 	}
 	if o.Rounds == 0 {
-		c.Rounds, c.Precision = results.MinRounds, cmp.Or(o.Precision, defaultPrecision)
+		c.Rounds, c.Precision = stats.MinRounds, cmp.Or(o.Precision, defaultPrecision)
 	}
 	if c.Tier.Info().SampleTime > 0 {
 		c.SampleTime = o.SampleTime

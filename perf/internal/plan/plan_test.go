@@ -13,10 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
 )
 

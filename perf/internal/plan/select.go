@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/suite"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 var homeWorkloads = map[string]string{

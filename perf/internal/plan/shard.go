@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // keepShard deals out whole comparisons, longest first, each to the shard with

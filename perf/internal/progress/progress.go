@@ -4,7 +4,6 @@ package progress
 import (
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/schedbench/schedbench/internal/tty"
 )
@@ -16,8 +15,6 @@ type Printer struct {
 	width int
 	// open is set while the terminal's last line is one to overwrite.
 	open bool
-	// Reword puts a message into its reader's terms.
-	Reword func(string) string
 }
 
 // New returns a printer to w, which may be nil.
@@ -25,7 +22,7 @@ func New(w io.Writer) *Printer {
 	if w == nil {
 		w = io.Discard
 	}
-	return &Printer{w: tty.Text(w), width: tty.Width(w), Reword: func(message string) string { return message }}
+	return &Printer{w: tty.Text(w), width: tty.Width(w)}
 }
 
 // Status says what is being done now.
@@ -42,7 +39,7 @@ func (p *Printer) Status(format string, args ...any) {
 // Note writes a line that stays.
 func (p *Printer) Note(format string, args ...any) {
 	p.Clear()
-	fmt.Fprintln(p.w, p.Reword(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.w, fmt.Sprintf(format, args...))
 }
 
 // Clear removes the status line from a terminal.
@@ -51,12 +48,4 @@ func (p *Printer) Clear() {
 		fmt.Fprint(tty.Unescaped(p.w), "\r\x1b[K")
 		p.open = false
 	}
-}
-
-// Roughly writes a duration with no more precision than an estimate has.
-func Roughly(d time.Duration) string {
-	if d < 90*time.Second {
-		return fmt.Sprintf("%d s", max(d.Round(5*time.Second)/time.Second, 5))
-	}
-	return fmt.Sprintf("%d min", d.Round(time.Minute)/time.Minute)
 }

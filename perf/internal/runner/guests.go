@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/redact"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -48,7 +48,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 	for _, spec := range specs {
 		if part := spec.Parts[0]; part.Guest.BuiltIn {
 			var err error
-			if part.Guest.File, err = guests.ArmPath(ctx, part.Plugin, spec.Name); err != nil {
+			if part.Guest.File, err = builtin.File(ctx, part.Plugin, spec.Name); err != nil {
 				return nil, err
 			}
 		}

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
-	"github.com/schedbench/schedbench/perf/internal/progress"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // profileRound stands for the untimed samples that give profiles.
@@ -92,7 +92,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	for _, spec := range specs {
 		names, j.Earlier = append(names, spec.Name), append(j.Earlier, c.measuredPods(spec.Name))
 	}
-	what, title := c.describeRound(round), store.Stem(c.Key())
+	what, title := c.describeRound(round), results.FileStem(c.Key())
 	if c.Pairing == results.ClusterPerArm {
 		title += "_" + names[0]
 	}
@@ -101,7 +101,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	} else {
 		title += fmt.Sprint("_", round)
 	}
-	r.Progress.Status("%s, %s: %s (up to %s left)", c.Key(), what, strings.Join(names, " "), progress.Roughly(timeLeft(r.Plan, s)))
+	r.Progress.Status("%s, %s: %s (up to %s left)", c.Key(), what, strings.Join(names, " "), human.Duration(timeLeft(r.Plan, s)))
 
 	own := []plan.Comparison{c.Comparison}
 	limits := supervise.Limits{Stall: c.Tier.Info().StallTimeout, Slow: r.onSlow(c.Plugin, own)}
@@ -123,7 +123,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 		r.Progress.Note("FAILED %s: %s (see %s)", c.ID(), headline, filepath.Join(s.Dir, log))
 		r.hintAtBlanked(own, failure.Arm)
 		s.Run.Failures = append(s.Run.Failures, results.Failure{
-			Comparison: c.ID(), Arm: failure.Arm, Round: round, Cause: r.Progress.Reword(failure.Cause), Log: log,
+			Comparison: c.ID(), Arm: failure.Arm, Round: round, Cause: failure.Cause, Log: log,
 		})
 		return s.Save()
 	}

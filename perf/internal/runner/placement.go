@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // ComparePlacements finds out whether the arms put pods on the same nodes. It

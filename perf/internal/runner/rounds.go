@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/plan"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // comparison is a planned comparison with how far it has come. All of that is
@@ -61,24 +63,25 @@ func (c comparison) replan() {
 	perJob := c.Runs.RoundsPerJob(*c.record)
 	covered := !slices.ContainsFunc(c.Arms, func(arm string) bool { return c.measuredPods(arm) < c.Pods })
 	rounds := c.rounds()
-	precise := covered && c.stopping().CanStop(done) && rounds.Precision() <= c.Precision && !rounds.RestsOnFewRounds()
+	precise := covered && c.stopping().CanStop(done) && results.Precision(rounds) <= c.Precision && !results.RestsOnFewRounds(rounds)
 	// Only the user's own limit is worth going without an interval.
-	inTime := c.timeFor(perJob) <= c.timeAllowed() || done < results.MinRounds && c.plan.Request.TimeLimit == 0
+	inTime := c.timeFor(perJob) <= c.timeAllowed() || done < stats.MinRounds && c.plan.Request.TimeLimit == 0
 	if c.record.Rounds = done; !precise && inTime {
-		c.record.Rounds = max(done+perJob, results.MinRounds)
+		c.record.Rounds = max(done+perJob, stats.MinRounds)
 	}
 }
 
-func (c comparison) stopping() results.Stopping { return c.Stopping(results.CurrentMethod) }
+func (c comparison) stopping() stats.Stopping { return c.Stopping(results.CurrentMethod) }
 
 // rounds returns the finished rounds in the tier's own unit.
 func (c comparison) rounds() results.Group {
-	metric, _ := c.Tier.Metric(c.Tier.Info().Unit)
+	unit := c.Tier.Info().Unit
 	var group results.Group
 	for _, arm := range c.Arms {
-		series := &results.Series{Name: results.Name(c.ID() + "/arm=" + arm), Unit: metric.Unit, HigherIsBetter: metric.HigherIsBetter, Stopping: c.stopping()}
+		series := results.NewSeries(results.Row{Benchmark: c.Key().Benchmark("", arm), Unit: unit})
+		series.Stopping = c.stopping()
 		for _, sample := range c.store.Samples(c.Key(), arm) {
-			value, _ := sample.Value(metric.Unit)
+			value, _ := sample.Value(unit)
 			series.Values = append(series.Values, value)
 		}
 		group.Arms = append(group.Arms, series)
@@ -121,10 +124,10 @@ func (c comparison) describeRound(round int) string {
 	switch {
 	case c.Precision == 0:
 		return fmt.Sprintf("round %d of %d", round, c.Rounds)
-	case c.finishedRounds() < results.MinRounds:
+	case c.finishedRounds() < stats.MinRounds:
 		return fmt.Sprintf("round %d", round)
 	}
-	return fmt.Sprintf("round %d, at ±%.1f%%", round, 100*c.rounds().Precision())
+	return fmt.Sprintf("round %d, at ±%s", round, human.Fraction.Format(results.Precision(c.rounds())))
 }
 
 // timeLeft is about how long the run goes on if no precision is reached before its limit.

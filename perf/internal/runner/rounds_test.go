@@ -6,12 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/progress"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // jobTime is how long each job takes on the fixture's clock.
@@ -48,7 +49,7 @@ func TestRoundsGoOnUntilThePrecisionOrTheLimit(t *testing.T) {
 		swing  float64
 		rounds int
 	}{
-		"quiet":                             {0, 1000, 0.001, results.MinRoundsToStop},
+		"quiet":                             {0, 1000, 0.001, stats.MinRoundsToStop},
 		"noisy":                             {0, 1000, 0.06, 43},
 		"too noisy for the default limit":   {0, 1000, 0.5, int(time.Minute / jobTime)},
 		"too noisy for the user's limit":    {25 * time.Second, 1000, 0.5, 25},

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -18,8 +20,6 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/progress"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/internal/tiers"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // fakeWorkers answer each job with its serial number as every arm's time.
@@ -99,7 +99,7 @@ func (f fixture) stored(t *testing.T) (*results.Run, string) {
 	}
 	var values []string
 	for _, s := range r.Series {
-		values = append(values, fmt.Sprint(s.Name.Get("arm"), s.Values))
+		values = append(values, fmt.Sprint(s.Arm, s.Values))
 	}
 	return r.Folders[0].Run, strings.Join(values, " ")
 }

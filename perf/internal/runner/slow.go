@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
-	"github.com/schedbench/schedbench/perf/internal/progress"
 )
 
 // onSlow returns what to do about a slow arm in a job that serves the given comparisons. If none of
@@ -23,7 +23,7 @@ func (r *Runner) onSlow(plugin string, comparisons []plan.Comparison) func(job.S
 			}
 			limited = limited && c.Precision > 0
 		}
-		cause := fmt.Sprintf("it is slow: a pod takes %v, so one round would take %s or more", slow.PerPod.Round(10*time.Millisecond), progress.Roughly(round))
+		cause := fmt.Sprintf("it is slow: a pod takes %v, so one round would take %s or more", slow.PerPod.Round(10*time.Millisecond), human.Duration(round))
 		if limit := r.Plan.Request.TimeLimit; limited && round > limit {
 			return &job.Failure{Arm: slow.Arm, TooSlow: true, Cause: fmt.Sprintf("%s, and --time-limit is %v; raise that, or give --rounds 1 and wait", cause, limit)}
 		}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func (r *Runner) verifyJob(check plan.Check) job.Job {
@@ -92,14 +92,13 @@ func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, r
 	// The pod and the node are in the log.
 	cause, _, _ := strings.Cut(failure.Cause, "\npod:\n")
 	cause = "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(cause, "\n", "; ")), " ")
-	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, Cause: cause, Log: log})
+	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, InVerification: true, Cause: cause, Log: log})
 	r.hintAtBlanked(r.Plan.ComparisonsOf(check.Plugin), failure.Arm)
 	return nil
 }
 
 // failPlugin records a failure against every comparison of a plugin.
 func (r *Runner) failPlugin(s *store.Store, plugin string, failure results.Failure) {
-	failure.Cause = r.Progress.Reword(failure.Cause)
 	for _, c := range r.Plan.ComparisonsOf(plugin) {
 		failure.Comparison = c.ID()
 		s.Run.Failures = append(s.Run.Failures, failure)

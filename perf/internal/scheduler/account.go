@@ -3,8 +3,8 @@ package scheduler
 import (
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // account adds up one arm's turns that count, and the collections between them.

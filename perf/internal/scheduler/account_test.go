@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func TestWhatIsOwedForGarbageIsChargedAndLabelled(t *testing.T) {

@@ -3,8 +3,8 @@ package scheduler
 import (
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/machine"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 const (

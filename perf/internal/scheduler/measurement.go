@@ -3,11 +3,11 @@ package scheduler
 import (
 	"context"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // measurement is an arm's own record of the turns that count.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/awake"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // round is the coordinator's state.

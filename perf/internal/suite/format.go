@@ -3,8 +3,8 @@ package suite
 import (
 	"time"
 
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/yamlfile"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 type number = yamlfile.At[int]

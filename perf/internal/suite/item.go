@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/schedbench/schedbench/internal/option"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/yamlfile"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // maxWorkers is the most that is not taken for a slip.

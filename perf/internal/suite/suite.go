@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/yamlfile"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 	"github.com/schedbench/schedbench/workloads"
 )
 

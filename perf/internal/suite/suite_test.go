@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
+	"github.com/schedbench/schedbench/internal/request"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/request"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func mustLoad(t *testing.T, ref string) *Suite {
@@ -112,7 +112,7 @@ func TestBuiltIns(t *testing.T) {
 		}
 	}
 	full := mustLoad(t, "full")
-	for _, name := range append(guests.Names(), strings.Join(guests.Names(), "+")) {
+	for _, name := range append(builtin.Names(), strings.Join(builtin.Names(), "+")) {
 		if !slices.ContainsFunc(full.Entries, func(e Entry) bool { return e.Plugin == name && e.Tier == results.Scheduler }) {
 			t.Errorf("full lacks %s in the scheduler tier", name)
 		}

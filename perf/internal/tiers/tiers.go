@@ -3,12 +3,12 @@
 package tiers
 
 import (
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/cluster"
 	"github.com/schedbench/schedbench/perf/internal/cycle"
 	"github.com/schedbench/schedbench/perf/internal/scheduler"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 var implementations = map[results.Tier]tier.Tier{

@@ -10,15 +10,15 @@ import (
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func builtInArm(t *testing.T, name, armName string) arm.Spec {
 	t.Helper()
-	file, err := guests.ArmPath(t.Context(), name, armName)
+	file, err := builtin.File(t.Context(), name, armName)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +85,7 @@ func TestNodeResourcesFitAgreesUnderEveryStrategy(t *testing.T) {
 	const shape = "requestedToCapacityRatio: {shape: [{utilization: 10, score: 0}, {utilization: 45, score: 10}, {utilization: 90, score: 3}]}"
 	arms := []arm.Spec{compiled("native", names.NodeResourcesFit), builtInArm(t, names.NodeResourcesFit, results.ArmWasm)}
 	// The Rust tests say so where this leaves Rust out.
-	if guests.CheckRust(t.Context()) == nil {
+	if builtin.CheckRust(t.Context()) == nil {
 		arms = append(arms, builtInArm(t, names.NodeResourcesFit, results.ArmRust))
 	}
 	for name, args := range map[string]string{

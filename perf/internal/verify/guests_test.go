@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/workload"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 func TestOrdinaryFaultsOfAGuest(t *testing.T) {
@@ -62,7 +62,7 @@ func TestOnlyThePointsWithinTheLimitAreCompared(t *testing.T) {
 		if err != nil || agreement.Exercised != tc.exercised {
 			t.Errorf("%v: got %+v, %v", tc.points, agreement, err)
 		}
-		if slices.ContainsFunc(agreement.Outcomes, func(o job.Outcome) bool { return o.Point == "Score" }) {
+		if slices.ContainsFunc(agreement.Tally, func(o job.AnswerCount) bool { return o.Point == "Score" }) {
 			t.Errorf("%v: Score is counted: %+v", tc.points, agreement)
 		}
 	}
@@ -102,7 +102,7 @@ func TestWorkIsCounted(t *testing.T) {
 		want.Plugin, want.Workload, want.Pods = name, "small", 3
 		arms := []arm.Spec{compiled("native", name)}
 		if name != names.NodeAffinity && !testing.Short() {
-			file, err := guests.Path(t.Context(), name)
+			file, err := builtin.File(t.Context(), name, "wasm")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -117,9 +117,9 @@ func TestWorkIsCounted(t *testing.T) {
 }
 
 func BenchmarkGenerated(b *testing.B) {
-	for _, name := range guests.Names() {
+	for _, name := range builtin.Names() {
 		b.Run(name, func(b *testing.B) {
-			file, err := guests.Path(b.Context(), name)
+			file, err := builtin.File(b.Context(), name, "wasm")
 			if err != nil {
 				b.Fatal(err)
 			}

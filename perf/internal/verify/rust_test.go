@@ -8,9 +8,9 @@ import (
 	featuregatetesting "k8s.io/component-base/featuregate/testing"
 	"k8s.io/kubernetes/pkg/features"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
-	"github.com/schedbench/schedbench/perf/results"
 )
 
 // Every run verifies its guests with the default feature gates, so this has the others.
@@ -22,8 +22,8 @@ func TestRustGuestsAgreeBehindFeatureGates(t *testing.T) {
 		features.TaintTolerationComparisonOperators:           true,
 		features.InPlacePodVerticalScalingSchedulerPreemption: true,
 	})
-	for _, name := range guests.Names() {
-		if !slices.Contains(guests.Arms(name), results.ArmRust) {
+	for _, name := range builtin.Names() {
+		if !slices.Contains(builtin.Arms(name), results.ArmRust) {
 			continue
 		}
 		rust := builtInArm(t, name, results.ArmRust)

@@ -75,7 +75,7 @@ func (c *Check) start(ctx context.Context, env arm.Environment) (*session, error
 
 func (s *session) close() {
 	for _, r := range s.arms {
-		_ = r.Close() // The outcome stands either way.
+		_ = r.Close() // The result stands either way.
 	}
 }
 

@@ -15,14 +15,14 @@ import (
 type tally struct {
 	// equal counts the other arms' answers that matched.
 	equal       int
-	counts      [point.Count]map[outcome]int
+	counts      [point.Count]map[reply]int
 	scores      map[int64]bool
 	exercised   bool
 	unfinished  bool
 	gaps, notes lines
 }
 
-type outcome struct{ status, reason string }
+type reply struct{ status, reason string }
 
 // lines are sentences, none of them twice.
 type lines []string
@@ -33,9 +33,9 @@ func (l *lines) add(format string, args ...any) {
 	}
 }
 
-func (t *tally) count(at point.Point, o outcome, n int) {
+func (t *tally) count(at point.Point, o reply, n int) {
 	if t.counts[at] == nil {
-		t.counts[at] = map[outcome]int{}
+		t.counts[at] = map[reply]int{}
 	}
 	t.counts[at][o] += n
 }
@@ -43,17 +43,17 @@ func (t *tally) count(at point.Point, o outcome, n int) {
 // countStatus counts a status once for each of its reasons.
 func (t *tally) countStatus(at point.Point, status *fwk.Status) {
 	if status.IsSuccess() || len(status.Reasons()) == 0 {
-		t.count(at, outcome{status: status.Code().String()}, 1)
+		t.count(at, reply{status: status.Code().String()}, 1)
 		return
 	}
 	for _, reason := range status.Reasons() {
-		t.count(at, outcome{status.Code().String(), reason}, 1)
+		t.count(at, reply{status.Code().String(), reason}, 1)
 	}
 }
 
 func (t *tally) add(a *answers, l limit) {
 	if a.err != nil {
-		t.count(point.Attempt, outcome{status: fwk.Error.String()}, 1)
+		t.count(point.Attempt, reply{status: fwk.Error.String()}, 1)
 		return
 	}
 	for at := range point.Count {
@@ -61,10 +61,10 @@ func (t *tally) add(a *answers, l limit) {
 		switch {
 		case !called, at != point.SignPod && !l.has(at) && (at.Calls() != 0 || !slices.Contains(l, at.PluginSet())):
 		case at == point.PreFilter && !a.cycle.Narrowed.AllNodes():
-			t.count(at, outcome{fwk.Success.String(), "named some nodes"}, 1)
+			t.count(at, reply{fwk.Success.String(), "named some nodes"}, 1)
 		case at == point.PostFilter:
 			// Its reasons are not compared.
-			t.count(at, outcome{status: status.Code().String()}, 1)
+			t.count(at, reply{status: status.Code().String()}, 1)
 			t.exercised = t.exercised || a.nominated != ""
 		default:
 			t.countStatus(at, status)
@@ -84,7 +84,7 @@ func (t *tally) add(a *answers, l limit) {
 		for _, score := range a.scores {
 			t.scores[score] = true
 		}
-		t.count(point.Score, outcome{status: fwk.Success.String()}, len(a.scores))
+		t.count(point.Score, reply{status: fwk.Success.String()}, len(a.scores))
 		t.exercised = t.exercised || ranks(a.scores)
 	}
 	t.exercised = t.exercised || a.rejects(l)
@@ -96,9 +96,9 @@ func ranks(scores []int64) bool { return slices.Min(scores) != slices.Max(scores
 func (t *tally) addHints(hints []hinted) {
 	for _, h := range hints {
 		if h.err != nil {
-			t.count(point.QueueingHint, outcome{status: fwk.Error.String()}, 1)
+			t.count(point.QueueingHint, reply{status: fwk.Error.String()}, 1)
 		} else {
-			t.count(point.QueueingHint, outcome{status: h.String()}, 1)
+			t.count(point.QueueingHint, reply{status: h.String()}, 1)
 		}
 	}
 }
@@ -106,11 +106,11 @@ func (t *tally) addHints(hints []hinted) {
 func (t *tally) agreement() job.Agreement {
 	a := job.Agreement{Answers: t.equal, Exercised: t.exercised, Unfinished: t.unfinished, DistinctScores: len(t.scores), Gaps: t.gaps, Notes: t.notes}
 	for at, counts := range t.counts {
-		from := len(a.Outcomes)
+		from := len(a.Tally)
 		for o, n := range counts {
-			a.Outcomes = append(a.Outcomes, job.Outcome{Point: point.Point(at).String(), Status: o.status, Reason: o.reason, Count: n})
+			a.Tally = append(a.Tally, job.AnswerCount{Point: point.Point(at).String(), Status: o.status, Reason: o.reason, Count: n})
 		}
-		slices.SortFunc(a.Outcomes[from:], func(x, y job.Outcome) int {
+		slices.SortFunc(a.Tally[from:], func(x, y job.AnswerCount) int {
 			return cmp.Or(y.Count-x.Count, cmp.Compare(x.Status, y.Status), cmp.Compare(x.Reason, y.Reason))
 		})
 	}

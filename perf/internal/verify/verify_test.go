@@ -16,7 +16,7 @@ import (
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
-	"github.com/schedbench/schedbench/guests"
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -32,7 +32,7 @@ func compiled(armName, name string) arm.Spec {
 func environment(t testing.TB) arm.Environment {
 	t.Helper()
 	cfg, configErr := schedconfig.Decode(nil)
-	cache, err := guests.CacheDir()
+	cache, err := builtin.CacheDir()
 	if err := errors.Join(configErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -187,16 +187,16 @@ func TestEveryCompiledPluginIsExercisedAndAgreesWithItself(t *testing.T) {
 			if agreement.Exercised != (want[name] != nil) {
 				t.Errorf("exercised: %v", agreement.Exercised)
 			}
-			var outcomes string
-			for _, o := range agreement.Outcomes {
-				outcomes += o.Point + " " + o.Status + " " + o.Reason + "\n"
+			var tally string
+			for _, o := range agreement.Tally {
+				tally += o.Point + " " + o.Status + " " + o.Reason + "\n"
 			}
 			for _, text := range want[name] {
-				if !strings.Contains(outcomes, text) || text == ranks && agreement.DistinctScores < 2 {
+				if !strings.Contains(tally, text) || text == ranks && agreement.DistinctScores < 2 {
 					t.Errorf("%q is missing from %+v", text, agreement)
 				}
 			}
-			if strings.Contains(outcomes, "Error") {
+			if strings.Contains(tally, "Error") {
 				t.Errorf("the plugin failed on some pods: %+v", agreement)
 			}
 		})

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
 )
 
 // Axis describes a scale. Its range and ticks follow from the data.

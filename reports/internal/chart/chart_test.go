@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/recorder"
 
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
 )
 
 // checkLabels fails if a label of d is cut off or overlaps another.

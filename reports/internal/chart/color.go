@@ -12,7 +12,7 @@ import (
 	"image/color"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // CSS defines the colors and the look of a chart.

@@ -6,8 +6,9 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/stats"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 // Lines is a chart of curves. A vertical axis of ratios has a line at 1.
@@ -29,11 +30,11 @@ type Curve struct {
 // Point is a place on a curve.
 type Point struct {
 	X float64
-	Y results.Estimate
+	Y stats.Estimate
 }
 
 // At is a point with no interval.
-func At(x, y float64) Point { return Point{x, results.Estimate{Center: y, Lo: y, Hi: y}} }
+func At(x, y float64) Point { return Point{x, stats.Estimate{Center: y, Lo: y, Hi: y}} }
 
 const (
 	plotHeight vg.Length = 190
@@ -112,7 +113,7 @@ func (l Lines) legend() (keys []key, height vg.Length) {
 		if curve.Label == "" || i > 0 && curve.Label == l.Curves[i-1].Label {
 			continue
 		}
-		width := keyWidth + gap/2 + labelWidth(human.Line(curve.Label))
+		width := keyWidth + gap/2 + labelWidth(tty.Line(curve.Label))
 		if at.X+width > defaultWidth {
 			at = vg.Point{Y: height}
 		}

@@ -4,7 +4,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Mark is what a [Row] shows: a [Spread], [Bar], [Tail], [Share] or [Quartiles].
@@ -43,7 +43,7 @@ func dot(c draw.Canvas, color Color, radius vg.Length, at vg.Point) {
 // Spread is an estimate in a band for its interval, with a dot for each sample,
 // the first at the top.
 type Spread struct {
-	Estimate results.Estimate
+	Estimate stats.Estimate
 	Samples  []float64
 }
 
@@ -66,7 +66,7 @@ func (s Spread) draw(a rowArea) {
 }
 
 // Bar reaches from zero to an estimate, with a whisker for its interval. It needs a linear axis.
-type Bar results.Estimate
+type Bar stats.Estimate
 
 func (b Bar) values() []float64 { return []float64{0, b.Center, b.Lo, b.Hi} }
 
@@ -74,7 +74,7 @@ func (Bar) height() vg.Length { return 18 }
 
 func (b Bar) draw(a rowArea) {
 	a.box(a.color, 0, b.Center, 12)
-	if results.Estimate(b).Bounded() && b.Lo != b.Hi {
+	if stats.Estimate(b).Bounded() && b.Lo != b.Hi {
 		a.span(textColor, b.Lo, b.Hi)
 		a.tick(textColor, b.Lo, 1.2, 6)
 		a.tick(textColor, b.Hi, 1.2, 6)

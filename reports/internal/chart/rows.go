@@ -8,7 +8,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 // Rows is a chart of labelled rows along one horizontal axis. An axis of ratios
@@ -58,7 +59,7 @@ func (r Rows) Draw() *Drawing {
 	var values []float64
 	for _, g := range r.Groups {
 		for _, row := range g.Rows {
-			l.left = max(l.left, min(labelWidth(human.Line(row.Label))+gap+1, 0.36*l.Width))
+			l.left = max(l.left, min(labelWidth(tty.Line(row.Label))+gap+1, 0.36*l.Width))
 			l.right = max(l.right, min(labelWidth(row.Value)+gap+1, 0.36*l.Width))
 			values = append(values, row.Mark.values()...)
 		}

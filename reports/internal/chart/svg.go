@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/recorder"
 
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 // Drawing is a finished chart.
@@ -135,4 +135,4 @@ func number(l vg.Length) string {
 	return strconv.FormatFloat(math.Round(float64(l)*10)/10, 'f', -1, 64)
 }
 
-func escape(text string) string { return html.EscapeString(human.Line(text)) }
+func escape(text string) string { return html.EscapeString(tty.Line(text)) }

@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 const (
@@ -54,7 +55,7 @@ type paragraph struct {
 }
 
 func newParagraph(s string, style text.Style, width vg.Length) paragraph {
-	s = human.Line(s)
+	s = tty.Line(s)
 	if s != "" && textWidth(style.Font, s) <= width {
 		return paragraph{style, []string{s}}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Timeline is a series over commits. Unlike a [Drawing] it stretches to any
@@ -27,7 +27,7 @@ type Timeline struct {
 // Run is a dot with a whisker for its interval, beside the line of the level.
 type Run struct {
 	At int
-	results.Estimate
+	stats.Estimate
 	Level float64
 	// An Outlier does not stretch the axis, and stands at its edge if it is beyond.
 	Outlier bool

@@ -1,5 +1,4 @@
-// Package export writes a report's data for other programs: CSV, JSON, and
-// the headline as Markdown.
+// Package export writes a report's data for other programs: CSV and JSON.
 package export
 
 import (
@@ -9,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/stats"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -48,21 +47,21 @@ func csvRow(s *summary.Summary, c *summary.Comparison, m *summary.Metric, cell *
 	for i, v := range cell.Values {
 		samples[i] = csvNumber(v)
 	}
-	row = append(append(row, csvEstimate(new(results.Median(cell.Values)))...), csvEstimate(cell.Overhead)...)
+	row = append(append(row, csvEstimate(new(stats.Median(cell.Values)))...), csvEstimate(cell.Overhead)...)
 	row = append(row, string(cell.Finding()), strconv.Itoa(len(samples)), strings.Join(samples, " "), m.Statistic())
 	return append(row, csvEstimate(&cell.Value)...)
 }
 
 // csvText keeps a spreadsheet from running a name as a formula.
 func csvText(text string) string {
-	text = human.Line(text)
+	text = tty.Line(text)
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
 		return "'" + text
 	}
 	return text
 }
 
-func csvEstimate(e *results.Estimate) []string {
+func csvEstimate(e *stats.Estimate) []string {
 	if e == nil {
 		return make([]string, 3)
 	}

@@ -1,61 +1,13 @@
 package export
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/internal/history"
-	"github.com/schedbench/schedbench/reports/internal/figure"
+	"github.com/schedbench/schedbench/internal/layout"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
-
-// HistoryMarkdown writes a history's changes, ranked.
-func HistoryMarkdown(w io.Writer, t summary.Timeline) error {
-	var out strings.Builder
-	fmt.Fprintf(&out, "## schedbench history\n\n%s\n", markdownText(t.Extent()))
-	markdownNotices(&out, t.Notices())
-	if len(t.Commits) > 0 {
-		markdownTimeline(&out, t)
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
-}
-
-func markdownTrend(out *strings.Builder, r *summary.Report) {
-	out.WriteString("\n### Trend\n")
-	markdownTable(out, figure.Results(r).Table)
-	out.WriteString("\n")
-	for _, t := range r.Trends() {
-		fmt.Fprintf(out, "- **%s.** %s\n", markdownText(t.Title()), markdownText(t.Values()))
-	}
-	markdownTimeline(out, r.Timeline())
-}
-
-func markdownTimeline(out *strings.Builder, t summary.Timeline) {
-	table := func(title string, all []history.Change) {
-		changes, rest := summary.Leading(all)
-		fmt.Fprintf(out, "\n**%s**\n", title)
-		markdownTable(out, figure.ChangeTable(t, changes, false))
-		if rest != "" {
-			out.WriteString("\n" + rest + "\n")
-		}
-	}
-	table(t.Sentence(), t.Changes)
-	if len(t.Unconfirmed) > 0 {
-		table(summary.UnconfirmedTitle+".", t.Unconfirmed)
-	}
-	if len(t.Breaks) > 0 {
-		fmt.Fprintf(out, "\n**%s.**\n\n", summary.BreaksTitle)
-		for _, line := range t.BreakLines() {
-			fmt.Fprintf(out, "- %s\n", markdownText(line))
-		}
-	}
-	out.WriteString("\n" + summary.Method + "\n")
-}
 
 // jsonHistory names a commit by its hash, which is empty for a report's result that has none.
 type jsonHistory struct {
@@ -104,9 +56,7 @@ type jsonSeries struct {
 
 // HistoryJSON writes every change and series of a history.
 func HistoryJSON(w io.Writer, t summary.Timeline) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(newJSONHistory(t))
+	return layout.WriteJSON(w, newJSONHistory(t))
 }
 
 func newJSONHistory(t summary.Timeline) *jsonHistory {
@@ -120,7 +70,7 @@ func newJSONHistory(t summary.Timeline) *jsonHistory {
 	for _, s := range t.Series {
 		series := jsonSeries{Key: s.Key, HigherIsBetter: s.HigherIsBetter, Points: len(s.Points), Level: s.Latest().Level}
 		if noise, ok := s.Noise(); ok {
-			series.Noise = finite(noise)
+			series.Noise = layout.Finite(noise)
 		}
 		if s.Accepted != nil {
 			series.Accepted = s.Accepted.Hash
@@ -140,17 +90,9 @@ func newJSONChanges(t summary.Timeline, changes []history.Change) []jsonChange {
 		all = append(all, jsonChange{
 			Key: c.Series.Key, Kind: kind, Commit: t.Commits[c.First].Hash, Subject: t.Commits[c.First].Subject,
 			Earliest: t.Commits[c.Earliest].Hash, Latest: t.Commits[c.Latest].Hash,
-			Change: finite(c.Size.Center), Lo: finite(c.Size.Lo), Hi: finite(c.Size.Hi), Before: c.Before, After: c.After,
+			Change: layout.Finite(c.Size.Center), Lo: layout.Finite(c.Size.Lo), Hi: layout.Finite(c.Size.Hi), Before: c.Before, After: c.After,
 			Worse: c.Worse(), Accepted: c.Accepted != nil,
 		})
 	}
 	return all
-}
-
-// finite returns nil for what JSON has no number for.
-func finite(v float64) *float64 {
-	if math.IsInf(v, 0) || math.IsNaN(v) {
-		return nil
-	}
-	return &v
 }

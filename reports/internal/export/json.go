@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/schedbench/schedbench/ci"
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/stacks"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
+	"github.com/schedbench/schedbench/internal/verdict"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -137,15 +138,14 @@ func JSON(w io.Writer, r *summary.Report) error {
 		report.Trend = newJSONHistory(r.Timeline())
 	}
 	if r.Changes != nil {
-		var verdict bytes.Buffer
-		if err := r.Changes.Write(&verdict, ci.JSON); err != nil {
+		var changes bytes.Buffer
+		if err := r.Changes.Write(&changes, verdict.JSON); err != nil {
 			return err
 		}
-		report.Base, report.Changes = new(newJSONResult(r.Base, false)), verdict.Bytes()
+		report.Base = new(newJSONResult(r.Base, false))
+		report.Changes = changes.Bytes()
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	return layout.WriteJSON(w, report)
 }
 
 // newJSONResult reads the sample and profile files only if detailed is set.
@@ -176,7 +176,7 @@ func (out *jsonComparison) addMetrics(c *summary.Comparison) {
 		metric := jsonMetric{Point: m.Point, Unit: m.Unit, HigherIsBetter: m.HigherIsBetter, Statistic: m.Statistic()}
 		for _, cell := range m.Cells {
 			metric.Arms = append(metric.Arms, jsonCell{cell.Arm, cell.Values,
-				newJSONEstimate(&cell.Value), newJSONEstimate(new(results.Median(cell.Values))),
+				newJSONEstimate(&cell.Value), newJSONEstimate(new(stats.Median(cell.Values))),
 				newJSONEstimate(cell.Overhead), newJSONEstimate(&cell.Difference), cell.Finding()})
 		}
 		out.Metrics = append(out.Metrics, metric)
@@ -208,7 +208,7 @@ func (out *jsonComparison) addDetails(c *summary.Comparison) {
 }
 
 func (out *jsonComparison) addProfiles(c *summary.Comparison) {
-	for _, file := range stacks.Load(c) {
+	for _, file := range c.Profiles() {
 		if file.Err != nil {
 			out.Problems = append(out.Problems, file.Err.Error())
 			continue
@@ -221,7 +221,7 @@ func (out *jsonComparison) addProfiles(c *summary.Comparison) {
 	}
 }
 
-func newJSONEstimate(e *results.Estimate) *jsonEstimate {
+func newJSONEstimate(e *stats.Estimate) *jsonEstimate {
 	switch {
 	case e == nil || e.N == 0:
 		return nil

@@ -4,76 +4,58 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/schedbench/schedbench/ci"
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stacks"
+	"github.com/schedbench/schedbench/internal/verdict"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
-	"github.com/schedbench/schedbench/reports/internal/stacks"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-var statusTones = map[ci.Status]Tone{
-	ci.Regressed: Bad, ci.OverBudget: Bad, ci.Vanished: Bad, ci.Improved: Good, ci.Unchanged: Unsure,
+var statusTones = map[verdict.Status]layout.Tone{
+	verdict.Regressed: layout.Bad, verdict.OverBudget: layout.Bad, verdict.Vanished: layout.Bad, verdict.Improved: layout.Good, verdict.Unchanged: layout.Unsure,
 }
 
 // rowName splits a row's name into its comparison, and the arm and measure within it.
-func rowName(r *summary.Report, row ci.Row) (comparison, measure string) {
-	c := cmp.Or(r.Head().Find(row.Name), r.Base.Find(row.Name))
+func rowName(r *summary.Report, row verdict.Row) (comparison, measure string) {
+	c := cmp.Or(r.Head().Find(row.Benchmark), r.Base.Find(row.Benchmark))
 	if c == nil || c.Tier == "" {
 		return string(row.Name), row.Unit
 	}
-	return c.FullTitle(), strings.Join(strings.Fields(row.Name.Get("arm")+" "+row.Name.Get("point")+" "+row.Unit), " ")
+	return c.FullTitle(), strings.Join(strings.Fields(row.Arm+" "+row.Point+" "+row.Unit), " ")
 }
 
-func changeTable(r *summary.Report, rows []ci.Row) Table {
-	t := newTable([]string{"Benchmark", "Status"}, "Base", "Head", "Change", "p", "Could detect")
+func changeTable(r *summary.Report, rows []verdict.Row) layout.Table {
+	t := layout.NewTable([]string{"Benchmark", "Status"}, verdict.FigureHeadings...)
 	for _, row := range rows {
 		comparison, measure := rowName(r, row)
-		kind := human.KindOf(row.Unit)
 		if row.Reference != "" {
-			kind, measure = human.Ratio, measure+" ÷ "+row.Reference
+			measure += " ÷ " + row.Reference
 		}
-		if cell := r.Head().Find(row.Name).Metric(row.Name.Get("point"), row.Unit).Cell(row.Name.Get("arm")); cell != nil && cell.GuestShare != "" {
+		if cell := r.Head().Find(row.Benchmark).Metric(row.Point, row.Unit).Cell(row.Arm); cell != nil && cell.GuestShare != "" {
 			measure += "; " + hostOnly(cell)
 		}
-		cells := []Cell{{Text: comparison, Aside: measure}, {Text: string(row.Status), Aside: row.Note, Tone: statusTones[row.Status]}, blank, blank, blank, blank, blank}
+		status := layout.Cell{Text: string(row.Status), Aside: row.Note, Tone: statusTones[row.Status]}
 		if !row.Judged {
-			cells[1].Text += ", not judged"
+			status.Text += ", not judged"
 		}
-		for i, side := range []results.Estimate{row.Base, row.Head} {
-			if side.N > 0 {
-				cells[2+i] = estimate(kind, side)
-			}
-		}
-		if row.Base.N > 0 && row.Head.N > 0 {
-			cells[4], cells[5] = Cell{Text: "from 0", Tone: Strong}, Cell{Text: strconv.FormatFloat(row.P, 'f', 3, 64)}
-			if row.P < 0.001 {
-				cells[5].Text = "<0.001"
-			}
-			if !math.IsInf(row.Change, 0) {
-				cells[4].Text = human.Fraction.Signed(row.Change)
-			}
-			if !math.IsInf(row.Detectable, 0) {
-				cells[6] = Cell{Text: human.Fraction.Format(row.Detectable)}
-			}
-		}
-		t.Add(cells...)
+		t.Add(append([]layout.Cell{{Text: comparison, Aside: measure}, status}, row.Figures()...)...)
 	}
 	return t
 }
 
 // Changes shows what the gate judged, worst first, and the rows that only
 // inform but moved. The rest is the other rows, and those that are exactly equal.
-func (m Maker) Changes(r *summary.Report) (moved []Figure, rest Table) {
-	var judged, notable, others []ci.Row
+func (m Maker) Changes(r *summary.Report) (moved []Figure, rest layout.Table) {
+	var judged, notable, others []verdict.Row
 	for _, row := range r.Changes.Rows {
 		switch {
-		case row.Judged && (row.Status != ci.Unchanged || row.Change != 0):
+		case row.Judged && (row.Status != verdict.Unchanged || row.Change != 0):
 			judged = append(judged, row)
-		case !isPercentile(row) && (row.Status == ci.Regressed || row.Status == ci.Improved || row.Status == ci.OverBudget):
+		case !isPercentile(row) && (row.Status == verdict.Regressed || row.Status == verdict.Improved || row.Status == verdict.OverBudget):
 			notable = append(notable, row)
 		default:
 			others = append(others, row)
@@ -91,17 +73,17 @@ func (m Maker) Changes(r *summary.Report) (moved []Figure, rest Table) {
 }
 
 // isPercentile marks the rows that mostly repeat their point's mean.
-func isPercentile(row ci.Row) bool {
-	return row.Name.Get("point") != "" && row.Unit != results.UnitTime
+func isPercentile(row verdict.Row) bool {
+	return row.Point != "" && row.Unit != results.UnitTime
 }
 
-func (m Maker) changeChart(r *summary.Report, rows []ci.Row) *chart.Drawing {
+func (m Maker) changeChart(r *summary.Report, rows []verdict.Row) *chart.Drawing {
 	var groups []chart.Group
 	for _, row := range rows {
-		if row.Base.N > 0 && row.Head.N > 0 && !math.IsInf(row.Change, 0) {
+		if row.Compared() && !math.IsInf(row.Change, 0) {
 			comparison, measure := rowName(r, row)
-			groups = addRow(groups, comparison, chart.Row{Label: measure, Value: human.Fraction.Signed(row.Change),
-				Color: m.palette.Color(row.Name.Get("arm")), Mark: chart.Bar(chart.At(0, row.Change).Y)})
+			groups = addRow(groups, comparison, chart.Row{Label: measure, Value: human.Change(row.Change),
+				Color: m.palette.Color(row.Arm), Mark: chart.Bar(chart.At(0, row.Change).Y)})
 		}
 	}
 	if len(groups) == 0 {
@@ -113,7 +95,7 @@ func (m Maker) changeChart(r *summary.Report, rows []ci.Row) *chart.Drawing {
 // Regression is the rows of one arm that got worse, with what its profiles say of them.
 type Regression struct {
 	Title    string
-	Table    Table
+	Table    layout.Table
 	Profiles []Figure
 	// Missing says why there are no Profiles.
 	Missing string
@@ -121,16 +103,17 @@ type Regression struct {
 
 // Regressions has an entry for each arm of schedbench's tiers with a regression.
 func (m Maker) Regressions(r *summary.Report) []Regression {
-	var arms []results.Name
-	rows := map[results.Name][]ci.Row{}
+	var arms []results.Benchmark
+	rows := map[results.Benchmark][]verdict.Row{}
 	for _, row := range r.Changes.Rows {
-		c, arm := r.Head().Find(row.Name), row.Name.Without("point")
+		c := r.Head().Find(row.Benchmark)
+		arm := row.Whole()
 		// One point of an arm whose whole did not regress is too slight a lead.
-		if row.Status != ci.Regressed || c == nil || c.Tier == "" || rows[arm] == nil && !row.Judged && arm != row.Name {
+		if row.Status != verdict.Regressed || c == nil || c.Tier == "" || rows[arm] == nil && !row.Judged && row.Point != "" {
 			continue
 		}
 		// The reference's own time drifts with the machine.
-		if !row.Judged && (row.Name.Get("arm") == c.Reference || isPercentile(row)) {
+		if !row.Judged && (row.Arm == c.Reference || isPercentile(row)) {
 			continue
 		}
 		if rows[arm] == nil {
@@ -145,16 +128,18 @@ func (m Maker) Regressions(r *summary.Report) []Regression {
 	return all
 }
 
-func (m Maker) regression(r *summary.Report, name results.Name, rows []ci.Row) Regression {
-	c, arm := r.Head().Find(name), name.Get("arm")
-	out := Regression{Title: "Regression of " + arm + ": " + c.FullTitle(), Table: changeTable(r, rows)}
-	head, base := stacks.Load(c), stacks.Load(r.Base.Find(name))
+func (m Maker) regression(r *summary.Report, b results.Benchmark, rows []verdict.Row) Regression {
+	c := r.Head().Find(b)
+	out := Regression{Title: "Regression of " + b.Arm + ": " + c.FullTitle(), Table: changeTable(r, rows)}
+	head := c.Profiles()
+	base := r.Base.Find(b).Profiles()
 	for _, kind := range stacks.Kinds {
-		explains := slices.ContainsFunc(rows, func(row ci.Row) bool {
-			isMemory := human.KindOf(row.Unit) != human.Nanoseconds && !strings.HasSuffix(row.Unit, "/s")
-			return isMemory == (kind == results.AllocsProfile)
+		explains := slices.ContainsFunc(rows, func(row verdict.Row) bool {
+			return slices.Contains(results.ProfilesOf(results.MetricOf(row.Row)), kind)
 		})
-		if after, before := head.Of(kind).Arm(arm), base.Of(kind).Arm(arm); explains && after != nil && before != nil {
+		after := head.Of(kind).Arm(b.Arm)
+		before := base.Of(kind).Arm(b.Arm)
+		if explains && after != nil && before != nil {
 			out.Profiles = append(out.Profiles, m.SiteDifference(ProfileTitles[kind]+", head minus base", after, before))
 		}
 	}

@@ -1,14 +1,15 @@
 // Package figure pairs each of the report's charts with the table of its
-// numbers. It decides what is shown; package chart draws, and packages page and export lay out.
+// numbers. It decides what is shown; package chart draws, and packages page and digest lay out.
 package figure
 
 import (
 	"fmt"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -18,61 +19,12 @@ type Figure struct {
 	// Finding is what the figure shows, and Note how to read it.
 	Finding, Note string
 	Chart         *chart.Drawing
-	Table         Table
+	Table         layout.Table
 }
 
-// Table is rows of text under headings.
-type Table struct {
-	Columns []Column
-	Rows    [][]Cell
-}
-
-// Column is a heading, and the look of the cells under it.
-type Column struct {
-	Title string
-	Look  Look
-}
-
-// Look is how a column is set, named by its CSS class.
-type Look string
-
-// The looks.
-const (
-	Words   Look = "words"
-	Number  Look = "number"
-	Code    Look = "code"
-	Samples Look = "samples"
-)
-
-// Cell is an entry of a table.
-type Cell struct {
-	Text string
-	// Aside and then Remark follow Text in smaller type, and Hint shows under the pointer.
-	Aside, Remark, Hint string
-	// Color, if set, puts an arm's colour before Text.
-	Color chart.Color
-	Link  string
-	Tone  Tone
-}
-
-// Tone colours a judgement, named by its CSS class.
-type Tone string
-
-// The tones.
-const (
-	Bad    Tone = "bad"
-	Good   Tone = "good"
-	Unsure Tone = "unsure"
-	Strong Tone = "strong"
-	// Heading is for the only cell of a row, which heads the rows below it.
-	Heading Tone = "heading"
-	// Repeated is for a name that the row above has too.
-	Repeated Tone = "repeated"
-)
-
-var findingTones = map[summary.Finding]Tone{
-	summary.Worse: Bad, summary.Better: Good, summary.Indistinguishable: Unsure, summary.TooFewRounds: Unsure,
-	summary.NoiseFloor: Unsure, summary.Moved: Unsure, summary.HostOnly: Unsure,
+var findingTones = map[summary.Finding]layout.Tone{
+	summary.Worse: layout.Bad, summary.Better: layout.Good, summary.Indistinguishable: layout.Unsure, summary.TooFewRounds: layout.Unsure,
+	summary.NoiseFloor: layout.Unsure, summary.Moved: layout.Unsure, summary.HostOnly: layout.Unsure,
 }
 
 // Maker makes the figures of one report, with one colour for each arm.
@@ -94,67 +46,34 @@ func NewMaker(summaries ...*summary.Summary) Maker {
 	return Maker{chart.NewPalette(arms)}
 }
 
-func (m Maker) arm(name string) Cell { return Cell{Text: name, Color: m.palette.Color(name)} }
+func (m Maker) arm(name string) layout.Cell {
+	return layout.Cell{Text: name, Color: string(m.palette.Color(name))}
+}
 
 // statistic heads a column of a metric's values.
 func statistic(metric *summary.Metric) string {
 	return strings.ToUpper(metric.Statistic()[:1]) + metric.Statistic()[1:]
 }
 
-// Add appends a row.
-func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
-
-// columns makes one look's columns.
-func columns(look Look, titles ...string) []Column {
-	all := make([]Column, len(titles))
-	for i, title := range titles {
-		all[i] = Column{title, look}
-	}
-	return all
-}
-
-// newTable starts a table of some columns of words and then some of numbers.
-func newTable(words []string, numbers ...string) Table {
-	return Table{Columns: append(columns(Words, words...), columns(Number, numbers...)...)}
-}
-
-var blank = Cell{Text: "–", Tone: Unsure}
-
-func estimate(kind human.Kind, e results.Estimate) Cell {
-	cell := Cell{Text: kind.Center(e)}
-	if e.Lo != e.Hi {
-		cell.Aside = kind.Interval(e)
-	}
-	return cell
-}
-
-func difference(kind human.Kind, e results.Estimate) Cell {
-	cell := Cell{Text: kind.Signed(e.Center)}
-	if e.Bounded() && e.Lo != e.Hi {
-		cell.Aside = kind.SignedInterval(e)
-	}
-	return cell
-}
-
 // versus gives a cell's overhead or, against a reference that costs nothing, its difference.
-func versus(c *summary.Cell) Cell {
-	var cell Cell
+func versus(c *summary.Cell) layout.Cell {
+	var cell layout.Cell
 	switch {
 	case c.IsReference:
-		return Cell{Text: "reference", Tone: Unsure}
-	case c.Name.Get("point") == results.PointAttempt:
-		return Cell{Text: "mostly the wait to bind", Tone: Unsure}
+		return layout.Cell{Text: "reference", Tone: layout.Unsure}
+	case c.Point == point.Attempt.String():
+		return layout.Cell{Text: "mostly the wait to bind", Tone: layout.Unsure}
 	case c.MovedTo != "":
-		return Cell{Text: "work moved to " + c.MovedTo, Tone: Unsure}
+		return layout.Cell{Text: "work moved to " + c.MovedTo, Tone: layout.Unsure}
 	case c.Overhead != nil:
-		cell = estimate(human.Ratio, *c.Overhead)
+		cell = layout.Estimate(human.Ratio, *c.Overhead)
 	case c.Compared():
-		cell = difference(human.KindOf(c.Unit), c.Difference)
+		cell = layout.Difference(c.Metric.Kind, c.Difference)
 	default:
-		return blank
+		return layout.Blank
 	}
 	if v := c.Finding(); v == summary.Worse || v == summary.Better {
-		cell.Tone = Strong
+		cell.Tone = layout.Strong
 	}
 	if c.GuestShare != "" {
 		cell.Remark = hostOnly(c)
@@ -163,7 +82,7 @@ func versus(c *summary.Cell) Cell {
 }
 
 // markedVersus is [versus] for a table that has no column of findings.
-func markedVersus(c *summary.Cell) Cell {
+func markedVersus(c *summary.Cell) layout.Cell {
 	cell := versus(c)
 	if c.Unclear() {
 		cell.Text = "~" + cell.Text
@@ -174,8 +93,8 @@ func markedVersus(c *summary.Cell) Cell {
 // hostOnly goes beside a comparison that leaves the guest's allocations out.
 func hostOnly(c *summary.Cell) string { return "host only, guest: " + c.GuestShare }
 
-func finding(c *summary.Cell) Cell {
-	cell := Cell{Text: string(c.Finding()), Tone: findingTones[c.Finding()]}
+func finding(c *summary.Cell) layout.Cell {
+	cell := layout.Cell{Text: string(c.Finding()), Tone: findingTones[c.Finding()]}
 	if c.CouldBeChance() {
 		cell.Aside = "given the number of rows"
 	} else if c.Noisy() {
@@ -187,12 +106,12 @@ func finding(c *summary.Cell) Cell {
 // sampleLimit is how many samples a cell of a table spells out.
 const sampleLimit = 12
 
-func samples(kind human.Kind, values []float64) Cell {
+func samples(kind human.Kind, values []float64) layout.Cell {
 	var texts []string
 	for _, v := range values[:min(len(values), sampleLimit)] {
 		texts = append(texts, kind.Format(v))
 	}
-	cell := Cell{Text: strings.Join(texts, "; ")}
+	cell := layout.Cell{Text: strings.Join(texts, "; ")}
 	if more := len(values) - sampleLimit; more > 0 {
 		cell.Aside = "and " + human.Int(more) + " more in the CSV"
 	}

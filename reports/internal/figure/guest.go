@@ -3,8 +3,10 @@ package figure
 import (
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -12,39 +14,39 @@ import (
 func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure {
 	memory := Figure{Title: "Guest memory",
 		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code can cost the process far more. Medians over the rounds.",
-		Table: newTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances", "One collection")}
+		Table: layout.NewTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances", "One collection")}
 	if c.Memory != nil && c.Memory != c {
 		memory.Note += " Resident and peak memory are from the " + string(c.Memory.Tier) + " tier."
 	}
 	calls := Figure{Title: "Guest calls and start-up",
 		Note:  "Summed over an arm's guests. Figures per pod are means over the rounds. Compilation is one sample's: a cold one if there was any.",
-		Table: newTable([]string{"Arm"}, "Copied per pod", "Guest calls per pod", "Host calls per pod", "Compilation", "Start-up")}
+		Table: layout.NewTable([]string{"Arm"}, "Copied per pod", "Guest calls per pod", "Host calls per pod", "Compilation", "Start-up")}
 	for _, d := range details {
 		g := d.Guest()
 		if g == nil {
 			continue
 		}
-		added := func(unit string) Cell {
+		added := func(unit string) layout.Cell {
 			if cell := c.Memory.Metric("", unit).Cell(d.Arm); cell.Compared() {
-				return difference(human.Bytes, cell.Difference)
+				return layout.Difference(human.Bytes, cell.Difference)
 			}
 			memory.Finding = "This result does not say what the guest adds to the scheduler's resident and peak memory, so do not size a limit from it. " +
 				"The scheduler tier measures both, against a reference arm."
-			return Cell{Text: "not measured", Tone: Unsure}
+			return layout.Cell{Text: "not measured", Tone: layout.Unsure}
 		}
-		collection := blank
+		collection := layout.Blank
 		if g.CollectionTime > 0 {
-			collection = Cell{Text: ns.Format(float64(g.CollectionTime))}
+			collection = layout.Cell{Text: ns.Format(float64(g.CollectionTime))}
 		}
 		memory.Table.Add(m.arm(d.Arm), added(results.UnitResident), added(results.UnitPeakResident),
-			Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))}, Cell{Text: human.Int(g.Instances)}, collection)
-		compile := Cell{Text: ns.Format(float64(g.CompileTime))}
+			layout.Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))}, layout.Cell{Text: human.Int(g.Instances)}, collection)
+		compile := layout.Cell{Text: ns.Format(float64(g.CompileTime))}
 		if g.CompileCached {
 			compile.Aside = "from the cache"
 		}
-		calls.Table.Add(m.arm(d.Arm), Cell{Text: human.Bytes.Format(g.BytesCopiedPerPod)},
-			Cell{Text: human.Count.Format(g.GuestCallsPerPod)}, Cell{Text: human.Count.Format(g.HostCallsPerPod)},
-			compile, Cell{Text: ns.Format(float64(g.StartupTime))})
+		calls.Table.Add(m.arm(d.Arm), layout.Cell{Text: human.Bytes.Format(g.BytesCopiedPerPod)},
+			layout.Cell{Text: human.Count.Format(g.GuestCallsPerPod)}, layout.Cell{Text: human.Count.Format(g.HostCallsPerPod)},
+			compile, layout.Cell{Text: ns.Format(float64(g.StartupTime))})
 		if len(g.Uncalled) > 0 {
 			calls.Finding = strings.TrimSpace(calls.Finding + " Implemented by " + d.Arm + " but never called here, so not measured: " + strings.Join(g.Uncalled, ", ") + ".")
 		}
@@ -61,18 +63,18 @@ func (m Maker) Footprints(s *summary.Summary) []Figure {
 	if len(all) == 0 {
 		return nil
 	}
-	added := func(kind human.Kind, e *results.Estimate) Cell {
+	added := func(kind human.Kind, e *stats.Estimate) layout.Cell {
 		if e == nil {
-			return blank
+			return layout.Blank
 		}
-		return difference(kind, *e)
+		return layout.Difference(kind, *e)
 	}
-	t := newTable([]string{"Arm"}, "size", "start-up", "memory", "peak mem")
+	t := layout.NewTable([]string{"Arm"}, "size", "start-up", "memory", "peak mem")
 	for i, f := range all {
 		if i == 0 || all[i-1].Plugin != f.Plugin {
-			t.Add(Cell{Text: f.Plugin, Aside: f.Setting, Tone: Heading})
+			t.Add(layout.Cell{Text: f.Plugin, Aside: f.Setting, Tone: layout.Subheading})
 		}
-		t.Add(m.arm(f.Arm), Cell{Text: human.Bytes.Format(float64(f.Bytes))},
+		t.Add(m.arm(f.Arm), layout.Cell{Text: human.Bytes.Format(float64(f.Bytes))},
 			added(ns, f.Startup), added(human.Bytes, f.Resident), added(human.Bytes, f.Peak))
 	}
 	return []Figure{{Title: summary.FootprintTitle, Table: t}}

@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -31,9 +33,9 @@ func (m Maker) Headline(s *summary.Summary, wide bool) *Figure {
 		o.wide = wide
 		eachRow(sections, wide, func(group, label string, c *summary.Comparison, cell *summary.Cell) {
 			if cell.IsReference {
-				o.groups = addRow(o.groups, group, m.referenceRow(label, c, c.Main(), chart.Spread{Estimate: results.Estimate{Center: 1, Lo: 1, Hi: 1}}))
+				o.groups = addRow(o.groups, group, m.referenceRow(label, c, c.Main(), chart.Spread{Estimate: stats.Estimate{Center: 1, Lo: 1, Hi: 1}}))
 			}
-			o.add(group, label, Cell{}, c, c.Main(), cell.Arm)
+			o.add(group, label, layout.Cell{}, c, c.Main(), cell.Arm)
 		})
 		figures = o.figures("What each plugin costs as WebAssembly", "")
 	}
@@ -114,7 +116,7 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		}
 		computed = max(computed, c.ComputedShare(cell.Arm))
 		o := *cell.Overhead
-		lost := results.Estimate{Center: 1 - 1/o.Center, Lo: math.Inf(-1), Hi: math.Inf(1), N: o.N}
+		lost := stats.Estimate{Center: 1 - 1/o.Center, Lo: math.Inf(-1), Hi: math.Inf(1), N: o.N}
 		if o.Bounded() && o.Lo > 0 {
 			lost.Lo, lost.Hi = 1-1/o.Lo, 1-1/o.Hi
 		}
@@ -151,30 +153,41 @@ func shares(title string, groups []chart.Group, computed float64, wide bool) Fig
 
 // Section lists a tier's comparisons with its brief metrics, and the overhead of each speed.
 func (m Maker) Section(s summary.Section) Figure {
-	t := newTable([]string{"Arm"})
+	t := layout.NewTable([]string{"Arm"})
 	for _, column := range s.Columns {
-		if t.Columns = append(t.Columns, Column{column.Short, Number}); column.Speed {
-			t.Columns = append(t.Columns, Column{"overhead", Number})
+		t.AddColumns(layout.Number, column.Short)
+		if column.Speed {
+			t.Columns = append(t.Columns, layout.Column{Title: "overhead", Look: layout.Number, Attached: true})
 		}
 	}
 	for _, c := range s.Comparisons {
-		t.Add(Cell{Text: c.Title(), Aside: s.Status(c), Link: "#" + Anchor(c), Tone: Heading})
+		t.Add(layout.Cell{Text: c.Title(), Aside: s.Status(c), Link: "#" + Anchor(c), Tone: layout.Subheading})
 		for _, arm := range c.Arms {
-			row := []Cell{m.arm(arm)}
-			if c.IsControl(arm) {
-				row[0].Aside = string(summary.NoiseFloor)
-			}
-			for _, column := range s.Columns {
-				overhead := blank
-				if cell := c.Metric("", column.Unit).Cell(arm); cell != nil {
-					overhead = markedVersus(cell)
-				}
-				if row = append(row, Cell{Text: cmp.Or(c.Brief(column.Unit, arm), blank.Text)}); column.Speed {
-					row = append(row, overhead)
-				}
-			}
-			t.Add(row...)
+			t.Add(m.sectionRow(c, arm, s.Columns)...)
 		}
 	}
 	return Figure{Title: s.Heading(), Table: t}
+}
+
+func (m Maker) sectionRow(c *summary.Comparison, arm string, columns []results.Metric) []layout.Cell {
+	row := []layout.Cell{m.arm(arm)}
+	if c.IsControl(arm) {
+		row[0].Aside = string(summary.NoiseFloor)
+	}
+	for _, column := range columns {
+		value := layout.Cell{Text: cmp.Or(c.Brief(column.Unit, arm), layout.Blank.Text)}
+		cell := c.Metric("", column.Unit).Cell(arm)
+		switch {
+		case !column.Speed:
+			row = append(row, value)
+		case cell == nil:
+			row = append(row, value, layout.Blank)
+		case c.Reference == "":
+			// With no overhead to have an interval, the value has.
+			row = append(row, layout.Estimate(column.Kind, cell.Value), layout.Blank)
+		default:
+			row = append(row, value, markedVersus(cell))
+		}
+	}
+	return row
 }

@@ -5,29 +5,39 @@ import (
 	"slices"
 
 	"github.com/schedbench/schedbench/internal/history"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
 // ChangeTable lists changes in their order. If linked is set, each leads to its [SeriesAnchor].
-func ChangeTable(t summary.Timeline, changes []history.Change, linked bool) Table {
-	table := Table{Columns: []Column{{"Change", Number}, {"Benchmark", Code}, {"Commit", Words}}}
+func ChangeTable(t summary.Timeline, changes []history.Change, linked bool) layout.Table {
+	var table layout.Table
+	table.AddColumns(layout.Number, "Change")
+	table.AddColumns(layout.Code, "Benchmark")
+	table.AddColumns(layout.Words, "Commit")
 	for _, c := range changes {
 		w := t.Describe(c)
-		size, name := Cell{Text: w.Size, Aside: w.Interval, Tone: Good}, Cell{Text: summary.SeriesTitle(c.Series), Aside: w.Levels}
-		if c.Worse() {
-			size.Tone = Bad
-		}
-		if c.Accepted != nil || c.Unconfirmed {
-			size.Tone = Unsure
-		}
+		size := layout.Cell{Text: w.Size, Aside: w.Interval, Tone: ChangeTone(c)}
+		name := layout.Cell{Text: summary.SeriesTitle(c.Series), Aside: w.Levels}
 		if linked {
 			name.Link = "#" + SeriesAnchor(t, c.Series)
 		}
-		table.Add(size, name, Cell{Text: w.Place + ": " + w.Subject, Aside: summary.Clauses(w.Cause, w.Accepted)})
+		table.Add(size, name, layout.Cell{Text: w.Place + ": " + w.Subject, Aside: summary.Clauses(w.Cause, w.Accepted)})
 	}
 	return table
+}
+
+// ChangeTone colours a change, unless it is accepted or not yet confirmed.
+func ChangeTone(c history.Change) layout.Tone {
+	switch {
+	case c.Accepted != nil || c.Unconfirmed:
+		return layout.Unsure
+	case c.Worse():
+		return layout.Bad
+	}
+	return layout.Good
 }
 
 // SeriesAnchor is the id of a series' chart.
@@ -39,7 +49,7 @@ func SeriesAnchor(t summary.Timeline, s *history.Series) string {
 type SeriesChart struct {
 	Series          *history.Series
 	ID, Title, Note string
-	Findings        []Cell
+	Findings        []layout.Cell
 	Chart           chart.Timeline
 }
 
@@ -55,14 +65,14 @@ func SeriesCharts(t summary.Timeline) (charts []SeriesChart) {
 	}
 	var arms []string
 	for _, s := range t.Series {
-		if arms = append(arms, s.Name.Get("arm")); changes[s] == nil {
+		if arms = append(arms, s.Row.Arm); changes[s] == nil {
 			order = append(order, s)
 		}
 	}
 	palette := chart.NewPalette(arms)
 	for _, s := range order {
 		c := seriesChart(t, s, changes[s])
-		c.Chart.Color = palette.Color(s.Name.Get("arm"))
+		c.Chart.Color = palette.Color(s.Row.Arm)
 		charts = append(charts, c)
 	}
 	return charts
@@ -87,14 +97,14 @@ func seriesChart(t summary.Timeline, s *history.Series, changes []history.Change
 	}
 	slices.SortStableFunc(changes, func(a, b history.Change) int { return a.First - b.First })
 	for _, change := range changes {
-		w, tone := t.Describe(change), Unsure
+		w, tone := t.Describe(change), layout.Unsure
 		if !change.Unconfirmed {
-			if tone = Good; change.Worse() {
-				tone = Bad
+			if tone = layout.Good; change.Worse() {
+				tone = layout.Bad
 			}
 			c.Chart.Spans = append(c.Chart.Spans, chart.Span{From: change.Earliest, To: change.Latest, Class: string(tone)})
 		}
-		c.Findings = append(c.Findings, Cell{Text: w.Headline(), Aside: w.Detail(), Tone: tone})
+		c.Findings = append(c.Findings, layout.Cell{Text: w.Headline(), Aside: w.Detail(), Tone: tone})
 	}
 	return c
 }

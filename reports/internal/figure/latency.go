@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -14,18 +16,18 @@ const ns = human.Nanoseconds
 
 // breakdown shows which extension point pays for an arm's overhead.
 func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
-	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: newTable([]string{"Point"}, b.Arm),
+	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: layout.NewTable([]string{"Point"}, b.Arm),
 		Note: "Mean time per pod. An arm that does not run at a point counts as 0 there." + unsummed(c)}
 	axis, format := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}, ns.Format
 	if b.Reference != "" {
 		f.Title += " minus " + b.Reference
-		f.Table.Columns = append(f.Table.Columns, columns(Number, b.Reference, "Difference")...)
+		f.Table.AddColumns(layout.Number, b.Reference, "Difference")
 		axis.Label, format = "Time per pod added to that of "+summary.ReferenceName(b.Reference), ns.Signed
 	}
-	row := func(s summary.Share, tone Tone) chart.Row {
-		cells := []Cell{{Text: s.Point, Tone: tone}, estimate(ns, s.Arm)}
+	row := func(s summary.Share, tone layout.Tone) chart.Row {
+		cells := []layout.Cell{{Text: s.Point, Tone: tone}, layout.Estimate(ns, s.Arm)}
 		if b.Reference != "" {
-			cells = []Cell{cells[0], {Text: ns.Format(s.Arm.Center)}, {Text: ns.Format(s.Reference.Center)}, difference(ns, s.Added)}
+			cells = []layout.Cell{cells[0], {Text: ns.Format(s.Arm.Center)}, {Text: ns.Format(s.Reference.Center)}, layout.Difference(ns, s.Added)}
 		}
 		cells[len(cells)-1].Tone = tone
 		f.Table.Add(cells...)
@@ -35,7 +37,7 @@ func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 	for _, s := range b.Shares {
 		rows = append(rows, row(s, ""))
 	}
-	f.Chart = chart.Rows{Axis: axis, Groups: []chart.Group{{Rows: rows}, {Rows: []chart.Row{row(b.Sum, Strong)}}}}.Draw()
+	f.Chart = chart.Rows{Axis: axis, Groups: []chart.Group{{Rows: rows}, {Rows: []chart.Row{row(b.Sum, layout.Strong)}}}}.Draw()
 	return f
 }
 
@@ -51,26 +53,26 @@ func unsummed(c *summary.Comparison) string {
 
 // latencies shows the mean and the percentiles of every extension point.
 func (m Maker) latencies(c *summary.Comparison) []Figure {
-	f := Figure{Title: "Latency by extension point", Table: newTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
+	f := Figure{Title: "Latency by extension point", Table: layout.NewTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
 		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. A percentile is the median of the rounds'. " +
 			"Arms may do the same work at different points, so judge them by the sum above. The sign ~ marks what could be chance." + unsummed(c)}
 	var groups []chart.Group
-	for _, point := range c.Points() {
-		if point == results.PointAttempt && c.Metric("", results.UnitP99) != nil {
+	for _, name := range c.Points() {
+		if name == point.Attempt.String() && c.Metric("", results.UnitP99) != nil {
 			continue // Scheduling time takes its place.
 		}
-		group := chart.Group{Title: point}
-		for i, mean := range c.Metric(point, results.UnitTime).Cells {
-			row := []Cell{{Text: point}, m.arm(mean.Arm), {Text: ns.Format(mean.Value.Center)}}
+		group := chart.Group{Title: name}
+		for i, mean := range c.Metric(name, results.UnitTime).Cells {
+			row := []layout.Cell{{Text: name}, m.arm(mean.Arm), {Text: ns.Format(mean.Value.Center)}}
 			if i > 0 {
-				row[0].Tone = Repeated
+				row[0].Tone = layout.Repeated
 			}
 			var tail []float64
 			for _, unit := range []string{results.UnitP50, results.UnitP90, results.UnitP99} {
-				if cell := c.Metric(point, unit).Cell(mean.Arm); cell != nil {
-					tail, row = append(tail, cell.Value.Center), append(row, Cell{Text: ns.Format(cell.Value.Center)})
+				if cell := c.Metric(name, unit).Cell(mean.Arm); cell != nil {
+					tail, row = append(tail, cell.Value.Center), append(row, layout.Cell{Text: ns.Format(cell.Value.Center)})
 				} else {
-					row = append(row, blank)
+					row = append(row, layout.Blank)
 				}
 			}
 			f.Table.Add(append(row, markedVersus(mean))...)
@@ -94,7 +96,7 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 func (m Maker) scheduling(details []summary.Detail) []Figure {
 	figures := m.distribution("a pod's scheduling time", details, func(d summary.Detail) (string, []float64) { return "", d.Scheduling() })
 	if figures == nil {
-		if figures = m.distribution("the whole attempt", details, at(results.PointAttempt)); figures != nil {
+		if figures = m.distribution("the whole attempt", details, at(point.Attempt.String())); figures != nil {
 			figures[0].Finding = "This result has no scheduling time. An attempt is mostly the wait to bind, so a slower plugin can look faster here."
 		}
 	}
@@ -131,7 +133,7 @@ func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdo
 
 // distribution shows one latency of each arm as cumulative curves.
 func (m Maker) distribution(title string, details []summary.Detail, pick curveOf) []Figure {
-	f := Figure{Title: "Latency distribution: " + title, Table: newTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
+	f := Figure{Title: "Latency distribution: " + title, Table: layout.NewTable([]string{"Arm"}, "Least", "p10", "p25", "p50", "p75", "p90", "p99", "Most"),
 		Note: "Least and most are of all rounds, and each percentile is the median over the rounds. The curves run from p1 to p99, and one further left is faster."}
 	lines := chart.Lines{X: chart.Axis{Label: "Latency", Kind: ns, FromZero: true}, Y: chart.Axis{Label: "Percentile", FromZero: true, Linear: true}}
 	for _, d := range details {
@@ -144,9 +146,9 @@ func (m Maker) distribution(title string, details []summary.Detail, pick curveOf
 			curve.Points = append(curve.Points, chart.At(percentiles[p], float64(p)))
 		}
 		lines.Curves = append(lines.Curves, curve)
-		row := []Cell{{Text: d.Arm, Aside: point, Color: curve.Color}}
+		row := []layout.Cell{{Text: d.Arm, Aside: point, Color: string(curve.Color)}}
 		for _, p := range []int{0, 10, 25, 50, 75, 90, 99, 100} {
-			row = append(row, Cell{Text: ns.Format(percentiles[p])})
+			row = append(row, layout.Cell{Text: ns.Format(percentiles[p])})
 		}
 		f.Table.Add(row...)
 	}
@@ -159,7 +161,7 @@ func (m Maker) distribution(title string, details []summary.Detail, pick curveOf
 
 // progress shows pods bound over time.
 func (m Maker) progress(details []summary.Detail) []Figure {
-	f := Figure{Title: "Pods bound over time", Table: newTable([]string{"Arm"}, "Pods", "25% bound", "50%", "75%", "All"),
+	f := Figure{Title: "Pods bound over time", Table: layout.NewTable([]string{"Arm"}, "Pods", "25% bound", "50%", "75%", "All"),
 		Note: "Thin lines are rounds and thick ones their median. Steeper is faster, and a flat stretch is a stall."}
 	lines := chart.Lines{
 		X: chart.Axis{Label: "Time since the measured phase began", Kind: ns, FromZero: true, Linear: true},
@@ -181,9 +183,9 @@ func (m Maker) progress(details []summary.Detail) []Figure {
 			add("", round)
 		}
 		add(d.Arm, p.Median)
-		row := []Cell{m.arm(d.Arm), {Text: human.Int(p.Pods[summary.ProgressSteps])}}
+		row := []layout.Cell{m.arm(d.Arm), {Text: human.Int(p.Pods[summary.ProgressSteps])}}
 		for quarter := 1; quarter <= 4; quarter++ {
-			row = append(row, Cell{Text: ns.Format(p.Median[quarter*summary.ProgressSteps/4])})
+			row = append(row, layout.Cell{Text: ns.Format(p.Median[quarter*summary.ProgressSteps/4])})
 		}
 		f.Table.Add(row...)
 	}

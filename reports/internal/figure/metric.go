@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -29,17 +30,18 @@ func (m Maker) spread(label string, metric *summary.Metric, cell *summary.Cell) 
 }
 
 // metricTable starts a table for [metricRow].
-func metricTable(name, values string, compared bool) Table {
-	t := newTable([]string{name}, values)
+func metricTable(name, values string, compared bool) layout.Table {
+	t := layout.NewTable([]string{name}, values)
 	if compared {
-		t.Columns = append(t.Columns, Column{"Overhead", Number}, Column{"Finding", Words})
+		t.AddColumns(layout.Number, "Overhead")
+		t.AddColumns(layout.Words, "Finding")
 	}
-	t.Columns = append(t.Columns, Column{"Each round", Samples})
+	t.AddColumns(layout.Samples, "Each round")
 	return t
 }
 
-func metricRow(name Cell, metric *summary.Metric, cell *summary.Cell, compared bool) []Cell {
-	row := []Cell{name, estimate(metric.Kind, cell.Value)}
+func metricRow(name layout.Cell, metric *summary.Metric, cell *summary.Cell, compared bool) []layout.Cell {
+	row := []layout.Cell{name, layout.Estimate(metric.Kind, cell.Value)}
 	if compared {
 		row = append(row, versus(cell), finding(cell))
 	}
@@ -74,18 +76,18 @@ func (m Maker) group(metrics []*summary.Metric) Figure {
 	}
 	compared := slices.ContainsFunc(metrics, isCompared)
 	f := Figure{Title: first.Group, Table: metricTable("Arm", statistic(first), compared)}
-	f.Table.Columns = slices.Insert(f.Table.Columns, 0, Column{"Measure", Words})
+	f.Table.Columns = slices.Insert(f.Table.Columns, 0, layout.Column{Title: "Measure", Look: layout.Words})
 	var groups []chart.Group
 	var notes []string
 	for _, metric := range metrics {
 		if note := metric.Help; slices.ContainsFunc(metrics, func(other *summary.Metric) bool { return other.Help != note }) {
 			notes = append(notes, metric.Label+": "+note)
 		}
-		label := Cell{Text: metric.Short}
+		label := layout.Cell{Text: metric.Short}
 		for _, cell := range metric.Cells {
 			groups = addRow(groups, metric.Label, m.spread(cell.Arm, metric, cell))
-			f.Table.Add(append([]Cell{label}, metricRow(m.arm(cell.Arm), metric, cell, compared)...)...)
-			label.Tone = Repeated
+			f.Table.Add(append([]layout.Cell{label}, metricRow(m.arm(cell.Arm), metric, cell, compared)...)...)
+			label.Tone = layout.Repeated
 		}
 	}
 	f.Note = cmp.Or(strings.Join(notes, " "), first.Help)
@@ -151,7 +153,7 @@ func (m Maker) Others(s *summary.Summary) []Figure {
 				group := chart.Group{Title: e.id}
 				for _, cell := range e.metric.Cells {
 					group.Rows = append(group.Rows, m.spread(cell.Arm, e.metric, cell))
-					f.Table.Add(metricRow(Cell{Text: string(cell.Name)}, e.metric, cell, compared)...)
+					f.Table.Add(metricRow(layout.Cell{Text: string(cell.Name)}, e.metric, cell, compared)...)
 				}
 				groups = append(groups, group)
 			}
@@ -188,9 +190,9 @@ func (m Maker) Scaling(s *summary.Summary) []Figure {
 }
 
 func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summary.Comparison) Figure {
-	f := Figure{Title: like.Label + " by number of nodes: " + title, Table: newTable([]string{"Nodes", "Arm"}, statistic(like), "Overhead")}
+	f := Figure{Title: like.Label + " by number of nodes: " + title, Table: layout.NewTable([]string{"Nodes", "Arm"}, statistic(like), "Overhead")}
 	if !like.HigherIsBetter {
-		f.Table.Columns = append(f.Table.Columns, Column{"Per node", Number})
+		f.Table.AddColumns(layout.Number, "Per node")
 	}
 	lines := chart.Lines{X: chart.Axis{Label: "Nodes", FromZero: true}, Y: metricAxis(like)}
 	points := map[string][]chart.Point{}
@@ -203,9 +205,9 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 		lines.X.Ticks = append(lines.X.Ticks, chart.Tick{Value: nodes, Label: human.Int(c.Nodes)})
 		for _, cell := range metric.Cells {
 			points[cell.Arm] = append(points[cell.Arm], chart.Point{X: nodes, Y: cell.Value})
-			row := []Cell{{Text: human.Int(c.Nodes), Link: "#" + Anchor(c)}, m.arm(cell.Arm), estimate(like.Kind, cell.Value), versus(cell)}
+			row := []layout.Cell{{Text: human.Int(c.Nodes), Link: "#" + Anchor(c)}, m.arm(cell.Arm), layout.Estimate(like.Kind, cell.Value), versus(cell)}
 			if !like.HigherIsBetter {
-				row = append(row, Cell{Text: like.Kind.Format(cell.Value.Center / nodes)})
+				row = append(row, layout.Cell{Text: like.Kind.Format(cell.Value.Center / nodes)})
 			}
 			f.Table.Add(row...)
 		}

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -13,20 +14,22 @@ import (
 type overheads struct {
 	Maker
 	groups           []chart.Group
-	table            Table
+	table            layout.Table
 	arms, references []string
 	// wide puts the interval beside each row, for a chart that stands alone.
 	wide bool
 }
 
 func (m Maker) newOverheads(what string) *overheads {
-	o := &overheads{Maker: m, table: newTable([]string{what, "Arm"}, "Overhead")}
-	o.table.Columns = append(o.table.Columns, Column{"Finding", Words}, Column{"Mean", Number}, Column{"Reference", Number})
+	o := &overheads{Maker: m, table: layout.NewTable([]string{what, "Arm"}, "Overhead")}
+	o.table.AddColumns(layout.Words, "Finding")
+	o.table.AddColumns(layout.Number, "Mean")
+	o.table.AddColumns(layout.Number, "Reference")
 	return o
 }
 
 // add shows an arm's overhead, if it has one.
-func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, metric *summary.Metric, arm string) {
+func (o *overheads) add(group, label string, name layout.Cell, c *summary.Comparison, metric *summary.Metric, arm string) {
 	cell := metric.Cell(arm)
 	if cell == nil || cell.Overhead == nil {
 		return
@@ -40,11 +43,11 @@ func (o *overheads) add(group, label string, name Cell, c *summary.Comparison, m
 	if !cell.IsControl {
 		o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
 	}
-	cost := func(cell *summary.Cell) Cell {
+	cost := func(cell *summary.Cell) layout.Cell {
 		if metric.HigherIsBetter {
-			return Cell{Text: metric.Kind.Format(cell.Value.Center) + " " + metric.Unit}
+			return layout.Cell{Text: metric.Kind.Format(cell.Value.Center) + " " + metric.Unit}
 		}
-		return Cell{Text: metric.Kind.Format(cell.Value.Center)}
+		return layout.Cell{Text: metric.Kind.Format(cell.Value.Center)}
 	}
 	o.table.Add(name, o.arm(arm), versus(cell), finding(cell), cost(cell), cost(metric.Cell(c.Reference)))
 }
@@ -85,7 +88,7 @@ func (m Maker) Overview(s *summary.Summary) []Figure {
 	var figures []Figure
 	for _, section := range s.Sections() {
 		for _, metric := range section.Tier.Metrics() {
-			if metric.Speed && section.Tier != "" {
+			if metric.Speed {
 				figures = append(figures, m.overview(section.Comparisons, metric.Unit)...)
 			}
 		}
@@ -122,7 +125,7 @@ func (m Maker) overview(comparisons []*summary.Comparison, unit string) []Figure
 		if e.c.IsControl(e.arm) {
 			group = e.c.Plugin + ": " + string(summary.NoiseFloor)
 		}
-		o.add(group, e.c.Setting(), Cell{Text: e.c.Title(), Link: "#" + Anchor(e.c)}, e.c, e.c.Metric("", unit), e.arm)
+		o.add(group, e.c.Setting(), layout.Cell{Text: e.c.Title(), Link: "#" + Anchor(e.c)}, e.c, e.c.Metric("", unit), e.arm)
 	}
 	first := entries[0].c
 	return o.figures(first.Metric("", unit).Label+", "+string(first.Tier)+" tier", first.Metric("", unit).Help)

@@ -3,13 +3,15 @@ package figure
 import (
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-// Placements shows for how many pods each arm differs from its reference, and then the outcome wherever one does.
+// Placements shows for how many pods each arm differs from its reference, and then the packing wherever one does.
 func (m Maker) Placements(s *summary.Summary) []Figure {
 	placements := s.Placements()
 	if len(placements) == 0 {
@@ -18,51 +20,51 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 	shares := Figure{Title: "Pods with other best nodes", Finding: "Every arm has the same best nodes as its reference, for every pod.",
 		Note: "The scheduler picks at random among the nodes with the highest score, so two runs of one arm put most pods on different nodes. " +
 			"Here every arm's whole profile filters and scores all nodes for each pod in the same cluster state, and the sets of best nodes are compared.",
-		Table: newTable([]string{"Arm"}, "Pods", "That differ", "Share")}
+		Table: layout.NewTable([]string{"Arm"}, "Pods", "That differ", "Share")}
 	rows := chart.Rows{Axis: chart.Axis{Label: "share of pods whose best nodes are not the reference's", Kind: human.Fraction, Linear: true}}
-	var outcomes []Figure
+	var packings []Figure
 	for _, p := range placements {
 		group := chart.Group{Title: p.Title() + ", against " + p.Arms[0].Arm}
-		heading := Cell{Text: group.Title, Tone: Heading}
+		heading := layout.Cell{Text: group.Title, Tone: layout.Subheading}
 		if p.Unplaced > 0 {
 			heading.Aside = "which found no node for " + human.Plural(p.Unplaced, "pod")
 		}
 		shares.Table.Add(heading)
 		for _, arm := range p.Arms[1:] {
-			share := Cell{Text: human.Share(p.Share(arm)), Hint: arm.Example}
+			share := layout.Cell{Text: human.Share(p.Share(arm)), Hint: arm.Example}
 			if arm.Differing > 0 {
-				share.Tone = Strong
+				share.Tone = layout.Strong
 			}
-			shares.Table.Add(m.arm(arm.Arm), Cell{Text: human.Int(p.Pods)}, Cell{Text: human.Int(arm.Differing)}, share)
+			shares.Table.Add(m.arm(arm.Arm), layout.Cell{Text: human.Int(p.Pods)}, layout.Cell{Text: human.Int(arm.Differing)}, share)
 			group.Rows = append(group.Rows, chart.Row{Label: arm.Arm, Value: share.Text, Color: m.palette.Color(arm.Arm), Mark: chart.Share(p.Share(arm))})
 		}
 		if rows.Groups = append(rows.Groups, group); p.Differs() {
-			shares.Finding, outcomes = "", append(outcomes, m.outcome(p))
+			shares.Finding, packings = "", append(packings, m.packing(p))
 		}
 	}
 	shares.Chart = rows.Draw()
-	return append([]Figure{shares}, outcomes...)
+	return append([]Figure{shares}, packings...)
 }
 
-// outcome shows the cluster after each arm has placed the pods by itself.
-func (m Maker) outcome(p summary.Placement) Figure {
-	f := Figure{Title: "Outcome of " + p.Title(), Finding: "The arm " + p.Finding(),
+// packing shows the cluster after each arm has placed the pods by itself.
+func (m Maker) packing(p summary.Placement) Figure {
+	f := Figure{Title: "Packing of " + p.Title(), Finding: "The arm " + p.Finding(),
 		Note: "Each arm placed the same " + human.Plural(p.Pods, "pod") + " by itself, without preemption. The control is the reference with other luck in ties: " +
 			"a difference that it shows too is chance. A box holds half of the nodes, and its line reaches the emptiest and the fullest. " +
 			"The spread is the standard deviation over the nodes.",
-		Table: newTable([]string{"Arm"}, "Unschedulable", "Nodes used", "CPU spread", "Memory spread")}
+		Table: layout.NewTable([]string{"Arm"}, "Unschedulable", "Nodes used", "CPU spread", "Memory spread")}
 	if i := slices.IndexFunc(p.Arms, func(arm results.ArmPlacement) bool { return arm.Example != "" }); i >= 0 {
 		f.Finding += " The first difference: " + p.Arms[i].Example + "."
 	}
 	groups := []chart.Group{{Title: "CPU"}, {Title: "Memory"}}
 	for _, arm := range p.Arms {
-		if arm.Outcome == nil {
+		if arm.Packing == nil {
 			continue
 		}
-		cells := []Cell{m.arm(arm.Arm), {Text: human.Int(arm.Outcome.Unschedulable)}, {Text: human.Int(arm.Outcome.NodesUsed)}}
-		for i, u := range []results.Utilization{arm.Outcome.CPU, arm.Outcome.Memory} {
-			span := human.Fraction.Interval(results.Estimate{Center: u.Median, Lo: u.Min, Hi: u.Max})
-			cells = append(cells, Cell{Text: human.Fraction.Format(u.StdDev), Aside: span})
+		cells := []layout.Cell{m.arm(arm.Arm), {Text: human.Int(arm.Packing.Unschedulable)}, {Text: human.Int(arm.Packing.NodesUsed)}}
+		for i, u := range []results.Utilization{arm.Packing.CPU, arm.Packing.Memory} {
+			span := human.Fraction.Interval(stats.Estimate{Center: u.Median, Lo: u.Min, Hi: u.Max})
+			cells = append(cells, layout.Cell{Text: human.Fraction.Format(u.StdDev), Aside: span})
 			groups[i].Rows = append(groups[i].Rows, chart.Row{Label: arm.Arm, Value: span, Color: m.palette.Color(arm.Arm), Mark: chart.Quartiles{u.Min, u.P25, u.Median, u.P75, u.Max}})
 		}
 		f.Table.Add(cells...)

@@ -3,10 +3,11 @@ package figure
 import (
 	"fmt"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stacks"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
-	"github.com/schedbench/schedbench/reports/internal/stacks"
 )
 
 // siteRows is how many functions a table of a profile lists.
@@ -22,15 +23,17 @@ var ProfileTitles = map[results.ProfileKind]string{
 	results.GuestProfile:  "Share of the guest's time",
 }
 
-func function(name string) Cell {
+func function(name string) layout.Cell {
 	_, short := stacks.SplitName(name)
-	return Cell{Text: short, Hint: name}
+	return layout.Cell{Text: short, Hint: name}
 }
 
-func siteTable(kind results.ProfileKind) Table {
-	t := Table{Columns: append(columns(Code, "Function"), columns(Number, "Itself", "With callees")...)}
+func siteTable(kind results.ProfileKind) layout.Table {
+	var t layout.Table
+	t.AddColumns(layout.Code, "Function")
+	t.AddColumns(layout.Number, "Itself", "With callees")
 	if kind == results.AllocsProfile {
-		t.Columns = append(t.Columns, Column{"Objects", Number})
+		t.AddColumns(layout.Number, "Objects")
 	}
 	return t
 }
@@ -59,14 +62,14 @@ func (m Maker) Sites(file *stacks.File) Figure {
 	for _, site := range p.Top(siteRows) {
 		f.Table.Add(siteRow(file.Kind, function(site.Function), site, format, human.Count.Format)...)
 	}
-	f.Table.Add(siteRow(file.Kind, Cell{Text: "All functions", Tone: Strong}, sum, format, human.Count.Format)...)
+	f.Table.Add(siteRow(file.Kind, layout.Cell{Text: "All functions", Tone: layout.Strong}, sum, format, human.Count.Format)...)
 	return f
 }
 
-func siteRow(kind results.ProfileKind, name Cell, site stacks.Site, cost, count func(float64) string) []Cell {
-	row := []Cell{name, {Text: cost(site.Self), Tone: name.Tone}, {Text: cost(site.Total)}}
+func siteRow(kind results.ProfileKind, name layout.Cell, site stacks.Site, cost, count func(float64) string) []layout.Cell {
+	row := []layout.Cell{name, {Text: cost(site.Self), Tone: name.Tone}, {Text: cost(site.Total)}}
 	if kind == results.AllocsProfile {
-		row = append(row, Cell{Text: count(site.Objects)})
+		row = append(row, layout.Cell{Text: count(site.Objects)})
 	}
 	return row
 }
@@ -96,7 +99,7 @@ func (m Maker) SiteDifference(title string, file, base *stacks.File) Figure {
 		return f
 	}
 	sum := file.Own.Sum().Minus(base.Own.Sum())
-	f.Table.Add(siteRow(file.Kind, Cell{Text: "All functions", Tone: Strong}, sum, kind.Signed, human.Count.Signed)...)
+	f.Table.Add(siteRow(file.Kind, layout.Cell{Text: "All functions", Tone: layout.Strong}, sum, kind.Signed, human.Count.Signed)...)
 	f.Chart = chart.Rows{Axis: chart.Axis{Label: "Difference in the function itself", Kind: kind, Linear: true}, Groups: groups}.Draw()
 	return f
 }

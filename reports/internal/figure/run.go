@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/shell"
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -17,20 +18,20 @@ import (
 func (m Maker) Provenance(r *results.Result) []Figure {
 	if len(r.Folders) == 0 {
 		f := Figure{Title: "Machine", Table: facts()}
-		f.Table.fact("File", r.Path)
-		f.Table.fact("CPU", r.CPU)
-		f.Table.fact("System", strings.Trim(r.OS+"/"+r.Arch, "/"))
+		addFact(&f.Table, "File", r.Path)
+		addFact(&f.Table, "CPU", r.CPU)
+		addFact(&f.Table, "System", strings.Trim(r.OS+"/"+r.Arch, "/"))
 		return []Figure{f}
 	}
 	var figures []Figure
-	guests := Figure{Title: "Guests", Table: newTable([]string{"Plugin", "Arm", "Source", "Arguments", "Interface", "Extension points"}, "Size")}
-	guests.Table.Columns = append(guests.Table.Columns, Column{"SHA-256", Code})
+	guests := Figure{Title: "Guests", Table: layout.NewTable([]string{"Plugin", "Arm", "Source", "Arguments", "Interface", "Extension points"}, "Size")}
+	guests.Table.AddColumns(layout.Code, "SHA-256")
 	for _, folder := range r.Folders {
 		figures = append(figures, machine(folder.Run))
 		for _, g := range folder.Run.Guests {
-			row := []Cell{{Text: g.Plugin}, m.arm(g.Arm), {Text: cmp.Or(g.File, "built in"), Aside: g.Config}, {Text: cmp.Or(summary.Args(g), "default")}, {Text: g.Interface, Aside: g.BuiltWith},
+			row := []layout.Cell{{Text: g.Plugin}, m.arm(g.Arm), {Text: cmp.Or(g.File, "built in"), Aside: g.Config}, {Text: cmp.Or(summary.Args(g), "default")}, {Text: g.Interface, Aside: g.BuiltWith},
 				{Text: strings.Join(g.ExtensionPoints, ", ")}, {Text: human.Bytes.Format(float64(g.Bytes))}, {Text: g.SHA256}}
-			if !slices.ContainsFunc(guests.Table.Rows, func(other []Cell) bool { return slices.Equal(row, other) }) {
+			if !slices.ContainsFunc(guests.Table.Rows, func(other []layout.Cell) bool { return slices.Equal(row, other) }) {
 				guests.Table.Add(row...)
 			}
 		}
@@ -41,12 +42,14 @@ func (m Maker) Provenance(r *results.Result) []Figure {
 	return figures
 }
 
-func facts() Table { return Table{Columns: []Column{{Look: Words}, {Look: Code}}} }
+func facts() layout.Table {
+	return layout.Table{Columns: []layout.Column{{Look: layout.Words}, {Look: layout.Code}}}
+}
 
-// fact adds a row unless the value is unknown.
-func (t *Table) fact(name, value string) {
+// addFact adds a row unless the value is unknown.
+func addFact(t *layout.Table, name, value string) {
 	if value != "" {
-		t.Add(Cell{Text: name}, Cell{Text: value})
+		t.Add(layout.Cell{Text: name}, layout.Cell{Text: value})
 	}
 }
 
@@ -56,35 +59,35 @@ func machine(run *results.Run) Figure {
 		f.Title += ", shard " + run.Plan.Shard
 	}
 	t, machine, versions := &f.Table, run.Machine, run.Versions
-	t.fact("Reproduce", Reproduce(run))
+	addFact(t, "Reproduce", shell.Line(Reproduce(run)))
 	if source := run.Source; source != nil {
-		t.fact("Repository", source.Hash+map[bool]string{true: "-dirty"}[source.Dirty]+" "+source.Subject)
+		addFact(t, "Repository", source.Hash+map[bool]string{true: "-dirty"}[source.Dirty]+" "+source.Subject)
 	}
-	t.fact("Suite", run.Plan.Suite)
-	t.fact("Started", human.Time(run.Started))
+	addFact(t, "Suite", run.Plan.Suite)
+	addFact(t, "Started", human.Time(run.Started))
 	if !run.Ended.IsZero() {
-		t.fact("Took", run.Ended.Sub(run.Started).Round(time.Second).String())
+		addFact(t, "Took", run.Ended.Sub(run.Started).Round(time.Second).String())
 	}
 	if run.Verification.Answers > 0 {
-		t.fact("Verified", "the arms agreed on "+human.Plural(run.Verification.Answers, "answer"))
+		addFact(t, "Verified", "the arms agreed on "+human.Plural(run.Verification.Answers, "answer"))
 	}
-	t.fact("CPU", machine.CPU)
-	t.fact("Cores", fmt.Sprintf("%d, GOMAXPROCS %d", machine.Cores, machine.GOMAXPROCS))
+	addFact(t, "CPU", machine.CPU)
+	addFact(t, "Cores", fmt.Sprintf("%d, GOMAXPROCS %d", machine.Cores, machine.GOMAXPROCS))
 	if machine.MemoryBytes > 0 {
-		t.fact("Memory", human.Bytes.Format(float64(machine.MemoryBytes)))
+		addFact(t, "Memory", human.Bytes.Format(float64(machine.MemoryBytes)))
 	}
-	t.fact("System", machine.OS+"/"+machine.Arch)
-	t.fact("Kubernetes", versions.Kubernetes)
-	t.fact("wazero", versions.Wazero)
-	t.fact("Go", versions.Go)
-	t.fact("schedbench", versions.Schedbench)
-	t.fact("schedbench's commit", versions.Commit)
-	t.fact("Binary SHA-256", versions.BinarySHA256)
+	addFact(t, "System", machine.OS+"/"+machine.Arch)
+	addFact(t, "Kubernetes", versions.Kubernetes)
+	addFact(t, "wazero", versions.Wazero)
+	addFact(t, "Go", versions.Go)
+	addFact(t, "schedbench", versions.Schedbench)
+	addFact(t, "schedbench's commit", versions.Commit)
+	addFact(t, "Binary SHA-256", versions.BinarySHA256)
 	return f
 }
 
-// Reproduce gives a run's command for a POSIX shell, less the flags that tie it to its own folder.
-func Reproduce(run *results.Run) string {
+// Reproduce gives a run's command, less the flags that tie it to its own folder.
+func Reproduce(run *results.Run) []string {
 	var words []string
 	for i, word := range run.Command {
 		flag, _, _ := strings.Cut(word, "=")
@@ -96,5 +99,5 @@ func Reproduce(run *results.Run) string {
 			words = append(words, word)
 		}
 	}
-	return shell.Line(words)
+	return words
 }

@@ -4,23 +4,24 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
 	"github.com/schedbench/schedbench/reports/internal/chart"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
 // Results numbers a report's results, oldest first.
 func Results(r *summary.Report) Figure {
-	f := Figure{Title: "Results", Table: newTable([]string{"No.", "Result", "Started", "Commit", "CPU"})}
+	f := Figure{Title: "Results", Table: layout.NewTable([]string{"No.", "Result", "Started", "Commit", "CPU"})}
 	for i, s := range r.History {
-		started, commit := blank, blank
+		started, commit := layout.Blank, layout.Blank
 		if len(s.Result.Folders) > 0 {
-			started = Cell{Text: human.Time(s.Result.Folders[0].Run.Started)}
+			started = layout.Cell{Text: human.Time(s.Result.Folders[0].Run.Started)}
 		}
 		if source := s.Source(); source != nil {
-			commit = Cell{Text: s.Commit(), Aside: source.Subject}
+			commit = layout.Cell{Text: s.Commit(), Aside: source.Subject}
 		}
-		f.Table.Add(Cell{Text: strconv.Itoa(i + 1)}, Cell{Text: s.Result.Path}, started, commit, Cell{Text: s.Result.CPU})
+		f.Table.Add(layout.Cell{Text: strconv.Itoa(i + 1)}, layout.Cell{Text: s.Result.Path}, started, commit, layout.Cell{Text: s.Result.CPU})
 	}
 	return f
 }
@@ -37,7 +38,7 @@ func (m Maker) Trends(r *summary.Report) []Figure {
 		ticks = append(ticks, chart.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
 	}
 	for _, t := range r.Trends() {
-		f := Figure{Title: t.Title(), Table: newTable([]string{"No.", "Result"}, "Overhead")}
+		f := Figure{Title: t.Title(), Table: layout.NewTable([]string{"No.", "Result"}, "Overhead")}
 		lines := chart.Lines{X: chart.Axis{Label: "Result, oldest first", Linear: true, Ticks: ticks}, Y: chart.Axis{Label: "Overhead, lower is better", Kind: human.Ratio}}
 		if t.Reference == "" {
 			lines.Y, f.Table.Columns[2].Title = metricAxis(t.Metric), statistic(t.Metric)
@@ -51,7 +52,7 @@ func (m Maker) Trends(r *summary.Report) []Figure {
 		}
 		lines.Curves = []chart.Curve{m.curve(t.Arm, nil)}
 		for i, p := range t.Points {
-			result := Cell{Text: r.History[p.At].Result.Path, Aside: marks[p.At]}
+			result := layout.Cell{Text: r.History[p.At].Result.Path, Aside: marks[p.At]}
 			if t.BreaksAt(i) {
 				what := "machine"
 				if p.Workload != t.Points[i-1].Workload {
@@ -63,7 +64,7 @@ func (m Maker) Trends(r *summary.Report) []Figure {
 			}
 			segment := &lines.Curves[len(lines.Curves)-1]
 			segment.Points = append(segment.Points, chart.Point{X: ticks[p.At].Value, Y: p.Estimate})
-			f.Table.Add(Cell{Text: ticks[p.At].Label}, result, estimate(lines.Y.Kind, p.Estimate))
+			f.Table.Add(layout.Cell{Text: ticks[p.At].Label}, result, layout.Estimate(lines.Y.Kind, p.Estimate))
 		}
 		f.Chart = lines.Draw()
 		figures = append(figures, f)

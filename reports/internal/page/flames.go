@@ -3,8 +3,9 @@ package page
 import (
 	"math"
 
-	"github.com/schedbench/schedbench/reports/internal/human"
-	"github.com/schedbench/schedbench/reports/internal/stacks"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/stacks"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -60,7 +61,7 @@ func (f *flames) function(name string) int {
 	i, ok := f.index[name]
 	if !ok {
 		i, f.index[name] = len(f.Functions), len(f.Functions)
-		folders, short := stacks.SplitName(human.Line(name))
+		folders, short := stacks.SplitName(tty.Line(name))
 		f.Functions = append(f.Functions, [2]string{folders, short})
 	}
 	return i

@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/history"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/figure"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -25,13 +26,13 @@ var (
 	historyJS string
 )
 
-// historyLayout shares the report's tables and notices.
-var historyLayout = template.Must(template.Must(layout.Clone()).New("history").Parse(historyHTML))
+// historyTemplate shares the report's tables and notices.
+var historyTemplate = template.Must(template.Must(reportTemplate.Clone()).New("history").Parse(historyHTML))
 
 type historyView struct {
 	summary.Timeline
 	Method, UnconfirmedTitle, BreaksTitle string
-	ChangeTable, UnconfirmedTable         figure.Table
+	ChangeTable, UnconfirmedTable         layout.Table
 	// Charts start unfolded. Folded has the extension points in which nothing changed.
 	Charts, Folded []seriesView
 	// CommitRows has the label, the date and the subject of each commit.
@@ -57,18 +58,18 @@ func WriteHistory(w io.Writer, t summary.Timeline) error {
 		CSS: template.CSS(chart.CSS + pageCSS + historyCSS), Script: template.JS(historyJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	for at, c := range t.Commits {
-		v.CommitRows = append(v.CommitRows, [3]string{t.Label(at), c.Time.Format(time.DateOnly), human.Line(c.Subject)})
+		v.CommitRows = append(v.CommitRows, [3]string{t.Label(at), c.Time.Format(time.DateOnly), tty.Line(c.Subject)})
 	}
 	for _, c := range figure.SeriesCharts(t) {
 		size, suffix := c.Chart.Kind.Unit(c.Series.Latest().Level)
 		s := seriesView{c, template.HTML(c.Chart.Inline("Chart: " + c.Title + ". The arrow keys read out its runs.")), pointsJSON(c.Series, size), suffix}
-		if c.Findings == nil && c.Series.Name.Get("point") != "" {
+		if c.Findings == nil && c.Series.Row.Point != "" {
 			v.Folded = append(v.Folded, s)
 		} else {
 			v.Charts = append(v.Charts, s)
 		}
 	}
-	return historyLayout.Execute(w, v)
+	return historyTemplate.Execute(w, v)
 }
 
 // pointsJSON keeps four digits, since a page may hold 200,000 points.

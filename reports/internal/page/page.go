@@ -11,11 +11,13 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/export"
 	"github.com/schedbench/schedbench/reports/internal/figure"
-	"github.com/schedbench/schedbench/reports/internal/human"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -30,11 +32,11 @@ var (
 	pageJS string
 )
 
-var layout = template.Must(template.New("page").Funcs(template.FuncMap{
-	"text":      human.Line,
+var reportTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+	"text":      tty.Line,
 	"breakable": breakable,
 	"tiers":     results.Tiers,
-	"prose":     func(text string) string { return human.KeepUnits(human.Line(text)) },
+	"prose":     func(text string) string { return human.KeepUnits(tty.Line(text)) },
 	"svg": func(f figure.Figure) template.HTML {
 		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))
 	},
@@ -44,7 +46,7 @@ var joinedNames = regexp.MustCompile(`\pL\+`)
 
 // breakable is a line of text that can wrap between the plugins of a comparison, as in A+B.
 func breakable(text string) template.HTML {
-	return template.HTML(joinedNames.ReplaceAllString(template.HTMLEscapeString(human.Line(text)), "$0<wbr>"))
+	return template.HTML(joinedNames.ReplaceAllString(template.HTMLEscapeString(tty.Line(text)), "$0<wbr>"))
 }
 
 // view is what the template shows. Sections that are empty are left out.
@@ -80,7 +82,7 @@ type changes struct {
 	Warnings    []string
 	Regressions []figure.Regression
 	Moved       []figure.Figure
-	Rest        figure.Table
+	Rest        layout.Table
 }
 
 type comparison struct {
@@ -142,7 +144,7 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 		}
 		v.Comparisons = append(v.Comparisons, part)
 	}
-	return layout.Execute(w, v)
+	return reportTemplate.Execute(w, v)
 }
 
 func (b builder) comparison(c *summary.Comparison) comparison {

@@ -4,9 +4,9 @@ import (
 	"net/url"
 	"path/filepath"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stacks"
 	"github.com/schedbench/schedbench/reports/internal/figure"
-	"github.com/schedbench/schedbench/reports/internal/stacks"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -44,7 +44,7 @@ var profileNotes = map[results.ProfileKind]string{
 
 func (b builder) profiles(c *summary.Comparison) profiles {
 	part := profiles{ID: figure.Anchor(c) + "-profiles", Title: c.FullTitle(), Pairing: c.Plan.Pairing.About()}
-	set := stacks.Load(c)
+	set := c.Profiles()
 	for _, kind := range stacks.Kinds {
 		if files := set.Of(kind); len(files) > 0 {
 			part.Kinds = append(part.Kinds, b.profileKind(c, kind, files))

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // sentence collects the clauses of a [Headline.answer].
@@ -153,7 +154,7 @@ func (s *sentence) addGrowth(sources []*Comparison, unit, subject string) (measu
 		if cell == nil || c.Tier.Info().PluginOnly {
 			continue
 		}
-		kind, change := human.KindOf(unit), cell.Difference
+		kind, change := cell.Metric.Kind, cell.Difference
 		switch finding := cell.Finding(); {
 		case base == nil:
 			s.add(c, cell, subject, "is %s", kind.Estimate(cell.Value))
@@ -194,16 +195,16 @@ func (s *sentence) addTime(c *Comparison) {
 }
 
 // excludesZero reports whether a change is clear by its own interval, before any correction for the number of rows.
-func excludesZero(e results.Estimate) bool { return e.Lo > 0 || e.Hi < 0 }
+func excludesZero(e stats.Estimate) bool { return e.Lo > 0 || e.Hi < 0 }
 
-func negated(e results.Estimate) results.Estimate {
-	return results.Estimate{Center: -e.Center, Lo: -e.Hi, Hi: -e.Lo, N: e.N}
+func negated(e stats.Estimate) stats.Estimate {
+	return stats.Estimate{Center: -e.Center, Lo: -e.Hi, Hi: -e.Lo, N: e.N}
 }
 
 // wholePods drops the decimals of a change in pods/s that is large enough to do without them.
-func wholePods(e results.Estimate) results.Estimate {
+func wholePods(e stats.Estimate) stats.Estimate {
 	if max(math.Abs(e.Lo), math.Abs(e.Hi)) < 10 {
 		return e
 	}
-	return results.Estimate{Center: math.Round(e.Center), Lo: math.Round(e.Lo), Hi: math.Round(e.Hi), N: e.N}
+	return stats.Estimate{Center: math.Round(e.Center), Lo: math.Round(e.Lo), Hi: math.Round(e.Hi), N: e.N}
 }

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/point"
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Breakdown divides the time that an arm adds to the reference's among the
@@ -24,7 +25,7 @@ type Breakdown struct {
 // does not run at the point spends none.
 type Share struct {
 	Point                 string
-	Arm, Reference, Added results.Estimate
+	Arm, Reference, Added stats.Estimate
 }
 
 // Points lists the extension points at which any arm ran: the framework's in
@@ -41,8 +42,8 @@ func (c *Comparison) Points() []string {
 }
 
 // IsSummed reports whether a point takes part in a [Breakdown].
-func (c *Comparison) IsSummed(point string) bool {
-	return point != results.PointAttempt && !slices.Contains(c.Tier.Info().Unsummed, point)
+func (c *Comparison) IsSummed(name string) bool {
+	return name != point.Attempt.String() && c.Tier.Info().Sums(name)
 }
 
 // SlowestPoint is where an arm's mean latency is greatest, or "" if it has no point.
@@ -126,12 +127,8 @@ func perPod(cell *Cell, pods map[int]int, rounds []int) []float64 {
 }
 
 func (c *Comparison) share(point string, own, reference []float64) Share {
-	added := make([]float64, len(own))
-	for i := range own {
-		added[i] = own[i] - reference[i]
-	}
 	rule := c.Main().Cells[0].Stopping
-	return Share{point, rule.Mean(own), rule.Mean(reference), rule.Mean(added)}
+	return Share{point, rule.Mean(own), rule.Mean(reference), rule.Mean(stats.Differences(reference, own))}
 }
 
 // Most returns the share with the greatest measure.

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Detail is what an arm's sample files hold beyond its benchmark lines.
@@ -159,10 +160,10 @@ func (d Detail) Guest() *results.GuestUsage {
 	m := medians(sizes)
 	usage.Instances, usage.LinearMemoryBytes, usage.StartupTime = int(m[0]+0.5), uint64(m[1]), time.Duration(m[2])
 	usage.CollectionTime = time.Duration(m[3])
-	usage.GuestCallsPerPod, usage.HostCallsPerPod = results.Mean(guestCalls).Center, results.Mean(hostCalls).Center
-	usage.BytesCopiedPerPod = results.Mean(copied).Center
+	usage.GuestCallsPerPod, usage.HostCallsPerPod = stats.Average(guestCalls), stats.Average(hostCalls)
+	usage.BytesCopiedPerPod = stats.Average(copied)
 	if len(allocated) > 0 {
-		usage.AllocatedBytesPerPod = new(results.Mean(allocated).Center)
+		usage.AllocatedBytesPerPod = new(stats.Average(allocated))
 	}
 	return &usage
 }
@@ -191,8 +192,7 @@ func medians(rows [][]float64) []float64 {
 		for j, row := range rows {
 			column[j] = row[i]
 		}
-		slices.Sort(column)
-		centers[i] = (column[(len(column)-1)/2] + column[len(column)/2]) / 2
+		centers[i] = stats.Quantile(column, 0.5)
 	}
 	return centers
 }

@@ -1,11 +1,9 @@
 package summary
 
 import (
-	"cmp"
-	"math"
-	"slices"
-
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Finding is what the data shows about a cell and its reference.
@@ -28,7 +26,7 @@ const (
 // Finding judges the cell against its reference.
 func (c *Cell) Finding() Finding {
 	switch direction := c.direction(); {
-	case !c.Compared() || c.Name.Get("point") == results.PointAttempt:
+	case !c.Compared() || c.Point == point.Attempt.String():
 		// An attempt is mostly the wait to bind, which a slower plugin shortens.
 		return ""
 	case c.IsControl:
@@ -54,7 +52,8 @@ func (c *Cell) CouldBeChance() bool {
 
 // direction is what the cell's interval shows by itself.
 func (c *Cell) direction() Finding {
-	e, equal, above, below := c.Difference, 0.0, Worse, Better
+	e, equal := c.Difference, 0.0
+	above, below := Worse, Better
 	if c.Overhead != nil {
 		e, equal = *c.Overhead, 1
 	} else if c.HigherIsBetter {
@@ -90,8 +89,9 @@ func correct(comparisons []*Comparison) {
 		for _, m := range c.Metrics {
 			for _, cell := range m.Cells {
 				f := family{main: m == main, control: cell.IsControl}
-				if !cell.Additive() {
-					f.medianUnit, f.medianOfPoint = m.Unit, m.Point != ""
+				if !m.Additive {
+					f.medianUnit = m.Unit
+					f.medianOfPoint = m.Point != ""
 				}
 				if cell.Compared() && cell.Difference.Bounded() {
 					families[f] = append(families[f], cell)
@@ -100,14 +100,14 @@ func correct(comparisons []*Comparison) {
 		}
 	}
 	for f, cells := range families {
-		slices.SortStableFunc(cells, func(a, b *Cell) int { return cmp.Compare(a.P, b.P) })
-		left := len(cells)
+		var ps []float64
 		for _, cell := range cells {
-			if level := (1 - results.Confidence) / float64(left); cell.P <= level {
-				cell.significant, left = true, left-1
-			} else if f.medianUnit != "" {
-				cell.underpowered = math.Exp2(float64(1-cell.Difference.N)) > level
-			}
+			ps = append(ps, cell.P)
+		}
+		significant, missed := stats.Holm(ps, 1-stats.Confidence)
+		for i, cell := range cells {
+			cell.significant = significant[i]
+			cell.underpowered = !cell.significant && f.medianUnit != "" && stats.LeastSignTest(cell.Difference.N) > missed
 		}
 	}
 	// A rate that is no speed of its own is the main metric's inverse, and must agree with it.

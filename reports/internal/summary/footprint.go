@@ -3,7 +3,8 @@ package summary
 import (
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // FootprintTitle heads a table of footprints.
@@ -15,7 +16,7 @@ type Footprint struct {
 	// Bytes is the size of the guests' files.
 	Bytes int64
 	// These are the differences from the reference arm, or nil if not measured.
-	Startup, Resident, Peak *results.Estimate
+	Startup, Resident, Peak *stats.Estimate
 }
 
 // Footprints has an entry for each arm with a guest, of each plugin whose headline rests on a measure of memory.
@@ -36,7 +37,7 @@ func (s *Summary) Footprints() (all []Footprint) {
 }
 
 func (c *Comparison) footprint(arm string, guests []results.Guest) Footprint {
-	added := func(unit string) *results.Estimate {
+	added := func(unit string) *stats.Estimate {
 		if cell := c.Metric("", unit).Cell(arm); cell.Compared() {
 			return &cell.Difference
 		}

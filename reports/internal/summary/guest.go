@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Guests lists the wasm modules that the run recorded for an arm.
@@ -50,12 +50,12 @@ func (c *Comparison) addGuestAllocations() {
 // addGuestMetric takes the guests' allocations from the sample files, which is
 // the only place where a folder of format 1 has them.
 func (c *Comparison) addGuestMetric(unit string) {
-	group := results.Group{Name: results.Name(c.ID), Unit: unit}
+	group := results.Group{Row: results.Row{Benchmark: c.Benchmark("", ""), Unit: unit}}
 	for _, arm := range c.Arms {
 		if len(c.Guests(arm)) == 0 {
 			continue
 		}
-		series := &results.Series{Name: results.Name(c.ID + "/arm=" + arm), Unit: unit}
+		series := results.NewSeries(results.Row{Benchmark: c.Benchmark("", arm), Unit: unit})
 		d, _ := c.detail(arm) // [Comparison.Details] names the files that cannot be read.
 		for _, s := range d.samples {
 			if s.Guest != nil && s.Guest.AllocatedBytesPerPod != nil {

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Headline answers, for one plugin, what wasm costs.
@@ -144,7 +145,7 @@ func ReferenceName(arm string) string {
 // spread gives the range of an overhead over a plugin's comparisons in the tier and
 // on the cores of the typical one, so that it cannot hide a bad one.
 func spread(comparisons []*Comparison, typical *Comparison, arm string) string {
-	overhead := func(c *Comparison) *results.Estimate {
+	overhead := func(c *Comparison) *stats.Estimate {
 		if cell := c.Main().Cell(arm); cell != nil && c.Tier == typical.Tier && c.Cores == typical.Cores {
 			return cell.Overhead
 		}

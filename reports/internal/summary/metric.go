@@ -1,8 +1,9 @@
 package summary
 
 import (
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 // Metric is the arms of a comparison in one unit.
@@ -12,7 +13,6 @@ type Metric struct {
 	results.Metric
 	// Point is an extension point, or "" for the whole.
 	Point string
-	Kind  human.Kind
 	// Cells are in the order of [Comparison.Arms], and never empty.
 	Cells []*Cell
 }
@@ -20,15 +20,12 @@ type Metric struct {
 // Cell is one arm's samples of one metric.
 type Cell struct {
 	*results.Series
-	Arm string
-	// Value is the mean of the rounds if the series is additive, and else their median.
-	Value results.Estimate
+	// Value is the estimate of [results.Summarize].
+	Value stats.Estimate
 	// IsReference is set for the arm that the others are compared with, and IsControl for its second run.
 	IsReference, IsControl bool
 	// Contrast is zero unless the cell is [Cell.Compared].
 	results.Contrast
-	// Ratios compare each round with the reference's.
-	Ratios []float64
 	// MovedTo is the extension point that has taken over work from this cell's, or "".
 	MovedTo string
 	// GuestShare is set if the cell counts only the host's side of an arm with a
@@ -45,13 +42,17 @@ type Cell struct {
 const NoisySpan = 1.25
 
 func newMetric(c *Comparison, g results.Group) *Metric {
-	m := &Metric{Kind: human.KindOf(g.Unit)}
-	m.Metric, _ = c.Tier.Metric(g.Unit)
+	m := &Metric{Metric: *g.Arms[0].Metric}
 	m.HigherIsBetter = g.Arms[0].HigherIsBetter
 	if c.Tier == "" {
-		m.Label, m.Short, m.Help = g.Unit, g.Unit, ""
-	} else if m.Point = g.Name.Get("point"); m.Point != "" {
-		m.Label, m.Help, m.Speed = m.Point+" "+g.Unit, "", false
+		m.Label = g.Unit
+		m.Short = g.Unit
+		m.Help = ""
+	} else if g.Point != "" {
+		m.Point = g.Point
+		m.Label = g.Point + " " + g.Unit
+		m.Help = ""
+		m.Speed = false
 	}
 	var reference *results.Series
 	if c.Reference != "" && !m.Part {
@@ -59,7 +60,7 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 	}
 	for _, arm := range c.Arms {
 		if series := g.Arm(arm); series != nil {
-			cell := newCell(arm, series, reference)
+			cell := newCell(series, reference)
 			cell.IsControl = c.IsControl(arm)
 			m.Cells = append(m.Cells, cell)
 		}
@@ -67,18 +68,17 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 	return m
 }
 
-func newCell(arm string, series, reference *results.Series) *Cell {
-	cell := &Cell{Series: series, Arm: arm, Value: series.Estimate(), IsReference: series == reference}
+func newCell(series, reference *results.Series) *Cell {
+	cell := &Cell{Series: series, Value: results.Summarize(series).Estimate, IsReference: series == reference}
 	if reference != nil && !cell.IsReference {
 		cell.Contrast, _ = results.Compare(series, reference)
-		cell.Ratios = results.Ratios(series, reference)
 	}
 	return cell
 }
 
 // Statistic names what the metric's values are: "mean" or "median".
 func (m *Metric) Statistic() string {
-	if m.Cells[0].Additive() {
+	if m.Additive {
 		return "mean"
 	}
 	return "median"
@@ -121,5 +121,5 @@ func (c *Cell) Versus() string {
 	case c.Difference.Center == 0 && (!c.Difference.Bounded() || c.Difference.Lo == c.Difference.Hi):
 		return "same"
 	}
-	return human.KindOf(c.Unit).Difference(c.Difference)
+	return c.Metric.Kind.Difference(c.Difference)
 }

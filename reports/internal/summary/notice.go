@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
+	"github.com/schedbench/schedbench/internal/tty"
 )
 
 // Notice is a reason to trust the figures less.
@@ -24,7 +26,7 @@ const noticeLimit = 10
 func notices(s *Summary) []Notice {
 	var all []Notice
 	add := func(severe bool, title, format string, args ...any) {
-		all = append(all, Notice{severe, title, human.Line(fmt.Sprintf(format, args...))})
+		all = append(all, Notice{severe, title, tty.Line(fmt.Sprintf(format, args...))})
 	}
 	addEach := func(severe bool, title string, texts []string) {
 		for i, text := range texts {
@@ -106,8 +108,8 @@ func notices(s *Summary) []Notice {
 	if len(unverified) > 0 {
 		add(false, "Not verified", "There is no second arm to check the answers of %s against.", strings.Join(distinct(unverified), ", "))
 	}
-	if few := s.which(func(c *Comparison) bool { return c.Rounds() < results.MinRounds }); few != "" {
-		add(false, "Too few rounds", "A 95%% interval takes %d rounds, so differences may be chance in %s.", results.MinRounds, few)
+	if few := s.which(func(c *Comparison) bool { return c.Rounds() < stats.MinRounds }); few != "" {
+		add(false, "Too few rounds", "A 95%% interval takes %d rounds, so differences may be chance in %s.", stats.MinRounds, few)
 	}
 	if noisy := s.which((*Comparison).Noisy); noisy != "" {
 		add(false, "High noise", "An interval spans more than %.0f%% in %s. More rounds or a quieter machine would narrow it.", 100*(NoisySpan-1), noisy)

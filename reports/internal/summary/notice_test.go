@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Placement is where the arms of a plugin put a workload's pods. It has a reference and at least one pod.

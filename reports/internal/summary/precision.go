@@ -6,18 +6,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
-// Precision is [results.Group.Precision] of the comparison's main metric, which
+// Precision is [results.Precision] of the comparison's main metric, which
 // is what a run stops at. It is infinite without an interval.
 func (c *Comparison) Precision() float64 {
 	var group results.Group
 	for _, cell := range c.Main().Cells {
 		group.Arms = append(group.Arms, cell.Series)
 	}
-	worst := group.Precision()
+	worst := results.Precision(group)
 	if math.IsNaN(worst) {
 		return math.Inf(1)
 	}

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/ci"
 	"github.com/schedbench/schedbench/internal/history"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/tty"
+	"github.com/schedbench/schedbench/internal/verdict"
 )
 
 // Report is the results that one report shows.
@@ -16,7 +17,7 @@ type Report struct {
 	History []*Summary
 	// Base, if set, is what that one is compared with, and Changes is the gate's verdict.
 	Base    *Summary
-	Changes *ci.Verdict
+	Changes *verdict.Verdict
 
 	timeline *history.History
 }
@@ -44,7 +45,7 @@ func (r *Report) Notices() []Notice {
 		}
 		if s != r.Head() && len(titles) > 0 {
 			text := fmt.Sprintf("%s: %s. Its own report has the details.", s.Result.Path, strings.Join(slices.Compact(titles), ", "))
-			notices = append(notices, Notice{Title: "Another result", Text: human.Line(text)})
+			notices = append(notices, Notice{Title: "Another result", Text: tty.Line(text)})
 		}
 	}
 	var changed []string
@@ -55,7 +56,7 @@ func (r *Report) Notices() []Notice {
 	}
 	if len(changed) > 0 {
 		text := "The results differ in the workload of " + human.List(slices.Compact(changed)) + ", so its trend is in separate segments."
-		notices = append(notices, Notice{Title: "Workload changed", Text: human.Line(text)})
+		notices = append(notices, Notice{Title: "Workload changed", Text: tty.Line(text)})
 	}
 	if slices.ContainsFunc(r.Trends(), Trend.spansMethods) {
 		text := "The results were measured by different versions of schedbench's method, so the trends are in separate segments."
@@ -81,5 +82,5 @@ func (r *Report) ChangeSentence() string {
 	if r.Changes == nil {
 		return ""
 	}
-	return human.Line(fmt.Sprintf("Against %s, the gate says %s.", r.Base.Result.Path, r.Changes.Summary()))
+	return tty.Line(fmt.Sprintf("Against %s, the gate says %s.", r.Base.Result.Path, r.Changes.Summary()))
 }

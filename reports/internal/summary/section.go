@@ -3,20 +3,18 @@ package summary
 import (
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Section is some comparisons of one tier, to be listed in one table.
 type Section struct {
-	// TierInfo is zero for the benchmarks that are not schedbench's.
 	results.TierInfo
 	Comparisons []*Comparison
 	// Columns are the tier's brief metrics that some comparison has. The speeds among them get an overhead.
 	Columns []results.Metric
 }
 
-// Sections has an entry for each tier with samples, from the cluster down to
-// the plugin's own calls, and then one for any other benchmarks.
+// Sections has an entry for each tier with samples, from the cluster down to the plugin's own calls.
 func (s *Summary) Sections() []Section { return sections(s.Comparisons) }
 
 // HeadlineSections is [Summary.Sections] for only the comparisons that the headlines rest on.
@@ -30,15 +28,12 @@ func (s *Summary) HeadlineSections() []Section {
 
 func sections(comparisons []*Comparison) []Section {
 	var all []Section
-	for _, tier := range slices.Backward(append([]results.TierInfo{{}}, results.Tiers()...)) {
+	for _, tier := range slices.Backward(results.Tiers()) {
 		s := Section{TierInfo: tier, Comparisons: inTier(comparisons, tier.Tier)}
 		if len(s.Comparisons) == 0 {
 			continue
 		}
 		for _, m := range tier.Tier.Metrics() {
-			if tier.Tier == "" {
-				m.Short, m.Speed = m.Unit, true
-			}
 			if m.Brief && slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
 				return slices.ContainsFunc(c.Arms, func(arm string) bool { return c.Brief(m.Unit, arm) != "" })
 			}) {
@@ -68,9 +63,6 @@ func (c *Comparison) Brief(unit, arm string) string {
 
 // Heading names the section and says what it measures.
 func (s Section) Heading() string {
-	if s.Tier == "" {
-		return "Other benchmarks"
-	}
 	heading := s.Benchmark + " tier: " + s.About
 	if pairing := s.pairing(); pairing != "" {
 		heading += " (" + string(pairing) + ")"

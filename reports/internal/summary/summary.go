@@ -1,5 +1,5 @@
 // Package summary turns a result into the figures and sentences that every
-// output format shows, so that no two formats can disagree. Package reports
+// output format shows, so that no two formats can disagree. Package report
 // calls it, and hands its [Report] to the packages that write the formats.
 //
 // [New] arranges the samples as comparisons, each with a [Metric] for every
@@ -11,8 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stacks"
 )
 
 // Summary is a result, arranged for reading.
@@ -54,22 +55,24 @@ type Comparison struct {
 func New(r *results.Result) *Summary {
 	byID := map[string]*Comparison{}
 	s := &Summary{Result: r, byID: byID}
-	find := func(id string) *Comparison {
-		if byID[id] == nil {
-			byID[id] = parseComparison(id)
-			s.Comparisons = append(s.Comparisons, byID[id])
+	find := func(b results.Benchmark) *Comparison {
+		if byID[b.ID] == nil {
+			byID[b.ID] = &Comparison{ID: b.ID, Key: b.Comparison, Variant: b.Variant}
+			s.Comparisons = append(s.Comparisons, byID[b.ID])
 		}
-		return byID[id]
+		return byID[b.ID]
 	}
 	for _, folder := range r.Folders {
 		for _, planned := range folder.Run.Plan.Comparisons {
-			c := find(planned.ID())
-			c.Folder, c.Plan, c.Key = folder, planned, planned.Key()
+			c := find(planned.Key().Benchmark("", ""))
+			c.Folder = folder
+			c.Plan = planned
+			c.Key = planned.Key()
 		}
 	}
 	groups := map[*Comparison][]results.Group{}
 	for _, g := range r.Groups() {
-		c := find(comparisonID(g.Name))
+		c := find(g.Benchmark)
 		groups[c] = append(groups[c], g)
 	}
 	for _, c := range s.Comparisons {
@@ -87,8 +90,8 @@ func New(r *results.Result) *Summary {
 	return s
 }
 
-// Find returns the comparison that a benchmark's name belongs to, or nil.
-func (s *Summary) Find(name results.Name) *Comparison { return s.byID[comparisonID(name)] }
+// Find returns the comparison that a benchmark belongs to, or nil.
+func (s *Summary) Find(b results.Benchmark) *Comparison { return s.byID[b.ID] }
 
 // Measured returns the comparisons of schedbench's tiers that have samples.
 func (s *Summary) Measured() []*Comparison {
@@ -102,28 +105,11 @@ func inTier(comparisons []*Comparison, tier results.Tier) []*Comparison {
 	return slices.DeleteFunc(slices.Clone(comparisons), func(c *Comparison) bool { return c.Tier != tier || len(c.Metrics) == 0 })
 }
 
-func comparisonID(name results.Name) string {
-	if _, ours := name.Key(); !ours {
-		return string(name.Without("arm"))
-	}
-	return string(name.Without("arm", "point"))
-}
-
-func parseComparison(id string) *Comparison {
-	name := results.Name(id)
-	key, ours := name.Key()
-	c := &Comparison{ID: id, Key: key}
-	if ours {
-		c.Variant = strings.Join(strings.Split(string(name.Without("plugin", "workload", "nodes", "cores")), "/")[1:], ", ")
-	}
-	return c
-}
-
 func (c *Comparison) fill(groups []results.Group) {
 	for _, g := range groups {
 		for _, series := range g.Arms {
-			if arm := series.Name.Get("arm"); !slices.Contains(c.Arms, arm) {
-				c.Arms = append(c.Arms, arm)
+			if !slices.Contains(c.Arms, series.Arm) {
+				c.Arms = append(c.Arms, series.Arm)
 			}
 		}
 	}
@@ -236,4 +222,12 @@ func (c *Comparison) IsControl(arm string) bool {
 	sameModule := func(a, b results.Guest) bool { return a.SHA256 == b.SHA256 }
 	return arm == results.ArmControl && c.Tier != "" && c.Reference != "" &&
 		slices.EqualFunc(c.Guests(arm), c.Guests(c.Reference), sameModule)
+}
+
+// Profiles reads those of the comparison, which may be nil.
+func (c *Comparison) Profiles() stacks.Set {
+	if c == nil {
+		return nil
+	}
+	return stacks.Load(c.Folder, c.Key, c.Arms)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/schedbench/schedbench/perf/results"
+	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
@@ -41,8 +41,7 @@ func read(t *testing.T, text ...string) *results.Result {
 
 // inFolder makes r the result of a run, whose plan has r's first comparison as edit leaves it.
 func inFolder(r *results.Result, edit func(*results.Run, *results.Comparison)) *results.Result {
-	key, _ := r.Series[0].Name.Key()
-	run := &results.Run{Plan: results.Plan{Comparisons: []results.Comparison{{Tier: key.Tier, Plugin: "P", Workload: "w", Nodes: 500}}}}
+	run := &results.Run{Plan: results.Plan{Comparisons: []results.Comparison{{Tier: r.Series[0].Comparison.Tier, Plugin: "P", Workload: "w", Nodes: 500}}}}
 	edit(run, &run.Plan.Comparisons[0])
 	r.Folders = []*results.Folder{{Run: run}}
 	return r
@@ -73,7 +72,7 @@ func TestSectionsGoDownFromTheCluster(t *testing.T) {
 			got = append(got, column.Short)
 		}
 	}
-	if want := "[cluster:pods/s pods/s CPU/pod scheduler:ns/op time cycle:ns/op time guest B host allocs :widgets widgets]"; fmt.Sprint(got) != want {
+	if want := "[cluster:pods/s pods/s CPU/pod scheduler:ns/op time cycle:ns/op time guest B host allocs]"; fmt.Sprint(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/changepoint"
 	"github.com/schedbench/schedbench/internal/history"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
 )
 
 // Timeline puts a history into words: that of a store, or that of a report's results.
@@ -74,7 +74,7 @@ func SeriesKind(s *history.Series) human.Kind {
 	if s.Reference != "" {
 		return human.Ratio
 	}
-	return human.KindOf(s.Unit)
+	return s.Metric.Kind
 }
 
 // ChangeWords describe a change.
@@ -91,10 +91,10 @@ type ChangeWords struct {
 // Describe puts a change into words.
 func (t Timeline) Describe(c history.Change) ChangeWords {
 	kind := SeriesKind(c.Series)
-	w := ChangeWords{Size: human.Fraction.Signed(c.Size.Center), Levels: kind.Format(c.Before) + " to " + kind.Format(c.After),
+	w := ChangeWords{Size: human.Change(c.Size.Center), Levels: kind.Format(c.Before) + " to " + kind.Format(c.After),
 		Place: "since " + t.Label(c.First), Subject: t.Commits[c.First].Subject}
 	if math.IsInf(c.Size.Center, 0) {
-		w.Size = "from 0,"
+		w.Size += ","
 	} else if c.Size.Bounded() && human.Fraction.Signed(c.Size.Lo) != human.Fraction.Signed(c.Size.Hi) {
 		w.Interval = human.Fraction.SignedInterval(c.Size)
 	}
@@ -160,13 +160,4 @@ func DescribeBreak(from, to history.Setting) string {
 		method = "schedbench's method of measuring changed"
 	}
 	return Clauses(machine, workload, method)
-}
-
-// Leading returns as many changes as a terminal or a comment should show, and a sentence about any others.
-func Leading(changes []history.Change) (leading []history.Change, rest string) {
-	const most = 40
-	if len(changes) <= most {
-		return changes, ""
-	}
-	return changes[:most], fmt.Sprintf("The page and the JSON have %s more.", human.Int(len(changes)-most))
 }

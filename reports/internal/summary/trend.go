@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/history"
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // Trend is one speed of one arm over several results. A point's place is an index of those.
@@ -28,7 +28,7 @@ func (t Trend) Values() string {
 	const most = 12
 	var values []string
 	for i, p := range t.Points {
-		value := human.Int(p.At+1) + ":\u00a0" + SeriesKind(t.Series).Center(p.Estimate)
+		value := human.Int(p.At+1) + ": " + SeriesKind(t.Series).Center(p.Estimate)
 		if t.BreaksAt(i) {
 			value += " (new segment)"
 		}
@@ -54,14 +54,14 @@ func (s *Summary) Source() *results.Source {
 
 // Commit shortens the hash of [Summary.Source], and marks it if the work tree had changes.
 func (s *Summary) Commit() string {
-	switch source := s.Source(); {
+	source := s.Source()
+	switch {
 	case source == nil:
 		return ""
 	case source.Dirty:
-		return human.Commit(source.Hash + "-dirty")
-	default:
-		return human.Commit(source.Hash)
+		return source.Short() + "-dirty"
 	}
+	return source.Short()
 }
 
 // Timeline finds the changes over the report's results, each of which has a place of its own.
@@ -99,7 +99,7 @@ func (r *Report) Trends() (trends []Trend) {
 			}
 			for _, m := range metrics {
 				for _, cell := range m.Cells {
-					if series := r.Timeline().Find(cell.Name, cell.Unit); series != nil && len(series.Points) > 1 {
+					if series := r.Timeline().Find(cell.Row); series != nil && len(series.Points) > 1 {
 						trends = append(trends, Trend{series, c, m, cell.Arm})
 					}
 				}

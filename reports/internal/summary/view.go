@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/results"
-	"github.com/schedbench/schedbench/reports/internal/human"
+	"github.com/schedbench/schedbench/internal/human"
+	"github.com/schedbench/schedbench/internal/results"
 )
 
 // View is one answer to what a pod costs the scheduler: its time on some number of cores, or its serial time.

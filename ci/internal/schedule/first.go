@@ -1,0 +1,225 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/internal/awake"
+	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/judge"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/stats"
+)
+
+// The sizes of the first pass, unless the request gives others.
+const (
+	// The first two are for the cycle tier on the workloads that were asked for. Two
+	// programs need more rounds than two guests, which share the machine's drift.
+	guestRounds   = stats.MinRounds
+	programRounds = 10
+	// FewRounds is for all else, and for everything under a time limit below tightLimit.
+	FewRounds  = 4
+	tightLimit = time.Minute
+
+	// The main workload has the pods that are rare by their number, and fewer show all kinds on those that the gate adds.
+	addedPods, addedWarmupPods = 300, 50
+)
+
+var sampleTimes = map[results.Tier]time.Duration{results.Cycle: 100 * time.Millisecond, results.Scheduler: 200 * time.Millisecond}
+
+// The workloads that the gate adds, unless it is told which to use.
+var (
+	// guestWorkloads have pods that differ, nodes that change, and objects of a real size.
+	guestWorkloads = []string{"cordoned", "churn", "realistic"}
+	// programWorkloads are fewer, since the suite already has several.
+	programWorkloads = []string{"churn"}
+	// schedulerWorkload has pods that fail and wait besides those that bind.
+	schedulerWorkload = "unschedulable"
+	// reaching names a workload on which the scheduler makes a call that others do not bring about.
+	reaching = map[string]string{"SignPod": "batching", "AddPod": preemptionWorkload, "RemovePod": preemptionWorkload}
+)
+
+// preemptionWorkload keeps its own size, since its warm-up pods must fill the nodes.
+const preemptionWorkload = "preemption"
+
+// firstPass measures what was asked for and then, unless that names its workloads, what else could show a fault.
+func (s *Schedule) firstPass(ctx context.Context) error {
+	choosesWorkloads := s.Request.Suite == "" && len(s.Request.Workloads) == 0
+	tiers := s.Request.Tiers
+	mainTiers := tiers
+	if len(tiers) == 0 {
+		tiers = []results.Tier{results.Cycle, results.Scheduler}
+		mainTiers = tiers
+		if choosesWorkloads {
+			mainTiers = []results.Tier{results.Cycle}
+		}
+	}
+	if err := s.measureMain(ctx, mainTiers); err != nil {
+		return err
+	}
+	if !choosesWorkloads || s.MainOnly {
+		return nil
+	}
+	return s.measureAdded(ctx, tiers)
+}
+
+// measureMain measures the workloads that were asked for.
+func (s *Schedule) measureMain(ctx context.Context, tiers []results.Tier) error {
+	r := s.Request
+	choosesTiers := len(r.Tiers) == 0
+	var refusal error
+	for i, tier := range tiers {
+		if slices.Contains(tiers[:i], tier) {
+			continue
+		}
+		b := s.batch(tier, r.Plugins, r.Workloads...)
+		b.Optional = choosesTiers && len(s.subjects) > 0
+		b.Rounds = cmp.Or(r.Rounds, s.mainRounds(tier))
+		err := s.take(ctx, b, false)
+		// A workload may be beyond the cycle tier, and within the next.
+		if exit.CodeOf(err) == exit.Usage && choosesTiers && i+1 < len(tiers) {
+			refusal = err
+			s.skip(b, err)
+		} else if err != nil {
+			return cmp.Or(refusal, err)
+		}
+	}
+	return nil
+}
+
+func (s *Schedule) mainRounds(tier results.Tier) int {
+	switch {
+	case tier != results.Cycle || s.Request.TimeLimit < tightLimit:
+		return FewRounds
+	case s.Sampler.Paired():
+		return guestRounds
+	}
+	return programRounds
+}
+
+// measureAdded measures the workloads of the gate's own choice.
+func (s *Schedule) measureAdded(ctx context.Context, tiers []results.Tier) error {
+	if slices.Contains(tiers, results.Cycle) {
+		workloads := programWorkloads
+		if s.Sampler.Paired() {
+			workloads = guestWorkloads
+		}
+		if err := s.add(ctx, results.Cycle, workloads...); err != nil {
+			return err
+		}
+	}
+	if !slices.Contains(tiers, results.Scheduler) {
+		return nil
+	}
+	if err := s.add(ctx, results.Scheduler, schedulerWorkload); err != nil {
+		return err
+	}
+	var workloads []string
+	for _, points := range judge.UncalledPoints(&s.head) {
+		for _, p := range points {
+			if workload, ok := reaching[p]; ok {
+				workloads = append(workloads, workload)
+			}
+		}
+	}
+	slices.Sort(workloads)
+	return s.add(ctx, results.Scheduler, slices.Compact(workloads)...)
+}
+
+func (s *Schedule) batch(tier results.Tier, plugins []string, workloads ...string) measure.Batch {
+	return measure.Batch{
+		Tier:       tier,
+		Plugins:    plugins,
+		Workloads:  workloads,
+		Rounds:     cmp.Or(s.Request.Rounds, FewRounds),
+		SampleTime: cmp.Or(s.Request.SampleTime, sampleTimes[tier]),
+	}
+}
+
+// add measures further workloads, with all plugins so far turned on together.
+func (s *Schedule) add(ctx context.Context, tier results.Tier, workloads ...string) error {
+	var plugins []string
+	for _, subject := range s.subjects {
+		plugins = append(plugins, subject.Plugins()...)
+	}
+	slices.Sort(plugins)
+	plugin := strings.Join(slices.Compact(plugins), "+")
+	for _, workload := range workloads {
+		if s.hasMeasured(tier, plugin, workload) {
+			continue
+		}
+		b := s.batch(tier, []string{plugin}, workload)
+		b.Optional = true
+		if workload != preemptionWorkload {
+			b.Pods = addedPods
+			b.WarmupPods = addedWarmupPods
+		}
+		if err := s.take(ctx, b, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Schedule) hasMeasured(tier results.Tier, plugin, workload string) bool {
+	for _, subject := range s.subjects {
+		if subject.Tier == tier && subject.Plugin == plugin && subject.WorkloadRef == workload {
+			return true
+		}
+	}
+	return false
+}
+
+// take adds a batch to the first pass. It gets a quarter of the time
+// that is left, so that some remains for the batches and retakes to come.
+func (s *Schedule) take(ctx context.Context, b measure.Batch, added bool) error {
+	if err := s.retakeEarly(ctx); err != nil {
+		s.skipped = append(s.skipped, fmt.Sprintf("measuring stopped before %s, since %v", b, errRowFailed))
+		return err
+	}
+	start := awake.Now()
+	b.Target = start.Add(s.deadline.Sub(start) / 4)
+	b.Deadline = s.deadline
+	isFirst := len(s.subjects) == 0
+	var base, head *results.Result
+	err := ErrOvertime
+	if isFirst || start.Before(s.deadline) {
+		base, head, err = s.Sampler.Take(ctx, b)
+	}
+	switch {
+	case errors.Is(err, ErrOvertime) && !isFirst:
+		s.unmeasured = append(s.unmeasured, fmt.Sprintf("%s, since %s", b, MoreTime))
+		return nil
+	case errors.Is(err, measure.ErrNoBase):
+		s.skip(b, err)
+		return nil
+	case err != nil:
+		return err
+	}
+	join(&s.base, base)
+	join(&s.head, head)
+	for _, subject := range subjectsOf(head, b, awake.Since(start)) {
+		subject.added = added
+		s.subjects[subject.ID()] = subject
+	}
+	return nil
+}
+
+func (s *Schedule) skip(b measure.Batch, err error) {
+	s.skipped = append(s.skipped, fmt.Sprintf("%s was not measured: %s", b, strings.ReplaceAll(err.Error(), "\n", ": ")))
+}
+
+// join adds to a result one that has other benchmarks.
+func join(all, more *results.Result) {
+	all.Folders = append(all.Folders, more.Folders...)
+	all.Series = append(all.Series, more.Series...)
+	all.Warnings = append(all.Warnings, more.Warnings...)
+	all.Unread = append(all.Unread, more.Unread...)
+	all.Failures = append(all.Failures, more.Failures...)
+}

@@ -1,0 +1,153 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/schedbench/schedbench/internal/policy"
+	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/verdict"
+)
+
+// Match pairs the series of two results. Its verdict has everything but rows.
+// added tells the benchmarks whose workload the gate chose by itself.
+func Match(base, head *results.Result, p *policy.Policy, added func(results.Benchmark) bool) (*verdict.Verdict, []*Pair, error) {
+	base, head, err := results.Align(base, head)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := matching{
+		baseArms:         armsOf(base),
+		headArms:         armsOf(head),
+		matcher:          p.Matcher(),
+		added:            added,
+		changedWorkloads: changedWorkloads(base, head),
+		byRow:            map[results.Row]*Pair{},
+	}
+	for _, s := range head.Series {
+		m.pairOf(s).head.series = s
+	}
+	for _, s := range base.Series {
+		m.pairOf(s).base.series = s
+	}
+	for _, pair := range m.pairs {
+		pair.align()
+	}
+
+	v := &verdict.Verdict{
+		Base:     base.Path,
+		Head:     head.Path,
+		Failures: slices.Concat(base.Failures, head.Failures),
+		Warnings: slices.Concat(p.Warnings, m.matcher.Unused(), methodWarning(m.pairs), hardwareWarning(m.pairs), base.Warnings, head.Warnings),
+	}
+	for _, id := range m.changedWorkloads {
+		v.Warnings = append(v.Warnings, fmt.Sprintf("the workload of %s differs between base and head, so its changes are not judged; give both one --workload FILE", id))
+	}
+	for _, name := range slices.Concat(base.Unread, head.Unread) {
+		v.Failures = append(v.Failures, name+" ran, and none of its results can be read; mend its lines, or measure again")
+	}
+	return v, m.pairs, nil
+}
+
+// matching is the state of a [Match].
+type matching struct {
+	// baseArms and headArms are by the row without its arm.
+	baseArms, headArms map[results.Row]arms
+	matcher            *policy.Matcher
+	added              func(results.Benchmark) bool
+	changedWorkloads   []string
+
+	pairs []*Pair
+	byRow map[results.Row]*Pair
+}
+
+// pairOf returns the pair of a series' row, which it makes if need be.
+func (m *matching) pairOf(s *results.Series) *Pair {
+	if m.byRow[s.Row] == nil {
+		pair := m.newPair(s)
+		m.byRow[s.Row] = pair
+		m.pairs = append(m.pairs, pair)
+	}
+	return m.byRow[s.Row]
+}
+
+func (m *matching) newPair(s *results.Series) *Pair {
+	p := &Pair{
+		Row:              verdict.Row{Row: s.Row, HigherIsBetter: s.HigherIsBetter},
+		directionAssumed: s.DirectionAssumed,
+		workloadsDiffer:  slices.Contains(m.changedWorkloads, s.ID),
+	}
+	group := results.Row{Benchmark: s.WithArm(""), Unit: s.Unit}
+	base := m.baseArms[group]
+	head := m.headArms[group]
+	reference := sharedReference(base, head)
+	isReference := s.Arm != "" && s.Arm == reference
+	// Drift does not touch a count, so a count is judged by itself.
+	canHaveOverhead := s.Arm != "" && !isReference && !s.IsCount()
+	if canHaveOverhead {
+		p.base.reference = base.references[reference]
+		p.head.reference = head.references[reference]
+	}
+
+	p.settings = m.matcher.Settings(policy.Row{Series: s, CanHaveOverhead: canHaveOverhead, Added: m.added(s.Benchmark)})
+	p.Threshold = p.settings.Threshold
+	if better := p.settings.HigherIsBetter; better.Given() {
+		p.HigherIsBetter = better.Value
+		p.directionAssumed = false
+	}
+	onlyShowsDrift := isReference && !s.IsCount() && head.count != 1 && !p.settings.JudgeReference
+	p.Judged = !p.settings.Inform && !onlyShowsDrift && !p.workloadsDiffer
+	return p
+}
+
+// align has both series take the policy's direction, and be exact if either is. They are copies that Align made.
+func (p *Pair) align() {
+	both := slices.DeleteFunc([]*results.Series{p.base.series, p.head.series}, func(s *results.Series) bool { return s == nil })
+	exact := slices.ContainsFunc(both, func(s *results.Series) bool { return s.Exact })
+	for _, s := range both {
+		s.HigherIsBetter = p.HigherIsBetter
+		s.Exact = exact
+	}
+}
+
+// arms is what matters of a group for choosing its reference arm.
+type arms struct {
+	count int
+	// references has those of the arms that can be a reference.
+	references map[string]*results.Series
+}
+
+func armsOf(r *results.Result) map[results.Row]arms {
+	index := map[results.Row]arms{}
+	for _, g := range r.Groups() {
+		a := arms{count: len(g.Arms)}
+		if g.Reference() != nil {
+			a.references = map[string]*results.Series{results.ArmNative: g.Arm(results.ArmNative), results.ArmNone: g.Arm(results.ArmNone)}
+		}
+		index[g.Row] = a
+	}
+	return index
+}
+
+// sharedReference picks the reference among the arms that both sides have.
+func sharedReference(base, head arms) string {
+	var shared []string
+	for arm := range head.references {
+		if head.references[arm] != nil && (base.count == 0 || base.references[arm] != nil) {
+			shared = append(shared, arm)
+		}
+	}
+	return results.ReferenceArm(shared)
+}
+
+// changedWorkloads lists the comparisons whose two sides did different work.
+func changedWorkloads(base, head *results.Result) (ids []string) {
+	for _, f := range head.Folders {
+		for _, c := range f.Run.Plan.Comparisons {
+			if before := base.Comparison(c.ID()); before != nil && before.Key() != c.Key() {
+				ids = append(ids, c.ID())
+			}
+		}
+	}
+	return ids
+}

@@ -1,0 +1,84 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/schedbench/schedbench/internal/tty"
+	"github.com/schedbench/schedbench/perf/internal/dump"
+	"github.com/schedbench/schedbench/perf/internal/imported"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+// ImportOptions has a field for each argument of `schedbench import`.
+type ImportOptions struct {
+	// Paths are files that kubectl wrote, folders of them, or "-" for Stdin.
+	Paths []string
+	Stdin io.Reader
+	// Out is the workload's folder: a new one, an empty one or an earlier import that has not been edited.
+	Out string
+	// Nodes, unless it is 0, scales the cluster to that many nodes.
+	Nodes int
+	// KeepAnnotations are patterns of the annotation keys whose values are kept. In a pattern, * stands for any text.
+	KeepAnnotations []string
+	// SchedulerName is the scheduler whose pods are measured. By default it is the one that most pods ask for.
+	SchedulerName string
+	// Progress, if it is a terminal, shows a progress bar.
+	Progress io.Writer
+}
+
+// Imported describes the workload that [Import] wrote.
+type Imported struct {
+	Namespaces, Nodes, RunningPods, PendingPods int
+	// MeasuredPods is how many a run measures, unless it asks for another number. It is 0 if none fits under the default profile.
+	MeasuredPods int
+	// Notes count what was left out or changed.
+	Notes []string
+}
+
+// Import turns a dump of a cluster's nodes and pods into a folder to give in
+// --workload. It contacts no cluster, and does not need [Init].
+func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
+	if o.Out == "" {
+		return nil, errors.New("there is no folder to write the workload to; give one as --out")
+	}
+	if o.Nodes != 0 {
+		if err := imported.CheckNodes(o.Nodes); err != nil {
+			return nil, err
+		}
+	}
+	annotations, err := dump.KeepAnnotations(o.KeepAnnotations)
+	if err != nil {
+		return nil, err
+	}
+	if err := workload.ImportFolder(o.Out).Check(); err != nil {
+		return nil, err
+	}
+	files, err := dump.Find(o.Paths, o.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	if !tty.Styled(o.Progress) {
+		o.Progress = io.Discard
+	}
+	bar := progressbar.NewOptions64(files.Size, progressbar.OptionSetWriter(tty.Unescaped(o.Progress)), progressbar.OptionSetDescription("reading the dump"),
+		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	cluster, notes, err := files.Read(ctx, annotations, bar)
+	_ = bar.Finish() // A closed terminal does not spoil the import.
+	if err != nil {
+		return nil, err
+	}
+	cluster.Scheduler = o.SchedulerName
+	stored, err := workload.Import(cluster, o.Nodes, o.Out)
+	if err != nil {
+		return nil, err
+	}
+	return &Imported{
+		Namespaces: len(stored.Namespaces), Nodes: len(stored.Nodes), RunningPods: len(stored.Running), PendingPods: len(stored.Pending),
+		MeasuredPods: stored.MeasuredPods, Notes: append(stored.Notes, notes...),
+	}, nil
+}

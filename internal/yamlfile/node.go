@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -120,4 +121,14 @@ func (n Node) mismatch(want string) error {
 		got += ", in quotes"
 	}
 	return n.Errorf("%s must be %s, but is %s", n.name, want, got)
+}
+
+// Get returns the value of a key in a mapping, whatever its case, or the zero Node.
+func (n Node) Get(key string) Node {
+	for _, pair := range n.Pairs() {
+		if strings.EqualFold(pair.Key.Text(), key) {
+			return pair.Value
+		}
+	}
+	return Node{}
 }

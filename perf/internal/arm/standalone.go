@@ -15,10 +15,10 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/clusterstate"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/extender"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -149,7 +149,7 @@ func (r *Standalone) Close() error {
 
 // Populate adds the workload's nodes and warm-up pods, and returns those pods.
 // One that names no node goes to the next node in turn.
-func (r *Standalone) Populate(objects *workload.Objects) ([]*v1.Pod, error) {
+func (r *Standalone) Populate(objects *apiobjects.Set) ([]*v1.Pod, error) {
 	for _, node := range objects.Nodes {
 		r.State.SetNode(node)
 	}
@@ -167,7 +167,7 @@ func (r *Standalone) Populate(objects *workload.Objects) ([]*v1.Pod, error) {
 }
 
 // ChangeNodes makes the step-th change of each of the workload's churns, if it is to a node.
-func (r *Standalone) ChangeNodes(objects *workload.Objects, step int) error {
+func (r *Standalone) ChangeNodes(objects *apiobjects.Set, step int) error {
 	for _, churn := range objects.Churn {
 		change := churn.Changes[step%len(churn.Changes)]
 		switch node, ok := change.Object.(*v1.Node); {

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/workload"
@@ -67,7 +68,7 @@ func TestEveryCompiledPluginSignsHintsAndPostFiltersWithoutAScheduler(t *testing
 			if err != nil {
 				t.Fatal(err)
 			}
-			bound, populateErr := s.Populate(&workload.Objects{Nodes: []*v1.Node{node}, WarmupPods: []*v1.Pod{pod("low", 0)}})
+			bound, populateErr := s.Populate(&apiobjects.Set{Nodes: []*v1.Node{node}, WarmupPods: []*v1.Pod{pod("low", 0)}})
 			nodes, err := s.State.Update()
 			if err := errors.Join(populateErr, err); err != nil {
 				t.Fatal(err)

@@ -22,10 +22,10 @@ import (
 	benchmark "k8s.io/kubernetes/test/integration/scheduler_perf"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/tier"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // longestRun is scheduler_perf's limit on a whole run, which no option lifts.
@@ -53,8 +53,7 @@ type cluster struct {
 	journal observe.Journal
 	method  method
 	arms    *arms
-	// imported has the objects of an imported workload, which scheduler_perf does not create.
-	imported *workload.Objects
+	content content
 	// untilEnd ends with the workload, from [cluster.configure] on.
 	untilEnd context.Context
 	// running is the index of the arm that a failure is blamed on.
@@ -69,15 +68,12 @@ func run(task tier.Task) error {
 	c.journal.Reserve(1 << 16)
 	c.journal.Observed = c.observed
 	c.arms = newArms(c)
-	workload.AllowPrivileged()
-	if c.Workload.Imported() {
-		var err error
-		if c.imported, err = c.Workload.Objects(); err != nil {
-			return err
-		}
+	apiobjects.AllowPrivileged()
+	var err error
+	if c.content, err = contentOf(c.Workload); err != nil {
+		return err
 	}
-	// An imported cluster may be too full for its measured pods, unless they take turns.
-	alone := c.arms.alone && c.imported == nil
+	alone := c.arms.alone && c.content.phases() != nil
 	if alone {
 		c.method = newSolo(c)
 	} else {
@@ -86,9 +82,7 @@ func run(task tier.Task) error {
 	if c.Kind == job.Profile {
 		runtime.MemProfileRate = allocsProfileRate
 	}
-	configPath, err := c.Workload.WriteConfig(c.dir, workload.Overrides{
-		SchedulerConfigPath: c.schedulerConfigPath(), HookFirst: true, HookMeasured: !alone,
-	})
+	configPath, err := c.content.writeConfig(c.dir, c.schedulerConfigPath(), alone)
 	if err != nil {
 		return err
 	}
@@ -175,10 +169,8 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 		c.step(0, "preparing the workload")
 		c.exitOnFailure(tCtx)
 		go c.watch(tCtx)
-		if c.imported != nil {
-			if err := c.populate(tCtx); err != nil {
-				c.exit(nil, job.AsFailure(err))
-			}
+		if err := c.content.populate(c, tCtx); err != nil {
+			c.exit(nil, job.AsFailure(err))
 		}
 	}
 	if err := c.method.nodesCreated(tCtx); err != nil {
@@ -211,8 +203,9 @@ func (c *cluster) watch(ctx context.Context) {
 		event := job.Event{Arm: c.Arms[c.running.Load()].Name, Note: standing, Moved: standing != last}
 		last = standing
 		if !measuring {
-			objects := len(informers.Nodes().Informer().GetStore().ListKeys()) + len(informers.Pods().Informer().GetStore().ListKeys())
-			event.Moved, peakObjects = event.Moved || objects > peakObjects, max(objects, peakObjects)
+			stored := len(informers.Nodes().Informer().GetStore().ListKeys()) + len(informers.Pods().Informer().GetStore().ListKeys())
+			event.Moved = event.Moved || stored > peakObjects
+			peakObjects = max(stored, peakObjects)
 		}
 		if n := c.journal.UnschedulableAttempts(); n > 0 {
 			event.Note += fmt.Sprintf(" and %d attempts that found no node", n)

@@ -31,7 +31,7 @@ func (c *cluster) exitOnFailure(tCtx ktesting.TContext) {
 		// The testing package has no other way to what a benchmark has logged.
 		output := string(reflect.ValueOf(b).Elem().FieldByName("output").Bytes())
 		fmt.Println(output)
-		c.exit(nil, &job.Failure{Cause: explainFailure(output, c.Workload.Operation)})
+		c.exit(nil, &job.Failure{Cause: explainFailure(output, c.content.Operation)})
 	})
 }
 
@@ -70,7 +70,7 @@ const certainAfter = 5 * time.Second
 // stuck describes a pod that does not bind, with the scheduler's own reason, or
 // returns "". err is set if the run waits for that pod and nothing can help it any more.
 func (c *cluster) stuck(idle time.Duration) (description string, err error) {
-	certain := func(pod *v1.Pod) bool { return idle >= certainAfter && c.Workload.WaitsIdlyFor(pod.Namespace) }
+	certain := func(pod *v1.Pod) bool { return idle >= certainAfter && c.content.WaitsIdlyFor(pod.Namespace) }
 	queue := c.arms.scheduler.SchedulingQueue
 	noneToTry := len(queue.PodsInActiveQ()) == 0
 	if pod, held := observe.HeldAtPermit(c.arms.handle()); pod != nil {

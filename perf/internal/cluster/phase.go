@@ -10,12 +10,12 @@ import (
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 )
 
 // phase is a stretch in which scheduler_perf collects metrics. It ends with its last bind.
 type phase struct {
-	workload.Phase
+	testcase.Phase
 	stretch
 	// measured are the pods of binds.
 	measured map[types.UID]bool

@@ -13,16 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 // clients is how many requests are under way at once, as when scheduler_perf creates pods.
 const clients = 30
 
-// populate creates an imported cluster's namespaces, nodes and running pods, and waits until the scheduler has them.
-func (c *cluster) populate(tCtx ktesting.TContext) error {
+// populate creates the namespaces, nodes and running pods, and waits until the scheduler has them.
+func (d *direct) populate(c *cluster, tCtx ktesting.TContext) error {
 	api := tCtx.Client().CoreV1()
-	err := createAll(tCtx, "namespace", c.imported.Namespaces, func(namespace *v1.Namespace) error {
+	err := createAll(tCtx, "namespace", d.set.Namespaces, func(namespace *v1.Namespace) error {
 		_, err := api.Namespaces().Create(tCtx, namespace, metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			_, err = api.Namespaces().Update(tCtx, namespace, metav1.UpdateOptions{})
@@ -30,14 +30,14 @@ func (c *cluster) populate(tCtx ktesting.TContext) error {
 		return err
 	})
 	if err == nil {
-		err = createAll(tCtx, "node", c.imported.Nodes, func(node *v1.Node) error {
+		err = createAll(tCtx, "node", d.set.Nodes, func(node *v1.Node) error {
 			_, err := api.Nodes().Create(tCtx, node, metav1.CreateOptions{})
 			return err
 		})
 	}
-	terminating := slices.DeleteFunc(slices.Clone(c.imported.WarmupPods), func(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil })
+	terminating := slices.DeleteFunc(slices.Clone(d.set.WarmupPods), func(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil })
 	if err == nil {
-		err = createAll(tCtx, "pod", c.imported.WarmupPods, func(pod *v1.Pod) error {
+		err = createAll(tCtx, "pod", d.set.WarmupPods, func(pod *v1.Pod) error {
 			_, err := api.Pods(pod.Namespace).Create(tCtx, pod, metav1.CreateOptions{})
 			if err == nil && pod.DeletionTimestamp != nil {
 				// A new pod is never terminating. With no kubelet to end it, one that is deleted stays so.
@@ -49,9 +49,10 @@ func (c *cluster) populate(tCtx ktesting.TContext) error {
 	if err != nil {
 		return err
 	}
-	nodes, pods := len(c.imported.Nodes), len(c.imported.WarmupPods)
+	nodes, pods := len(d.set.Nodes), len(d.set.WarmupPods)
 	// They would weigh on the heap that is measured.
-	c.imported.Nodes, c.imported.WarmupPods = nil, nil
+	d.set.Nodes = nil
+	d.set.WarmupPods = nil
 	lister := c.arms.handle().SharedInformerFactory().Core().V1().Pods().Lister()
 	return wait.PollUntilContextCancel(tCtx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
 		terminating = slices.DeleteFunc(terminating, func(pod *v1.Pod) bool {
@@ -63,10 +64,10 @@ func (c *cluster) populate(tCtx ktesting.TContext) error {
 	})
 }
 
-func createAll[T workload.Object](ctx context.Context, kind string, objects []T, create func(T) error) error {
+func createAll[T apiobjects.Object](ctx context.Context, kind string, all []T, create func(T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(clients)
-	for _, o := range objects {
+	for _, o := range all {
 		if ctx.Err() != nil {
 			break
 		}

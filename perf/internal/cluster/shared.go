@@ -27,6 +27,8 @@ type shared struct {
 	*collector
 	tCtx    ktesting.TContext
 	samples []job.Sample
+	// tight is set if the cluster has room for only some of the measured pods at a time.
+	tight bool
 
 	mu        sync.Mutex
 	measuring bool
@@ -103,13 +105,12 @@ func (s *shared) nodesCreated(tCtx ktesting.TContext) error {
 	// Each of a run's jobs has an order of its own.
 	random := rand.New(rand.NewPCG(s.Seed, uint64(cmp.Or(s.Earlier...))))
 	s.tCtx = tCtx
-	t := &turns{cluster: s, arms: len(s.Arms), random: random}
-	var err error
-	if s.imported != nil {
-		t.pods, t.atOnce = s.imported.Pods, s.imported.AtOnce
-	} else if t.pods, err = s.Workload.MeasuredPods(); err != nil {
+	pods, atOnce, err := s.content.measuredPods()
+	if err != nil {
 		return err
 	}
+	s.tight = atOnce > 0
+	t := &turns{cluster: s, arms: len(s.Arms), random: random, pods: pods, atOnce: atOnce}
 	settle()
 	if err := t.warmUp(); err != nil {
 		return err
@@ -194,7 +195,7 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 		return err
 	})
 	if err != nil {
-		return timed, nil, &job.Failure{Cause: fmt.Sprintf("%s: %v", s.Workload.MeasuredOperation(), err)}
+		return timed, nil, &job.Failure{Cause: fmt.Sprintf("%s: %v", s.content.MeasuredOperation(), err)}
 	}
 	if err := s.await(t); err != nil {
 		return timed, nil, err
@@ -212,10 +213,10 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	return timed, observations, s.arms.fault()
 }
 
-// await waits for the end of a turn. In an imported cluster, the turn's bound pods leave if the others find no room.
+// await waits for the end of a turn. In a tight cluster, the turn's bound pods leave if the others find no room.
 func (s *shared) await(t *turn) error {
 	var check <-chan time.Time
-	if s.imported != nil {
+	if s.tight {
 		check = time.Tick(10 * time.Millisecond)
 	}
 	for {

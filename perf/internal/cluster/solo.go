@@ -13,7 +13,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 )
 
 // postBindLag is how long after scheduler_perf has seen the last pod bound the
@@ -23,7 +23,7 @@ const postBindLag = 5 * time.Second
 // solo is the method for an arm that has the cluster to itself. scheduler_perf
 // runs the workload as it is written, and solo follows its phases.
 type solo struct {
-	planned []workload.Phase
+	planned []testcase.Phase
 	arms    *arms
 	journal *observe.Journal
 	// fail ends the run.
@@ -42,7 +42,7 @@ type solo struct {
 }
 
 func newSolo(c *cluster) *solo {
-	s := &solo{planned: c.Workload.Phases(), arms: c.arms, journal: &c.journal, fail: c.fail}
+	s := &solo{planned: c.content.phases(), arms: c.arms, journal: &c.journal, fail: c.fail}
 	if c.Kind == job.Profile {
 		s.profiler = &profiler{}
 	}

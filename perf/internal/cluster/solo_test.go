@@ -11,7 +11,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 )
 
 // failure runs f, and returns the error with which it ended the sample.
@@ -30,7 +30,7 @@ func TestAnUnboundMeasuredPodFailsTheSample(t *testing.T) {
 		t.Skip("slow: waits for the missing pod")
 	}
 	cause := failure(func(fail func(error)) {
-		s := &solo{planned: []workload.Phase{{Namespaces: []string{"measured"}, Pods: 2}}, arms: &arms{all: []*observe.Arm{{}}}, fail: fail}
+		s := &solo{planned: []testcase.Phase{{Namespaces: []string{"measured"}, Pods: 2}}, arms: &arms{all: []*observe.Arm{{}}}, fail: fail}
 		s.startPhase()
 		for _, namespace := range []string{"measured", "other"} {
 			s.bound(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}})

@@ -41,7 +41,7 @@ type turns struct {
 	arms    int
 	pods    []*v1.Pod
 	random  *rand.Rand
-	// atOnce, unless it is 0, limits a burst, and has no pod stay after its turn. See workload.Objects.
+	// atOnce, unless it is 0, limits a burst, and has no pod stay after its turn. See apiobjects.Set.
 	atOnce int
 
 	// copies counts the bursts copied so far.

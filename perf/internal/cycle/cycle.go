@@ -16,6 +16,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -64,8 +65,8 @@ func (Tier) LeastPods(c results.Comparison, _ int) int {
 // round is a task with its workload's objects.
 type round struct {
 	tier.Task
-	objects    *workload.Objects
-	pods       workload.Sequence
+	objects    *apiobjects.Set
+	pods       apiobjects.Sequence
 	env        arm.Environment
 	heap       *collector
 	sampleTime time.Duration
@@ -77,7 +78,7 @@ func newRound(task tier.Task) (*round, error) {
 		return nil, err
 	}
 	env.AsInProfile = true
-	return &round{task, objects, workload.NewSequence(objects.Pods, task.Seed), env, takeOverCollector(), tier.SampleTime(task.Comparison)}, nil
+	return &round{task, objects, apiobjects.NewSequence(objects.Pods, task.Seed), env, takeOverCollector(), tier.SampleTime(task.Comparison)}, nil
 }
 
 // Measure implements [tier.Tier].

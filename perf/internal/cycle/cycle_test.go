@@ -15,6 +15,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
@@ -48,7 +49,7 @@ func taskFor(t *testing.T, w *witness, earlier int) tier.Task {
 	t.Helper()
 	load, err := workload.Load("basic")
 	if err == nil {
-		load, err = load.Resized(workload.Size{Nodes: 5, WarmupPods: 1, Pods: workloadPods})
+		load, err = load.Resized(apiobjects.Size{Nodes: 5, WarmupPods: 1, Pods: workloadPods})
 	}
 	if err != nil {
 		t.Fatal(err)

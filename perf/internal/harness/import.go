@@ -11,7 +11,7 @@ import (
 	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf/internal/dump"
 	"github.com/schedbench/schedbench/perf/internal/imported"
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/selection"
 )
 
 // ImportOptions has a field for each argument of `schedbench import`.
@@ -55,7 +55,7 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := workload.ImportFolder(o.Out).Check(); err != nil {
+	if err := selection.ImportFolder(o.Out).Check(); err != nil {
 		return nil, err
 	}
 	files, err := dump.Find(o.Paths, o.Stdin)
@@ -73,7 +73,7 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 		return nil, err
 	}
 	cluster.Scheduler = o.SchedulerName
-	stored, err := workload.Import(cluster, o.Nodes, o.Out)
+	stored, err := selection.Import(cluster, o.Nodes, o.Out)
 	if err != nil {
 		return nil, err
 	}

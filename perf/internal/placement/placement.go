@@ -18,9 +18,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 const (
@@ -34,7 +34,7 @@ const (
 // comparison is the pods to place, and what the arms need to place them.
 type comparison struct {
 	env      arm.Environment
-	objects  *workload.Objects
+	objects  *apiobjects.Set
 	pods     []*v1.Pod
 	reporter *job.Reporter
 }
@@ -48,9 +48,9 @@ type decision struct {
 }
 
 // Compare returns the pods and arms of a [results.Placement]. The first of arms is the reference.
-func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects *workload.Objects, reporter *job.Reporter) (results.Placement, error) {
+func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects *apiobjects.Set, reporter *job.Reporter) (results.Placement, error) {
 	c := &comparison{env: env, objects: objects, reporter: reporter}
-	sequence := workload.NewSequence(objects.Pods, 1)
+	sequence := apiobjects.NewSequence(objects.Pods, 1)
 	for i := range min(sequence.Len(), max(mostPairs/len(objects.Nodes), leastPods)) {
 		c.pods = append(c.pods, sequence.Pod(i))
 	}

@@ -10,9 +10,9 @@ import (
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/clusterstate"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -24,7 +24,7 @@ type scheduler struct {
 	guests  arm.Guests
 }
 
-func newScheduler(ctx context.Context, env arm.Environment, spec arm.Spec, objects *workload.Objects) (*scheduler, error) {
+func newScheduler(ctx context.Context, env arm.Environment, spec arm.Spec, objects *apiobjects.Set) (*scheduler, error) {
 	extenders := arm.Spec{Name: spec.Name, Parts: slices.DeleteFunc(slices.Clone(spec.Parts), func(p arm.Part) bool { return p.Kind != arm.Extender })}
 	standalone, err := env.Standalone(ctx, extenders)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
 	"github.com/schedbench/schedbench/perf/internal/tier"
@@ -204,7 +205,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		return err
 	}
 	o := option.Override(e.Options, p.Request, option.Suite)
-	w, err = w.Resized(workload.Size{Nodes: e.Nodes, WarmupPods: o.WarmupPods, Pods: o.Pods})
+	w, err = w.Resized(apiobjects.Size{Nodes: e.Nodes, WarmupPods: o.WarmupPods, Pods: o.Pods})
 	if err != nil {
 		return err
 	}
@@ -214,13 +215,13 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		SchedulerConfig: scheduler.ConfigFile, SchedulerName: scheduler.Name, AllowRemote: scheduler.AllowRemote, ProfilesLeftOut: scheduler.Without,
 	}}
 	c.BlanksAnnotations = w.BlanksAnnotations()
-	if !w.Imported() {
+	if w.SchedulesWarmup() {
 		c.scheduledFirst = c.WarmupPods
 	}
 	if c.WorkloadNotes, err = w.Notes(); err != nil {
 		return err
 	}
-	if w.Imported() && o.WarmupPods > 0 {
+	if !w.SchedulesWarmup() && o.WarmupPods > 0 {
 		p.note("--warmup-pods does not apply to %s, whose running pods take their place", w.Name())
 	}
 	if c.Specs, err = p.arms.specs(c.Plugins(), e.Arms, e.Tier, o.GuestArgs); err != nil {

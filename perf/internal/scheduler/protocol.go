@@ -7,10 +7,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // step is what a command asks of an arm.
@@ -49,7 +49,7 @@ type command struct {
 	Cores int
 }
 
-// change is a [workload.Change] with its place in a turn.
+// change is a [apiobjects.Change] with its place in a turn.
 type change struct {
 	Object encoded
 	Delete bool
@@ -101,12 +101,12 @@ type encoded struct {
 
 // object is an object of a resource that [newObject] knows.
 type object interface {
-	workload.Object
+	apiobjects.Object
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }
 
-func encode(o workload.Object) encoded {
+func encode(o apiobjects.Object) encoded {
 	data, err := o.(object).Marshal()
 	if err != nil {
 		panic(fmt.Sprintf("encoding %s: %v", o.GetName(), err)) // No value of these types is beyond protobuf.
@@ -134,7 +134,7 @@ var newObject = map[string]func() object{
 	services:   func() object { return &v1.Service{} },
 }
 
-func resourceOf(o workload.Object) string {
+func resourceOf(o apiobjects.Object) string {
 	switch o.(type) {
 	case *v1.Namespace:
 		return namespaces

@@ -10,9 +10,9 @@ import (
 
 	"github.com/schedbench/schedbench/internal/awake"
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // round is the coordinator's state.
@@ -31,7 +31,7 @@ func (r *round) take() (*job.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	pods := workload.NewSequence(objects.Pods, r.Seed)
+	pods := apiobjects.NewSequence(objects.Pods, r.Seed)
 	result := &job.Result{}
 	var footprints []footprint
 	if r.Footprint {
@@ -70,7 +70,7 @@ func (r *round) take() (*job.Result, error) {
 }
 
 // startProcesses builds the workload's objects while the arms' processes start, and stops those.
-func (r *round) startProcesses() (*workload.Objects, error) {
+func (r *round) startProcesses() (*apiobjects.Set, error) {
 	if err := r.timed.start(r.Job, r.Reporter); err != nil {
 		return nil, err
 	}

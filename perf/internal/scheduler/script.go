@@ -6,7 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 const (
@@ -27,8 +27,8 @@ const (
 
 // script writes the commands that every arm gets.
 type script struct {
-	objects *workload.Objects
-	pods    workload.Sequence
+	objects *apiobjects.Set
+	pods    apiobjects.Sequence
 	// resident is how many measured pods stay on their nodes from turn to turn.
 	resident int
 	// position is that of the next pod in the sequence, and first that of the first timed one.
@@ -41,7 +41,7 @@ type script struct {
 }
 
 // newScript starts early enough in the sequence for the cluster to be steady at the position first.
-func newScript(objects *workload.Objects, pods workload.Sequence, first int) *script {
+func newScript(objects *apiobjects.Set, pods apiobjects.Sequence, first int) *script {
 	resident := min(pods.Len()/2, maxResident)
 	untimed := max(resident, trialPods)
 	if objects.AtOnce > 0 {

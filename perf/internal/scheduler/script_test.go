@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
@@ -13,7 +14,7 @@ func scriptFor(t *testing.T, name string, pods int) *script {
 	t.Helper()
 	w, err := workload.Load(name)
 	if err == nil {
-		w, err = w.Resized(workload.Size{Nodes: 4, WarmupPods: 3, Pods: pods})
+		w, err = w.Resized(apiobjects.Size{Nodes: 4, WarmupPods: 3, Pods: pods})
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -22,7 +23,7 @@ func scriptFor(t *testing.T, name string, pods int) *script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newScript(objects, workload.NewSequence(objects.Pods, 1), 0)
+	return newScript(objects, apiobjects.NewSequence(objects.Pods, 1), 0)
 }
 
 func TestTheClusterNeverHoldsMorePodsThanTheWorkloadHas(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/profile"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
@@ -27,7 +28,6 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/perf/internal/tier"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // server is an arm's process: a scheduler, and the objects that it works on.
@@ -292,7 +292,7 @@ func (s *server) retire(resident int) {
 		present -= len(oldest.pods)
 		for _, victim := range oldest.victims {
 			// A measured pod that was preempted has only left early.
-			if !workload.InSequence(victim) {
+			if !apiobjects.InSequence(victim) {
 				back := *victim
 				back.Status.Conditions = nil
 				s.api.put(&back)

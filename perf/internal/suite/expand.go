@@ -8,6 +8,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
@@ -138,7 +139,7 @@ func (it *item) entries(plugin string, w *workload.Workload, tier results.Tier) 
 func (e *expander) claim(entry Entry, w *workload.Workload, pos yamlfile.Pos) error {
 	c := results.Key{Plugin: entry.Plugin, Tier: entry.Tier, Nodes: entry.Nodes, Workers: entry.Workers, Scan: entry.Scan, Cores: entry.Cores}
 	if w != nil {
-		resized, err := w.Resized(workload.Size{Nodes: entry.Nodes, WarmupPods: entry.Options.WarmupPods, Pods: entry.Options.Pods})
+		resized, err := w.Resized(apiobjects.Size{Nodes: entry.Nodes, WarmupPods: entry.Options.WarmupPods, Pods: entry.Options.Pods})
 		if err != nil {
 			return pos.Errorf("%w", err)
 		}

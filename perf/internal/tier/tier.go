@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-base/featuregate"
 
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
@@ -56,7 +57,7 @@ type Task struct {
 
 // Objects sets the process's feature gates, and returns the workload's objects
 // and what arms need to run on them without a scheduler.
-func (t Task) Objects() (*workload.Objects, arm.Environment, error) {
+func (t Task) Objects() (*apiobjects.Set, arm.Environment, error) {
 	if err := SetFeatureGates(t.Workload.FeatureGates()); err != nil {
 		return nil, arm.Environment{}, err
 	}

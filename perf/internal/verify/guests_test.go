@@ -14,9 +14,9 @@ import (
 	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testguest"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 func TestOrdinaryFaultsOfAGuest(t *testing.T) {
@@ -84,7 +84,7 @@ func TestEachHalfOfAPortCanBeVerified(t *testing.T) {
 }
 
 func TestWorkIsCounted(t *testing.T) {
-	objects := &workload.Objects{}
+	objects := &apiobjects.Set{}
 	for _, name := range []string{"node-1", "node-2", "node-3", "node-4"} {
 		node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}, Spec: v1.NodeSpec{Unschedulable: name == "node-1"}}
 		objects.Nodes = append(objects.Nodes, node)

@@ -12,9 +12,9 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // evictEvery is how often a bound pod leaves a cluster that is not crowded.
@@ -98,7 +98,7 @@ func (s *session) change(do func(*running) error) error {
 }
 
 // load replaces the cluster by that of objects.
-func (s *session) load(objects *workload.Objects) error {
+func (s *session) load(objects *apiobjects.Set) error {
 	return s.change(func(r *running) (err error) {
 		if err := r.evict(len(r.bound)); err != nil {
 			return err
@@ -129,7 +129,7 @@ func (r *running) evict(n int) error {
 }
 
 // changeNodes makes a step's changes to nodes. The pods of a deleted node go with it.
-func (r *running) changeNodes(objects *workload.Objects, step int) error {
+func (r *running) changeNodes(objects *apiobjects.Set, step int) error {
 	if len(objects.Churn) == 0 {
 		return nil
 	}
@@ -152,7 +152,7 @@ func (r *running) bind(pod *v1.Pod, node string) error {
 
 // follow takes pods through the cluster of objects, which changes as they come.
 // enough, unless it is nil, is told how many pods are done, and can leave the rest out.
-func (s *session) follow(ctx context.Context, where string, objects *workload.Objects, pods []*v1.Pod, enough func(done int) bool) error {
+func (s *session) follow(ctx context.Context, where string, objects *apiobjects.Set, pods []*v1.Pod, enough func(done int) bool) error {
 	if s.where = where; s.check.outOfTime() {
 		return nil
 	}

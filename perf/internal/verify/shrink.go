@@ -16,8 +16,8 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core/validation"
 
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/drive"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // The shrinker loads at most this many nodes and pods, over all its trials, for
@@ -123,7 +123,7 @@ func (k *shrinker) disagrees() bool {
 	}
 	k.budget -= len(k.nodes) + len(k.residents)
 	k.trials++
-	objects, present := &workload.Objects{}, map[string]bool{}
+	objects, present := &apiobjects.Set{}, map[string]bool{}
 	for _, node := range k.nodes {
 		objects.Nodes, present[node.Name] = append(objects.Nodes, admit(node, k.trials)), true
 	}

@@ -14,10 +14,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedbench/schedbench/internal/awake"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/verify/generate"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 const (
@@ -63,7 +63,7 @@ func (c *Check) Generated(ctx context.Context, env arm.Environment, sizes ...int
 }
 
 // Workload runs the arms on a workload's nodes and pods.
-func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, objects *workload.Objects) error {
+func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, objects *apiobjects.Set) error {
 	pods := slices.Concat(objects.PendingPods, objects.Pods)
 	if len(objects.Nodes) == 0 || len(pods) == 0 {
 		c.tally.gaps.add("the workload %s was left out: without an API server it has no nodes, or no pods to schedule", name)
@@ -93,7 +93,7 @@ func (c *Check) outOfTime() bool {
 // Agreement says what the runs so far have compared.
 func (c *Check) Agreement() job.Agreement { return c.tally.agreement() }
 
-func podsFor(objects *workload.Objects) int { return max(maxPairs/len(objects.Nodes), minPods) }
+func podsFor(objects *apiobjects.Set) int { return max(maxPairs/len(objects.Nodes), minPods) }
 
 // spread picks about n pods, or all if there are fewer: runs of neighbours from
 // all over the list, in random order, so that the first ones are a fair sample too.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // workTime is how long a slow plugin's work is counted. The pods come in random order, so fewer are a fair sample too.
@@ -21,7 +21,7 @@ const workTime, mostWorkTime = 2 * time.Second, 10 * time.Second
 // CountWork counts an arm's answers for a fair sample of a workload's measured
 // pods, on all its nodes. The plugin runs alone, and each pod goes to one of the
 // nodes that it accepts. A workload without nodes or pods has no counts.
-func CountWork(ctx context.Context, env arm.Environment, spec arm.Spec, name string, objects *workload.Objects, reporter *job.Reporter) (results.Work, error) {
+func CountWork(ctx context.Context, env arm.Environment, spec arm.Spec, name string, objects *apiobjects.Set, reporter *job.Reporter) (results.Work, error) {
 	work := results.Work{Plugin: spec.Parts[0].Plugin, Workload: name}
 	if len(objects.Nodes) == 0 || len(objects.Pods) == 0 {
 		return work, nil
@@ -35,7 +35,7 @@ func CountWork(ctx context.Context, env arm.Environment, spec arm.Spec, name str
 	if err := s.load(objects); err != nil {
 		return work, err
 	}
-	r, sequence := s.arms[0], workload.NewSequence(objects.Pods, seed)
+	r, sequence := s.arms[0], apiobjects.NewSequence(objects.Pods, seed)
 	start := time.Now()
 	for step := range min(sequence.Len(), podsFor(objects)) {
 		if spent := time.Since(start); step >= minPods && spent > workTime || spent > mostWorkTime {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/placement"
@@ -101,7 +102,7 @@ func (w worker) task(c results.Comparison) (tier.Task, error) {
 	if err == nil {
 		load, err = load.WithScheduler(workload.Scheduler{ConfigFile: c.SchedulerConfig, Name: c.SchedulerName, AllowRemote: c.AllowRemote, Without: c.ProfilesLeftOut})
 	}
-	if size := (workload.Size{Nodes: c.Nodes, WarmupPods: c.WarmupPods, Pods: c.Pods}); err == nil && size != load.Size() {
+	if size := (apiobjects.Size{Nodes: c.Nodes, WarmupPods: c.WarmupPods, Pods: c.Pods}); err == nil && size != load.Size() {
 		load, err = load.Resized(size)
 	}
 	if err == nil && load.Digest() != c.WorkloadSHA256 {

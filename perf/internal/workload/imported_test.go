@@ -13,7 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/imported"
+	"github.com/schedbench/schedbench/perf/internal/selection"
 )
 
 // userCluster has ten nodes of that many cores, each with a pod of 3 cores and three of 1. One pending pod fits nowhere.
@@ -38,10 +40,10 @@ func userCluster(cores string) *imported.Cluster {
 	return c
 }
 
-func importObjects(t *testing.T, cluster *imported.Cluster, size Size) (dir string, w *Workload, objects *Objects) {
+func importObjects(t *testing.T, cluster *imported.Cluster, size apiobjects.Size) (dir string, w *Workload, objects *apiobjects.Set) {
 	t.Helper()
 	dir = filepath.Join(t.TempDir(), "our cluster")
-	_, err := Import(cluster, 0, dir)
+	_, err := selection.Import(cluster, 0, dir)
 	check(t, err)
 	w = load(t, dir, size)
 	objects, err = w.Objects()
@@ -61,8 +63,8 @@ func TestAnImportedClusterIsMeasuredInItsProportionsHoweverFull(t *testing.T) {
 	for _, test := range []struct {
 		cores         string
 		running, once int
-	}{{"64", 40, mostAtOnce}, {"6", 38, 1}} {
-		_, w, objects := importObjects(t, userCluster(test.cores), Size{Pods: 41})
+	}{{"64", 40, 64}, {"6", 38, 1}} {
+		_, w, objects := importObjects(t, userCluster(test.cores), apiobjects.Size{Pods: 41})
 		if diff := cmp.Diff(map[int64]int{0: 1, 1: 30, 3: 10}, byCores(objects.Pods)); diff != "" {
 			t.Errorf("%s cores, the measured pods by their cores: %s", test.cores, diff)
 		}
@@ -74,7 +76,7 @@ func TestAnImportedClusterIsMeasuredInItsProportionsHoweverFull(t *testing.T) {
 		if !strings.Contains(notes[0], "pending pods that fit no node: 1 (shop/huge: 0/10 nodes are available: 10 Insufficient cpu") || (len(notes) == 2) != (test.running < 40) {
 			t.Errorf("%s cores: the notes are %q", test.cores, notes)
 		}
-		if w.Name() != "our_cluster" || w.Needs() != (Needs{}) || !w.Repeatable() {
+		if w.Name() != "our_cluster" || w.Needs() != (apiobjects.Needs{}) || !w.Repeatable() {
 			t.Errorf("%s needs %+v", w.Name(), w.Needs())
 		}
 	}
@@ -83,27 +85,27 @@ func TestAnImportedClusterIsMeasuredInItsProportionsHoweverFull(t *testing.T) {
 func TestAnInvalidImportedPodIsNamed(t *testing.T) {
 	cluster := userCluster("64")
 	cluster.Specs[1].Tolerations = []v1.Toleration{{Key: "gpu", Operator: "exists"}}
-	_, w, _ := importObjects(t, cluster, Size{})
+	_, w, _ := importObjects(t, cluster, apiobjects.Size{})
 	if notes, err := w.Notes(); err != nil || !strings.Contains(notes[0], `refuses: 1 (pod shop/pod-0-1: spec.tolerations[0].operator: Unsupported value: "exists"`) {
 		t.Errorf("got the notes %q and the error %v", notes, err)
 	}
 }
 
 func TestAnImportedClusterScales(t *testing.T) {
-	dir, w, objects := importObjects(t, userCluster("64"), Size{Nodes: 25})
-	if want := (Size{25, 100, minImportedPods}); w.Size() != want || (Size{len(objects.Nodes), len(objects.WarmupPods), len(objects.Pods)}) != want {
+	dir, w, objects := importObjects(t, userCluster("64"), apiobjects.Size{Nodes: 25})
+	if want := (apiobjects.Size{Nodes: 25, WarmupPods: 100, Pods: 100}); w.Size() != want || (apiobjects.Size{Nodes: len(objects.Nodes), WarmupPods: len(objects.WarmupPods), Pods: len(objects.Pods)}) != want {
 		t.Errorf("the size is %+v, with %d nodes", w.Size(), len(objects.Nodes))
 	}
-	if w.Digest() == load(t, dir, Size{}).Digest() || w.Digest() != load(t, w.Ref(), w.Size()).Digest() {
+	if w.Digest() == load(t, dir, apiobjects.Size{}).Digest() || w.Digest() != load(t, w.Ref(), w.Size()).Digest() {
 		t.Error("the digest does not follow the size")
 	}
 }
 
 func TestTheExportedConfigurationHasTheSameObjects(t *testing.T) {
-	dir, _, want := importObjects(t, userCluster("640"), Size{})
-	got, err := load(t, filepath.Join(dir, imported.ConfigFile), Size{}).Objects()
+	dir, _, want := importObjects(t, userCluster("640"), apiobjects.Size{})
+	got, err := load(t, filepath.Join(dir, imported.ConfigFile), apiobjects.Size{}).Objects()
 	check(t, err)
-	describe := func(o *Objects) (lines []string) {
+	describe := func(o *apiobjects.Set) (lines []string) {
 		for _, pod := range slices.Concat(o.WarmupPods, o.Pods) {
 			lines = append(lines, fmt.Sprint(strings.TrimSuffix(pod.Namespace, "-imported"), pod.Name, pod.Spec.NodeName, pod.Annotations, pod.Spec.Containers[0].Resources.Requests.Cpu()))
 		}
@@ -115,7 +117,7 @@ func TestTheExportedConfigurationHasTheSameObjects(t *testing.T) {
 	if diff := cmp.Diff(describe(want), describe(got)); diff != "" {
 		t.Error(diff)
 	}
-	again, _, _ := importObjects(t, userCluster("640"), Size{})
+	again, _, _ := importObjects(t, userCluster("640"), apiobjects.Size{})
 	first, err := os.ReadFile(filepath.Join(dir, imported.ConfigFile))
 	check(t, err)
 	if second, _ := os.ReadFile(filepath.Join(again, imported.ConfigFile)); string(first) != string(second) {
@@ -126,7 +128,7 @@ func TestTheExportedConfigurationHasTheSameObjects(t *testing.T) {
 func TestAClusterWithNothingToMeasureIsNotWritten(t *testing.T) {
 	cluster, dir := userCluster("64"), filepath.Join(t.TempDir(), "new")
 	cluster.Running, cluster.Pending = nil, cluster.Pending[:1]
-	_, err := Import(cluster, 0, dir)
+	_, err := selection.Import(cluster, 0, dir)
 	if _, statErr := os.Stat(dir); statErr == nil || !strings.Contains(fmt.Sprint(err), "there is no pod to measure") {
 		t.Errorf("got the error %v, and for the folder %v", err, statErr)
 	}
@@ -149,9 +151,9 @@ func TestTheUsersProfileDecidesWhichPodsFit(t *testing.T) {
 		spec.Containers[0].Resources.Limits["example.com/gpumem"] = resource.MustParse("3000")
 	}
 	dir := t.TempDir()
-	stored, err := Import(cluster, 0, dir)
+	stored, err := selection.Import(cluster, 0, dir)
 	check(t, err)
-	w := load(t, dir, Size{Pods: 41})
+	w := load(t, dir, apiobjects.Size{Pods: 41})
 	if _, err := w.Objects(); stored.MeasuredPods != 0 || !strings.Contains(fmt.Sprint(err), "--scheduler-config") {
 		t.Errorf("the default profile measures %d pods: %v", stored.MeasuredPods, err)
 	}
@@ -174,9 +176,9 @@ func TestTheUsersProfileDecidesWhichPodsFit(t *testing.T) {
 func TestASchedulerNameChoosesThePodsAndTheProfile(t *testing.T) {
 	cluster := userCluster("64")
 	cluster.Pending, cluster.Specs[0].SchedulerName = nil, "gpu"
-	_, usual, _ := importObjects(t, cluster, Size{Pods: 10})
+	_, usual, _ := importObjects(t, cluster, apiobjects.Size{Pods: 10})
 	cluster.Scheduler = "gpu"
-	_, chosen, _ := importObjects(t, cluster, Size{Pods: 10})
+	_, chosen, _ := importObjects(t, cluster, apiobjects.Size{Pods: 10})
 	const named = "profiles: [{schedulerName: spreader}, {schedulerName: gpu}]"
 	for _, test := range []struct {
 		w                  *Workload
@@ -203,7 +205,7 @@ func TestASchedulerNameChoosesThePodsAndTheProfile(t *testing.T) {
 		}
 	}
 	cluster.Scheduler = "other"
-	if _, err := Import(cluster, 0, t.TempDir()); !strings.Contains(fmt.Sprint(err), "they ask for default-scheduler, gpu") {
+	if _, err := selection.Import(cluster, 0, t.TempDir()); !strings.Contains(fmt.Sprint(err), "they ask for default-scheduler, gpu") {
 		t.Errorf("got the error %v", err)
 	}
 }
@@ -213,7 +215,7 @@ func TestTerminatingPodsStaySoAndAreNoModels(t *testing.T) {
 	for i, p := range cluster.Running {
 		cluster.Running[i].Terminating = p.Spec == 0
 	}
-	_, _, objects := importObjects(t, cluster, Size{})
+	_, _, objects := importObjects(t, cluster, apiobjects.Size{})
 	staying := slices.DeleteFunc(objects.WarmupPods, func(pod *v1.Pod) bool { return pod.DeletionTimestamp != nil })
 	if got := fmt.Sprint(byCores(staying), byCores(objects.Pods)); got != "map[1:30] map[0:1 1:99]" {
 		t.Errorf("the pods that stay, and the measured ones, by their cores: %s", got)
@@ -221,8 +223,8 @@ func TestTerminatingPodsStaySoAndAreNoModels(t *testing.T) {
 }
 
 func TestAnImportedClusterDoesNotScalePastItsLimit(t *testing.T) {
-	_, w, _ := importObjects(t, userCluster("64"), Size{})
-	if _, err := w.Resized(Size{Nodes: imported.MaxNodes + 1}); !strings.Contains(fmt.Sprint(err), "from 1 to 10000") {
+	_, w, _ := importObjects(t, userCluster("64"), apiobjects.Size{})
+	if _, err := w.Resized(apiobjects.Size{Nodes: imported.MaxNodes + 1}); !strings.Contains(fmt.Sprint(err), "from 1 to 10000") {
 		t.Errorf("got the error %v", err)
 	}
 }

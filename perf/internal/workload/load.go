@@ -5,10 +5,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
+	"github.com/schedbench/schedbench/perf/internal/selection"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 	"github.com/schedbench/schedbench/workloads"
 )
 
@@ -28,48 +32,50 @@ func Summary(name string) string {
 // folder, or FILE[:CASE[/WORKLOAD]] for a scheduler_perf configuration. What
 // follows the colon can be left out as far as the file leaves no choice.
 func Load(ref string) (*Workload, error) {
-	w := &Workload{ref: ref, builtIn: slices.Contains(Names(), ref)}
-	path, choice := ref+".yaml", ""
-	if w.builtIn {
-		w.files = builtInFiles()
-	} else {
-		var err error
-		if path, choice, err = splitRef(ref); err != nil {
-			return nil, err
-		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && choice == "" {
-			return loadImported(path)
-		}
-		w.files = filesBeside(path)
-	}
-	text, err := w.files.read(path)
-	if err != nil && isDump(path) {
-		return nil, errDump(path)
-	} else if err != nil {
-		return nil, err
-	}
-	cases, err := parseConfig(path, text)
-	if err != nil {
-		return nil, err
-	}
-	if w.spec, err = choose(path, cases, choice); err != nil {
-		return nil, err
-	}
-	if !w.builtIn {
-		absolute, err := filepath.Abs(path)
+	if slices.Contains(Names(), ref) {
+		c, err := testcase.LoadBuiltIn(ref + ".yaml")
 		if err != nil {
 			return nil, err
 		}
-		w.ref = absolute + ":" + w.title()
+		return Workload{name: ref, ref: ref, builtIn: true}.fromCase(c)
 	}
-	if err := w.checkScheduler(); err != nil {
+	path, choice, err := splitRef(ref)
+	if err != nil {
 		return nil, err
 	}
-	if err := w.resolve(); err != nil {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
-	return w, nil
+	if info, err := os.Stat(path); err == nil && info.IsDir() && choice == "" {
+		cluster, err := selection.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		return Workload{name: safeName(filepath.Base(absolute)), ref: absolute, source: importedSource{cluster}}.withProfiles()
+	}
+	c, err := testcase.Load(path, choice)
+	if err != nil {
+		return nil, err
+	}
+	return Workload{name: safeName(c.Title()), ref: absolute + ":" + c.Title()}.fromCase(c)
 }
+
+// fromCase returns the workload with a test case as its source, under that one's own scheduler configuration.
+func (w Workload) fromCase(c *testcase.Case) (_ *Workload, err error) {
+	w.source = caseSource{c}
+	if file := c.SchedulerConfig(); file.Path != "" {
+		if w.config, err = schedconfig.Find(file); err != nil {
+			return nil, err
+		}
+	}
+	return w.withProfiles()
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN_.+-]+`)
+
+// safeName makes text fit to be a part of a benchmark's name.
+func safeName(text string) string { return unsafeInName.ReplaceAllString(text, "_") }
 
 // splitRef finds the file in ref. Both it and the names after it may hold colons.
 func splitRef(ref string) (path, choice string, err error) {
@@ -83,34 +89,4 @@ func splitRef(ref string) (path, choice string, err error) {
 		return "", "", fmt.Errorf("%w (or give the path of a scheduler_perf configuration)", yamlfile.Unknown("workload", ref, Names()))
 	}
 	return path, "", nil // Reading it says what is wrong.
-}
-
-// choose returns the case that choice names, with only the chosen workload.
-func choose(path string, cases []testCase, choice string) (testCase, error) {
-	var all, titles []string
-	var matches []testCase
-	for _, c := range cases {
-		for _, v := range c.Workloads {
-			one, title := c, c.Name.Value+"/"+v.Name.Value
-			one.Workloads = []variant{v}
-			if title == choice {
-				return one, nil
-			}
-			all = append(all, title)
-			if choice == "" || choice == c.Name.Value {
-				titles, matches = append(titles, title), append(matches, one)
-			}
-		}
-	}
-	switch {
-	case len(matches) == 1:
-		return matches[0], nil
-	case len(matches) > 1:
-		return testCase{}, fmt.Errorf("%s: there are %d workloads to choose from; name one, as in %s:%s\n  %s",
-			path, len(titles), path, titles[0], strings.Join(titles, "\n  "))
-	}
-	if nearest := yamlfile.Nearest(choice, all); nearest != "" {
-		return testCase{}, fmt.Errorf("%s: unknown workload %q; did you mean %q?", path, choice, nearest)
-	}
-	return testCase{}, fmt.Errorf("%s: unknown workload %q; the choices are\n  %s", path, choice, strings.Join(all, "\n  "))
 }

@@ -12,9 +12,11 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
-func objectsOf(t *testing.T, ref string, size Size) *Objects {
+func objectsOf(t *testing.T, ref string, size apiobjects.Size) *apiobjects.Set {
 	t.Helper()
 	objects, err := load(t, ref, size).Objects()
 	check(t, err)
@@ -32,7 +34,7 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 	const slot = "example.com/slot"
 	for _, name := range Names() {
 		for _, nodes := range []int{1, 2, 5, 8, 101} {
-			objects := objectsOf(t, name, Size{Nodes: nodes, WarmupPods: 20, Pods: 400})
+			objects := objectsOf(t, name, apiobjects.Size{Nodes: nodes, WarmupPods: 20, Pods: 400})
 			if len(objects.Nodes) != nodes || len(objects.Pods) != 400 {
 				t.Fatalf("%s: %d nodes and %d pods, want %d and 400", name, len(objects.Nodes), len(objects.Pods), nodes)
 			}
@@ -66,7 +68,7 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 
 func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
 	for _, name := range Names() {
-		objects := objectsOf(t, name, Size{Nodes: 10, WarmupPods: 1, Pods: 100})
+		objects := objectsOf(t, name, apiobjects.Size{Nodes: 10, WarmupPods: 1, Pods: 100})
 		run := 1 // How many pods in a row end in the same digit.
 		if name == "batching" {
 			run = 10
@@ -81,7 +83,7 @@ func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
 }
 
 func TestCordoned(t *testing.T) {
-	objects := objectsOf(t, "cordoned", Size{Nodes: 100, Pods: 100})
+	objects := objectsOf(t, "cordoned", apiobjects.Size{Nodes: 100, Pods: 100})
 	cordoned := count(objects.Nodes, func(n *v1.Node) bool { return n.Spec.Unschedulable })
 	tolerating := count(objects.Pods, func(p *v1.Pod) bool {
 		taint := &v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}
@@ -94,7 +96,7 @@ func TestCordoned(t *testing.T) {
 
 func TestPodsAskForImagesThatAThirdOfNodesHave(t *testing.T) {
 	for _, name := range []string{"images", "realistic"} {
-		objects := objectsOf(t, name, Size{Nodes: 60, Pods: 120})
+		objects := objectsOf(t, name, apiobjects.Size{Nodes: 60, Pods: 120})
 		holders := map[string]int{}
 		for _, node := range objects.Nodes {
 			for _, image := range node.Status.Images {
@@ -115,7 +117,7 @@ func TestPodsAskForImagesThatAThirdOfNodesHave(t *testing.T) {
 }
 
 func TestRealisticObjectsTakeSeveralKilobytes(t *testing.T) {
-	objects := objectsOf(t, "realistic", Size{Nodes: 1, WarmupPods: 1, Pods: 1})
+	objects := objectsOf(t, "realistic", apiobjects.Size{Nodes: 1, WarmupPods: 1, Pods: 1})
 	node, pod := objects.Nodes[0].Size(), objects.Pods[0].Size()
 	if node < 4000 || pod < 2500 {
 		t.Errorf("in protobuf a node takes %d bytes and a pod %d", node, pod)
@@ -124,7 +126,7 @@ func TestRealisticObjectsTakeSeveralKilobytes(t *testing.T) {
 
 func TestChurnCanBePlayedInALoop(t *testing.T) {
 	var got []string
-	for _, churn := range objectsOf(t, "churn", Size{Nodes: 2, Pods: 1}).Churn {
+	for _, churn := range objectsOf(t, "churn", apiobjects.Size{Nodes: 2, Pods: 1}).Churn {
 		got = append(got, churn.Interval.String())
 		for _, change := range churn.Changes {
 			got = append(got, fmt.Sprint(change.Object.GetName(), " ", change.Delete, " ", len(change.Object.GetLabels())))
@@ -140,7 +142,7 @@ func TestChurnCanBePlayedInALoop(t *testing.T) {
 }
 
 func TestGeneratedNamesRepeatAndAreUnique(t *testing.T) {
-	size := Size{Nodes: 300, Pods: 300}
+	size := apiobjects.Size{Nodes: 300, Pods: 300}
 	first := objectsOf(t, shop+":Plain", size)
 	if diff := cmp.Diff(first, objectsOf(t, shop+":Plain", size)); diff != "" {
 		t.Error(diff)
@@ -158,7 +160,7 @@ func TestGeneratedNamesRepeatAndAreUnique(t *testing.T) {
 
 func BenchmarkObjects(b *testing.B) {
 	for _, name := range Names() {
-		w := load(b, name, Size{Nodes: 5000})
+		w := load(b, name, apiobjects.Size{Nodes: 5000})
 		b.Run(fmt.Sprintf("workload=%s/nodes=5000", name), func(b *testing.B) {
 			for b.Loop() {
 				_, err := w.Objects()
@@ -169,7 +171,7 @@ func BenchmarkObjects(b *testing.B) {
 }
 
 func TestCreateAnyMakesNodesNamespacesAndPods(t *testing.T) {
-	objects := objectsOf(t, "testdata/any/config.yaml", Size{})
+	objects := objectsOf(t, "testdata/any/config.yaml", apiobjects.Size{})
 	if len(objects.Nodes) != 5 || objects.Nodes[4].Name != "node-4" || objects.Nodes[4].Status.Allocatable.Cpu().Value() != 64 {
 		t.Errorf("the nodes are %v", objects.Nodes)
 	}

@@ -4,10 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 func TestRepeatable(t *testing.T) {
@@ -39,31 +38,16 @@ func TestRepeatable(t *testing.T) {
 		"gang":               {false, []string{nodes, measure + pods("", "schedulingGroup: {podGroupName: a}")}},
 		"start and stop":     {false, []string{nodes, "startCollectingMetrics, namespaces: [a]", warmUp + ", namespace: a", "stopCollectingMetrics"}},
 	} {
-		if got := load(t, writeCase(t, "", tc.ops...), Size{}).Repeatable(); got != tc.want {
+		if got := load(t, writeCase(t, "", tc.ops...), apiobjects.Size{}).Repeatable(); got != tc.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }
 
-func TestHooksKeepNamespacesAndDropUnusedParameters(t *testing.T) {
+func TestTheMeasuredPodsHaveNames(t *testing.T) {
 	w := load(t, writeCase(t, "nodes: 2, pods: 3", "createNodes, countParam: $nodes", "createPods, count: 1",
-		"createPods, countParam: $pods, collectMetrics: true", "sleep, duration: 1s"), Size{})
-	for measured, want := range map[bool]string{
-		false: "createNodes createNodes createPods/namespace-1 createPods/namespace-2 sleep",
-		true:  "createNodes createNodes createPods/namespace-1 createPods/namespace-2 startCollectingMetrics createNodes stopCollectingMetrics",
-	} {
-		path, err := w.WriteConfig(t.TempDir(), Overrides{HookFirst: true, HookMeasured: measured})
-		check(t, err)
-		written := load(t, path, Size{})
-		var got []string
-		for _, s := range written.steps {
-			got = append(got, strings.TrimSuffix(string(s.Opcode)+"/"+s.namespace, "/"))
-		}
-		if diff := cmp.Diff(want, strings.Join(got, " ")); diff != "" || written.Size().Nodes != 2 || (written.Size().Pods == 0) != measured {
-			t.Errorf("the size is %+v\n%s", written.Size(), diff)
-		}
-	}
-	pods, err := w.MeasuredPods()
+		"createPods, countParam: $pods, collectMetrics: true", "sleep, duration: 1s"), apiobjects.Size{})
+	pods, err := w.Case().MeasuredPods()
 	check(t, err)
 	var names []string
 	for _, pod := range pods {

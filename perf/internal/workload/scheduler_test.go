@@ -5,25 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 )
-
-func TestAConfigurationIsFoundInWhateverWrapsIt(t *testing.T) {
-	const config = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\nparallelism: 3\n"
-	indented := "\n    " + strings.ReplaceAll(config, "\n", "\n    ")
-	for _, text := range []string{
-		"kind: SchedulerConfiguration\nspec:\n  rawConfig: |" + indented,
-		"scheduler:\n  config:" + indented,
-		"kind: ConfigMap\nmetadata: {annotations: {last-applied: 'kind: KubeSchedulerConfiguration'}}\ndata:\n  config.yaml: |" + indented,
-		"kind: List\nitems:\n  -" + indented,
-	} {
-		found, err := findConfig(file{"scheduler.yaml", text})
-		check(t, err)
-		if cfg, err := schedconfig.Decode([]byte(found.text)); err != nil || cfg.Parallelism != 3 {
-			t.Errorf("%s: found %q, %v", text, found.text, err)
-		}
-	}
-}
 
 func TestABuiltInWorkloadGoesToTheChosenProfile(t *testing.T) {
 	profile := func(name string, percentage int) string {
@@ -36,7 +20,7 @@ func TestABuiltInWorkloadGoesToTheChosenProfile(t *testing.T) {
 		{"", profile("packer", 1) + profile("default-scheduler", 2), "default-scheduler 2, packer 1, of which the file's 1 is measured"},
 		{"pack", profile("packer", 1), "there is no profile pack"},
 	} {
-		w, err := withConfig(t, load(t, "basic", Size{}), Scheduler{Name: test.name}, "profiles:\n"+test.profiles)
+		w, err := withConfig(t, load(t, "basic", apiobjects.Size{}), Scheduler{Name: test.name}, "profiles:\n"+test.profiles)
 		got := fmt.Sprint(err)
 		if err == nil {
 			cfg, err := schedconfig.Decode(w.SchedulerConfig())

@@ -3,11 +3,13 @@ package workload
 import (
 	"strings"
 	"testing"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 func TestAnyLapOfASequenceHoldsEachPodOnceUnderANewName(t *testing.T) {
-	pods := objectsOf(t, "basic", Size{Nodes: 1, Pods: 37}).Pods
-	sequence := NewSequence(pods, 1)
+	pods := objectsOf(t, "basic", apiobjects.Size{Nodes: 1, Pods: 37}).Pods
+	sequence := apiobjects.NewSequence(pods, 1)
 	identities := map[string]bool{}
 	for start := -2*len(pods) - 5; start < 2*len(pods); start += len(pods) {
 		indexes := map[string]bool{}
@@ -25,11 +27,11 @@ func TestAnyLapOfASequenceHoldsEachPodOnceUnderANewName(t *testing.T) {
 }
 
 func TestEveryPodHasTheSameChanceToComeFirst(t *testing.T) {
-	pods := objectsOf(t, "basic", Size{Nodes: 1, Pods: 25}).Pods
+	pods := objectsOf(t, "basic", apiobjects.Size{Nodes: 1, Pods: 25}).Pods
 	const each = 400
 	first := map[string]int{}
 	for seed := range uint64(each * len(pods)) {
-		first[NewSequence(pods, seed).Pod(0).Name]++
+		first[apiobjects.NewSequence(pods, seed).Pod(0).Name]++
 	}
 	for name, count := range first {
 		if len(first) != len(pods) || count < each*8/10 || count > each*12/10 {

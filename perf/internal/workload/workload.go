@@ -1,79 +1,127 @@
-// Package workload loads a scheduler_perf test case, built in or a user's, and
-// gives it to the tiers.
+// Package workload is what the tiers measure on: some objects, and the scheduler that places them.
 //
-// [Load] reads the configuration with all its templates and checks them, so
-// that nothing fails later for want of a file. [Workload.Resized] sets the
-// size. The cluster tier then runs what [Workload.WriteConfig] writes and
-// measures the [Workload.Phases]; the other tiers take its [Workload.Objects].
-//
-// A cluster that `schedbench import` stored is a workload too (imported.go, room.go).
-//
-// scheduler_perf does not export its configuration types or its template
-// functions, so this package restates them. Its tests hold it to Kubernetes'
-// own configurations.
+// [Load] finds a workload by its name or path. Its objects come from one of two sources: a test case
+// of scheduler_perf (case.go) or an imported cluster (imported.go).
+// [Workload.WithScheduler] and [Workload.Resized] adapt it to a request.
 package workload
 
 import (
-	"maps"
-	"path/filepath"
-	"regexp"
+	"crypto/sha256"
+	"fmt"
 
 	"k8s.io/component-base/featuregate"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/objectfile"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 )
 
-// Workload is one workload of one test case. It never changes, and is safe for concurrent use.
+// Workload never changes, and is safe for concurrent use.
 type Workload struct {
-	ref     string
-	builtIn bool
-	// spec has exactly one workload.
-	spec  testCase
-	files *files
-
-	steps     []step
-	phases    []Phase
+	name, ref string
+	builtIn   bool
+	source    source
+	// config is the scheduler configuration as its author wrote it, or zero.
+	config    objectfile.File
 	scheduler Scheduler
 	profiles  profiles
-	// imported is set for a user's cluster, and then gives all the objects.
-	imported *importedCluster
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN_.+-]+`)
+// source is where a workload's objects come from. The exported methods are as the workload's own.
+type source interface {
+	Size() apiobjects.Size
+	Needs() apiobjects.Needs
+	Repeatable() bool
+	SchedulesWarmup() bool
+	FeatureGates() map[featuregate.Feature]bool
+	CheckAccepted() error
+	BlanksAnnotations() bool
+	Notes() ([]string, error)
+	// Content is all that the source runs, with a scheduler configuration.
+	Content(config objectfile.File) []byte
 
-// Name is the workload's name in benchmark names: a built-in one's own,
-// an imported one's folder, or "CASE_WORKLOAD".
-func (w *Workload) Name() string {
-	if w.builtIn {
-		return w.ref
-	}
-	if w.imported != nil {
-		return unsafeInName.ReplaceAllString(filepath.Base(w.ref), "_")
-	}
-	return unsafeInName.ReplaceAllString(w.title(), "_")
+	resized(apiobjects.Size) (source, error)
+	// objects gives the measured pods to the named profile, if the source decides that.
+	objects(profile string) (*apiobjects.Set, error)
+	// chooseProfile picks the profile to measure among those of the workload's configuration.
+	chooseProfile(w *Workload, names []string) (profileChoice, error)
+	// scheduledAs returns the source as the workload's profiles, once chosen, schedule it.
+	scheduledAs(w *Workload) source
+	checkSchedulable(w *Workload) error
+	measuresOtherProfiles(w *Workload) bool
 }
 
-func (w *Workload) title() string { return w.spec.Name.Value + "/" + w.variant().Name.Value }
+// Name is the workload's name in benchmark names: a built-in one's own, an imported one's folder, or "CASE_WORKLOAD".
+func (w *Workload) Name() string { return w.name }
 
-func (w *Workload) variant() *variant { return &w.spec.Workloads[0] }
-
-// Ref is what [Load] takes to load the workload again, at its original size,
-// from any working directory.
+// Ref is what [Load] takes to load the workload again, at its original size, from any working directory.
 func (w *Workload) Ref() string { return w.ref }
 
 // BuiltIn reports whether the workload is one of [Names].
 func (w *Workload) BuiltIn() bool { return w.builtIn }
 
-// FeatureGates returns the gates that the case and its workload set. The map is the caller's.
-func (w *Workload) FeatureGates() map[featuregate.Feature]bool {
-	gates := map[featuregate.Feature]bool{}
-	for name, on := range w.gates() {
-		gates[name] = on.Value
+// Case returns the test case that scheduler_perf can run to make the workload's objects, or nil if there is none.
+func (w *Workload) Case() *testcase.Case {
+	if source, ok := w.source.(caseSource); ok {
+		return source.Case
 	}
-	return gates
+	return nil
 }
 
-func (w *Workload) gates() featureGates {
-	gates := featureGates{}
-	maps.Copy(gates, w.spec.FeatureGates)
-	maps.Copy(gates, w.variant().FeatureGates)
-	return gates
+// Size returns the workload's size.
+func (w *Workload) Size() apiobjects.Size { return w.source.Size() }
+
+// Resized returns the workload at another size. A field that is 0 asks for no change.
+func (w *Workload) Resized(want apiobjects.Size) (*Workload, error) {
+	source, err := w.source.resized(want)
+	if err != nil {
+		return nil, err
+	}
+	resized := *w
+	resized.source = source
+	return resized.withProfiles()
+}
+
+// Objects builds the workload's objects, which are the caller's, though pods may share parts
+// of their specs. It leaves out what only an API server can represent; see [Workload.Needs].
+func (w *Workload) Objects() (*apiobjects.Set, error) { return w.source.objects(w.profiles.names[0]) }
+
+// Needs says what the workload takes of Kubernetes.
+func (w *Workload) Needs() apiobjects.Needs { return w.source.Needs() }
+
+// Repeatable reports whether the measured pods can be created a few at a time, deleted and
+// created again, with the same work for the scheduler each time. The cluster tier's arms can then share a cluster.
+func (w *Workload) Repeatable() bool { return w.source.Repeatable() }
+
+// SchedulesWarmup reports whether the scheduler places the warm-up pods. If not, they come with their nodes, and their number is fixed.
+func (w *Workload) SchedulesWarmup() bool { return w.source.SchedulesWarmup() }
+
+// FeatureGates returns the gates that the workload sets. The map is the caller's.
+func (w *Workload) FeatureGates() map[featuregate.Feature]bool { return w.source.FeatureGates() }
+
+// CheckAccepted returns an error if the API server would refuse objects that the workload's author can mend.
+func (w *Workload) CheckAccepted() error { return w.source.CheckAccepted() }
+
+// BlanksAnnotations reports whether the workload has annotations whose values were blanked.
+func (w *Workload) BlanksAnnotations() bool { return w.source.BlanksAnnotations() }
+
+// Notes say how the workload differs from the cluster that it stands for, if it stands for one.
+func (w *Workload) Notes() ([]string, error) {
+	notes, err := w.source.Notes()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", w.ref, err)
+	}
+	return notes, nil
+}
+
+// Digest is the SHA-256, in hex, of what the workload runs: its source at its size, and the choice of a [Scheduler].
+func (w *Workload) Digest() string {
+	content := w.source.Content(w.config)
+	if w.scheduler.Name != "" {
+		content = fmt.Appendf(content, " scheduler %q", w.scheduler.Name)
+	}
+	if w.profiles.extenders.Remote {
+		content = append(content, " with remote extenders"...)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(content))
 }

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/component-base/featuregate"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 	"github.com/schedbench/schedbench/workloads"
 )
 
@@ -24,7 +26,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func load(t testing.TB, ref string, size Size) *Workload {
+func load(t testing.TB, ref string, size apiobjects.Size) *Workload {
 	t.Helper()
 	w, err := Load(ref)
 	check(t, err)
@@ -64,14 +66,14 @@ func TestBuiltIns(t *testing.T) {
 		t.Errorf("Names lists %q, but the files are %q", Names(), files)
 	}
 	for _, name := range Names() {
-		w := load(t, name, Size{})
+		w := load(t, name, apiobjects.Size{})
 		if !w.BuiltIn() || w.Name() != name || w.Ref() != name || !strings.HasSuffix(Summary(name), ".") || (w.SchedulerConfig() != nil) != (name == "batching") {
 			t.Errorf("%s: built in %t, name %q, ref %q, summary %q", name, w.BuiltIn(), w.Name(), w.Ref(), Summary(name))
 		}
-		if diff := cmp.Diff([]Phase{{Namespaces: []string{"measured"}, Pods: 1000}}, w.Phases()); diff != "" {
+		if diff := cmp.Diff([]testcase.Phase{{Namespaces: []string{"measured"}, Pods: 1000}}, w.Case().Phases()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		want := Size{Nodes: 7, WarmupPods: 8, Pods: 9}
+		want := apiobjects.Size{Nodes: 7, WarmupPods: 8, Pods: 9}
 		if got := load(t, name, want).Size(); got != want {
 			t.Errorf("%s: resized to %+v, want %+v", name, got, want)
 		}
@@ -82,30 +84,30 @@ func TestBuiltIns(t *testing.T) {
 }
 
 func TestUsersCase(t *testing.T) {
-	w := load(t, shop+":Shop/Large pods", Size{})
-	if w.BuiltIn() || w.Name() != "Shop_Large_pods" || w.Size() != (Size{12, 6, 10}) || w.Needs() != (Needs{}) {
+	w := load(t, shop+":Shop/Large pods", apiobjects.Size{})
+	if w.BuiltIn() || w.Name() != "Shop_Large_pods" || w.Size() != (apiobjects.Size{Nodes: 12, WarmupPods: 6, Pods: 10}) || w.Needs() != (apiobjects.Needs{}) {
 		t.Errorf("name %q, size %+v, needs %+v", w.Name(), w.Size(), w.Needs())
 	}
 	if !strings.Contains(string(w.SchedulerConfig()), "percentageOfNodesToScore: 100") {
 		t.Errorf("the scheduler configuration is %q", w.SchedulerConfig())
 	}
-	small := load(t, shop+":Shop/Small", Size{})
+	small := load(t, shop+":Shop/Small", apiobjects.Size{})
 	if on, set := small.FeatureGates()["SchedulerAsyncAPICalls"]; on || !set || !w.FeatureGates()["SchedulerAsyncAPICalls"] {
 		t.Errorf("the gates are %v and %v", w.FeatureGates(), small.FeatureGates())
 	}
 	// The two pod sets count as two operations.
-	if diff := cmp.Diff([]Phase{{Namespaces: []string{"namespace-5"}, Pods: 10}}, w.Phases()); diff != "" {
+	if diff := cmp.Diff([]testcase.Phase{{Namespaces: []string{"namespace-5"}, Pods: 10}}, w.Case().Phases()); diff != "" {
 		t.Error(diff)
 	}
 	t.Chdir(t.TempDir())
-	if again := load(t, w.Ref(), Size{}); again.Ref() != w.Ref() || again.Digest() != w.Digest() {
+	if again := load(t, w.Ref(), apiobjects.Size{}); again.Ref() != w.Ref() || again.Digest() != w.Digest() {
 		t.Errorf("%s loads as %s", w.Ref(), again.Ref())
 	}
 }
 
 func TestDigest(t *testing.T) {
 	const choice = "/performance-config.yaml:Shop/Small"
-	original := load(t, filepath.Dir(shop)+choice, Size{})
+	original := load(t, filepath.Dir(shop)+choice, apiobjects.Size{})
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	replace := func(old, new string) func(string) string {
 		return func(s string) string { return strings.ReplaceAll(s, old, new) }
@@ -128,11 +130,11 @@ func TestDigest(t *testing.T) {
 	} {
 		dir := filepath.Join(t.TempDir(), "a b:c")
 		copyShop(t, dir, func(_, text string) string { return test.edit(text) })
-		if same := load(t, dir+choice, Size{}).Digest() == original.Digest(); same != test.same {
+		if same := load(t, dir+choice, apiobjects.Size{}).Digest() == original.Digest(); same != test.same {
 			t.Errorf("%s: same digest: %t, want %t", name, same, test.same)
 		}
 	}
-	if load(t, original.Ref(), Size{Nodes: 13}).Digest() == original.Digest() {
+	if load(t, original.Ref(), apiobjects.Size{Nodes: 13}).Digest() == original.Digest() {
 		t.Error("another size has the same digest")
 	}
 }
@@ -140,7 +142,7 @@ func TestDigest(t *testing.T) {
 func TestPathsMayStartAboveTheConfiguration(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "config")
 	copyShop(t, dir, func(_, text string) string { return strings.ReplaceAll(text, "Path: ", "Path: config/") })
-	if size := load(t, dir+"/performance-config.yaml:Shop/Small", Size{}).Size(); size.Nodes != 12 {
+	if size := load(t, dir+"/performance-config.yaml:Shop/Small", apiobjects.Size{}).Size(); size.Nodes != 12 {
 		t.Errorf("the size is %+v", size)
 	}
 }
@@ -148,21 +150,21 @@ func TestPathsMayStartAboveTheConfiguration(t *testing.T) {
 func TestWriteConfig(t *testing.T) {
 	source := t.TempDir()
 	copyShop(t, source, func(_, text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") })
-	w := load(t, source+"/performance-config.yaml:Shop/Small", Size{Nodes: 4})
+	w := load(t, source+"/performance-config.yaml:Shop/Small", apiobjects.Size{Nodes: 4})
 	scheduler := filepath.Join(t.TempDir(), "arm.yaml")
 	armConfig := strings.Replace(string(w.SchedulerConfig()), "100", "30", 1)
 	check(t, os.WriteFile(scheduler, []byte(armConfig), 0o644))
 	check(t, os.RemoveAll(source))
 
 	dir := t.TempDir()
-	path, err := w.WriteConfig(dir, Overrides{SchedulerConfigPath: scheduler})
+	path, err := w.Case().WriteConfig(dir, testcase.Overrides{SchedulerConfigPath: scheduler})
 	check(t, err)
-	written := load(t, path, Size{})
+	written := load(t, path, apiobjects.Size{})
 	gates := map[featuregate.Feature]bool{"SchedulerAsyncAPICalls": false}
-	if diff := cmp.Diff(gates, written.FeatureGates()) + cmp.Diff(w.Phases(), written.Phases()) + cmp.Diff(armConfig, string(written.SchedulerConfig())); diff != "" {
+	if diff := cmp.Diff(gates, written.FeatureGates()) + cmp.Diff(w.Case().Phases(), written.Case().Phases()) + cmp.Diff(armConfig, string(written.SchedulerConfig())); diff != "" {
 		t.Error(diff)
 	}
-	if written.Size() != (Size{4, 6, 10}) || len(w.FeatureGates()) != 1 {
+	if written.Size() != (apiobjects.Size{Nodes: 4, WarmupPods: 6, Pods: 10}) || len(w.FeatureGates()) != 1 {
 		t.Errorf("the size is %+v, and the original's gates are %v", written.Size(), w.FeatureGates())
 	}
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
@@ -199,7 +201,7 @@ func TestPhases(t *testing.T) {
 		"steady state":     {[]string{waited + ", collectMetrics: true, steadyState: true, duration: 1s"}, []int{0}},
 	} {
 		var got []int
-		for _, phase := range load(t, writeCase(t, "", test.ops...), Size{}).Phases() {
+		for _, phase := range load(t, writeCase(t, "", test.ops...), apiobjects.Size{}).Case().Phases() {
 			got = append(got, phase.Pods)
 		}
 		if !slices.Equal(got, test.pods) {
@@ -213,20 +215,20 @@ func TestResized(t *testing.T) {
 	for name, test := range map[string]struct {
 		params    string
 		ops       []string
-		ask, want Size
+		ask, want apiobjects.Size
 		refusal   string
 	}{
-		"literal":        {"pods: 5", []string{"createNodes, count: 2", measure}, Size{Nodes: 9}, Size{9, 0, 5}, ""},
-		"one has a size": {"pods: 5", []string{"createNodes, count: 0", "createNodes, count: 2", measure}, Size{Nodes: 9}, Size{9, 0, 5}, ""},
-		"pods follow":    {"pods: 5", []string{"createNodes, countParam: $pods", measure}, Size{Nodes: 9}, Size{9, 0, 9}, ""},
-		"no change":      {"pods: 5", []string{"createNodes, count: 1", "createNodes, count: 2", measure}, Size{3, 0, 6}, Size{3, 0, 6}, ""},
-		"conflict":       {"pods: 5", []string{"createNodes, countParam: $pods", measure}, Size{9, 0, 5}, Size{}, "config.yaml:5: cannot give A/B 5 measured pods: one parameter sets both"},
-		"two kinds":      {"pods: 5", []string{"createNodes, count: 1", "createNodes, count: 2", measure}, Size{Nodes: 9}, Size{}, "9 nodes: they come from 2 operations"},
-		"no warm-up":     {"pods: 5", []string{measure}, Size{WarmupPods: 9}, Size{}, "9 warm-up pods: no operation fixes"},
-		"product":        {"pods: 5", []string{measure + ", countMultiplierParam: $pods"}, Size{Pods: 9}, Size{}, "the product of two counts"},
-		"negative":       {"pods: 5", []string{measure}, Size{Pods: -1}, Size{}, "must be from 1 to 1000000, but is -1"},
+		"literal":        {"pods: 5", []string{"createNodes, count: 2", measure}, apiobjects.Size{Nodes: 9}, apiobjects.Size{Nodes: 9, WarmupPods: 0, Pods: 5}, ""},
+		"one has a size": {"pods: 5", []string{"createNodes, count: 0", "createNodes, count: 2", measure}, apiobjects.Size{Nodes: 9}, apiobjects.Size{Nodes: 9, WarmupPods: 0, Pods: 5}, ""},
+		"pods follow":    {"pods: 5", []string{"createNodes, countParam: $pods", measure}, apiobjects.Size{Nodes: 9}, apiobjects.Size{Nodes: 9, WarmupPods: 0, Pods: 9}, ""},
+		"no change":      {"pods: 5", []string{"createNodes, count: 1", "createNodes, count: 2", measure}, apiobjects.Size{Nodes: 3, WarmupPods: 0, Pods: 6}, apiobjects.Size{Nodes: 3, WarmupPods: 0, Pods: 6}, ""},
+		"conflict":       {"pods: 5", []string{"createNodes, countParam: $pods", measure}, apiobjects.Size{Nodes: 9, WarmupPods: 0, Pods: 5}, apiobjects.Size{}, "config.yaml:5: cannot give A/B 5 measured pods: one parameter sets both"},
+		"two kinds":      {"pods: 5", []string{"createNodes, count: 1", "createNodes, count: 2", measure}, apiobjects.Size{Nodes: 9}, apiobjects.Size{}, "9 nodes: they come from 2 operations"},
+		"no warm-up":     {"pods: 5", []string{measure}, apiobjects.Size{WarmupPods: 9}, apiobjects.Size{}, "9 warm-up pods: no operation fixes"},
+		"product":        {"pods: 5", []string{measure + ", countMultiplierParam: $pods"}, apiobjects.Size{Pods: 9}, apiobjects.Size{}, "the product of two counts"},
+		"negative":       {"pods: 5", []string{measure}, apiobjects.Size{Pods: -1}, apiobjects.Size{}, "must be from 1 to 1000000, but is -1"},
 	} {
-		w := load(t, writeCase(t, test.params, test.ops...), Size{})
+		w := load(t, writeCase(t, test.params, test.ops...), apiobjects.Size{})
 		before := w.Digest()
 		resized, err := w.Resized(test.ask)
 		switch {
@@ -251,7 +253,7 @@ func TestNeeds(t *testing.T) {
 		"no nodes":                          {measure},
 		"no pods are created":               {nodes, "startCollectingMetrics, namespaces: [a]", "stopCollectingMetrics"},
 	} {
-		if got := load(t, writeCase(t, "", ops...), Size{}).Needs().BeyondPlugin(); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := load(t, writeCase(t, "", ops...), apiobjects.Size{}).Needs().BeyondPlugin(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 // shape is how many nodes a cluster has, and how many pods come to it.
@@ -48,7 +48,7 @@ var (
 // Set is a series of clusters, and the other objects that their pods refer to.
 type Set struct {
 	// Clusters have no namespaces of their own.
-	Clusters   []*workload.Objects
+	Clusters   []*apiobjects.Set
 	Namespaces []*v1.Namespace
 	// Listed are volumes, claims, devices, services and their like.
 	Listed []runtime.Object
@@ -89,9 +89,9 @@ type generator struct {
 	nodes, pods int
 }
 
-func (g *generator) cluster(s shape) *workload.Objects {
+func (g *generator) cluster(s shape) *apiobjects.Set {
 	g.nodes = s.nodes
-	objects := &workload.Objects{}
+	objects := &apiobjects.Set{}
 	for i := range s.nodes {
 		objects.Nodes = append(objects.Nodes, g.node(i))
 	}
@@ -106,14 +106,14 @@ func (g *generator) cluster(s shape) *workload.Objects {
 	if s.nodes <= equippedNodes {
 		changes, rarity = 1, 8 // Many pods come, and nodes should last long enough to fill up.
 	}
-	objects.Churn = make([]workload.Churn, changes)
+	objects.Churn = make([]apiobjects.Churn, changes)
 	next := 0
 	for step := range s.pods {
 		for c := range objects.Churn {
 			next = (next + 1) % s.nodes
 			// The first pod finds the cluster at its size, and the first node stays so that it is never empty.
 			gone := step > 0 && next > 0 && g.oneIn(rarity)
-			objects.Churn[c].Changes = append(objects.Churn[c].Changes, workload.Change{Object: g.node(next), Delete: gone})
+			objects.Churn[c].Changes = append(objects.Churn[c].Changes, apiobjects.Change{Object: g.node(next), Delete: gone})
 		}
 	}
 	return objects

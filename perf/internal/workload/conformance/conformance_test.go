@@ -23,6 +23,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/schedbench/schedbench/internal/testcluster"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
@@ -102,12 +104,12 @@ func TestKubernetesCases(t *testing.T) {
 			continue
 		}
 		loaded++
-		config := must(w.WriteConfig(t.TempDir(), workload.Overrides{}))(t)
+		config := must(w.Case().WriteConfig(t.TempDir(), testcase.Overrides{}))(t)
 		t.Run(w.Name(), func(t *testing.T) { perf.RunIntegrationPerfScheduling(t, config) })
-		if size := w.Size(); w.Needs() == (workload.Needs{}) && size.Nodes <= 500 && size.Pods+size.WarmupPods <= 2000 {
+		if size := w.Size(); w.Needs() == (apiobjects.Needs{}) && size.Nodes <= 500 && size.Pods+size.WarmupPods <= 2000 {
 			built++
 			objects := must(w.Objects())(t)
-			if got := (workload.Size{Nodes: len(objects.Nodes), WarmupPods: len(objects.WarmupPods), Pods: len(objects.Pods)}); got != size {
+			if got := (apiobjects.Size{Nodes: len(objects.Nodes), WarmupPods: len(objects.WarmupPods), Pods: len(objects.Pods)}); got != size {
 				t.Errorf("%s: the objects have the size %+v, want %+v", ref, got, size)
 			}
 		}
@@ -128,14 +130,14 @@ func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
 		t.Setenv(key, value)
 	}
 	perf.TestSchedulingLabelFilter = "performance"
-	for ref, size := range map[string]workload.Size{
+	for ref, size := range map[string]apiobjects.Size{
 		"realistic":          {Nodes: 8, WarmupPods: 2, Pods: 24},
 		"preemption":         {Nodes: 3, WarmupPods: 2, Pods: 26},
 		shop + ":Shop/Small": {},
 		shop + ":Plain":      {},
 	} {
 		w := must(must(workload.Load(ref))(t).Resized(size))(t)
-		objects, config := must(w.Objects())(t), must(w.WriteConfig(t.TempDir(), workload.Overrides{}))(t)
+		objects, config := must(w.Objects())(t), must(w.Case().WriteConfig(t.TempDir(), testcase.Overrides{}))(t)
 		compared := false
 		t.Run(w.Name(), func(t *testing.T) {
 			t.Chdir(t.TempDir())
@@ -153,7 +155,7 @@ func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
 	}
 }
 
-func compare(t *testing.T, tCtx ktesting.TContext, objects *workload.Objects) {
+func compare(t *testing.T, tCtx ktesting.TContext, objects *apiobjects.Set) {
 	ctx, all := context.Background(), metav1.ListOptions{}
 	core := tCtx.Client().CoreV1()
 	pods := must(core.Pods("").List(ctx, all))(t).Items

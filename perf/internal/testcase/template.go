@@ -1,11 +1,13 @@
-package workload
+package testcase
 
 import (
 	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"text/template"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,11 +18,12 @@ import (
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/objectfile"
 )
 
 // objectTemplate is a file that describes an API object.
 type objectTemplate struct {
-	file
+	objectfile.File
 	// parsed is nil if scheduler_perf takes the file as it is, or has an object of its own for want of one.
 	parsed *template.Template
 	kind   string
@@ -36,7 +39,7 @@ type templateUse struct {
 	object runtime.Object
 }
 
-func (w *Workload) templateUses(o *op) []templateUse {
+func (tc *Case) templateUses(o *op) []templateUse {
 	switch o.Opcode {
 	case createNodes:
 		return []templateUse{{o.NodeTemplatePath, true, &v1.Node{}}}
@@ -45,7 +48,7 @@ func (w *Workload) templateUses(o *op) []templateUse {
 	case createPods:
 		pod := o.PodTemplatePath
 		if pod.Value == "" {
-			pod = w.spec.DefaultPodTemplatePath
+			pod = tc.spec.DefaultPodTemplatePath
 		}
 		uses := []templateUse{{pod, true, &v1.Pod{}}}
 		if o.PersistentVolumeClaimTemplatePath.Value != "" {
@@ -69,8 +72,8 @@ func (w *Workload) templateUses(o *op) []templateUse {
 }
 
 // loadTemplates reads a step's files, and checks the first and the last object that each makes.
-func (w *Workload) loadTemplates(s *step) error {
-	for _, use := range w.templateUses(s.op) {
+func (tc *Case) loadTemplates(s *step) error {
+	for _, use := range tc.templateUses(s.op) {
 		var t objectTemplate
 		if use.object != nil {
 			kinds, _, err := clientscheme.Scheme.ObjectKinds(use.object)
@@ -81,7 +84,7 @@ func (w *Workload) loadTemplates(s *step) error {
 		}
 		if use.path.Value != "" {
 			var err error
-			if t.file, err = w.files.load(use.path); err != nil {
+			if t.File, err = tc.files.load(use.path); err != nil {
 				return err
 			}
 			if err := t.prepare(s, use); err != nil {
@@ -95,7 +98,7 @@ func (w *Workload) loadTemplates(s *step) error {
 
 func (t *objectTemplate) prepare(s *step, use templateUse) (err error) {
 	if use.expanded {
-		if t.parsed, err = template.New("object").Funcs(templateFuncs).Parse(t.text); err != nil {
+		if t.parsed, err = template.New("object").Funcs(templateFuncs).Parse(t.Text); err != nil {
 			return t.templateError(err)
 		}
 		if s.count == 0 {
@@ -115,33 +118,33 @@ func (t *objectTemplate) prepare(s *step, use templateUse) (err error) {
 		names = append(names, name)
 	}
 	if use.expanded && s.Opcode != updateAny && s.count > 1 && names[0] != "" && names[0] == names[1] {
-		return fmt.Errorf("%s: all %d objects would be named %q; put {{.Index}} in the name, or use generateName", t.path, s.count, names[0])
+		return fmt.Errorf("%s: all %d objects would be named %q; put {{.Index}} in the name, or use generateName", t.Path, s.count, names[0])
 	}
 	return nil
 }
 
 // check checks one rendered object, learns the template's kind from it, and returns its name.
 func (t *objectTemplate) check(rendered []byte, object runtime.Object) (string, error) {
-	root, err := t.parse(rendered)
+	root, err := t.Parse(rendered)
 	if err != nil {
 		return "", err
 	}
 	t.dumped = t.dumped || hasServerSet(root)
-	kind := valueOf(root, "kind")
+	kind := root.Get("kind")
 	if object == nil {
-		version := valueOf(root, "apiVersion").Text()
+		version := root.Get("apiVersion").Text()
 		if t.kind = kind.Text(); t.kind == "" || version == "" {
-			return "", fmt.Errorf("%s: the object needs an apiVersion and a kind", t.path)
+			return "", fmt.Errorf("%s: the object needs an apiVersion and a kind", t.Path)
 		}
 		// Only the API server knows a custom resource.
 		object, _ = clientscheme.Scheme.New(schema.FromAPIVersionAndKind(version, t.kind))
 	} else if !kind.IsNull() && kind.Text() != t.kind {
-		return "", t.locate(rendered, kind.Line).Errorf("the operation makes a %s, but this is a %s", t.kind, kind.Text())
+		return "", t.Locate(rendered, kind.Line).Errorf("the operation makes a %s, but this is a %s", t.kind, kind.Text())
 	}
 	if object != nil {
-		err = t.checkObject(rendered, object.DeepCopyObject())
+		err = t.Check(rendered, object.DeepCopyObject())
 	}
-	return valueOf(valueOf(root, "metadata"), "name").Text(), err
+	return root.Get("metadata").Get("name").Text(), err
 }
 
 // render returns the text of a step's object.
@@ -151,7 +154,7 @@ func (t *objectTemplate) render(s *step, index int) ([]byte, error) {
 		return rendered, err
 	}
 	if rendered, err = dropServerSet(rendered, s.CollectMetrics); err != nil {
-		return nil, fmt.Errorf("%s: %w", t.path, err)
+		return nil, fmt.Errorf("%s: %w", t.Path, err)
 	}
 	return rendered, nil
 }
@@ -159,7 +162,7 @@ func (t *objectTemplate) render(s *step, index int) ([]byte, error) {
 // expand executes the template.
 func (t *objectTemplate) expand(s *step, index int) ([]byte, error) {
 	if t.parsed == nil {
-		return []byte(t.text), nil
+		return []byte(t.Text), nil
 	}
 	values := make(map[string]any, len(s.values)+2)
 	maps.Copy(values, s.values)
@@ -167,7 +170,7 @@ func (t *objectTemplate) expand(s *step, index int) ([]byte, error) {
 	if s.Opcode != createPodGroups {
 		values["Count"] = s.count
 	}
-	out := limitedBuffer{make([]byte, 0, 2*len(t.text))}
+	out := limitedBuffer{make([]byte, 0, 2*len(t.Text))}
 	if err := t.parsed.Execute(&out, values); err != nil {
 		return nil, t.templateError(err)
 	}
@@ -196,12 +199,36 @@ var (
 func (t *objectTemplate) templateError(err error) error {
 	m := templateMessage.FindStringSubmatch(err.Error())
 	if m == nil {
-		return fmt.Errorf("%s: %w", t.path, err)
+		return fmt.Errorf("%s: %w", t.Path, err)
 	}
 	line, _ := strconv.Atoi(m[1])
-	pos := yamlfile.Pos{File: t.path, Line: line}
+	pos := yamlfile.Pos{File: t.Path, Line: line}
 	if function := unknownFunction.FindStringSubmatch(m[2]); function != nil {
 		return pos.Errorf("%w", yamlfile.Unknown("template function", function[1], sortedKeys(templateFuncs)))
 	}
 	return pos.Errorf("%s", m[2])
+}
+
+var printedValue = regexp.MustCompile(`\{\{-?\s*\$?\.(\w+)\s*-?\}\}`)
+
+// missingValue explains a line on which the template printed a value that it was not given.
+func (t *objectTemplate) missingValue(values map[string]any, line int, rendered []byte) error {
+	pos := t.Locate(rendered, line)
+	if pos.Given() {
+		for _, m := range printedValue.FindAllStringSubmatch(strings.Split(t.Text, "\n")[pos.Line-1], -1) {
+			if _, given := values[m[1]]; !given {
+				return pos.Errorf("%w", yamlfile.Unknown("template value", m[1], sortedKeys(values)))
+			}
+		}
+	}
+	return pos.Errorf("the template prints a value that it is not given; add it to the operation's templateParams")
+}
+
+func sortedKeys[K ~string, V any](m map[K]V) []string {
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, string(key))
+	}
+	slices.Sort(keys)
+	return keys
 }

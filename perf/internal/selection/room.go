@@ -1,7 +1,6 @@
-package workload
+package selection
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,21 +21,12 @@ const (
 	enoughNodes = 2
 	// mostAtOnce is more than any tier needs to keep the scheduler busy.
 	mostAtOnce = 64
-	// roomMargin is how many times as many pods as are let in at once should fit together, on average.
-	roomMargin = 4
+	// A turn admits a quarter of the pods that fit together on average.
+	admitOneIn = 4
 	// To try one pod, a filter may compare it with every running pod. The pods that are tried
 	// are limited to about mostComparisons in all, and repeat if more are to be measured.
 	mostComparisons, leastTrials = 30_000_000, 200
 )
-
-// selection is the pods of an imported cluster at one size.
-type selection struct {
-	// running lacks the pods that made room. Each of measured fits beside them.
-	running, measured []imported.Pod
-	// atOnce is for [Objects.AtOnce], and the first together of measured fit all at once, with room to spare.
-	atOnce, together int
-	notes            []string
-}
 
 // room asks the measured profile's in-tree filters which pods fit into an imported cluster.
 type room struct {
@@ -60,81 +50,14 @@ type podClass struct {
 	spec      int
 }
 
-var errNoPod = errors.New("there is no pod to measure")
-
-// selectPods chooses the measured pods: the pending ones that fit, and then new ones like the running ones.
-func (c *importedCluster) selectPods() (*selection, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	r, err := newRoom(ctx, c.scaled, c.variant.config)
-	if err != nil {
-		return nil, err
-	}
-	s, scheduler := &selection{}, c.variant.scheduler
-	note := func(count int, what, detail string) {
-		if count > 0 {
-			s.notes = append(s.notes, imported.Omission{What: what, Count: count}.String()+detail)
-		}
-	}
-	foreign := func(p imported.Pod) bool { return !p.PerNode && c.source.SchedulerOf(p) != scheduler }
-	all := slices.Concat(c.source.Running, c.source.Pending)
-	note(len(all)-len(slices.DeleteFunc(all, foreign)), "pods that are not measured, since their scheduler is not "+scheduler,
-		" (--scheduler-name chooses among "+imported.Examples(c.source.Schedulers())+")")
-
-	pending := slices.DeleteFunc(slices.Clone(c.source.Pending), foreign)
-	tried := min(len(pending), c.size.Pods, r.trials)
-	note(len(pending)-tried, "pending pods beyond the number that is measured", "")
-	pending = imported.Spaced(pending, tried)
-	fitting, whyNotPending, err := r.thoseThatFit(pending, 1)
-	if err != nil {
-		return nil, err
-	}
-	// Pending pods that fit may take all places. Those that do not leave theirs to new pods.
-	models := c.source.Draw(scheduler, min(c.size.Pods-len(fitting), r.trials))
-	if err := r.makeRoom(models); err != nil {
-		return nil, err
-	}
-	drawn := len(models)
-	models, whyNoModel, err := r.thoseThatFit(models, 1)
-	if err != nil {
-		return nil, err
-	}
-	// A pod that has made room may be one that a pending pod needed.
-	if fitting, _, err = r.thoseThatFit(fitting, 1); err != nil {
-		return nil, err
-	}
-	if len(fitting)+len(models) == 0 {
-		return nil, fmt.Errorf("%w: none is pending or running that fits a node, other than static pods and those of DaemonSets%s; give run the --scheduler-config that places them",
-			errNoPod, cmp.Or(whyNoModel, whyNotPending))
-	}
-	for i, p := range c.scaled.Running {
-		if r.running[i] != nil {
-			s.running = append(s.running, p)
-		}
-	}
-	note(len(pending)-len(fitting), "pending pods that fit no node", whyNotPending)
-	note(drawn-len(models), "new pods that fit no node and were drawn again", whyNoModel)
-	note(len(c.scaled.Running)-len(s.running), "running pods taken off to make room for new ones", "")
-
-	if s.measured = fitting; len(models) == 0 {
-		models = fitting
-	}
-	for i, p := range imported.Spaced(models, c.size.Pods-len(fitting)) {
-		p.Name, p.Node = fmt.Sprintf("%s-new-%d", p.Name, i), ""
-		s.measured = append(s.measured, p)
-	}
-	r.random.Shuffle(len(s.measured), func(i, j int) { s.measured[i], s.measured[j] = s.measured[j], s.measured[i] })
-	return s, r.gauge(s)
-}
-
 func newRoom(ctx context.Context, cluster *imported.Cluster, schedulerConfig string) (*room, error) {
 	r := &room{ctx: ctx, store: newPodStore(cluster), random: rand.New(rand.NewPCG(1, 1)), untried: map[podClass][]int{}, choices: map[string]clusterstate.Fit{}}
 	r.trials = max(mostComparisons/max(len(cluster.Running), 1), leastTrials)
-	objects, err := r.store.objects(cluster.Running)
+	set, err := r.store.set(cluster.Running)
 	if err != nil {
 		return nil, err
 	}
-	if r.state, err = clusterstate.New(ctx, objects.Namespaces); err != nil {
+	if r.state, err = clusterstate.New(ctx, set.Namespaces); err != nil {
 		return nil, err
 	}
 	cfg, err := schedconfig.Decode([]byte(schedulerConfig))
@@ -144,10 +67,10 @@ func newRoom(ctx context.Context, cluster *imported.Cluster, schedulerConfig str
 	if r.profile, err = r.state.Profile(ctx, schedconfig.InTreeFilters(cfg.Profiles[0]), nil); err != nil {
 		return nil, err
 	}
-	for _, node := range objects.Nodes {
+	for _, node := range set.Nodes {
 		r.state.SetNode(node)
 	}
-	r.running = objects.WarmupPods
+	r.running = set.WarmupPods
 	for i, p := range cluster.Running {
 		class := podClass{p.Namespace, p.Spec}
 		r.untried[class] = append(r.untried[class], i)
@@ -165,7 +88,7 @@ func (r *room) filter(p imported.Pod, enough int) (*v1.Pod, clusterstate.Fit, er
 	if err != nil {
 		return nil, clusterstate.Fit{}, err
 	}
-	pod.UID = r.store.ids.uid()
+	pod.UID = r.store.builder.UID()
 	fit, err := r.profile.Filter(r.ctx, pod, enough, r.random)
 	return pod, fit, err
 }
@@ -241,9 +164,9 @@ func (r *room) makeRoomFor(model imported.Pod, nodes int) error {
 	return err
 }
 
-// gauge finds how many measured pods fit together. It places them one after the
+// countTogether finds how many measured pods fit together. It places them one after the
 // other, and starts afresh whenever one finds no room.
-func (r *room) gauge(s *selection) error {
+func (r *room) countTogether(s *selection) error {
 	pods := s.measured[:min(len(s.measured), maxImportedPods, r.trials)]
 	var placed []*v1.Pod
 	starts := 1
@@ -260,12 +183,12 @@ func (r *room) gauge(s *selection) error {
 			return fmt.Errorf("pod %s fitted a node, and now fits none (%s)", pod.Name, fit.Reason)
 		default:
 			if starts++; starts == 2 {
-				s.together = max(len(placed)/roomMargin, 1)
+				s.together = max(len(placed)/admitOneIn, 1)
 			}
 			for _, pod := range placed {
 				err = errors.Join(err, r.state.Evict(pod))
 			}
-			placed, s.atOnce = nil, min(max(len(pods)/starts/roomMargin, 1), mostAtOnce)
+			placed, s.atOnce = nil, min(max(len(pods)/starts/admitOneIn, 1), mostAtOnce)
 		}
 		if err != nil {
 			return err

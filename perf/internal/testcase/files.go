@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"errors"
@@ -8,11 +8,9 @@ import (
 
 	"github.com/schedbench/schedbench/internal/textfile"
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/objectfile"
 	"github.com/schedbench/schedbench/workloads"
 )
-
-// file is a template or a scheduler configuration, as clean UTF-8.
-type file struct{ path, text string }
 
 // files reads what a configuration refers to, each file once. Load fills it,
 // and after that it is only read.
@@ -21,11 +19,11 @@ type files struct {
 	dirs []string
 	read func(path string) ([]byte, error)
 	// loaded is keyed by the path as the configuration writes it.
-	loaded map[string]file
+	loaded map[string]objectfile.File
 }
 
 func builtInFiles() *files {
-	return &files{dirs: []string{"."}, read: workloads.Files.ReadFile, loaded: map[string]file{}}
+	return &files{dirs: []string{"."}, read: workloads.Files.ReadFile, loaded: map[string]objectfile.File{}}
 }
 
 // filesBeside finds files as scheduler_perf does when it runs in the
@@ -38,11 +36,11 @@ func filesBeside(config string) *files {
 	return &files{
 		dirs:   []string{dir, filepath.Join(dir, "..")},
 		read:   func(path string) ([]byte, error) { return textfile.Read(path, yamlfile.MaxSize) },
-		loaded: map[string]file{},
+		loaded: map[string]objectfile.File{},
 	}
 }
 
-func (f *files) load(ref text) (file, error) {
+func (f *files) load(ref text) (objectfile.File, error) {
 	if loaded, ok := f.loaded[ref.Value]; ok {
 		return loaded, nil
 	}
@@ -58,9 +56,9 @@ func (f *files) load(ref text) (file, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
-			return file{}, ref.Errorf("%w", err)
+			return objectfile.File{}, ref.Errorf("%w", err)
 		}
-		f.loaded[ref.Value] = file{path, string(content)}
+		f.loaded[ref.Value] = objectfile.File{Path: path, Text: string(content)}
 		return f.loaded[ref.Value], nil
 	}
 	entries, _ := os.ReadDir(filepath.Dir(paths[0])) // Only for the hint.
@@ -69,7 +67,7 @@ func (f *files) load(ref text) (file, error) {
 		names = append(names, entry.Name())
 	}
 	if nearest := yamlfile.Nearest(filepath.Base(ref.Value), names); nearest != "" {
-		return file{}, ref.Errorf("there is no file %s; did you mean %q?", paths[0], filepath.Join(filepath.Dir(ref.Value), nearest))
+		return objectfile.File{}, ref.Errorf("there is no file %s; did you mean %q?", paths[0], filepath.Join(filepath.Dir(ref.Value), nearest))
 	}
-	return file{}, ref.Errorf("there is no file %s; a relative path starts at the configuration's folder", paths[0])
+	return objectfile.File{}, ref.Errorf("there is no file %s; a relative path starts at the configuration's folder", paths[0])
 }

@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"bufio"
@@ -87,7 +87,7 @@ func parseConfig(path string, content []byte) ([]testCase, error) {
 		return nil, root.Errorf("this is not a scheduler_perf configuration, which is a list of test cases, each with a name, a workloadTemplate and workloads")
 	}
 	for _, key := range []string{"template", "desc"} {
-		if first := root.Items()[0]; valueOf(first, key).Given() && !valueOf(first, "workloadTemplate").Given() {
+		if first := root.Items()[0]; first.Get(key).Given() && !first.Get("workloadTemplate").Given() {
 			return nil, first.Errorf("this is scheduler_perf's older format, of Kubernetes 1.19 and before; rewrite each case with a name, " +
 				"a workloadTemplate of createNodes and createPods operations (the last with \"collectMetrics: true\"), and its params under workloads")
 		}

@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"slices"
@@ -125,7 +125,7 @@ func (o *podSetOp) DecodeYAML(n yamlfile.Node) error { return o.decodeAs(createP
 
 // DecodeYAML implements [yamlfile.Decoder].
 func (o *op) DecodeYAML(n yamlfile.Node) error {
-	value := valueOf(n, "opcode")
+	value := n.Get("opcode")
 	if value.IsNull() {
 		return n.Errorf("the operation has no opcode; add one, such as \"opcode: createPods\"")
 	}
@@ -144,7 +144,7 @@ func (o *op) decodeAs(code opcode, n yamlfile.Node) error {
 		}
 	}
 	for key := range strings.FieldsSeq(opKeys[code].required) {
-		if v := valueOf(n, key); v.Text() == "" && len(v.Items()) == 0 && !v.IsMapping() {
+		if v := n.Get(key); v.Text() == "" && len(v.Items()) == 0 && !v.IsMapping() {
 			return n.Errorf("%s needs a value for %s", code, key)
 		}
 	}
@@ -153,15 +153,6 @@ func (o *op) decodeAs(code opcode, n yamlfile.Node) error {
 	}
 	o.pos, o.Opcode = n.Pos, code
 	return o.check()
-}
-
-func valueOf(mapping yamlfile.Node, key string) yamlfile.Node {
-	for _, pair := range mapping.Pairs() {
-		if strings.EqualFold(pair.Key.Text(), key) {
-			return pair.Value
-		}
-	}
-	return yamlfile.Node{}
 }
 
 // check finds the faults that do not depend on parameters.

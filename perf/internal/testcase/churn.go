@@ -1,37 +1,16 @@
-package workload
+package testcase
 
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
-
-// Churn is a list of changes that can be played in a loop without the cluster growing.
-type Churn struct {
-	// Changes is not empty.
-	Changes []Change
-	// Interval is the mean time between two changes under scheduler_perf.
-	Interval time.Duration
-}
-
-// Change creates or replaces an object, or deletes it if it exists.
-type Change struct {
-	// Object is a Node, a Pod or a Service.
-	Object Object
-	Delete bool
-}
-
-// Object is a Kubernetes object.
-type Object interface {
-	runtime.Object
-	metav1.Object
-}
 
 const (
 	// defaultChurnInterval is scheduler_perf's.
@@ -48,13 +27,12 @@ const (
 // before it comes again.
 func (b *objectsBuilder) addChurn(s *maker) error {
 	if slices.ContainsFunc(s.templates, func(t objectTemplate) bool { return t.kind != "Node" }) {
-		if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
+		if err := b.AddNamespace(s.namespace, &v1.Namespace{}); err != nil {
 			return err
 		}
 	}
-	taken := maps.Clone(b.taken)
-	defer func() { b.taken = taken }() // The names are free again afterwards.
-	var creations, deletions, replacements []Change
+	defer b.Borrow()()
+	var creations, deletions, replacements []apiobjects.Change
 	for range cmp.Or(s.Number.Value, keptByCreate) {
 		for t := range s.templates {
 			object, meta, err := s.churned(t)
@@ -62,9 +40,12 @@ func (b *objectsBuilder) addChurn(s *maker) error {
 				return err
 			}
 			// scheduler_perf carries on when an object cannot be created.
-			if b.identify(s.templates[t].kind, meta) == nil {
-				creation, deletion := Change{Object: object}, Change{Object: object, Delete: true}
-				creations, deletions, replacements = append(creations, creation), append(deletions, deletion), append(replacements, deletion, creation)
+			if b.Identify(s.templates[t].kind, meta) == nil {
+				creation := apiobjects.Change{Object: object}
+				deletion := apiobjects.Change{Object: object, Delete: true}
+				creations = append(creations, creation)
+				deletions = append(deletions, deletion)
+				replacements = append(replacements, deletion, creation)
 			}
 		}
 	}
@@ -72,15 +53,15 @@ func (b *objectsBuilder) addChurn(s *maker) error {
 	switch {
 	case len(creations) == 0:
 	case s.Mode.Value == "recreate":
-		b.Churn = append(b.Churn, Churn{slices.Concat(creations, deletions), interval})
+		b.Churn = append(b.Churn, apiobjects.Churn{Changes: slices.Concat(creations, deletions), Interval: interval})
 	default:
-		b.Churn = append(b.Churn, Churn{replacements, interval / 2})
+		b.Churn = append(b.Churn, apiobjects.Churn{Changes: replacements, Interval: interval / 2})
 	}
 	return nil
 }
 
 // churned makes an object from one of a churn operation's templates.
-func (m *maker) churned(template int) (Object, *metav1.ObjectMeta, error) {
+func (m *maker) churned(template int) (apiobjects.Object, *metav1.ObjectMeta, error) {
 	switch m.templates[template].kind {
 	case "Node":
 		node, err := m.node(template, 0)
@@ -114,7 +95,7 @@ func (b *objectsBuilder) addUpdates(s *maker) error {
 	for i, node := range b.Nodes {
 		indexes[node.Name] = i
 	}
-	var changes, reversals []Change
+	var changes, reversals []apiobjects.Change
 	for _, node := range updates {
 		i, exists := indexes[node.Name]
 		if !exists {
@@ -125,10 +106,10 @@ func (b *objectsBuilder) addUpdates(s *maker) error {
 			b.Nodes[i] = node
 			continue
 		}
-		changes, reversals = append(changes, Change{Object: node}), append(reversals, Change{Object: b.Nodes[i]})
+		changes, reversals = append(changes, apiobjects.Change{Object: node}), append(reversals, apiobjects.Change{Object: b.Nodes[i]})
 	}
 	if len(changes) > 0 {
-		b.Churn = append(b.Churn, Churn{append(changes, reversals...), time.Second / time.Duration(cmp.Or(s.UpdatePerSecond.Value, unpacedUpdates))})
+		b.Churn = append(b.Churn, apiobjects.Churn{Changes: append(changes, reversals...), Interval: time.Second / time.Duration(cmp.Or(s.UpdatePerSecond.Value, unpacedUpdates))})
 	}
 	return nil
 }

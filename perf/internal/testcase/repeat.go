@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 // inspectedPods is how many of an operation's pods stand for the rest, where a template could make each one differ.
@@ -17,10 +19,10 @@ const inspectedPods = 100
 // Repeatable reports whether the measured pods can be created a few at a time,
 // deleted and created again, with the same work for the scheduler each time and
 // no other pod in its queue. The cluster tier's arms can then share a cluster.
-func (w *Workload) Repeatable() bool {
-	steps := w.untilMeasured()
+func (tc *Case) Repeatable() bool {
+	steps := tc.untilMeasured()
 	last := len(steps) - 1
-	if len(w.phases) != 1 || w.phases[0].Pods == 0 || !steps[last].CollectMetrics || steps[last].makes("PersistentVolumeClaim") {
+	if len(tc.phases) != 1 || tc.phases[0].Pods == 0 || !steps[last].CollectMetrics || steps[last].makes("PersistentVolumeClaim") {
 		return false
 	}
 	lowest, highestMeasured := int32(math.MaxInt32), int32(math.MinInt32)
@@ -33,7 +35,7 @@ func (w *Workload) Repeatable() bool {
 			return false
 		case !s.makes("Pod"):
 			continue
-		case s.Opcode != createPods, s.steady, !w.awaited(i, last):
+		case s.Opcode != createPods, s.steady, !tc.awaited(i, last):
 			return false
 		}
 		for index := range min(s.count, inspectedPods) {
@@ -53,7 +55,7 @@ func (w *Workload) Repeatable() bool {
 
 // standsAlone reports whether a pod binds without waiting for others, and leaves nothing behind when it is deleted.
 func standsAlone(pod *v1.Pod) bool {
-	if podNeeds(pod, true, true, false) != (Needs{}) || pod.Spec.SchedulingGroup != nil || len(pod.Finalizers) > 0 {
+	if podNeeds(pod, true, true, false) != (apiobjects.Needs{}) || pod.Spec.SchedulingGroup != nil || len(pod.Finalizers) > 0 {
 		return false
 	}
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAffinity == nil {
@@ -66,16 +68,16 @@ func standsAlone(pod *v1.Pod) bool {
 	})
 }
 
-// MeasuredPods returns the measured pods of a [Workload.Repeatable] workload as
+// MeasuredPods returns the measured pods of a [Case.Repeatable] workload as
 // scheduler_perf would send them to the API server, but each with a name.
-func (w *Workload) MeasuredPods() ([]*v1.Pod, error) {
-	steps := w.untilMeasured()
+func (tc *Case) MeasuredPods() ([]*v1.Pod, error) {
+	steps := tc.untilMeasured()
 	m := &maker{step: &steps[len(steps)-1]}
 	pods, err := inParallel(m.count, func(index int) (*v1.Pod, error) { return m.request(0, index) })
-	ids := newIdentities()
+	ids := apiobjects.NewBuilder()
 	for i := 0; err == nil && i < len(pods); i++ {
 		stored := pods[i].ObjectMeta
-		err = ids.identify("Pod", &stored)
+		err = ids.Identify("Pod", &stored)
 		pods[i].Name = stored.Name
 	}
 	if err != nil {

@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"cmp"
@@ -8,40 +8,30 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
-// Needs says why a workload takes more of Kubernetes than a plugin and the
-// scheduler's cache. A field is "" if the workload can do without that part.
-type Needs struct {
-	// Scheduler is a reason for a scheduling queue and preemption.
-	Scheduler string
-	// APIServer is a reason for more than [Objects] can represent.
-	APIServer string
-}
-
-// BeyondPlugin is either reason, or "".
-func (n Needs) BeyondPlugin() string { return cmp.Or(n.APIServer, n.Scheduler) }
-
 // Needs returns the first reason of each kind, with the operation's file and line.
-func (w *Workload) Needs() Needs {
-	var all Needs
-	steps := w.untilMeasured()
+func (tc *Case) Needs() apiobjects.Needs {
+	var all apiobjects.Needs
+	steps := tc.untilMeasured()
 	firstMeasured := slices.IndexFunc(steps, func(s step) bool { return s.measured && s.count > 0 })
 	lowestPriority := int32(math.MaxInt32)
 	for i := range steps {
 		s := &steps[i]
 		needs := s.needs()
 		switch {
-		case needs != Needs{}:
+		case needs != apiobjects.Needs{}:
 		case s.Opcode != churn && s.makes("Node") && firstMeasured >= 0 && i > firstMeasured:
 			needs.APIServer = "adds nodes after the measured pods"
 		case s.Opcode == createPods && s.count > 0:
 			pod, err := (&maker{step: s}).pod(0)
 			if err != nil {
-				return Needs{APIServer: err.Error()}
+				return apiobjects.Needs{APIServer: err.Error()}
 			}
 			priority := ptr.Deref(pod.Spec.Priority, 0)
-			needs = podNeeds(pod, s.measured, w.awaited(i, len(steps)-1), priority > lowestPriority)
+			needs = podNeeds(pod, s.measured, tc.awaited(i, len(steps)-1), priority > lowestPriority)
 			lowestPriority = min(lowestPriority, priority)
 		}
 		at := func(reason string) string {
@@ -50,19 +40,19 @@ func (w *Workload) Needs() Needs {
 			}
 			return fmt.Sprintf("%s at %s %s", s.Opcode, s.pos.Where(), reason)
 		}
-		all = Needs{cmp.Or(all.Scheduler, at(needs.Scheduler)), cmp.Or(all.APIServer, at(needs.APIServer))}
+		all = apiobjects.Needs{Scheduler: cmp.Or(all.Scheduler, at(needs.Scheduler)), APIServer: cmp.Or(all.APIServer, at(needs.APIServer))}
 	}
 	switch {
 	case all.APIServer != "":
 	case firstMeasured < 0:
 		all.APIServer = "no pods are created while metrics are collected"
-	case w.Size().Nodes == 0:
+	case tc.Size().Nodes == 0:
 		all.APIServer = "it has no nodes"
 	}
 	return all
 }
 
-func (s *step) needs() (needs Needs) {
+func (s *step) needs() (needs apiobjects.Needs) {
 	switch s.Opcode {
 	case createNodes:
 		if s.NodeAllocatableStrategy != nil {
@@ -96,19 +86,19 @@ func (s *step) needs() (needs Needs) {
 	return needs
 }
 
-func podNeeds(pod *v1.Pod, measured, awaited, outranks bool) Needs {
+func podNeeds(pod *v1.Pod, measured, awaited, outranks bool) apiobjects.Needs {
 	claimsVolume := func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
 	switch {
 	case len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, claimsVolume):
-		return Needs{APIServer: "makes pods with claims, which need an API server"}
+		return apiobjects.Needs{APIServer: "makes pods with claims, which need an API server"}
 	case len(pod.Spec.SchedulingGates) > 0 && (measured || awaited):
-		return Needs{APIServer: "makes gated pods that have to bind, which needs an API server"}
+		return apiobjects.Needs{APIServer: "makes gated pods that have to bind, which needs an API server"}
 	case measured && !awaited:
-		return Needs{APIServer: "measures pods that need not bind"}
+		return apiobjects.Needs{APIServer: "measures pods that need not bind"}
 	case !awaited:
-		return Needs{Scheduler: "leaves pods waiting in the scheduling queue"}
+		return apiobjects.Needs{Scheduler: "leaves pods waiting in the scheduling queue"}
 	case measured && outranks:
-		return Needs{Scheduler: "makes pods that preempt others"}
+		return apiobjects.Needs{Scheduler: "makes pods that preempt others"}
 	}
-	return Needs{}
+	return apiobjects.Needs{}
 }

@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"cmp"
@@ -33,27 +33,27 @@ func (s *step) makes(kind string) bool {
 }
 
 // resolve works out the steps and phases, and checks them with their templates.
-func (w *Workload) resolve() error {
-	b := binder{w.variant(), map[string]bool{}}
-	w.steps = nil
+func (tc *Case) resolve() error {
+	b := binder{tc.variant(), map[string]bool{}}
+	tc.steps = nil
 	nodes, pods := 0, 0
-	for i := range w.spec.WorkloadTemplate {
-		o := &w.spec.WorkloadTemplate[i]
-		steps, err := w.unroll(b, o)
+	for i := range tc.spec.WorkloadTemplate {
+		o := &tc.spec.WorkloadTemplate[i]
+		steps, err := tc.unroll(b, o)
 		if err != nil {
 			return err
 		}
 		for _, s := range steps {
 			s.source = i
 			if s.Opcode == createPods || s.Opcode == churn {
-				s.namespace = cmp.Or(s.namespace, fmt.Sprintf("namespace-%d", len(w.steps)))
+				s.namespace = cmp.Or(s.namespace, fmt.Sprintf("namespace-%d", len(tc.steps)))
 			}
 			if s.makes("Node") {
 				nodes += s.count
 			} else if s.makes("Pod") {
 				pods += s.count
 			}
-			w.steps = append(w.steps, s)
+			tc.steps = append(tc.steps, s)
 		}
 		pos := o.pos
 		if o.CountParam.Value != "" {
@@ -69,18 +69,15 @@ func (w *Workload) resolve() error {
 	if err := b.checkUnused(); err != nil {
 		return err
 	}
-	if err := w.findPhases(); err != nil {
-		return err
-	}
-	return w.chooseProfile()
+	return tc.findPhases()
 }
 
-func (w *Workload) unroll(b binder, o *op) ([]step, error) {
-	s, err := w.bind(b, o)
+func (tc *Case) unroll(b binder, o *op) ([]step, error) {
+	s, err := tc.bind(b, o)
 	if err != nil || o.Opcode != createPodSets {
 		return []step{s}, err
 	}
-	set, err := w.bind(b, &o.CreatePodsOp.op)
+	set, err := tc.bind(b, &o.CreatePodsOp.op)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +90,7 @@ func (w *Workload) unroll(b binder, o *op) ([]step, error) {
 }
 
 // bind fills in an operation's parameters and loads its templates.
-func (w *Workload) bind(b binder, o *op) (step, error) {
+func (tc *Case) bind(b binder, o *op) (step, error) {
 	s := step{op: o, count: o.Count.Value, namespace: o.Namespace, steady: o.SteadyState}
 	if (o.Opcode == createAny || o.Opcode == updateAny) && !o.Count.Given() {
 		s.count = 1
@@ -126,5 +123,5 @@ func (w *Workload) bind(b binder, o *op) (step, error) {
 	if s.values, err = b.templateValues(o.TemplateParams); err != nil {
 		return s, err
 	}
-	return s, w.loadTemplates(&s)
+	return s, tc.loadTemplates(&s)
 }

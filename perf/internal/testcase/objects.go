@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"cmp"
@@ -10,35 +10,16 @@ import (
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-// Objects are those of a workload as the API server would store them. Where
-// scheduler_perf leaves a name or a UID to chance, they have the same one every time.
-type Objects struct {
-	Nodes      []*v1.Node
-	Namespaces []*v1.Namespace
-	// WarmupPods are bound before the measured Pods come. A pod has a node only
-	// if its template names one.
-	WarmupPods, Pods []*v1.Pod
-	// PendingPods come before the measured ones too, but nothing waits for them to bind.
-	PendingPods []*v1.Pod
-	// Churn has an entry for each operation that changes the cluster while pods are measured.
-	Churn []Churn
-	// AtOnce, unless it is 0, is how many of Pods the cluster has room for at a
-	// time. They must leave before more come. Each fits if it is alone, so if one
-	// finds no room all the same, the others must leave at once.
-	AtOnce int
-}
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+)
 
 // Objects builds the workload's objects, which are the caller's, though pods
 // may share parts of their specs. It leaves out
-// what only an API server can represent; see [Workload.Needs].
-func (w *Workload) Objects() (*Objects, error) {
-	if w.imported != nil {
-		return w.imported.objects(w.profiles.names[0])
-	}
-	b := objectsBuilder{identities: newIdentities()}
-	steps := w.untilMeasured()
+// what only an API server can represent; see [Case.Needs].
+func (tc *Case) Objects() (*apiobjects.Set, error) {
+	b := objectsBuilder{apiobjects.NewBuilder()}
+	steps := tc.untilMeasured()
 	for i := range steps {
 		s := &maker{step: &steps[i]}
 		var err error
@@ -48,7 +29,7 @@ func (w *Workload) Objects() (*Objects, error) {
 		case s.Opcode == createNamespaces:
 			err = b.addNamespaces(s)
 		case s.Opcode == createPods:
-			err = b.addPods(s, w.awaited(i, len(steps)-1))
+			err = b.addPods(s, tc.awaited(i, len(steps)-1))
 		case s.Opcode == createAny:
 			err = b.addAny(s)
 		case s.Opcode == churn && s.needs().APIServer == "":
@@ -60,13 +41,11 @@ func (w *Workload) Objects() (*Objects, error) {
 			return nil, fmt.Errorf("%s: %s: %w", s.pos.Where(), s.Opcode, err)
 		}
 	}
-	return &b.Objects, nil
+	return &b.Set, nil
 }
 
-type objectsBuilder struct {
-	Objects
-	*identities
-}
+// objectsBuilder adds the objects of each operation.
+type objectsBuilder struct{ *apiobjects.Builder }
 
 func (b *objectsBuilder) addNodes(s *maker, stepIndex int) error {
 	nodes, err := inParallel(s.count, func(i int) (*v1.Node, error) { return s.node(0, i) })
@@ -77,7 +56,7 @@ func (b *objectsBuilder) addNodes(s *maker, stepIndex int) error {
 		if s.NodeTemplatePath.Value == "" {
 			node.GenerateName = fmt.Sprintf("node-%d-", stepIndex)
 		}
-		if err := b.identify("Node", &node.ObjectMeta); err != nil {
+		if err := b.Identify("Node", &node.ObjectMeta); err != nil {
 			return err
 		}
 		metav1.SetMetaDataLabel(&node.ObjectMeta, v1.LabelHostname, node.Name)
@@ -92,7 +71,7 @@ func (b *objectsBuilder) addNodes(s *maker, stepIndex int) error {
 		case label != nil:
 			metav1.SetMetaDataLabel(&node.ObjectMeta, label.LabelKey, label.LabelValues[i%len(label.LabelValues)])
 		case unique != nil:
-			metav1.SetMetaDataLabel(&node.ObjectMeta, unique.LabelKey, string(b.uid()))
+			metav1.SetMetaDataLabel(&node.ObjectMeta, unique.LabelKey, string(b.UID()))
 		}
 	}
 	return nil
@@ -104,26 +83,15 @@ func (b *objectsBuilder) addNamespaces(s *maker) error {
 		if err != nil {
 			return err
 		}
-		if err := b.addNamespace(fmt.Sprintf("%s-%d", s.Prefix, i), namespace); err != nil {
+		if err := b.AddNamespace(fmt.Sprintf("%s-%d", s.Prefix, i), namespace); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addNamespace adds a namespace unless there is one of that name.
-func (b *objectsBuilder) addNamespace(name string, namespace *v1.Namespace) error {
-	if b.taken[identity{kind: "namespace", name: name}] {
-		return nil
-	}
-	namespace.Name = name
-	admitNamespace(namespace)
-	b.Namespaces = append(b.Namespaces, namespace)
-	return b.identify("namespace", &namespace.ObjectMeta)
-}
-
 func (b *objectsBuilder) addPods(s *maker, awaited bool) error {
-	if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
+	if err := b.AddNamespace(s.namespace, &v1.Namespace{}); err != nil {
 		return err
 	}
 	pods, err := inParallel(s.count, s.pod)
@@ -131,7 +99,7 @@ func (b *objectsBuilder) addPods(s *maker, awaited bool) error {
 		return err
 	}
 	for _, pod := range pods {
-		if err := b.identify("Pod", &pod.ObjectMeta); err != nil {
+		if err := b.Identify("Pod", &pod.ObjectMeta); err != nil {
 			return err
 		}
 	}
@@ -172,7 +140,7 @@ func (b *objectsBuilder) addAnyNode(s *maker, index int) error {
 		return err
 	}
 	b.Nodes = append(b.Nodes, node)
-	return b.identify("Node", &node.ObjectMeta)
+	return b.Identify("Node", &node.ObjectMeta)
 }
 
 func (b *objectsBuilder) addAnyNamespace(s *maker, index int) error {
@@ -180,7 +148,7 @@ func (b *objectsBuilder) addAnyNamespace(s *maker, index int) error {
 	if err != nil {
 		return err
 	}
-	return b.addNamespace(cmp.Or(namespace.Name, namespace.GenerateName+b.suffix()), namespace)
+	return b.AddNamespace(cmp.Or(namespace.Name, namespace.GenerateName+b.Suffix()), namespace)
 }
 
 func (b *objectsBuilder) addAnyPod(s *maker, index int) error {
@@ -193,21 +161,21 @@ func (b *objectsBuilder) addAnyPod(s *maker, index int) error {
 	} else {
 		b.WarmupPods = append(b.WarmupPods, pod)
 	}
-	return errors.Join(b.addNamespace(pod.Namespace, &v1.Namespace{}), b.identify("Pod", &pod.ObjectMeta))
+	return errors.Join(b.AddNamespace(pod.Namespace, &v1.Namespace{}), b.Identify("Pod", &pod.ObjectMeta))
 }
 
 // inParallel makes count objects on all cores.
 func inParallel[T any](count int, object func(index int) (T, error)) ([]T, error) {
-	objects := make([]T, count)
+	made := make([]T, count)
 	var group errgroup.Group
 	workers := runtime.GOMAXPROCS(0)
 	for worker := range workers {
 		group.Go(func() (err error) {
 			for i := worker; i < count && err == nil; i += workers {
-				objects[i], err = object(i)
+				made[i], err = object(i)
 			}
 			return err
 		})
 	}
-	return objects, group.Wait()
+	return made, group.Wait()
 }

@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import "slices"
 
@@ -14,49 +14,49 @@ type Phase struct {
 
 // Phases lists each createPods operation with collectMetrics and each pair of
 // startCollectingMetrics and stopCollectingMetrics, in order. There is at least one.
-func (w *Workload) Phases() []Phase { return slices.Clone(w.phases) }
+func (tc *Case) Phases() []Phase { return slices.Clone(tc.phases) }
 
-func (w *Workload) findPhases() error {
-	w.phases = nil
+func (tc *Case) findPhases() error {
+	tc.phases = nil
 	open := -1 // The step that started the phase under way.
-	for i, s := range w.steps {
+	for i, s := range tc.steps {
 		switch {
 		case (s.CollectMetrics || s.Opcode == startCollectingMetrics) && open >= 0:
-			return s.pos.Errorf("metrics are still being collected from line %d; put stopCollectingMetrics before this operation", w.steps[open].pos.Line)
+			return s.pos.Errorf("metrics are still being collected from line %d; put stopCollectingMetrics before this operation", tc.steps[open].pos.Line)
 		case s.CollectMetrics && s.count == 0:
 			return s.pos.Errorf("this operation collects metrics on 0 pods; give it a count")
 		case s.CollectMetrics:
-			w.addPhase(Phase{Namespaces: []string{s.namespace}}, i, i)
+			tc.addPhase(Phase{Namespaces: []string{s.namespace}}, i, i)
 		case s.Opcode == startCollectingMetrics:
 			open = i
 		case s.Opcode == stopCollectingMetrics && open < 0:
 			return s.pos.Errorf("no startCollectingMetrics comes before this stopCollectingMetrics")
 		case s.Opcode == stopCollectingMetrics:
-			w.addPhase(Phase{Namespaces: w.steps[open].Namespaces, Labels: w.steps[open].LabelSelector}, open, i)
+			tc.addPhase(Phase{Namespaces: tc.steps[open].Namespaces, Labels: tc.steps[open].LabelSelector}, open, i)
 			open = -1
 		}
 	}
 	if open >= 0 {
-		return w.steps[open].pos.Errorf("no stopCollectingMetrics comes after this startCollectingMetrics")
+		return tc.steps[open].pos.Errorf("no stopCollectingMetrics comes after this startCollectingMetrics")
 	}
-	if len(w.phases) == 0 {
-		return w.spec.Name.Errorf("%s measures nothing; add \"collectMetrics: true\" to a createPods operation", w.spec.Name.Value)
+	if len(tc.phases) == 0 {
+		return tc.spec.Name.Errorf("%s measures nothing; add \"collectMetrics: true\" to a createPods operation", tc.spec.Name.Value)
 	}
 	return nil
 }
 
 // addPhase adds the phase that runs from one step to another, both included.
-func (w *Workload) addPhase(p Phase, first, last int) {
+func (tc *Case) addPhase(p Phase, first, last int) {
 	known := len(p.Labels) == 0
-	for i := range w.steps[:last+1] {
-		s := &w.steps[i]
+	for i := range tc.steps[:last+1] {
+		s := &tc.steps[i]
 		if !slices.Contains(p.Namespaces, s.namespace) {
 			continue
 		}
 		if s.Opcode == createPods && i >= first {
 			s.measured = true
 			p.Pods += s.count
-			known = known && !s.steady && w.awaited(i, last)
+			known = known && !s.steady && tc.awaited(i, last)
 		} else if s.makes("Pod") || s.Opcode == deletePods {
 			known = false
 		}
@@ -64,20 +64,20 @@ func (w *Workload) addPhase(p Phase, first, last int) {
 	if !known {
 		p.Pods = 0
 	}
-	w.phases = append(w.phases, p)
+	tc.phases = append(tc.phases, p)
 }
 
 // awaited reports whether all the pods of step i are bound when step last ends.
-func (w *Workload) awaited(i, last int) bool {
-	return !w.steps[i].SkipWaitToCompletion || slices.ContainsFunc(w.steps[i:last+1], func(s step) bool {
+func (tc *Case) awaited(i, last int) bool {
+	return !tc.steps[i].SkipWaitToCompletion || slices.ContainsFunc(tc.steps[i:last+1], func(s step) bool {
 		return s.Opcode == barrier && s.StageRequirement.Value != "Attempted" && len(s.LabelSelector) == 0 &&
-			(len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, w.steps[i].namespace))
+			(len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, tc.steps[i].namespace))
 	})
 }
 
 // untilMeasured returns the steps up to the end of the last phase.
-func (w *Workload) untilMeasured() []step {
-	steps := w.steps
+func (tc *Case) untilMeasured() []step {
+	steps := tc.steps
 	for last := steps[len(steps)-1]; !last.CollectMetrics && last.Opcode != stopCollectingMetrics; last = steps[len(steps)-1] {
 		steps = steps[:len(steps)-1]
 	}

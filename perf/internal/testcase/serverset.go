@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/objectfile"
 )
 
 // serverSet are the keys of metadata that a template has if it was made from a
@@ -21,7 +22,7 @@ import (
 var serverSet = []string{"namespace", "uid", "resourceVersion", "ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"}
 
 func hasServerSet(root yamlfile.Node) bool {
-	return slices.ContainsFunc(serverSet, func(key string) bool { return valueOf(valueOf(root, "metadata"), key).Given() })
+	return slices.ContainsFunc(serverSet, func(key string) bool { return root.Get("metadata").Get(key).Given() })
 }
 
 // dropServerSet returns an object as JSON, without what its first cluster gave it.
@@ -48,11 +49,11 @@ func dropServerSet(rendered []byte, measured bool) ([]byte, error) {
 
 // replaceDumped gives scheduler_perf finished objects in place of each template
 // that has [serverSet] keys, which cannot be cut from the text of a template.
-func (w *Workload) replaceDumped(c *testCase, dir string, place func(file) string) error {
+func (tc *Case) replaceDumped(c *testCase, dir string, place func(objectfile.File) string) error {
 	const param = "schedbenchObjects"
-	for i := range w.steps {
-		s := &w.steps[i]
-		if i > 0 && s.source == w.steps[i-1].source {
+	for i := range tc.steps {
+		s := &tc.steps[i]
+		if i > 0 && s.source == tc.steps[i-1].source {
 			continue // The sets of a createPodSets are one operation.
 		}
 		o := &c.WorkloadTemplate[s.source]
@@ -67,24 +68,24 @@ func (w *Workload) replaceDumped(c *testCase, dir string, place func(file) strin
 			if t.parsed != nil {
 				count = s.count
 			}
-			objects, err := inParallel(count, func(index int) (string, error) {
+			finished, err := inParallel(count, func(index int) (string, error) {
 				rendered, err := t.render(s, index)
 				return string(rendered), err
 			})
 			if err != nil {
 				return err
 			}
-			content := objects[0]
+			content := finished[0]
 			if t.parsed != nil {
-				list, _ := json.Marshal(objects) // They are strings.
+				list, _ := json.Marshal(finished) // They are strings.
 				values := params{}
 				maps.Copy(values, o.TemplateParams)
-				if values[param], err = yamlfile.Parse(t.path, list); err != nil {
+				if values[param], err = yamlfile.Parse(t.Path, list); err != nil {
 					return err
 				}
 				content, o.TemplateParams = "{{index ."+param+" .Index}}", values
 			}
-			replacement := text{Value: filepath.Join(dir, fmt.Sprintf("%d-%d-%s", s.source, j, filepath.Base(t.path)))}
+			replacement := text{Value: filepath.Join(dir, fmt.Sprintf("%d-%d-%s", s.source, j, filepath.Base(t.Path)))}
 			if err := os.WriteFile(replacement.Value, []byte(content), 0o644); err != nil {
 				return err
 			}
@@ -92,7 +93,7 @@ func (w *Workload) replaceDumped(c *testCase, dir string, place func(file) strin
 				o.PodTemplatePath = replacement // It may have been the case's default.
 			}
 			*o = o.withPaths(func(path text) text {
-				if path.Value == place(t.file) {
+				if path.Value == place(t.File) {
 					return replacement
 				}
 				return path

@@ -1,16 +1,15 @@
-package workload
+package testcase
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/schedbench/schedbench/internal/yamlfile"
+	"github.com/schedbench/schedbench/perf/internal/objectfile"
 )
 
 // Overrides are what the cluster tier changes in a case.
@@ -22,7 +21,7 @@ type Overrides struct {
 	SchedulerConfigPath string
 	// HookFirst puts a hook before all operations.
 	HookFirst bool
-	// HookMeasured ends a [Workload.Repeatable] workload with a hook in place of
+	// HookMeasured ends a [Case.Repeatable] workload with a hook in place of
 	// its measured pods. Their namespace exists, and metrics are collected.
 	HookMeasured bool
 }
@@ -33,7 +32,7 @@ type Overrides struct {
 // The configuration has no threshold, and only the label "performance", which
 // scheduler_perf's default filter asks for. Its own profiling is left out,
 // since that would slow a timed sample and clash with a profiled one.
-func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
+func (tc *Case) WriteConfig(dir string, o Overrides) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err
@@ -41,38 +40,66 @@ func (w *Workload) WriteConfig(dir string, o Overrides) (string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	place := func(f file) string { return filepath.Join(dir, f.digest()[:12]+"-"+filepath.Base(f.path)) }
-	for _, f := range w.files.loaded {
-		if err := os.WriteFile(place(f), []byte(f.text), 0o644); err != nil {
+	place := func(f objectfile.File) string { return filepath.Join(dir, f.Digest()[:12]+"-"+filepath.Base(f.Path)) }
+	for _, f := range tc.files.loaded {
+		if err := os.WriteFile(place(f), []byte(f.Text), 0o644); err != nil {
 			return "", err
 		}
 	}
-	c := w.standalone(place)
-	if err := w.replaceDumped(&c, dir, place); err != nil {
+	c := tc.standalone(place)
+	if err := tc.replaceDumped(&c, dir, place); err != nil {
 		return "", err
 	}
 	if o.HookMeasured {
-		if err := w.hookMeasured(&c); err != nil {
+		if err := tc.hookMeasured(&c); err != nil {
 			return "", err
 		}
 	}
 	if o.HookFirst {
-		w.hookFirst(&c)
+		tc.hookFirst(&c)
 	}
 	if o.SchedulerConfigPath != "" {
 		if c.SchedulerConfigPath.Value, err = filepath.Abs(o.SchedulerConfigPath); err != nil {
 			return "", err
 		}
 	}
+	return writeCase(dir, c)
+}
+
+// WriteHooks is [Case.WriteConfig] for a cluster tier that creates all objects itself. The
+// case has only the two hooks of [Overrides]. dir exists, and both paths are absolute.
+func WriteHooks(dir, schedulerConfigPath string) (string, error) {
+	return writeCase(dir, testCase{
+		Name:                text{Value: "Imported"},
+		Labels:              []string{performanceLabel},
+		SchedulerConfigPath: text{Value: schedulerConfigPath},
+		WorkloadTemplate:    append([]op{hook}, measuredHook("schedbench-measured")...),
+		Workloads:           []variant{{Name: text{Value: "Cluster"}}},
+	})
+}
+
+const performanceLabel = "performance"
+
+func writeCase(dir string, c testCase) (string, error) {
 	path := filepath.Join(dir, "performance-config.yaml")
 	return path, os.WriteFile(path, encode(c), 0o644)
 }
 
+// measuredHook makes a namespace, and collects its metrics around a hook.
+func measuredHook(namespace string) []op {
+	return []op{
+		{opFields: opFields{Opcode: createPods, Namespace: namespace}},
+		{opFields: opFields{Opcode: startCollectingMetrics, Name: namespace, Namespaces: []string{namespace}}},
+		hook,
+		{opFields: opFields{Opcode: stopCollectingMetrics}},
+	}
+}
+
 var hook = op{opFields: opFields{Opcode: createNodes}}
 
-func (w *Workload) hookFirst(c *testCase) {
+func (tc *Case) hookFirst(c *testCase) {
 	// Default namespaces are named by their operation's index, which is about to change.
-	for _, s := range w.steps {
+	for _, s := range tc.steps {
 		if s.source < len(c.WorkloadTemplate) {
 			if o := &c.WorkloadTemplate[s.source]; o.Opcode == createPods || o.Opcode == churn {
 				o.Namespace = cmp.Or(o.Namespace, s.namespace)
@@ -82,18 +109,14 @@ func (w *Workload) hookFirst(c *testCase) {
 	c.WorkloadTemplate = slices.Insert(c.WorkloadTemplate, 0, hook)
 }
 
-func (w *Workload) hookMeasured(c *testCase) error {
-	steps := w.untilMeasured()
+func (tc *Case) hookMeasured(c *testCase) error {
+	steps := tc.untilMeasured()
 	measured := steps[len(steps)-1]
-	c.WorkloadTemplate = append(c.WorkloadTemplate[:measured.source],
-		op{opFields: opFields{Opcode: createPods, Namespace: measured.namespace}},
-		op{opFields: opFields{Opcode: startCollectingMetrics, Name: measured.namespace, Namespaces: []string{measured.namespace}}},
-		hook,
-		op{opFields: opFields{Opcode: stopCollectingMetrics}})
+	c.WorkloadTemplate = append(c.WorkloadTemplate[:measured.source], measuredHook(measured.namespace)...)
 	// scheduler_perf refuses a parameter that no operation uses.
-	b := binder{w.variant(), map[string]bool{}}
+	b := binder{tc.variant(), map[string]bool{}}
 	for i := range measured.source {
-		if _, err := w.unroll(b, &w.spec.WorkloadTemplate[i]); err != nil {
+		if _, err := tc.unroll(b, &tc.spec.WorkloadTemplate[i]); err != nil {
 			return err
 		}
 	}
@@ -102,41 +125,33 @@ func (w *Workload) hookMeasured(c *testCase) error {
 	return nil
 }
 
-// Digest is the SHA-256, in hex, of what the workload runs: its case at its
-// size, every file that this uses, and the choice of a [Scheduler]. It does not depend on where the files
-// are or how they are encoded, nor on other cases in the configuration.
-func (w *Workload) Digest() string {
-	content := encode(w.standalone(file.digest))
-	if w.imported != nil {
-		content = fmt.Appendf(content, "%x %v", w.imported.source.digest, w.imported.size)
+// Content is all that the case runs, with the given scheduler configuration, which may be zero, in place of its own.
+// It does not depend on where the files are or how they are encoded, nor on other cases in the configuration.
+func (tc *Case) Content(schedulerConfig objectfile.File) []byte {
+	c := tc.standalone(objectfile.File.Digest)
+	c.SchedulerConfigPath = text{}
+	if schedulerConfig.Text != "" {
+		c.SchedulerConfigPath.Value = schedulerConfig.Digest()
 	}
-	if w.scheduler.Name != "" {
-		content = fmt.Appendf(content, " scheduler %q", w.scheduler.Name)
-	}
-	if w.profiles.extenders.Remote {
-		content = append(content, " with remote extenders"...)
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(content))
+	return encode(c)
 }
 
-func (f file) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(f.text))) }
-
 // standalone returns the case to run, in which place names each file.
-func (w *Workload) standalone(place func(file) string) testCase {
+func (tc *Case) standalone(place func(objectfile.File) string) testCase {
 	rename := func(path text) text {
-		if f, used := w.files.loaded[path.Value]; used {
+		if f, used := tc.files.loaded[path.Value]; used {
 			return text{Value: place(f)}
 		}
 		return text{}
 	}
-	c := w.spec
-	c.Labels = []string{"performance"}
-	c.FeatureGates = w.gates()
-	c.Workloads = []variant{{Name: w.variant().Name, Params: w.variant().Params}}
+	c := tc.spec
+	c.Labels = []string{performanceLabel}
+	c.FeatureGates = tc.gates()
+	c.Workloads = []variant{{Name: tc.variant().Name, Params: tc.variant().Params}}
 	c.SchedulerConfigPath = rename(c.SchedulerConfigPath)
 	c.DefaultPodTemplatePath = rename(c.DefaultPodTemplatePath)
 	c.WorkloadTemplate = nil
-	for _, o := range w.spec.WorkloadTemplate {
+	for _, o := range tc.spec.WorkloadTemplate {
 		if o.Opcode == startCollectingProfile || o.Opcode == stopCollectingProfile {
 			// Something has to stay: default namespaces are named by their operation's index.
 			o.opFields = opFields{Opcode: sleep}

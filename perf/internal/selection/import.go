@@ -1,4 +1,4 @@
-package workload
+package selection
 
 import (
 	"crypto/sha256"
@@ -9,12 +9,10 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
-// This file stores an imported cluster. imported.go makes a workload of a stored one.
-
 // ImportFolder is the folder of that name, to import into.
 func ImportFolder(dir string) imported.Folder {
 	return imported.Folder{Dir: dir, Exported: func(cluster *imported.Cluster) (*imported.Cluster, error) {
-		s, _, err := selectByDefault(cluster, dir)
+		s, _, err := selectByDefault(cluster)
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +41,7 @@ func Import(cluster *imported.Cluster, nodes int, dir string) (*Stored, error) {
 		}
 		cluster = cluster.Scaled(nodes)
 	}
-	s, c, err := selectByDefault(cluster, dir)
+	s, c, err := selectByDefault(cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -61,16 +59,13 @@ func Import(cluster *imported.Cluster, nodes int, dir string) (*Stored, error) {
 
 // selectByDefault selects a cluster's measured pods by the default profile. If
 // none fits, it selects none, as long as some run: another profile has placed those.
-func selectByDefault(cluster *imported.Cluster, dir string) (*selection, *importedCluster, error) {
-	w, err := newImported(dir, cluster, [sha256.Size]byte{})
-	if err != nil {
-		return nil, nil, err
+func selectByDefault(stored *imported.Cluster) (*selection, *Cluster, error) {
+	c := newCluster(stored, [sha256.Size]byte{})
+	s, err := c.selection()
+	if errors.Is(err, errNoPod) && len(stored.Draw(stored.SchedulerName(), 1)) > 0 {
+		return &selection{notes: []string{fmt.Sprintf("there is no %s, since under the default profile %v", imported.ConfigFile, err)}}, c, nil
 	}
-	s, err := w.imported.selection()
-	if errors.Is(err, errNoPod) && len(cluster.Draw(cluster.SchedulerName(), 1)) > 0 {
-		return &selection{notes: []string{fmt.Sprintf("there is no %s, since under the default profile %v", imported.ConfigFile, err)}}, w.imported, nil
-	}
-	return s, w.imported, err
+	return s, c, err
 }
 
 // exported is the cluster with the selection's running pods, and as many of its measured ones as fit together.

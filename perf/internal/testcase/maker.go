@@ -1,20 +1,14 @@
-package workload
+package testcase
 
 import (
-	"context"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/admission"
-	utilfeature "k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/kubernetes/pkg/apis/core"
-	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
-	podregistry "k8s.io/kubernetes/pkg/registry/core/pod"
-	"k8s.io/kubernetes/plugin/pkg/admission/defaulttolerationseconds"
 	imageutils "k8s.io/kubernetes/test/utils/image"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
 // maker makes a step's objects. It is safe for concurrent use.
@@ -23,7 +17,7 @@ type maker struct{ *step }
 // decode returns an object from one of the step's templates, or fallback's if that has no file.
 func decode[T any](m *maker, template, index int, fallback func() *T) (*T, error) {
 	t := &m.templates[template]
-	if t.path == "" {
+	if t.Path == "" {
 		return fallback(), nil
 	}
 	rendered, err := t.render(m.step, index)
@@ -31,7 +25,7 @@ func decode[T any](m *maker, template, index int, fallback func() *T) (*T, error
 		return nil, err
 	}
 	object := new(T)
-	return object, t.checkObject(rendered, object)
+	return object, t.Check(rendered, object)
 }
 
 func (m *maker) node(template, index int) (*v1.Node, error) {
@@ -39,7 +33,7 @@ func (m *maker) node(template, index int) (*v1.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return admitNode(node), nil
+	return apiobjects.AdmitNode(node), nil
 }
 
 func (m *maker) pod(index int) (*v1.Pod, error) { return m.podFrom(0, index) }
@@ -49,7 +43,7 @@ func (m *maker) podFrom(template, index int) (*v1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	return admitPod(pod)
+	return apiobjects.AdmitPod(pod)
 }
 
 // request returns a pod as it is sent to the API server.
@@ -58,7 +52,7 @@ func (m *maker) request(template, index int) (*v1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Opcode == createPods && m.templates[template].path != "" {
+	if m.Opcode == createPods && m.templates[template].Path != "" {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, "signature", fmt.Sprintf("signature-label-%d", index/m.batch))
 	}
 	pod.Namespace = m.namespace
@@ -92,36 +86,4 @@ func defaultPod() *v1.Pod {
 			}},
 		}}},
 	}
-}
-
-// admitPod does to a new pod what scheduler_perf's API server does, with the server's own code.
-func admitPod(pod *v1.Pod) (*v1.Pod, error) {
-	corev1.SetObjectDefaults_Pod(pod)
-	var internal core.Pod
-	if err := corev1.Convert_v1_Pod_To_core_Pod(pod, &internal, nil); err != nil {
-		return nil, err
-	}
-	ctx := context.Background()
-	request := admission.NewAttributesRecord(&internal, nil, schema.GroupVersionKind{}, pod.Namespace, pod.Name,
-		v1.SchemeGroupVersion.WithResource("pods"), "", admission.Create, nil, false, nil)
-	tolerations := defaulttolerationseconds.NewDefaultTolerationSeconds()
-	tolerations.InspectFeatureGates(utilfeature.DefaultFeatureGate) // This is where it makes its tolerations.
-	if err := tolerations.Admit(ctx, request, nil); err != nil {
-		return nil, err
-	}
-	podregistry.Strategy.PrepareForCreate(ctx, &internal)
-	admitted := &v1.Pod{}
-	return admitted, corev1.Convert_core_Pod_To_v1_Pod(&internal, admitted, nil)
-}
-
-func admitNode(node *v1.Node) *v1.Node {
-	node.TypeMeta = metav1.TypeMeta{}
-	corev1.SetObjectDefaults_Node(node)
-	return node
-}
-
-func admitNamespace(namespace *v1.Namespace) {
-	namespace.TypeMeta = metav1.TypeMeta{}
-	corev1.SetObjectDefaults_Namespace(namespace)
-	namespace.Spec.Finalizers = append(namespace.Spec.Finalizers, v1.FinalizerKubernetes)
 }

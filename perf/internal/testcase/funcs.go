@@ -1,4 +1,4 @@
-package workload
+package testcase
 
 import (
 	"encoding/json"

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/test/utils/client-go/ktesting"
+
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/testcase"
+	"github.com/schedbench/schedbench/perf/internal/workload"
+)
+
+// content is the way in which a cluster gets its workload's objects.
+type content interface {
+	// writeConfig returns the path of what scheduler_perf is to run. Unless
+	// it runs that by itself, a hook takes the place of the measured pods.
+	writeConfig(dir, schedulerConfig string, byItself bool) (string, error)
+	// phases are those that scheduler_perf measures by itself. It is nil if it cannot.
+	phases() []testcase.Phase
+	// populate creates the objects that scheduler_perf does not.
+	populate(*cluster, ktesting.TContext) error
+	// measuredPods are for the turns. atOnce is as in [apiobjects.Set].
+	measuredPods() (pods []*v1.Pod, atOnce int, err error)
+
+	// These are as a [testcase.Case] has them.
+	Operation(index int) string
+	MeasuredOperation() string
+	WaitsIdlyFor(namespace string) bool
+}
+
+func contentOf(w *workload.Workload) (content, error) {
+	if c := w.Case(); c != nil {
+		return scripted{c}, nil
+	}
+	set, err := w.Objects()
+	return &direct{name: w.Name(), set: set}, err
+}
+
+// scripted has scheduler_perf create the objects of a test case.
+type scripted struct{ *testcase.Case }
+
+func (s scripted) writeConfig(dir, schedulerConfig string, byItself bool) (string, error) {
+	return s.WriteConfig(dir, testcase.Overrides{SchedulerConfigPath: schedulerConfig, HookFirst: true, HookMeasured: !byItself})
+}
+
+func (s scripted) phases() []testcase.Phase { return s.Phases() }
+
+func (scripted) populate(*cluster, ktesting.TContext) error { return nil }
+
+func (s scripted) measuredPods() ([]*v1.Pod, int, error) {
+	pods, err := s.MeasuredPods()
+	return pods, 0, err
+}
+
+// direct creates a workload's objects itself, in a cluster that scheduler_perf has only started.
+type direct struct {
+	name string
+	set  *apiobjects.Set
+}
+
+func (*direct) writeConfig(dir, schedulerConfig string, _ bool) (string, error) {
+	return testcase.WriteHooks(dir, schedulerConfig)
+}
+
+func (*direct) phases() []testcase.Phase { return nil }
+
+func (d *direct) measuredPods() ([]*v1.Pod, int, error) { return d.set.Pods, d.set.AtOnce, nil }
+
+func (d *direct) Operation(int) string      { return d.name }
+func (d *direct) MeasuredOperation() string { return d.name }
+func (*direct) WaitsIdlyFor(string) bool    { return true }

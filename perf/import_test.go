@@ -37,12 +37,7 @@ func must[T any](value T, err error) T {
 // dumpOfAFullCluster fills an API server, and prints its objects as kubectl does.
 // The six nodes are full but for half a core, and a pod of the kind db is on each. Three pods are terminating.
 func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
-	dir := must(testcluster.MkdirTemp())
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	for _, variable := range must(testcluster.Environment(dir, must(os.Executable()))) {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+	testcluster.PrepareTest(t)
 	framework.StartEtcd(klog.Background(), t, true)
 	server := apiservertesting.StartTestServerOrDie(t, nil, []string{"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"}, framework.SharedEtcd())
 	defer server.TearDownFn()

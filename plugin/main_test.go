@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"sync"
@@ -70,10 +69,8 @@ func buildGuest(dir string) string { return buildGuestAs(filepath.Base(dir), dir
 
 func buildGuestAs(name, dir string) string {
 	path := filepath.Join(scratch, name+".wasm")
-	cmd := exec.Command("go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", path, ".")
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("building %s: %v\n%s", dir, err, out))
+	if err := testguest.Compile(dir, ".", path); err != nil {
+		panic(err)
 	}
 	return path
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/exit"
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/perf"
 )
 
@@ -106,17 +106,11 @@ func mistakenGuest(t *testing.T) string {
 	if err != nil || !strings.Contains(string(source), right) {
 		t.Fatalf("%s has no line to spoil: %v", original, err)
 	}
-	dir := t.TempDir()
-	spoiled, guest := filepath.Join(dir, "main.go"), filepath.Join(dir, "mistaken.wasm")
+	spoiled := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(spoiled, []byte(strings.Replace(string(source), right, wrong, 1)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", guest, spoiled)
-	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return guest
+	return testguest.Build(t, spoiled)
 }
 
 func TestVerifyCatchesAOneLineMistake(t *testing.T) {

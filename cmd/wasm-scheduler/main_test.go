@@ -46,17 +46,7 @@ func check(t *testing.T, err error) {
 }
 
 func startAPIServer(t *testing.T, flags ...string) *rest.Config {
-	executable, err := os.Executable()
-	check(t, err)
-	dir, err := testcluster.MkdirTemp()
-	check(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	environment, err := testcluster.Environment(dir, executable)
-	check(t, err)
-	for _, variable := range environment {
-		key, value, _ := strings.Cut(variable, "=")
-		t.Setenv(key, value)
-	}
+	testcluster.PrepareTest(t)
 	framework.StartEtcd(klog.Background(), t, true)
 	flags = append(flags, "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition") // Their controllers do not run.
 	server := apiservertesting.StartTestServerOrDie(t, nil, flags, framework.SharedEtcd())

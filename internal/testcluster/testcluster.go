@@ -4,20 +4,21 @@
 //
 // The framework runs whatever is named etcd on PATH. So the binary calls
 // [ServeEtcdIfAsked] first thing in main, and the process that starts the
-// cluster runs with the environment from [Environment].
+// cluster calls [Prepare].
 package testcluster
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
-	"runtime"
+	"testing"
 	"time"
 
 	"go.etcd.io/etcd/server/v3/etcdmain"
 	apiservertesting "k8s.io/kubernetes/cmd/kube-apiserver/app/testing"
+
+	"github.com/schedbench/schedbench/internal/hook"
+	"github.com/schedbench/schedbench/internal/socketdir"
 )
 
 // ServeEtcdIfAsked runs etcd and exits if the binary was started under that
@@ -38,50 +39,34 @@ func exitWithParent() {
 	os.Exit(1)
 }
 
-// maxTempDir is the longest temporary folder under which etcd's socket still
-// fits: socket paths end at 104 bytes on macOS, and the scratch folder, a
-// sample's folder and the framework's own names take up to 80.
-const maxTempDir = 24
-
-// urlSafe matches paths that need no escaping in the URL of etcd's socket.
-var urlSafe = regexp.MustCompile(`^/[\w./-]*$`)
-
-// MkdirTemp makes a scratch folder in which etcd can have its socket: under
-// TMPDIR if that is short and plain enough, else under /tmp.
-func MkdirTemp() (string, error) {
-	base := os.TempDir()
-	if len(base) > maxTempDir || !urlSafe.MatchString(base) {
-		base = "/tmp"
-	}
-	dir, err := os.MkdirTemp(base, "schedbench-")
-	if err != nil {
-		return "", fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder of at most %d characters", err, maxTempDir)
-	}
-	return dir, nil
-}
-
-// Environment prepares dir, from [MkdirTemp], and returns the variables, as
-// "KEY=value", under which the test framework uses executable as etcd.
-func Environment(dir, executable string) ([]string, error) {
+// Prepare sets the environment, through setenv, so that the test framework uses executable
+// as etcd, and keeps its files in dir, which must be from [socketdir.Make] or just below.
+func Prepare(dir, executable string, setenv func(key, value string)) error {
 	bin := filepath.Join(dir, "bin")
 	if err := os.MkdirAll(bin, 0o755); err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.Symlink(executable, filepath.Join(bin, "etcd")); err != nil {
-		return nil, err
+		return err
 	}
-	// The test API server keeps its certificate in its own source folder, which
-	// an installed binary lacks. Bazel's variables move that folder under dir.
-	const workspace = "src"
-	pc := reflect.ValueOf(apiservertesting.StartTestServer).Pointer()
-	source, _ := runtime.FuncForPC(pc).FileLine(pc)
-	if err := os.MkdirAll(filepath.Join(dir, workspace, filepath.Dir(source), "testdata"), 0o755); err != nil {
-		return nil, err
+	setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	setenv("TMPDIR", dir)
+	return hook.MoveCertificates(dir, reflect.ValueOf(apiservertesting.StartTestServer).Pointer(), setenv)
+}
+
+// PrepareTest does what [Prepare] does for as long as a test lasts, with the test binary as etcd.
+func PrepareTest(t *testing.T) {
+	t.Helper()
+	executable, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return []string{
-		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"TMPDIR=" + dir,
-		"TEST_SRCDIR=" + dir,
-		"TEST_WORKSPACE=" + workspace,
-	}, nil
+	dir, err := socketdir.Make()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	if err := Prepare(dir, executable, t.Setenv); err != nil {
+		t.Fatal(err)
+	}
 }

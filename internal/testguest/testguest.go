@@ -2,8 +2,10 @@
 package testguest
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -19,14 +21,23 @@ func Faulty(t testing.TB, fault string) string {
 func Build(t testing.TB, pkg string, flags ...string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "guest.wasm")
-	// With the flags of the built-in guests, the standard library is compiled only once.
-	cmd := exec.CommandContext(t.Context(), "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", file)
-	cmd.Args = append(append(cmd.Args, flags...), pkg)
-	cmd.Env = append(cmd.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building %s: %v\n%s", pkg, err, out)
+	if err := Compile(".", pkg, file, flags...); err != nil {
+		t.Fatal(err)
 	}
 	return file
+}
+
+// Compile builds a package or a Go file, as seen from dir, into a guest. flags override the usual ones.
+func Compile(dir, pkg, file string, flags ...string) error {
+	// With the flags of the built-in guests, the standard library is compiled only once.
+	args := slices.Concat([]string{"build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", file}, flags, []string{pkg})
+	cmd := exec.Command("go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s in %s: %w\n%s", pkg, dir, err, out)
+	}
+	return nil
 }
 
 // Costly builds a guest whose configuration chooses its costs, and returns its file. testdata/costly/main.go has the keys.

@@ -23,10 +23,8 @@ type Set struct {
 	PendingPods []*v1.Pod
 	// Churn has an entry for each operation that changes the cluster while pods are measured.
 	Churn []Churn
-	// AtOnce, unless it is 0, is how many of Pods the cluster has room for at a
-	// time. They must leave before more come. Each fits if it is alone, so if one
-	// finds no room all the same, the others must leave at once.
-	AtOnce int
+	// Room is how many of Pods fit at a time.
+	Room Room
 }
 
 // Churn is a list of changes that can be played in a loop without the cluster growing.

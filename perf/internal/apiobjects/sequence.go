@@ -44,9 +44,7 @@ func (s Sequence) Pod(position int) *v1.Pod {
 	if lap < 0 {
 		lap = -lap - 1
 	}
-	// Plugins look at a name's start and at its last part, so the lap goes between them.
-	last := strings.LastIndexByte(pod.Name, '-') + 1
-	pod.Name = pod.Name[:last] + "r" + strconv.Itoa(lap) + "-" + pod.Name[last:]
+	pod.Name = CopyName(pod.Name, "r"+strconv.Itoa(lap))
 	pod.UID = types.UID(fmt.Sprintf("%08x%s%012x", lap, uidMiddle, index))
 	return pod
 }
@@ -56,3 +54,10 @@ const uidMiddle = "-0000-4000-9000-"
 
 // InSequence reports whether a pod came from [Sequence.Pod].
 func InSequence(pod *v1.Pod) bool { return strings.Contains(string(pod.UID), uidMiddle) }
+
+// CopyName returns the name of a copy of a pod. Plugins look at a name's start
+// and at its last part, so the mark that sets the copy apart goes between them.
+func CopyName(name, mark string) string {
+	last := strings.LastIndexByte(name, '-') + 1
+	return name[:last] + mark + "-" + name[last:]
+}

@@ -159,7 +159,7 @@ func (a *arms) fault() error {
 }
 
 // sample summarises what an arm did in a round.
-func (a *arms) sample(arm, round int, t *tally, price garbagePrice) (job.Sample, error) {
+func (a *arms) sample(arm, round int, t *tally, price pacing.Price) (job.Sample, error) {
 	subject := a.all[arm]
 	sample, err := t.sample(subject, price)
 	sample.Settings = a.settings[arm]

@@ -22,14 +22,24 @@ import (
 	benchmark "k8s.io/kubernetes/test/integration/scheduler_perf"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
+	"github.com/schedbench/schedbench/internal/hook"
+	"github.com/schedbench/schedbench/internal/testcluster"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/clusterplan"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/machine"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 )
 
-// longestRun is scheduler_perf's limit on a whole run, which no option lifts.
-const longestRun = 30 * time.Minute
+// Tier measures in the cluster tier.
+type Tier struct{}
+
+// Measure implements [tier.Measurer].
+func (Tier) Measure(_ context.Context, task tier.Task) (*job.Result, error) { return nil, run(task) }
+
+// Profile implements [tier.Measurer].
+func (Tier) Profile(_ context.Context, task tier.Task) (*job.Result, error) { return nil, run(task) }
 
 // method is a way to measure within a run of scheduler_perf.
 type method interface {
@@ -86,8 +96,7 @@ func run(task tier.Task) error {
 	if err != nil {
 		return err
 	}
-	// With ARTIFACTS set, as in Kubernetes' CI, scheduler_perf would take the log elsewhere.
-	if err := os.Unsetenv("ARTIFACTS"); err != nil {
+	if err := c.prepareEnvironment(); err != nil {
 		return err
 	}
 	os.Args = []string{os.Args[0], "-test.bench=.", "-test.benchtime=1x", "-perf-scheduling-label-filter=", "-data-items-dir=" + c.dataDir()}
@@ -95,20 +104,34 @@ func run(task tier.Task) error {
 	if err := benchmark.InitTests(); err != nil {
 		return err
 	}
-	hookPhases(c.method.startPhase, c.method.stopPhase)
+	hook.Phases{Start: c.method.startPhase, Stop: c.method.stopPhase, Fail: c.fail}.Listen()
 	c.step(0, "starting etcd, the API server and the scheduler")
 	matchAll := func(_, _ string) (bool, error) { return true, nil }
 	testing.Main(matchAll, nil, []testing.InternalBenchmark{{Name: "BenchmarkPerfScheduling", F: func(b *testing.B) {
 		benchmark.RunBenchmarkPerfScheduling(b, configPath, "schedbench", c.arms.registry(),
 			benchmark.WithPreRunFn(c.configure), benchmark.WithNodeUpdateFn(c.nodesCreated),
 			// The supervisor ends a run that stalls. One that is only slow may go on.
-			benchmark.WithPodsSchedulingTimeout(longestRun))
+			benchmark.WithPodsSchedulingTimeout(clusterplan.LongestRun))
 		// If it failed, the process exits without a result, and the supervisor finds the cause in the log.
 		if !b.Failed() {
 			c.exit(c.result())
 		}
 	}}}, nil)
 	return errors.New("scheduler_perf did not run")
+}
+
+// prepareEnvironment lets scheduler_perf start etcd and the API server from this binary.
+func (c *cluster) prepareEnvironment() error {
+	executable, err := machine.Executable()
+	if err != nil {
+		return err
+	}
+	// With ARTIFACTS set, as in Kubernetes' CI, scheduler_perf would take the log elsewhere.
+	failed := os.Unsetenv("ARTIFACTS")
+	err = testcluster.Prepare(c.dir, executable, func(key, value string) {
+		failed = errors.Join(failed, os.Setenv(key, value))
+	})
+	return errors.Join(err, failed)
 }
 
 func (c *cluster) schedulerConfigPath() string { return filepath.Join(c.dir, "arm-scheduler.yaml") }

@@ -18,8 +18,8 @@ type content interface {
 	phases() []testcase.Phase
 	// populate creates the objects that scheduler_perf does not.
 	populate(*cluster, ktesting.TContext) error
-	// measuredPods are for the turns. atOnce is as in [apiobjects.Set].
-	measuredPods() (pods []*v1.Pod, atOnce int, err error)
+	// measuredPods are for the turns.
+	measuredPods() ([]*v1.Pod, apiobjects.Room, error)
 
 	// These are as a [testcase.Case] has them.
 	Operation(index int) string
@@ -46,9 +46,9 @@ func (s scripted) phases() []testcase.Phase { return s.Phases() }
 
 func (scripted) populate(*cluster, ktesting.TContext) error { return nil }
 
-func (s scripted) measuredPods() ([]*v1.Pod, int, error) {
+func (s scripted) measuredPods() ([]*v1.Pod, apiobjects.Room, error) {
 	pods, err := s.MeasuredPods()
-	return pods, 0, err
+	return pods, apiobjects.AmpleRoom, err
 }
 
 // direct creates a workload's objects itself, in a cluster that scheduler_perf has only started.
@@ -63,7 +63,9 @@ func (*direct) writeConfig(dir, schedulerConfig string, _ bool) (string, error) 
 
 func (*direct) phases() []testcase.Phase { return nil }
 
-func (d *direct) measuredPods() ([]*v1.Pod, int, error) { return d.set.Pods, d.set.AtOnce, nil }
+func (d *direct) measuredPods() ([]*v1.Pod, apiobjects.Room, error) {
+	return d.set.Pods, d.set.Room, nil
+}
 
 func (d *direct) Operation(int) string      { return d.name }
 func (d *direct) MeasuredOperation() string { return d.name }

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
-	"regexp"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +11,7 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 )
@@ -28,39 +25,23 @@ func (c *cluster) exitOnFailure(tCtx ktesting.TContext) {
 		if !b.Failed() {
 			return
 		}
-		// The testing package has no other way to what a benchmark has logged.
-		output := string(reflect.ValueOf(b).Elem().FieldByName("output").Bytes())
-		fmt.Println(output)
-		c.exit(nil, &job.Failure{Cause: explainFailure(output, c.content.Operation)})
+		log, err := hook.LogOf(b)
+		if err != nil {
+			c.fail(err)
+		}
+		fmt.Println(log)
+		c.exit(nil, &job.Failure{Cause: c.explainFailure(hook.FailureIn(log))})
 	})
 }
 
-var (
-	// logEntry starts each message in a test's log.
-	logEntry = regexp.MustCompile(`(?m)^\s+\w+\.go:\d+: `)
-	// fatalPrefix is what ktesting puts before the message of a failure, which it may wrap in angle brackets.
-	fatalPrefix     = regexp.MustCompile(`^.*?ERROR: (?:< )?(?:[IEW]\d{4} [\d:.]+\] )?`)
-	failedOperation = regexp.MustCompile(`^Error running workload .*?: op (\d+): `)
-)
-
-// explainFailure finds the cause in a failed benchmark's log. operation names one of the workload's.
-func explainFailure(log string, operation func(index int) string) string {
-	entries := logEntry.Split(log, -1)
-	message := entries[len(entries)-1]
-	for _, entry := range entries {
-		if strings.Contains(entry, "FATAL ERROR: ") {
-			message = entry
-			break
-		}
-	}
-	message = fatalPrefix.ReplaceAllString(strings.TrimSuffix(strings.Join(strings.Fields(message), " "), " >"), "")
+// explainFailure names the workload's operation that failed, if it was one.
+func (c *cluster) explainFailure(failure hook.Failure) string {
 	what := "scheduler_perf"
-	if m := failedOperation.FindStringSubmatch(message); m != nil {
-		index, _ := strconv.Atoi(m[1])
+	if failure.InOperation {
 		// The first operation is a hook.
-		what, message = operation(index-1), message[len(m[0]):]
+		what = c.content.Operation(failure.Operation - 1)
 	}
-	return fmt.Sprintf("%s failed: %.700s", what, message)
+	return fmt.Sprintf("%s failed: %.700s", what, failure.Message)
 }
 
 // certainAfter is how long nothing must have happened before an unschedulable

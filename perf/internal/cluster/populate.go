@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/clusterplan"
 )
 
 // clients is how many requests are under way at once, as when scheduler_perf creates pods.
@@ -41,7 +42,7 @@ func (d *direct) populate(c *cluster, tCtx ktesting.TContext) error {
 			_, err := api.Pods(pod.Namespace).Create(tCtx, pod, metav1.CreateOptions{})
 			if err == nil && pod.DeletionTimestamp != nil {
 				// A new pod is never terminating. With no kubelet to end it, one that is deleted stays so.
-				err = api.Pods(pod.Namespace).Delete(tCtx, pod.Name, *metav1.NewDeleteOptions(int64(longestRun.Seconds())))
+				err = api.Pods(pod.Namespace).Delete(tCtx, pod.Name, *metav1.NewDeleteOptions(int64(clusterplan.LongestRun.Seconds())))
 			}
 			return err
 		})

@@ -14,7 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/clusterplan"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/pacing"
@@ -24,11 +27,10 @@ import (
 // cluster up and runs the warm-up. In place of the measured operation the arms take [turns].
 type shared struct {
 	*cluster
-	*collector
+	heap    *pacing.Collector
 	tCtx    ktesting.TContext
 	samples []job.Sample
-	// tight is set if the cluster has room for only some of the measured pods at a time.
-	tight bool
+	room    apiobjects.Room
 
 	mu        sync.Mutex
 	measuring bool
@@ -59,7 +61,7 @@ func (t *turn) count(left *int) {
 
 func newShared(c *cluster) *shared {
 	s := &shared{cluster: c}
-	hookEvents(s.eventStored)
+	hook.OnEventStored(s.eventStored)
 	return s
 }
 
@@ -105,12 +107,12 @@ func (s *shared) nodesCreated(tCtx ktesting.TContext) error {
 	// Each of a run's jobs has an order of its own.
 	random := rand.New(rand.NewPCG(s.Seed, uint64(cmp.Or(s.Earlier...))))
 	s.tCtx = tCtx
-	pods, atOnce, err := s.content.measuredPods()
+	pods, room, err := s.content.measuredPods()
 	if err != nil {
 		return err
 	}
-	s.tight = atOnce > 0
-	t := &turns{cluster: s, arms: len(s.Arms), random: random, pods: pods, atOnce: atOnce}
+	s.room = room
+	t := &turns{cluster: s, arms: len(s.Arms), random: random, pods: pods, room: room}
 	settle()
 	if err := t.warmUp(); err != nil {
 		return err
@@ -123,7 +125,7 @@ func (s *shared) nodesCreated(tCtx ktesting.TContext) error {
 }
 
 func (s *shared) measure(t *turns) (err error) {
-	s.collector = takeOverCollector()
+	s.heap = pacing.AtRuntimePace()
 	rounds := make([][]tally, s.Rounds)
 	for round := range rounds {
 		if rounds[round], err = t.round(); err != nil {
@@ -132,7 +134,7 @@ func (s *shared) measure(t *turns) (err error) {
 	}
 	for round, tallies := range rounds {
 		for arm := range tallies {
-			sample, err := s.arms.sample(arm, round, &tallies[arm], s.price)
+			sample, err := s.arms.sample(arm, round, &tallies[arm], s.heap.Price())
 			if err != nil {
 				return err
 			}
@@ -154,7 +156,7 @@ func (s *shared) profile(t *turns) (*job.Result, error) {
 		if err := p.stop(); err != nil {
 			return nil, err
 		}
-		sample, err := s.arms.sample(arm, 0, all, garbagePrice{})
+		sample, err := s.arms.sample(arm, 0, all, pacing.Price{})
 		if err != nil {
 			return nil, err
 		}
@@ -213,10 +215,13 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	return timed, observations, s.arms.fault()
 }
 
+// collectIfDue implements [podCluster].
+func (s *shared) collectIfDue() { s.heap.CollectIfDue() }
+
 // await waits for the end of a turn. In a tight cluster, the turn's bound pods leave if the others find no room.
 func (s *shared) await(t *turn) error {
 	var check <-chan time.Time
-	if s.tight {
+	if s.room.Tight() {
 		check = time.Tick(10 * time.Millisecond)
 	}
 	for {
@@ -224,7 +229,7 @@ func (s *shared) await(t *turn) error {
 		case <-t.done:
 			return nil
 		case <-s.tCtx.Done():
-			return fmt.Errorf("scheduler_perf ends every run after %s; measure fewer pods", longestRun)
+			return fmt.Errorf("scheduler_perf ends every run after %s; measure fewer pods", clusterplan.LongestRun)
 		case <-check:
 		}
 		var leaving []*v1.Pod

@@ -13,6 +13,7 @@ import (
 
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/testcase"
 )
 
@@ -145,7 +146,7 @@ func (s *solo) result() (*job.Result, error) {
 		return nil, fmt.Errorf("scheduler_perf measured %d phases where the workload shows %d", len(s.finished), len(s.planned))
 	}
 	// The runtime has collected within the phases, so their garbage is paid for.
-	sample, err := s.arms.sample(0, 0, tallyPhases(s.finished, s.journal.Drain), garbagePrice{})
+	sample, err := s.arms.sample(0, 0, tallyPhases(s.finished, s.journal.Drain), pacing.Price{})
 	if err != nil {
 		return nil, err
 	}

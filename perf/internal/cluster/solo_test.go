@@ -11,6 +11,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/testcase"
 )
 
@@ -70,7 +71,7 @@ func TestSeveralPhasesCountEachDurationOnce(t *testing.T) {
 		for _, o := range observations {
 			visit(o)
 		}
-	}).sample(&observe.Arm{}, garbagePrice{})
+	}).sample(&observe.Arm{}, pacing.Price{})
 	if err != nil || len(sample.Points) != 2 {
 		t.Fatalf("got the points %v, and %v", sample.Points, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/latency"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 )
 
 // counters are running totals, read at both ends of a stretch.
@@ -34,7 +35,7 @@ type tally struct {
 
 // sample summarises the stretches as if they had followed each other, each
 // with the collection of its garbage at its end.
-func (t *tally) sample(subject *observe.Arm, price garbagePrice) (results.Sample, error) {
+func (t *tally) sample(subject *observe.Arm, price pacing.Price) (results.Sample, error) {
 	var (
 		sample results.Sample
 		// priced is the part of length that stands for collections outside the stretches.
@@ -46,7 +47,7 @@ func (t *tally) sample(subject *observe.Arm, price garbagePrice) (results.Sample
 		for _, bind := range s.binds {
 			sample.BindTimes = append(sample.BindTimes, length+bind.Sub(s.start))
 		}
-		wall, cpu := price.of(s.garbage)
+		wall, cpu := price.Of(s.garbage)
 		length += s.end.Sub(s.start) + wall
 		priced += wall
 		used.Add(s.before.process, s.after.process)

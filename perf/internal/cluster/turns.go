@@ -1,15 +1,14 @@
 package cluster
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 )
 
@@ -41,8 +40,7 @@ type turns struct {
 	arms    int
 	pods    []*v1.Pod
 	random  *rand.Rand
-	// atOnce, unless it is 0, limits a burst, and has no pod stay after its turn. See apiobjects.Set.
-	atOnce int
+	room    apiobjects.Room
 
 	// copies counts the bursts copied so far.
 	copies int
@@ -50,7 +48,7 @@ type turns struct {
 	placed []*v1.Pod
 }
 
-func (t *turns) burstSize() int { return min(burstSize, cmp.Or(t.atOnce, burstSize)) }
+func (t *turns) burstSize() int { return t.room.Together(burstSize) }
 
 // warmUp gives each arm a turn that is not measured.
 func (t *turns) warmUp() error {
@@ -81,9 +79,7 @@ func (t *turns) round() ([]tally, error) {
 				return nil, err
 			}
 		}
-		if t.atOnce == 0 {
-			kept += len(burst)
-		}
+		kept += t.room.Staying(len(burst))
 	}
 	return tallies, nil
 }
@@ -101,10 +97,8 @@ func (t *turns) pass(arm int, start func() error) (*tally, error) {
 	}
 	var all tally
 	for burst := range slices.Chunk(t.pods, t.burstSize()) {
-		if t.atOnce > 0 {
-			if err := t.removeAfter(0); err != nil {
-				return nil, err
-			}
+		if err := t.removeAfter(t.room.Staying(len(t.placed))); err != nil {
+			return nil, err
 		}
 		if err := t.timed(arm, burst, &all); err != nil {
 			return nil, err
@@ -147,9 +141,7 @@ func (t *turns) copy(burst []*v1.Pod) []*v1.Pod {
 	pods := make([]*v1.Pod, len(burst))
 	for i, pod := range burst {
 		pods[i] = pod.DeepCopy()
-		// Plugins look at a name's start and at its last part, so the number goes between them.
-		last := strings.LastIndexByte(pod.Name, '-') + 1
-		pods[i].Name = pod.Name[:last] + "t" + strconv.Itoa(t.copies) + "-" + pod.Name[last:]
+		pods[i].Name = apiobjects.CopyName(pod.Name, "t"+strconv.Itoa(t.copies))
 	}
 	return pods
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,10 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/schedbench/schedbench/internal/results"
-	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 	"github.com/schedbench/schedbench/perf/internal/pacing"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // scriptedCluster binds pods on a clock of its own, and fails the test if they do not fit or repeat a name.
@@ -114,7 +111,7 @@ func TestEachArmIsBilledItsOwnPodsAndGarbage(t *testing.T) {
 		return time.Millisecond
 	}
 	cluster.garbage = func(arm int) uint64 { return []uint64{megabyte, megabyte, 4 * megabyte}[arm] }
-	price := garbagePrice{wall: 100 * time.Millisecond, cpu: 200 * time.Millisecond, bytes: 100 * megabyte}
+	price := pacing.Price{Wall: 100 * time.Millisecond, CPU: 200 * time.Millisecond, Bytes: 100 * megabyte}
 	if err := turns.warmUp(); err != nil {
 		t.Fatal(err)
 	}
@@ -163,54 +160,6 @@ func TestAPassHasOnlyOneArmsPods(t *testing.T) {
 		all, err := turns.pass(arm, func() error { started = cluster.now; return nil })
 		if took := cluster.now.Sub(started); err != nil || len(all.durations.Of("Filter")) != pods || took != pods*time.Millisecond {
 			t.Errorf("the pass of arm %d took %s for %d pods, and gave %v", arm, took, len(all.durations.Of("Filter")), err)
-		}
-	}
-}
-
-var sink []byte
-
-func TestTheCollectorKeepsTheRuntimesPace(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(100))
-	c := takeOverCollector()
-	c.collectIfDue()
-	allowed, before := c.price.bytes, pacing.Collections()
-	if c.price.wall == 0 || allowed != pacing.PacedBytes() {
-		t.Fatalf("the first collection gave the price %+v, with %d bytes live", c.price, pacing.PacedBytes())
-	}
-	const turns, turnsPerCollection = 40, 8
-	for range turns {
-		inTurn := pacing.Collections()
-		if sink = make([]byte, allowed/turnsPerCollection); pacing.Collections() != inTurn {
-			t.Fatal("the runtime collected within a turn")
-		}
-		sink = nil
-		c.collectIfDue()
-	}
-	if got := pacing.Collections() - before; got < turns/turnsPerCollection-1 || got > turns/turnsPerCollection {
-		t.Errorf("%d collections, want about %d", got, turns/turnsPerCollection)
-	}
-}
-
-func TestPairing(t *testing.T) {
-	comparing := func(plugin string, arms int) []arm.Spec {
-		return slices.Repeat([]arm.Spec{{Parts: []arm.Part{{Plugin: plugin}}}}, arms)
-	}
-	for _, name := range workload.Names() {
-		w, err := workload.Load(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want := results.ProfilePerArm
-		if slices.Contains([]string{"churn", "preemption", "unschedulable"}, name) {
-			want = results.ClusterPerArm
-		}
-		if got := (Tier{}).Pairing(w, comparing("NodeNumber", 2)); got != want {
-			t.Errorf("%s has %s, want %s", name, got, want)
-		}
-		for _, arms := range [][]arm.Spec{comparing("NodeNumber", 1), comparing("PrioritySort", 2)} {
-			if got := (Tier{}).Pairing(w, arms); got != results.ClusterPerArm {
-				t.Errorf("%s has %s for %+v", name, got, arms)
-			}
 		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/latency"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
@@ -40,27 +41,30 @@ const (
 // Tier is the cycle tier.
 type Tier struct{}
 
-// Unsupported implements [tier.Tier].
+// Unsupported implements [tier.Planner].
 func (Tier) Unsupported(w *workload.Workload) string { return w.Needs().BeyondPlugin() }
 
-// Pairing implements [tier.Tier].
+// Pairing implements [tier.Planner].
 func (Tier) Pairing(*workload.Workload, []arm.Spec) results.Pairing { return results.OneProcess }
 
-// RoundsPerJob implements [tier.Tier]. A process's memory layout can favour an
+// RoundsPerJob implements [tier.Planner]. A process's memory layout can favour an
 // arm, so each round has a new one, and the interval covers that too.
 func (Tier) RoundsPerJob(results.Comparison) int { return 1 }
 
-// Estimate implements [tier.Tier].
+// Estimate implements [tier.Planner].
 func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	const start, perNode = 250 * time.Millisecond, 60 * time.Microsecond
 	arms, each := time.Duration(len(c.Arms)), tier.SampleTime(c)
 	return tier.Estimate{Job: start + arms*(2*each+time.Duration(c.Nodes)*perNode), Profiles: start + arms*wallShare*each}
 }
 
-// LeastPods implements [tier.Tier]. They are the first ones, a warm-up, the timed ones, and those whose allocations are counted.
+// LeastPods implements [tier.Planner]. They are the first ones, a warm-up, the timed ones, and those whose allocations are counted.
 func (Tier) LeastPods(c results.Comparison, _ int) int {
 	return 2*firstCycles + 2*min(c.Pods, tier.MinPods)
 }
+
+// garbageLimit is how much may be allocated between two collections.
+const garbageLimit = 32 << 20
 
 // round is a task with its workload's objects.
 type round struct {
@@ -68,7 +72,7 @@ type round struct {
 	objects    *apiobjects.Set
 	pods       apiobjects.Sequence
 	env        arm.Environment
-	heap       *collector
+	heap       *pacing.Collector
 	sampleTime time.Duration
 }
 
@@ -78,10 +82,10 @@ func newRound(task tier.Task) (*round, error) {
 		return nil, err
 	}
 	env.AsInProfile = true
-	return &round{task, objects, apiobjects.NewSequence(objects.Pods, task.Seed), env, takeOverCollector(), tier.SampleTime(task.Comparison)}, nil
+	return &round{task, objects, apiobjects.NewSequence(objects.Pods, task.Seed), env, pacing.Every(garbageLimit), tier.SampleTime(task.Comparison)}, nil
 }
 
-// Measure implements [tier.Tier].
+// Measure implements [tier.Measurer].
 func (Tier) Measure(ctx context.Context, task tier.Task) (*job.Result, error) {
 	r, err := newRound(task)
 	if err != nil {
@@ -94,7 +98,7 @@ func (Tier) Measure(ctx context.Context, task tier.Task) (*job.Result, error) {
 		}
 		defer loops[i].close()
 	}
-	r.heap.prepare()
+	r.heap.MapPages()
 	for _, l := range loops {
 		if err := l.warmUp(r.sampleTime / untimedShare); err != nil {
 			return nil, job.Blame(l.arm.Name, err)

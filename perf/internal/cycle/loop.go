@@ -13,18 +13,13 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/parallelize"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 )
 
-const (
-	// maxResident bounds how many measured pods are on nodes at once. The oldest
-	// makes way for the newest, so that a fast arm, which gets through more pods,
-	// does not face a fuller cluster.
-	maxResident = 256
-	// coldCacheTime is the time of a cycle above which refilling the CPU's caches is lost in it.
-	coldCacheTime = 2 * time.Millisecond
-)
+// coldCacheTime is the time of a cycle above which refilling the CPU's caches is lost in it.
+const coldCacheTime = 2 * time.Millisecond
 
 // loop takes one arm through pod after pod, in a cluster that changes between
 // them as it does under a real scheduler.
@@ -60,16 +55,7 @@ func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
 		standalone.Driver.Parallelizer = parallelize.NewParallelizer(r.Comparison.Workers)
 	}
 	l := &loop{round: r, ctx: ctx, arm: standalone, times: newTimeMeter(), nextTimed: r.Earlier[i], nextUntimed: -r.Earlier[i]}
-	_, err = standalone.Populate(r.objects)
-	nodes := r.objects.Nodes
-	for i := 0; err == nil && i < min(r.pods.Len(), len(nodes)/2+1, maxResident); i++ {
-		var bound *v1.Pod
-		bound, err = standalone.State.Bind(l.untimedPod(), nodes[l.serial%len(nodes)].Name)
-		l.resident = append(l.resident, bound)
-		if err == nil && r.objects.AtOnce > 0 {
-			err = standalone.State.Evict(bound)
-		}
-	}
+	err = l.populate()
 	if err == nil {
 		r.Reporter.Step(standalone.Name, "running its first cycles")
 		err = l.repeat(firstCycles, drive.Unmetered{})
@@ -79,6 +65,28 @@ func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
 		return nil, err
 	}
 	return l, nil
+}
+
+// populate gives the cluster the workload's objects, and as many measured pods as it will hold from now on.
+func (l *loop) populate() error {
+	if _, err := l.arm.Populate(l.objects); err != nil {
+		return err
+	}
+	nodes := l.objects.Nodes
+	for range apiobjects.CycleResidents(l.pods.Len(), len(nodes)) {
+		pod := l.untimedPod()
+		bound, err := l.arm.State.Bind(pod, nodes[l.serial%len(nodes)].Name)
+		if err != nil {
+			return err
+		}
+		l.resident = append(l.resident, bound)
+		if l.objects.Room.Tight() {
+			if err := l.arm.State.Evict(bound); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // close cannot spoil a sample that is already taken.
@@ -100,7 +108,7 @@ func (l *loop) podAt(position int) *v1.Pod {
 func (l *loop) repeat(n int, meter drive.Meter) error {
 	reported := time.Now()
 	for range n {
-		l.heap.collectIfDue()
+		l.heap.CollectIfDue()
 		began := time.Now()
 		if err := l.cycle(l.untimedPod(), meter); err != nil {
 			return err
@@ -129,7 +137,7 @@ func (l *loop) warmUp(length time.Duration) error {
 
 // timeSlice times the next n pods. An untimed one comes first, to bring the arm's data back into the CPU's caches.
 func (l *loop) timeSlice(n int) error {
-	l.heap.collectIfDue()
+	l.heap.CollectIfDue()
 	if n > 0 && l.cycleTime < coldCacheTime {
 		if err := l.cycle(l.untimedPod(), drive.Unmetered{}); err != nil {
 			return err
@@ -183,7 +191,7 @@ func (l *loop) cycle(pod *v1.Pod, meter drive.Meter) error {
 // reject takes a pod the way of one that fits nowhere: it is signed, hears of
 // three events while it waits, and comes to PostFilter. Only those calls fall under the meter.
 func (l *loop) reject(meter drive.Meter) error {
-	l.heap.collectIfDue()
+	l.heap.CollectIfDue()
 	c, all, err := l.begin(l.untimedPod(), meter)
 	if err != nil {
 		return err
@@ -234,8 +242,8 @@ func (l *loop) place(c *drive.Cycle, node string) error {
 		return err
 	}
 	leaving := l.resident[0]
-	if l.objects.AtOnce > 0 {
-		leaving = bound // The next pod may need its room.
+	if l.objects.Room.Tight() {
+		leaving = bound
 	}
 	l.resident = append(l.resident[1:], bound)
 	return l.arm.State.Evict(leaving)

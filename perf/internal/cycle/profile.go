@@ -37,7 +37,7 @@ const rejectEvery = 10
 // meteredLabel marks the CPU samples that belong to the plugin's calls.
 const meteredLabel = "metered"
 
-// Profile implements [tier.Tier]. It takes the profiles of each arm in turn, of its metered calls only.
+// Profile implements [tier.Measurer]. It takes the profiles of each arm in turn, of its metered calls only.
 func (Tier) Profile(ctx context.Context, task tier.Task) (*job.Result, error) {
 	r, err := newRound(task)
 	if err != nil {
@@ -117,7 +117,7 @@ func (m *labelMeter) Stop(point.Point) {
 }
 
 func cpuProfile(l *loop, labels *labelMeter, sampleTime time.Duration) (*profile.Profile, int, error) {
-	l.heap.prepare()
+	l.heap.MapPages()
 	stop, err := profiling.StartCPU()
 	if err != nil {
 		return nil, 0, err

@@ -3,9 +3,7 @@ package guestprof
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -17,6 +15,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"github.com/schedbench/schedbench/internal/testguest"
 )
 
 var guestBinary = sync.OnceValues(func() ([]byte, error) {
@@ -26,10 +26,8 @@ var guestBinary = sync.OnceValues(func() ([]byte, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	path := filepath.Join(dir, "guest.wasm")
-	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", path, "./testdata/guest")
-	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
-	if out, err := build.CombinedOutput(); err != nil {
-		return nil, errors.Join(err, errors.New(string(out)))
+	if err := testguest.Compile(".", "./testdata/guest", path); err != nil {
+		return nil, err
 	}
 	return os.ReadFile(path)
 })

@@ -16,6 +16,7 @@ import (
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/internal/testcluster"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/machine"
@@ -32,7 +33,7 @@ var catalog *arm.Catalog
 var errNoInit = errors.New("perf.Init has not been called; call it first in main or TestMain")
 
 // Init makes the catalog of compiled plugins, with a program's own. If this process was
-// started as a worker, or by the gate, Init does that job and does not return.
+// started as a worker or etcd, or by the gate, Init does that job and does not return.
 func Init(natives []arm.Native) error {
 	c := arm.Catalog{}
 	for _, n := range natives {
@@ -41,6 +42,7 @@ func Init(natives []arm.Native) error {
 		}
 		c.Added = append(c.Added, n)
 	}
+	testcluster.ServeEtcdIfAsked()
 	supervise.Serve(func(j job.Job, reporter *job.Reporter) (*job.Result, error) {
 		return worker.Do(context.Background(), c, j, reporter)
 	})

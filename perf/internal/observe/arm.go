@@ -10,21 +10,17 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/component-base/metrics/testutil"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
-	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/plugin"
 )
-
-// countedPoints are those at which the framework counts each plugin's calls.
-var countedPoints = []string{metrics.PreFilter, metrics.Filter, metrics.PreScore, metrics.Score}
 
 // Arm is an arm inside a scheduler. Its Registry and its configuration go into building that.
 type Arm struct {
@@ -69,7 +65,7 @@ func (a *Arm) Configure(ctx context.Context, cfg *config.KubeSchedulerConfigurat
 	}
 	a.Spec.Merge(cfg)
 	for _, profile := range cfg.Profiles {
-		enableProbe(profile.Plugins)
+		enableBindWatcher(profile.Plugins)
 	}
 	a.config = cfg.DeepCopy()
 	return nil
@@ -86,8 +82,8 @@ func (a *Arm) Registry() frameworkruntime.Registry {
 	for name, factory := range registry {
 		registry[name] = a.notingGuests(factory)
 	}
-	registry[probeName] = func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-		return probe(a.Bound), a.attach(handle)
+	registry[bindWatcherName] = func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		return bindWatcher(a.Bound), a.attach(handle)
 	}
 	return registry
 }
@@ -124,9 +120,9 @@ func (a *Arm) Fault() error {
 
 // attach notes one of the scheduler's profiles.
 func (a *Arm) attach(handle fwk.Handle) error {
-	profile, ok := handle.(framework.Framework)
-	if !ok {
-		return fmt.Errorf("the scheduler's handle is a %T, not a framework", handle)
+	profile, err := hook.Profile(handle)
+	if err != nil {
+		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -156,11 +152,7 @@ func (a *Arm) Read() Counters {
 	c := Counters{guests.Stats(), map[string]float64{}}
 	for _, part := range a.Spec.Parts {
 		for _, name := range slices.Compact([]string{part.Plugin, part.ProfileName()}) {
-			for _, point := range countedPoints {
-				// A counter that cannot be read stays at 0, which fails the sample.
-				calls, _ := testutil.GetCounterMetricValue(metrics.PluginEvaluationTotal.WithLabelValues(name, point, profiles[0].ProfileName()))
-				c.calls[name] += calls
-			}
+			c.calls[name] += hook.PluginCalls(profiles[0].ProfileName(), name)
 		}
 		if part.Kind == arm.Extender {
 			c.calls[extenderKey(part)] = float64(a.extenders.requests(part))
@@ -201,7 +193,7 @@ func (a *Arm) ranAtUncountedPoint(name string, reached func(point string) bool) 
 	profiles, _ := a.Running()
 	for _, set := range arm.PluginSets(profiles[0].ListPlugins()) {
 		// The framework does not time QueueSort, which every pod passes.
-		if (reached(set.Point) || set.Point == "QueueSort") && set.Enables(name) && !slices.Contains(countedPoints, set.Point) {
+		if (reached(set.Point) || set.Point == "QueueSort") && set.Enables(name) && !slices.Contains(hook.CountedPoints, set.Point) {
 			return true
 		}
 	}

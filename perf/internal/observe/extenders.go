@@ -2,7 +2,6 @@ package observe
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -11,8 +10,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 )
@@ -27,12 +26,14 @@ type extenders struct {
 
 // attach feeds the extenders' cache of nodes, and watches the scheduler's requests.
 func (e *extenders) attach(handle fwk.Handle) error {
-	// The scheduler and its profiles share this slice.
-	clients := handle.Extenders()
-	for i, client := range clients {
-		if slices.ContainsFunc(e.standalone.Extenders, func(c config.Extender) bool { return c.URLPrefix == client.Name() }) {
+	for _, extender := range e.standalone.Extenders {
+		err := hook.ReplaceExtender(handle.Extenders(), extender.URLPrefix, func(client fwk.Extender) fwk.Extender {
 			watched := &watchedExtender{Extender: client, arm: e}
-			clients[i], e.watched = watched, append(e.watched, watched)
+			e.watched = append(e.watched, watched)
+			return watched
+		})
+		if err != nil {
+			return err
 		}
 	}
 	set := func(obj any) { e.standalone.State.SetNode(obj.(*v1.Node)) }

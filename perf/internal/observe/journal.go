@@ -4,19 +4,15 @@
 package observe
 
 import (
-	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	k8smetrics "k8s.io/component-base/metrics"
-	"k8s.io/component-base/metrics/legacyregistry"
-	"k8s.io/kubernetes/pkg/scheduler/metrics"
+	"k8s.io/kubernetes/pkg/scheduler"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/point"
 )
 
@@ -26,8 +22,6 @@ const (
 	Algorithm = "algorithm"
 	// Scheduling is the time that the scheduling loop spends on one attempt; see [Journal.TimeLoop].
 	Scheduling = "Scheduling"
-
-	unschedulableSeries = "unschedulable"
 )
 
 // Observation is one duration.
@@ -66,10 +60,6 @@ func (j *Journal) record(o Observation) {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if o.Series == unschedulableSeries {
-		j.unschedulable++
-		return
-	}
 	j.observations = append(j.observations, o)
 }
 
@@ -94,78 +84,48 @@ func (j *Journal) Drain(visit func(Observation)) {
 	j.observations = j.observations[:0]
 }
 
-// tee is a histogram that also writes to a journal.
-type tee struct {
-	prometheus.Histogram
-	journal         *Journal
-	series, profile string
-}
-
-func (t tee) Observe(seconds float64) {
-	if t.series != "" {
-		took := time.Duration(math.Round(seconds * float64(time.Second)))
-		t.journal.record(Observation{Series: t.series, Profile: t.profile, Start: time.Now().Add(-took), Took: took})
-	}
-	t.Histogram.Observe(seconds)
-}
-
-// Listen connects the process's scheduler histograms to the journal. They go on
-// working, so scheduler_perf's own output is as it would be.
+// Listen connects the process's scheduler histograms to the journal.
 func (j *Journal) Listen() error {
-	metrics.Register()
-	j.teeVector(metrics.FrameworkExtensionPointDuration, func(point string) string {
-		if point == metrics.Sign {
-			return "" // It is reported late, through a buffer that overflows.
-		}
-		return point
-	})
-	algorithm, ok := metrics.SchedulingAlgorithmLatency.ObserverMetric.(prometheus.Histogram)
-	if !ok {
-		return errors.New("the scheduler's algorithm histogram is not registered")
-	}
-	metrics.SchedulingAlgorithmLatency.ObserverMetric = tee{algorithm, j, Algorithm, ""}
-	attempts, err := attemptHistogram()
-	if err != nil {
-		return err
-	}
-	j.teeVector(attempts, func(result string) string {
-		switch result {
-		case metrics.ScheduledResult:
-			return point.Attempt.String()
-		case metrics.UnschedulableResult:
-			return unschedulableSeries
-		}
-		return ""
-	})
-	return nil
+	return hook.Durations{
+		Point:     j.justEnded,
+		Algorithm: func(took time.Duration) { j.justEnded(Algorithm, "", took) },
+		Scheduled: func(profile string, took time.Duration) { j.justEnded(point.Attempt.String(), profile, took) },
+		Unschedulable: func(string, time.Duration) {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			j.unschedulable++
+		},
+	}.Listen()
 }
 
-// teeVector journals each histogram of vector under the series that its first label gives. Its last is the profile.
-func (j *Journal) teeVector(vector *k8smetrics.HistogramVec, series func(label string) string) {
-	original := vector.HistogramVec
-	vector.HistogramVec = &prometheus.HistogramVec{MetricVec: prometheus.NewMetricVec(descriptionOf(original), func(labels ...string) prometheus.Metric {
-		return tee{original.WithLabelValues(labels...).(prometheus.Histogram), j, series(labels[0]), labels[len(labels)-1]}
-	})}
+func (j *Journal) justEnded(series, profile string, took time.Duration) {
+	j.record(Observation{Series: series, Profile: profile, Start: time.Now().Add(-took), Took: took})
 }
 
-func descriptionOf(vector prometheus.Collector) *prometheus.Desc {
-	description := make(chan *prometheus.Desc, 1)
-	vector.Describe(description)
-	return <-description
+// TimeLoop records, in the series [Scheduling], the time from when the
+// scheduling loop takes a pod off the queue until it comes back for the next.
+func (j *Journal) TimeLoop(sched *scheduler.Scheduler) {
+	var current Observation
+	hook.Loop{
+		Took: func(pod *v1.Pod) {
+			current = Observation{}
+			if pod != nil {
+				current = Observation{Series: Scheduling, Profile: pod.Spec.SchedulerName, Pod: pod.UID, Start: time.Now()}
+			}
+		},
+		Waiting: func() {
+			if current.Pod != "" {
+				current.Took = time.Since(current.Start)
+				j.record(current)
+			}
+		},
+	}.Listen(sched)
 }
 
-// attemptHistogram finds the one histogram that the scheduler does not export:
-// the registry hands it over when its like is registered.
-func attemptHistogram() (*k8smetrics.HistogramVec, error) {
-	err := legacyregistry.Registerer().Register(prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Subsystem: metrics.SchedulerSubsystem,
-		Name:      "scheduling_attempt_duration_seconds",
-		Help:      "[STABLE] Scheduling attempt latency in seconds (scheduling algorithm + binding)",
-	}, []string{"result", "profile"}))
-	if taken, ok := errors.AsType[prometheus.AlreadyRegisteredError](err); ok {
-		if vector, ok := taken.ExistingCollector.(*k8smetrics.HistogramVec); ok {
-			return vector, nil
-		}
-	}
-	return nil, errors.Join(fmt.Errorf("this Kubernetes has no %s histogram as schedbench knows it", point.Attempt.String()), err)
+// TimeQueue records the calls that the scheduling queue makes. The queue must be idle.
+func (j *Journal) TimeQueue(sched *scheduler.Scheduler) error {
+	return hook.QueueCalls{
+		Signed: func(profile string, start time.Time) { j.since(point.SignPod, profile, start) },
+		Hinted: func(profile string, start time.Time) { j.since(point.QueueingHint, profile, start) },
+	}.Listen(sched)
 }

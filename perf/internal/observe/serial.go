@@ -5,11 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/klog/v2"
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/scheduler"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/metrics"
+
+	"github.com/schedbench/schedbench/internal/hook"
 )
 
 // SerialClock adds up the scheduling loop's time that more cores cannot share.
@@ -20,6 +19,9 @@ import (
 type SerialClock struct {
 	// lockHeld returns the total time for which the guests' locks have been held.
 	lockHeld func() time.Duration
+
+	// taken is when the loop took its latest pod. Only the loop uses it.
+	taken time.Time
 
 	mu sync.Mutex
 	// loop identifies the scheduling loop's goroutine; see [goroutineRoot].
@@ -35,8 +37,8 @@ type SerialClock struct {
 // NewSerialClock hooks into a scheduler that has not started.
 func NewSerialClock(sched *scheduler.Scheduler, lockHeld func() time.Duration) *SerialClock {
 	c := &SerialClock{lockHeld: lockHeld}
-	c.timeLoop(sched)
-	c.timeStretches()
+	hook.Loop{Waiting: c.loopWaits, Took: c.loopTook}.Listen(sched)
+	hook.Stretches{Begin: c.beginStretch, End: c.endStretch}.Listen()
 	return c
 }
 
@@ -49,63 +51,28 @@ func (c *SerialClock) Take() time.Duration {
 	return total
 }
 
-// timeLoop adds all the time from taking a pod off the queue to coming back for the next.
-func (c *SerialClock) timeLoop(sched *scheduler.Scheduler) {
-	next := sched.NextEntity
-	var taken time.Time
-	sched.NextEntity = func(logger klog.Logger) (framework.QueuedEntityInfo, error) {
-		c.mu.Lock()
-		if taken.IsZero() {
-			c.loop = goroutineRoot()
-		} else {
-			c.total += time.Since(taken)
-		}
-		c.mu.Unlock()
-		entity, err := next(logger)
-		taken = time.Now()
-		return entity, err
-	}
-}
+func (c *SerialClock) loopTook(*v1.Pod) { c.taken = time.Now() }
 
-// timeStretches takes the shared part of each parallel stretch off again. The
-// parallelizer has no hook, and plugins keep their own copies of it. But it adds
-// its workers to a gauge as a stretch begins, and subtracts them as it ends.
-func (c *SerialClock) timeStretches() {
-	original := metrics.Goroutines.GaugeVec
-	metrics.Goroutines.GaugeVec = &prometheus.GaugeVec{MetricVec: prometheus.NewMetricVec(descriptionOf(original), func(labels ...string) prometheus.Metric {
-		operation := labels[0]
-		return workersGauge{original.WithLabelValues(labels...), c, operation == metrics.Filter || operation == metrics.Score}
-	})}
-}
-
-// workersGauge is the gauge of one operation's workers, which also tells a clock of its stretches.
-type workersGauge struct {
-	prometheus.Gauge
-	clock *SerialClock
-	// inCycle is set if only a scheduling cycle has this operation. Binding and
-	// eviction have stretches too, for which the loop does not wait.
-	inCycle bool
-}
-
-func (g workersGauge) Add(workers float64) {
-	g.Gauge.Add(workers)
-	// A single worker shares nothing.
-	if workers >= -1 && workers <= 1 {
-		return
-	}
-	c := g.clock
+// loopWaits adds all the time since the loop took its pod.
+func (c *SerialClock) loopWaits() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch {
-	case !g.inCycle && goroutineRoot() != c.loop:
-	case workers > 0:
-		c.beginStretch()
-	default:
-		c.endStretch()
+	if c.taken.IsZero() {
+		c.loop = goroutineRoot()
+	} else {
+		c.total += time.Since(c.taken)
 	}
 }
 
-func (c *SerialClock) beginStretch() {
+// loopWaitsFor reports whether the calling goroutine's stretch holds up the loop.
+func (c *SerialClock) loopWaitsFor(inCycle bool) bool { return inCycle || goroutineRoot() == c.loop }
+
+func (c *SerialClock) beginStretch(inCycle bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.loopWaitsFor(inCycle) {
+		return
+	}
 	c.depth++
 	if c.depth == 1 {
 		c.heldBefore = c.lockHeld()
@@ -113,7 +80,13 @@ func (c *SerialClock) beginStretch() {
 	}
 }
 
-func (c *SerialClock) endStretch() {
+// endStretch takes the shared part of a stretch off again.
+func (c *SerialClock) endStretch(inCycle bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.loopWaitsFor(inCycle) {
+		return
+	}
 	c.depth--
 	if c.depth == 0 {
 		shared := time.Since(c.began) - (c.lockHeld() - c.heldBefore)

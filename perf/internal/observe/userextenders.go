@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
@@ -27,27 +26,21 @@ func ConnectExtenders(ctx context.Context, sched *scheduler.Scheduler, extenders
 		if err != nil {
 			return &job.Failure{Cause: fmt.Sprintf("the extender %s: %s", extender.Name, redact.URLs(err.Error()))}
 		}
-		httpClient, err := httpClientOf(client)
+		httpClient, err := hook.HTTPClientOf(client)
 		if err != nil {
 			return err
 		}
 		// A redirect could lead to another machine.
 		httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		context.AfterFunc(ctx, httpClient.CloseIdleConnections)
-		// The scheduler and its profiles share this slice.
-		i := slices.IndexFunc(sched.Extenders, func(placeholder fwk.Extender) bool { return placeholder.Name() == extender.Name })
-		sched.Extenders[i] = &userExtender{Extender: client, name: extender.Name, fail: fail}
+		err = hook.ReplaceExtender(sched.Extenders, extender.Name, func(fwk.Extender) fwk.Extender {
+			return &userExtender{Extender: client, name: extender.Name, fail: fail}
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-// httpClientOf returns the client that Kubernetes has made for an extender, and does not export.
-func httpClientOf(extender fwk.Extender) (*http.Client, error) {
-	field := reflect.ValueOf(extender).Elem().FieldByName("client")
-	if !field.IsValid() || field.Type() != reflect.TypeFor[*http.Client]() {
-		return nil, errors.New("the extenders of this Kubernetes have no client as schedbench knows it")
-	}
-	return (*http.Client)(field.UnsafePointer()), nil
 }
 
 // userExtender keeps the credentials in an extender's URL out of the scheduler's log.

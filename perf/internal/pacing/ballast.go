@@ -1,9 +1,6 @@
 package pacing
 
-import (
-	"runtime/debug"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // Ballast is what a guest keeps on the Go heap that costs the collector nothing to mark, such
 // as its code. The runtime lets the heap grow in proportion to what is live, so the guest's arm
@@ -27,12 +24,9 @@ func (b *Ballast) Weigh(build func()) {
 // Offset lowers GOGC so that as much can be allocated between two collections as without
 // the ballast. It has to be called again as the heap grows, and may wait for a collection to end.
 func (b *Ballast) Offset() {
-	bytes, paced := b.bytes.Load(), int64(PacedBytes())
+	bytes, paced := b.bytes.Load(), int64(pacedBytes())
 	if b.percent <= 0 || bytes == 0 || bytes >= paced {
 		return
 	}
-	// Setting it stops the world.
-	if percent := max((b.percent*(paced-bytes)+paced/2)/paced, 1); percent != gogc() {
-		debug.SetGCPercent(int(percent))
-	}
+	setRoom(max(uint64(b.percent*(paced-bytes)/100), 1))
 }

@@ -26,9 +26,9 @@ func decodedPods(t *testing.T, bytes uint64) (pods []*v1.Pod) {
 		t.Fatal(err)
 	}
 	runtime.GC()
-	for goal := PacedBytes() + bytes; PacedBytes() < goal; runtime.GC() {
+	for goal := pacedBytes() + bytes; pacedBytes() < goal; runtime.GC() {
 		// No pod takes over 8 KiB.
-		for range (goal-PacedBytes())>>13 + 500 {
+		for range (goal-pacedBytes())>>13 + 500 {
 			pod := &v1.Pod{}
 			if err := pod.Unmarshal(encoded); err != nil {
 				t.Fatal(err)
@@ -62,7 +62,7 @@ func TestGarbageCostsWhatItWouldBesideARealHeap(t *testing.T) {
 		runtime.GC()
 		return readMetric("/gc/heap/goal:bytes") - readMetric("/gc/heap/live:bytes")
 	}
-	paced, unpaced := work(pacer.Collect), work(runtimesRoom)
+	paced, unpaced := work(pacer.collect), work(runtimesRoom)
 	cluster := decodedPods(t, realHeap)
 	truth := work(runtimesRoom)
 	runtime.KeepAlive(cluster)

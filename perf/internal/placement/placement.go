@@ -141,7 +141,7 @@ func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, w
 			pod, err = s.State.Bind(pod, d.node)
 			placed = append(placed, pod)
 		}
-		if why == comparing && len(placed) == c.objects.AtOnce {
+		if why == comparing && c.objects.Room.Tight() && len(placed) == int(c.objects.Room) {
 			for _, pod := range placed {
 				err = errors.Join(err, s.State.Evict(pod))
 			}

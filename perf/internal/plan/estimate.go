@@ -9,16 +9,16 @@ import (
 
 // RoundsEstimate is about how long that many rounds of c take.
 func (c Comparison) RoundsEstimate(rounds int) time.Duration {
-	perJob := c.Runs.RoundsPerJob(c.Comparison)
-	return c.Runs.Estimate(c.Comparison).Job * time.Duration((rounds+perJob-1)/perJob)
+	perJob := c.Planner.RoundsPerJob(c.Comparison)
+	return c.Planner.Estimate(c.Comparison).Job * time.Duration((rounds+perJob-1)/perJob)
 }
 
 // LeastPods is the fewest pods that an arm gets in a round of c.
-func (c Comparison) LeastPods() int { return c.Runs.LeastPods(c.Comparison, c.scheduledFirst) }
+func (c Comparison) LeastPods() int { return c.Planner.LeastPods(c.Comparison, c.scheduledFirst) }
 
 // FootprintsEstimate is about how long the [Plan.Footprints] take that are left after some rounds.
 func (p *Plan) FootprintsEstimate(c Comparison, finishedRounds int) time.Duration {
-	return c.Runs.Estimate(c.Comparison).Footprint * time.Duration(max(p.Footprints(c)-finishedRounds, 0))
+	return c.Planner.Estimate(c.Comparison).Footprint * time.Duration(max(p.Footprints(c)-finishedRounds, 0))
 }
 
 // Limits bounds the rounds that a tier's comparisons take to reach their precision.
@@ -65,7 +65,7 @@ func (p *Plan) Estimate() (total time.Duration) {
 		}
 		total += p.FootprintsEstimate(c, 0)
 		if !p.Request.NoProfiles {
-			total += c.Runs.Estimate(c.Comparison).Profiles
+			total += c.Planner.Estimate(c.Comparison).Profiles
 		}
 	}
 	return total

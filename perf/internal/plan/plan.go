@@ -56,8 +56,8 @@ type Comparison struct {
 	results.Comparison
 	// Specs are in the order of Arms.
 	Specs []arm.Spec
-	// Runs is the tier's implementation.
-	Runs tier.Tier
+	// Planner is the tier's.
+	Planner tier.Planner
 	// inMemory is set if the workload can do without an API server.
 	inMemory bool
 	// scheduledFirst is how many pods a scheduler has to place before the measured ones.
@@ -209,7 +209,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
-	c := Comparison{Runs: tiers.Of(e.Tier), inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
+	c := Comparison{Planner: tiers.Of(e.Tier), inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
 		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadSHA256: w.Digest(),
 		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds,
 		SchedulerConfig: scheduler.ConfigFile, SchedulerName: scheduler.Name, AllowRemote: scheduler.AllowRemote, ProfilesLeftOut: scheduler.Without,
@@ -227,7 +227,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if c.Specs, err = p.arms.specs(c.Plugins(), e.Arms, e.Tier, o.GuestArgs); err != nil {
 		return err
 	}
-	if reason := c.Runs.Unsupported(w); reason != "" {
+	if reason := c.Planner.Unsupported(w); reason != "" {
 		p.note("the %s tier cannot represent %s, which --tier %s runs: %s", c.Tier, w.Name(), tiers.Supporting(w)[0], reason)
 		return nil
 	}
@@ -256,7 +256,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 			c.Scan = e.Scan
 		}
 	}
-	c.Pairing = c.Runs.Pairing(w, c.Specs)
+	c.Pairing = c.Planner.Pairing(w, c.Specs)
 	if len(c.Specs) == 0 {
 		if p.arms.rustLeftOut == nil {
 			p.note("%s has none of the chosen arms in the %s tier", c.Plugin, c.Tier)

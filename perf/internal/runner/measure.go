@@ -86,7 +86,7 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	j := job.Job{
 		Kind: job.Measure, Comparisons: []results.Comparison{c.Comparison.Comparison}, Arms: specs,
 		Footprint: round != profileRound && round <= r.Plan.Footprints(c.Comparison),
-		Rounds:    min(c.Runs.RoundsPerJob(*c.record), c.record.Rounds-round+1), Seed: uint64(s.Run.Started.Unix()),
+		Rounds:    min(c.Planner.RoundsPerJob(*c.record), c.record.Rounds-round+1), Seed: uint64(s.Run.Started.Unix()),
 	}
 	var names []string
 	for _, spec := range specs {

@@ -60,7 +60,7 @@ func (c comparison) replan() {
 	if c.Precision == 0 || done == 0 || midRound || c.failed() {
 		return
 	}
-	perJob := c.Runs.RoundsPerJob(*c.record)
+	perJob := c.Planner.RoundsPerJob(*c.record)
 	covered := !slices.ContainsFunc(c.Arms, func(arm string) bool { return c.measuredPods(arm) < c.Pods })
 	rounds := c.rounds()
 	precise := covered && c.stopping().CanStop(done) && results.Precision(rounds) <= c.Precision && !results.RestsOnFewRounds(rounds)
@@ -147,7 +147,7 @@ func timeLeft(p *plan.Plan, s *store.Store) (left time.Duration) {
 			left += p.FootprintsEstimate(c.Comparison, c.finishedRounds())
 		}
 		if !p.Request.NoProfiles && !s.Profiled(c.Key(), c.Arms[0]) {
-			left += c.Runs.Estimate(*c.record).Profiles
+			left += c.Planner.Estimate(*c.record).Profiles
 		}
 	}
 	var rounds time.Duration

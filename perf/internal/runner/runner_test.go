@@ -66,7 +66,7 @@ func newFixture(t *testing.T, plugins ...string) fixture {
 	// The tests of order and resuming cover both a worker for a round and one for each arm.
 	for i, c := range p.Comparisons {
 		if c.Tier == results.Cluster {
-			p.Comparisons[i].Pairing, p.Comparisons[i].Runs = results.ClusterPerArm, tiers.Of(results.Cycle)
+			p.Comparisons[i].Pairing, p.Comparisons[i].Planner = results.ClusterPerArm, tiers.Of(results.Cycle)
 		}
 	}
 	return fixture{&Runner{Plan: p, Workers: workers, Progress: progress.New(nil), Now: time.Now}, workers, t.TempDir()}

@@ -3,25 +3,21 @@ package scheduler
 import (
 	"errors"
 	"math/rand/v2"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/machine"
-	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 )
-
-// garbageLimit is how much the coordinator may allocate between two of its own collections.
-const garbageLimit = 64 << 20
 
 // group is a process for each of a job's arms, in their order.
 type group struct {
 	processes []*process
 	reporter  *job.Reporter
-	// collectAt is the total of allocated bytes at which the coordinator next collects.
-	collectAt uint64
+	// heap is the coordinator's own collector.
+	heap *pacing.Collector
 }
 
 // start starts the processes, and does not wait for them; see [group.ready].
@@ -110,11 +106,7 @@ func (g *group) together(c command, note string) ([]*reply, error) {
 // betweenCommands does the coordinator's own chores, while no arm runs.
 func (g *group) betweenCommands(note string) {
 	g.reporter.Tick(note)
-	allocated := observe.ReadProcess().Bytes
-	if allocated >= g.collectAt {
-		runtime.GC()
-		g.collectAt = allocated + garbageLimit
-	}
+	g.heap.CollectIfDue()
 }
 
 // fill has the started schedulers bind the warm-up pods, and then measured ones until the cluster is steady.

@@ -7,6 +7,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/profiling"
 )
 
@@ -25,10 +26,10 @@ type measurement struct {
 	stopCPU, stopAllocs profiling.Stop
 }
 
-func beginMeasuring(a *observe.Arm, heap *collector, profiles bool) (m *measurement, err error) {
+func beginMeasuring(a *observe.Arm, pacer *pacing.Pacer, profiles bool) (m *measurement, err error) {
 	_, guests := a.Running()
 	m = &measurement{arm: a, reached: map[string]bool{}, guests: guests.Read(), counters: a.Read()}
-	heap.begin()
+	pacer.Begin()
 	// The allocation profile is costly to start and stop, so the CPU profile lies within it.
 	if profiles {
 		if m.stopAllocs, err = profiling.StartAllocs(); err == nil {
@@ -44,12 +45,12 @@ func (m *measurement) count(o observe.Observation) observe.Observation {
 	return observe.Observation{Series: o.Series, Pod: o.Pod, Took: o.Took}
 }
 
-func (m *measurement) end(ctx context.Context, heap *collector) (*totals, []job.ProfileData, error) {
+func (m *measurement) end(ctx context.Context, pacer *pacing.Pacer) (*totals, []job.ProfileData, error) {
 	profiles, err := m.profiles()
 	if err != nil {
 		return nil, nil, err
 	}
-	t := &totals{Collection: heap.end()}
+	t := &totals{Collection: pacer.End()}
 	err = m.arm.CheckCalled(m.counters, m.arm.Read(), func(point string) bool { return m.reached[point] })
 	_, guests := m.arm.Running()
 	t.Guests = guests.Work(m.guests, m.pods, m.arm.CacheDir != "")

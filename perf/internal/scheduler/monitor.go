@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -13,9 +12,8 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
-	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/observe"
 )
@@ -62,38 +60,31 @@ func newMonitor(fail func(error), podTook func(time.Duration)) *monitor {
 
 // attach hooks into a scheduler that has not started.
 func (m *monitor) attach(sched *kubescheduler.Scheduler, profile fwk.Handle) {
+	m.sched = sched
 	m.profile = profile
-	m.sched, sched.SchedulingQueue = sched, confirmingQueue{sched.SchedulingQueue, m}
-	next, handleFailure := sched.NextEntity, sched.FailureHandler
-	sched.NextEntity = func(logger klog.Logger) (framework.QueuedEntityInfo, error) {
-		m.update(func() { m.scheduling = false })
-		entity, err := next(logger)
-		m.update(func() { m.scheduling = true })
-		return entity, err
-	}
-	sched.FailureHandler = func(ctx context.Context, f framework.Framework, info *framework.QueuedPodInfo, status *fwk.Status, nominating *fwk.NominatingInfo, start time.Time) {
-		m.update(func() {
-			if _, awaited := m.awaited[info.Pod.UID]; awaited {
-				m.awaited[info.Pod.UID] = status.Message()
-				// The scheduler would try again after a pause, which is no number to report.
-				if !status.IsRejected() {
-					m.fail(fmt.Errorf("scheduling pod %s failed: %s", info.Pod.Name, status.Message()))
-				}
-			}
-		})
-		handleFailure(ctx, f, info, status, nominating, start)
-	}
+	hook.Loop{
+		Waiting: func() { m.update(func() { m.scheduling = false }) },
+		Took:    func(*v1.Pod) { m.update(func() { m.scheduling = true }) },
+	}.Listen(sched)
+	hook.OnConfirmed(sched, m.podConfirmed)
+	hook.OnFailure(sched, m.attemptFailed)
 }
 
-// confirmingQueue sees the last thing that the scheduler does when its informer shows a pod as bound.
-type confirmingQueue struct {
-	queue.SchedulingQueue
-	monitor *monitor
+func (m *monitor) podConfirmed(pod *v1.Pod) {
+	m.update(func() { delete(m.awaited, pod.UID) })
 }
 
-func (q confirmingQueue) Delete(logger klog.Logger, pod *v1.Pod) {
-	q.SchedulingQueue.Delete(logger, pod)
-	q.monitor.update(func() { delete(q.monitor.awaited, pod.UID) })
+func (m *monitor) attemptFailed(pod *v1.Pod, status *fwk.Status) {
+	m.update(func() {
+		if _, awaited := m.awaited[pod.UID]; !awaited {
+			return
+		}
+		m.awaited[pod.UID] = status.Message()
+		// The scheduler would try again after a pause, which is no number to report.
+		if !status.IsRejected() {
+			m.fail(fmt.Errorf("scheduling pod %s failed: %s", pod.Name, status.Message()))
+		}
+	})
 }
 
 // podBound is called as a pod's PostBind starts.

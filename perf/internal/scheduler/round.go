@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/pacing"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 )
 
@@ -87,7 +87,10 @@ func (r *round) startProcesses() (*apiobjects.Set, error) {
 		return nil, err
 	}
 	// From here on the coordinator collects only between commands, while no arm runs.
-	debug.SetGCPercent(-1)
+	const garbageLimit = 64 << 20
+	heap := pacing.Every(garbageLimit)
+	r.timed.heap = heap
+	r.cold.heap = heap
 	return objects, errors.Join(r.timed.ready(), r.cold.ready())
 }
 

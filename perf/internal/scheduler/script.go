@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// maxResident bounds how many measured pods are on nodes at once. Up to that
-	// it is half of them, which is what scheduler_perf's cluster holds on average.
-	maxResident = 100
 	// setUpPods is how many pods a command holds before the measured turns.
 	setUpPods = 32
 	// trialPods are the last pods before the timed ones. They come in turns like those, and tell how long a pod takes.
@@ -42,16 +39,18 @@ type script struct {
 
 // newScript starts early enough in the sequence for the cluster to be steady at the position first.
 func newScript(objects *apiobjects.Set, pods apiobjects.Sequence, first int) *script {
-	resident := min(pods.Len()/2, maxResident)
-	untimed := max(resident, trialPods)
-	if objects.AtOnce > 0 {
-		resident = 0
-	}
 	return &script{
-		objects: objects, pods: pods, resident: resident,
-		position: first - untimed - 1, first: first, changed: make([]int, len(objects.Churn)),
+		objects:  objects,
+		pods:     pods,
+		resident: objects.Room.Staying(apiobjects.SchedulerResidents(pods.Len())),
+		position: first - untimedPods(pods.Len()) - 1,
+		first:    first,
+		changed:  make([]int, len(objects.Churn)),
 	}
 }
+
+// untimedPods is how many of a workload's measured pods come before the timed ones.
+func untimedPods(pods int) int { return max(apiobjects.SchedulerResidents(pods), trialPods) }
 
 // warmUp returns the command that starts a scheduler, and those that give it the pods that come before the measured ones.
 func (s *script) warmUp() (first command, rest []command) {
@@ -120,11 +119,8 @@ func (s *script) again(latest command) command {
 // turn returns the next pods, up to n, with the churn that falls among them.
 // The cluster never holds more measured pods than the workload has.
 func (s *script) turn(n int) command {
-	c := command{Step: turn, Resident: s.resident, GiveWay: s.objects.AtOnce > 0}
-	if c.GiveWay {
-		n = min(n, s.objects.AtOnce)
-	}
-	for after := range min(n, s.pods.Len()-s.resident) {
+	c := command{Step: turn, Resident: s.resident, GiveWay: s.objects.Room.Tight()}
+	for after := range min(s.objects.Room.Together(n), s.pods.Len()-s.resident) {
 		c.Pods = append(c.Pods, encode(s.pods.Pod(s.position)))
 		s.position++
 		s.played++

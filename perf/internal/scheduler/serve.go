@@ -19,6 +19,7 @@ import (
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/profile"
 
+	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -32,12 +33,12 @@ import (
 
 // server is an arm's process: a scheduler, and the objects that it works on.
 type server struct {
-	task      tier.Task
-	api       *apiServer
-	arm       *observe.Arm
-	monitor   *monitor
-	serial    *observe.SerialClock
-	collector collector
+	task    tier.Task
+	api     *apiServer
+	arm     *observe.Arm
+	monitor *monitor
+	serial  *observe.SerialClock
+	pacer   *pacing.Pacer
 	// cohorts are the turns whose pods are still on their nodes, oldest first.
 	cohorts []cohort
 	// measurement is set from begin on.
@@ -59,7 +60,7 @@ func serve(ctx context.Context, task tier.Task) error {
 	if task.Kind == job.Profile {
 		runtime.MemProfileRate = profiling.SchedulerAllocsRate
 	}
-	s := &server{task: task, api: newAPIServer(), collector: collector{pacer: pacing.NewPacer()}}
+	s := &server{task: task, api: newAPIServer(), pacer: pacing.NewPacer()}
 	s.monitor = newMonitor(s.fail, func(took time.Duration) { task.Reporter.PodTook(task.Arms[0].Name, took) })
 	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, CacheDir: task.CacheDir, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: s.fail}
 	in, out := supervise.ParentPipes()
@@ -101,11 +102,11 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 	case confine:
 		runtime.GOMAXPROCS(c.Cores)
 	case begin:
-		s.measurement, err = beginMeasuring(s.arm, &s.collector, s.task.Kind == job.Profile)
+		s.measurement, err = beginMeasuring(s.arm, s.pacer, s.task.Kind == job.Profile)
 	case collect:
-		answer.Took = s.collector.collect()
+		answer.Took = s.pacer.Collect()
 	case end:
-		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, &s.collector)
+		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, s.pacer)
 	}
 	answer.CollectionsSoFar = pacing.Collections()
 	return answer, errors.Join(s.arm.Fault(), err)
@@ -124,7 +125,7 @@ func (s *server) takeTurn(ctx context.Context, c command) (answer *reply, err er
 	answer.Used.Add(before, observe.ReadProcess())
 	answer.Serial = s.serial.Take()
 	answer.LongestCall = s.guests().TakeLongestCall()
-	answer.CollectionsDue = s.collector.due(answer.Used.Bytes, pacing.Collections()-collections)
+	answer.CollectionsDue = s.pacer.Due(answer.Used.Bytes, pacing.Collections()-collections)
 	return answer, err
 }
 
@@ -148,15 +149,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	informers := kubescheduler.NewInformerFactory(s.api.client, 0, nil)
 	// Events are made as usual. With no sink started, they go no further.
 	recorders := profile.NewRecorderFactory(events.NewBroadcaster(&events.EventSinkImpl{Interface: s.api.client.EventsV1()}))
-	sched, err := kubescheduler.New(ctx, s.api.client, informers, nil, recorders,
-		kubescheduler.WithComponentConfigVersion(cfg.APIVersion),
-		kubescheduler.WithProfiles(cfg.Profiles...),
-		kubescheduler.WithPercentageOfNodesToScore(cfg.PercentageOfNodesToScore),
-		kubescheduler.WithPodInitialBackoffSeconds(cfg.PodInitialBackoffSeconds),
-		kubescheduler.WithPodMaxBackoffSeconds(cfg.PodMaxBackoffSeconds),
-		kubescheduler.WithExtenders(cfg.Extenders...),
-		kubescheduler.WithParallelism(cfg.Parallelism),
-		kubescheduler.WithFrameworkOutOfTreeRegistry(s.arm.Registry()))
+	sched, err := kubescheduler.New(ctx, s.api.client, informers, nil, recorders, hook.Options(cfg, s.arm.Registry())...)
 	if err == nil {
 		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(ctx, sched, s.task.Workload.Extenders().Called, s.fail))
 	}
@@ -165,7 +158,7 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	}
 	profiles, _ := s.arm.Running()
 	s.monitor.attach(sched, profiles[0])
-	sampleAlike(sched, s.task.Seed)
+	hook.SampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
 	s.serial = observe.NewSerialClock(sched, s.arm.LockHeld)
 	informers.Start(ctx.Done())

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
@@ -35,28 +36,28 @@ const (
 // Tier is the scheduler tier.
 type Tier struct{}
 
-// Unsupported implements [tier.Tier].
+// Unsupported implements [tier.Planner].
 func (Tier) Unsupported(w *workload.Workload) string { return w.Needs().APIServer }
 
-// Pairing implements [tier.Tier].
+// Pairing implements [tier.Planner].
 func (Tier) Pairing(*workload.Workload, []arm.Spec) results.Pairing { return results.ProcessPerArm }
 
-// RoundsPerJob implements [tier.Tier]. A process's memory layout can favour an
+// RoundsPerJob implements [tier.Planner]. A process's memory layout can favour an
 // arm, so each round has new ones, and the interval covers that too.
 func (Tier) RoundsPerJob(results.Comparison) int { return 1 }
 
-// Estimate implements [tier.Tier].
+// Estimate implements [tier.Planner].
 func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	const start, coldStart, perNode = 300 * time.Millisecond, time.Second, 3 * time.Microsecond
 	podTime := time.Duration(max(c.Nodes, 200)) * perNode
-	setUp := start + time.Duration(c.WarmupPods+min(c.Pods/2, maxResident))*podTime/2
+	setUp := start + time.Duration(c.WarmupPods+apiobjects.SchedulerResidents(c.Pods))*podTime/2
 	arms, timed := time.Duration(len(c.Arms)), time.Duration(podsPerRound(c, max(c.Pods, 1), podTime))*podTime
 	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c)), Footprint: arms * (coldStart + setUp)}
 }
 
-// LeastPods implements [tier.Tier].
+// LeastPods implements [tier.Planner].
 func (Tier) LeastPods(c results.Comparison, scheduledFirst int) int {
-	return scheduledFirst + max(min(c.Pods/2, maxResident), trialPods) + min(c.Pods, tier.MinPods)
+	return scheduledFirst + untimedPods(c.Pods) + min(c.Pods, tier.MinPods)
 }
 
 // podsPerRound is [tier.PodsPerRound], except that a fixed number of rounds
@@ -69,10 +70,10 @@ func podsPerRound(c results.Comparison, workloadPods int, podTime time.Duration)
 	return pods
 }
 
-// Measure implements [tier.Tier].
+// Measure implements [tier.Measurer].
 func (Tier) Measure(ctx context.Context, task tier.Task) (*job.Result, error) { return run(ctx, task) }
 
-// Profile implements [tier.Tier].
+// Profile implements [tier.Measurer].
 func (Tier) Profile(ctx context.Context, task tier.Task) (*job.Result, error) { return run(ctx, task) }
 
 func run(ctx context.Context, task tier.Task) (*job.Result, error) {

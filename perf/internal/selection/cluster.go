@@ -136,7 +136,7 @@ func (c *Cluster) Objects(profile string) (*apiobjects.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set.AtOnce = s.atOnce
+	set.Room = apiobjects.Room(s.atOnce)
 	if set.Pods, err = store.admitAll(s.measured); err != nil {
 		return nil, err
 	}

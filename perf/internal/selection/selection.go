@@ -14,7 +14,7 @@ import (
 type selection struct {
 	// running lacks the pods that made room. Each of measured fits beside them.
 	running, measured []imported.Pod
-	// atOnce is for [apiobjects.Set.AtOnce], and the first together of measured fit all at once, with room to spare.
+	// atOnce is for [apiobjects.Set.Room], and the first together of measured fit all at once, with room to spare.
 	atOnce, together int
 	notes            []string
 }

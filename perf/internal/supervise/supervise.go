@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/schedbench/schedbench/internal/testcluster"
+	"github.com/schedbench/schedbench/internal/socketdir"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/machine"
 )
@@ -30,10 +30,9 @@ const (
 // eventsFD is the worker's descriptor for events: the first after standard error.
 const eventsFD = 3
 
-// Serve does the work of a worker, janitor or etcd if the process was started
+// Serve does the work of a worker or janitor if the process was started
 // as one, and then exits. Otherwise it returns at once.
 func Serve(work func(job.Job, *job.Reporter) (*job.Result, error)) {
-	testcluster.ServeEtcdIfAsked()
 	switch os.Getenv(roleVariable) {
 	case janitorRole:
 		sweepAfter(os.Stdin, os.Args[1])
@@ -73,7 +72,7 @@ func Start() (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := testcluster.MkdirTemp()
+	scratch, err := socketdir.Make()
 	if err != nil {
 		return nil, err
 	}
@@ -98,14 +97,13 @@ func (s *Supervisor) Run(ctx context.Context, j job.Job, logPath string, limits 
 	s.jobs++
 	dir := filepath.Join(s.scratch, fmt.Sprint(s.jobs))
 	defer func() { err = errors.Join(err, removeAll(dir)) }()
-	env, err := testcluster.Environment(dir, s.executable)
-	if err != nil {
+	if err := os.Mkdir(dir, 0o755); err != nil {
 		return nil, err
 	}
 	if logPath == "" {
 		logPath = filepath.Join(dir, "log")
 	}
-	w, err := s.startWorker(append(env, roleVariable+"="+workerRole), logPath)
+	w, err := s.startWorker([]string{"TMPDIR=" + dir, roleVariable + "=" + workerRole}, logPath)
 	if err != nil {
 		return nil, fmt.Errorf("starting a worker: %w", err)
 	}

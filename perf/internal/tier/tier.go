@@ -1,5 +1,5 @@
-// Package tier says what a tier has to do. The packages cycle, scheduler and
-// cluster implement it, and package tiers lists them for the plan and the worker.
+// Package tier says what a tier has to do. Package tiers lists each one's [Planner],
+// and package worker each one's [Measurer].
 package tier
 
 import (
@@ -18,9 +18,8 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
-// Tier is a way to measure a comparison. Measure and Profile run in a worker,
-// and may take over its process. The other methods serve the plan, and run no plugin.
-type Tier interface {
+// Planner answers what a plan has to know of a tier. It runs no plugin.
+type Planner interface {
 	// Unsupported says why the tier cannot run a workload, or "" if it can.
 	Unsupported(*workload.Workload) string
 	// Pairing chooses how the arms share the machine. Their guests have not been inspected yet.
@@ -30,7 +29,10 @@ type Tier interface {
 	Estimate(results.Comparison) Estimate
 	// LeastPods is the fewest pods that an arm gets in a job, given how many a scheduler has to place before the measured ones.
 	LeastPods(c results.Comparison, scheduledFirst int) int
+}
 
+// Measurer measures a comparison. It runs in a worker, and may take over its process.
+type Measurer interface {
 	// Measure returns a sample of each arm for each of the task's rounds.
 	Measure(context.Context, Task) (*job.Result, error)
 	// Profile returns the profiles of each arm.

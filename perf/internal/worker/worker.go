@@ -9,13 +9,21 @@ import (
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/cluster"
+	"github.com/schedbench/schedbench/perf/internal/cycle"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/placement"
+	"github.com/schedbench/schedbench/perf/internal/scheduler"
 	"github.com/schedbench/schedbench/perf/internal/tier"
-	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 	"github.com/schedbench/schedbench/plugin"
 )
+
+var measurers = map[results.Tier]tier.Measurer{
+	results.Cycle:     cycle.Tier{},
+	results.Scheduler: scheduler.Tier{},
+	results.Cluster:   cluster.Tier{},
+}
 
 type worker struct {
 	job.Job
@@ -42,9 +50,9 @@ func Do(ctx context.Context, catalog arm.Catalog, j job.Job, reporter *job.Repor
 		return place(ctx, task)
 	}
 	if j.Kind == job.Profile {
-		return tiers.Of(task.Comparison.Tier).Profile(ctx, task)
+		return measurers[task.Comparison.Tier].Profile(ctx, task)
 	}
-	return tiers.Of(task.Comparison.Tier).Measure(ctx, task)
+	return measurers[task.Comparison.Tier].Measure(ctx, task)
 }
 
 func (w worker) inspect(ctx context.Context) (*job.Result, error) {

@@ -68,8 +68,8 @@ func TestAnImportedClusterIsMeasuredInItsProportionsHoweverFull(t *testing.T) {
 		if diff := cmp.Diff(map[int64]int{0: 1, 1: 30, 3: 10}, byCores(objects.Pods)); diff != "" {
 			t.Errorf("%s cores, the measured pods by their cores: %s", test.cores, diff)
 		}
-		if len(objects.WarmupPods) != test.running || objects.AtOnce != test.once {
-			t.Errorf("%s cores: %d pods run, and %d more fit at once", test.cores, len(objects.WarmupPods), objects.AtOnce)
+		if len(objects.WarmupPods) != test.running || int(objects.Room) != test.once {
+			t.Errorf("%s cores: %d pods run, and %d more fit at once", test.cores, len(objects.WarmupPods), objects.Room)
 		}
 		notes, err := w.Notes()
 		check(t, err)

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/plugin/internal/rewrite"
 	"github.com/schedbench/schedbench/plugin/internal/wasmbin"
 	w "github.com/schedbench/schedbench/plugin/internal/wasmtest"
@@ -113,11 +113,7 @@ func TestAGoProgramPrintsWhatItDoesNatively(t *testing.T) {
 	}
 	want, err := exec.Command("go", "run", "./testdata/workout").CombinedOutput()
 	check(t, err)
-	path := filepath.Join(t.TempDir(), "workout.wasm")
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path, "./testdata/workout")
-	build.Env, build.Stderr = append(build.Environ(), "GOOS=wasip1", "GOARCH=wasm"), t.Output()
-	check(t, build.Run())
-	binary, err := os.ReadFile(path)
+	binary, err := os.ReadFile(testguest.Build(t, "./testdata/workout", "-buildmode=exe"))
 	check(t, err)
 
 	result := rewritten(t, binary, withFuel)

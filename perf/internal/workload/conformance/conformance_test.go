@@ -123,12 +123,7 @@ func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
 		t.Skip("slow: starts an API server")
 	}
 	const shop = "../testdata/shop/performance-config.yaml"
-	dir := must(testcluster.MkdirTemp())(t)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	for _, variable := range must(testcluster.Environment(dir, must(os.Executable())(t)))(t) {
-		key, value, _ := strings.Cut(variable, "=")
-		t.Setenv(key, value)
-	}
+	testcluster.PrepareTest(t)
 	perf.TestSchedulingLabelFilter = "performance"
 	for ref, size := range map[string]apiobjects.Size{
 		"realistic":          {Nodes: 8, WarmupPods: 2, Pods: 24},

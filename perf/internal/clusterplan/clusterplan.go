@@ -1,7 +1,8 @@
-package cluster
+// Package clusterplan is what a plan has to know of the cluster tier. It stands apart from
+// package cluster, which measures, so that planning does not link the API server.
+package clusterplan
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -11,19 +12,21 @@ import (
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/perf/internal/arm"
-	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
-// Tier is the cluster tier.
+// LongestRun is scheduler_perf's limit on a whole run, which no option lifts.
+const LongestRun = 30 * time.Minute
+
+// Tier plans the cluster tier.
 type Tier struct{}
 
-// Unsupported implements [tier.Tier]. scheduler_perf runs every workload.
+// Unsupported implements [tier.Planner]. scheduler_perf runs every workload.
 func (Tier) Unsupported(*workload.Workload) string { return "" }
 
-// Pairing implements [tier.Tier]. A lone arm can be compared only with other
+// Pairing implements [tier.Planner]. A lone arm can be compared only with other
 // runs, so its rounds should vary as whole clusters do.
 func (Tier) Pairing(w *workload.Workload, arms []arm.Spec) results.Pairing {
 	if len(arms) > 1 && w.Repeatable() && sortAlike(w, arms) && !extenderStopsBatching(w, arms) {
@@ -50,18 +53,18 @@ func sortAlike(w *workload.Workload, arms []arm.Spec) bool {
 		!slices.ContainsFunc(arms[0].Parts, func(p arm.Part) bool { return p.Plugin == names.PrioritySort })
 }
 
-// RoundsPerJob implements [tier.Tier]. A shared cluster lasts long enough to be
-// worth setting up, and for an interval if that stays well within [longestRun].
+// RoundsPerJob implements [tier.Planner]. A shared cluster lasts long enough to be
+// worth setting up, and for an interval if that stays well within [LongestRun].
 func (Tier) RoundsPerJob(c results.Comparison) int {
 	if c.Pairing != results.ProfilePerArm {
 		return 1
 	}
 	const worthwhile, mostRounds = 30 * time.Second, 24
 	round := max(sharedRound(c), time.Second)
-	return max(min(max(int(worthwhile/round), stats.MinRounds), mostRounds, int(longestRun/6/round)), 1)
+	return max(min(max(int(worthwhile/round), stats.MinRounds), mostRounds, int(LongestRun/6/round)), 1)
 }
 
-// Estimate implements [tier.Tier].
+// Estimate implements [tier.Planner].
 func (t Tier) Estimate(c results.Comparison) tier.Estimate {
 	const start, perNode = 7 * time.Second, 6 * time.Millisecond
 	setUp := start + time.Duration(c.Nodes)*perNode + podsTime(c, c.WarmupPods)
@@ -72,7 +75,7 @@ func (t Tier) Estimate(c results.Comparison) tier.Estimate {
 	return tier.Estimate{Job: setUp + time.Duration(t.RoundsPerJob(c))*sharedRound(c), Profiles: setUp + sharedRound(c)*3/2}
 }
 
-// LeastPods implements [tier.Tier]. In a shared cluster the first arm places the warm-up pods for all.
+// LeastPods implements [tier.Planner]. In a shared cluster the first arm places the warm-up pods for all.
 func (Tier) LeastPods(c results.Comparison, scheduledFirst int) int {
 	if c.Pairing == results.ProfilePerArm {
 		return c.Pods
@@ -89,9 +92,3 @@ func podsTime(c results.Comparison, pods int) time.Duration {
 
 // sharedRound is about how long a round of turns takes. Removing a pod adds half to its time.
 func sharedRound(c results.Comparison) time.Duration { return podsTime(c, len(c.Arms)*c.Pods) * 3 / 2 }
-
-// Measure implements [tier.Tier].
-func (Tier) Measure(_ context.Context, task tier.Task) (*job.Result, error) { return nil, run(task) }
-
-// Profile implements [tier.Tier].
-func (Tier) Profile(_ context.Context, task tier.Task) (*job.Result, error) { return nil, run(task) }

@@ -30,7 +30,8 @@ func phaseLength(t *testing.T, s *results.Sample) time.Duration {
 func TestClusterTierMatchesAPluginsOwnRecord(t *testing.T) {
 	evidence, config := evidenceConfig(t)
 	o := small(t, results.Cluster, "Delay")
-	o.Pods, o.GuestConfig = 100, config
+	o.Pods = 100
+	o.GuestConfig = config
 	sample := sampleOf(t, mustRun(t, o), results.ArmNative)
 	truth := readEvidence[delayRecord](t, evidence, "delays")
 
@@ -46,12 +47,15 @@ func TestClusterTierMatchesAPluginsOwnRecord(t *testing.T) {
 	slices.Sort(truth.Took)
 	permit := pointOf(t, sample, "Permit")
 	for rank, unit := range map[int]string{50: results.UnitP50, 90: results.UnitP90, 99: results.UnitP99} {
-		own, atPermit, scheduling := truth.Took[rank-1], time.Duration(permit.Percentiles[rank]), time.Duration(valueOf(t, sample, unit))
+		own := truth.Took[rank-1]
+		atPermit := time.Duration(permit.Percentiles[rank])
+		scheduling := time.Duration(valueOf(t, sample, unit))
 		if atPermit < own || scheduling < atPermit {
 			t.Errorf("p%d is %s in the plugin, %s at Permit and %s in the scheduling loop; each holds the one before", rank, own, atPermit, scheduling)
 		}
 	}
-	length, inPermit := phaseLength(t, sample), time.Duration(permit.Mean*float64(o.Pods))
+	length := phaseLength(t, sample)
+	inPermit := time.Duration(permit.Mean * float64(o.Pods))
 	if sinceWarmUp := truth.Bound[o.Pods-1].Sub(truth.WarmupEnd); length < inPermit || length > sinceWarmUp {
 		t.Errorf("the phase took %s, which is not between the %s spent at Permit and the %s from the warm-up to the last bind", length, inPermit, sinceWarmUp)
 	}
@@ -91,7 +95,10 @@ func (b *burden) Permit(context.Context, fwk.CycleState, *v1.Pod, string) (*fwk.
 func TestACostShowsInItsOwnArmOfASharedCluster(t *testing.T) {
 	const burdened = "Burdened"
 	o := small(t, results.Cluster, "Unburdened")
-	o.Arms, o.Pods, o.Rounds, o.NoProfiles = []string{results.ArmNative, burdened, results.ArmControl}, 60, 2, false
+	o.Arms = []string{results.ArmNative, burdened, results.ArmControl}
+	o.Pods = 60
+	o.Rounds = 2
+	o.NoProfiles = false
 	folder := mustRun(t, o)
 	if c := folder.Run.Plan.Comparisons[0]; c.Pairing != results.ProfilePerArm || len(folder.Run.Finished) != o.Rounds*len(o.Arms) {
 		t.Fatalf("%+v has the samples %+v", c, folder.Run.Finished)

@@ -91,7 +91,10 @@ func TestAnExtenderNeverBindsOrPreempts(t *testing.T) {
 			t.Parallel()
 			extender := startExtender(t)
 			o := small(t, tier, "NodeNumber")
-			o.Workloads, o.WarmupPods, o.Pods, o.Arms = []string{workload}, 0, 16, []string{results.ArmNative, results.ArmControl}
+			o.Workloads = []string{workload}
+			o.WarmupPods = 0
+			o.Pods = 16
+			o.Arms = []string{results.ArmNative, results.ArmControl}
 			if tier == results.Cluster {
 				o.WarmupPods = 4
 			}
@@ -124,7 +127,8 @@ func TestNothingGoesToAnotherMachineUnasked(t *testing.T) {
 	if server.asked() != "" || !strings.Contains(fmt.Sprint(unasked.SchedulerNotes), "is left out") {
 		t.Errorf("the server was asked for %q, and the notes are %q", server.asked(), unasked.SchedulerNotes)
 	}
-	o.AllowRemote, o.Out = true, filepath.Join(t.TempDir(), "allowed")
+	o.AllowRemote = true
+	o.Out = filepath.Join(t.TempDir(), "allowed")
 	if allowed := mustRun(t, o).Run.Plan.Comparisons[0]; server.asked() != "/filter" || allowed.Key() == unasked.Key() {
 		t.Errorf("the server was asked for %q, or the two runs pass for alike", server.asked())
 	}
@@ -151,7 +155,8 @@ func TestOnlyTheMeasuredProfileGetsThePlugin(t *testing.T) {
 `
 	const original = configHeader + "profiles:\n" + others + "- schedulerName: packer\n"
 	o := fieldCase(t, results.Scheduler, "NodeNumber", original)
-	o.Arms, o.SchedulerName = []string{results.ArmWasm}, "packer"
+	o.Arms = []string{results.ArmWasm}
+	o.SchedulerName = "packer"
 	folder := mustRun(t, o)
 	c := folder.Run.Plan.Comparisons[0]
 	if instances := sampleOf(t, folder, results.ArmWasm).Guest.Instances; instances != 1 || !slices.Equal(c.ProfilesLeftOut, []string{"gang", "elsewhere"}) {
@@ -177,7 +182,8 @@ func TestArgumentsThatAGuestDoesNotCoverAreWrongUsage(t *testing.T) {
 	}
 	// The in-tree plugin would not get these.
 	o = small(t, results.Cycle, "NodeResourcesFit")
-	o.Arms, o.GuestConfig = nil, `{"scoringStrategy": {"type": "MostAllocated"}}`
+	o.Arms = nil
+	o.GuestConfig = `{"scoringStrategy": {"type": "MostAllocated"}}`
 	if _, err := perf.Run(t.Context(), o); !strings.Contains(fmt.Sprint(err), "takes no configuration of its own") {
 		t.Errorf("got the error %v", err)
 	}

@@ -108,7 +108,9 @@ func TestAFaultIsAFailureAndNeverANumber(t *testing.T) {
 			}
 			evidence, config := evidenceConfig(t)
 			o := small(t, tc.tier, tc.plugin)
-			o.GuestConfig, o.StallTimeout, o.MemoryLimit = config, tc.stall, 900<<20
+			o.GuestConfig = config
+			o.StallTimeout = tc.stall
+			o.MemoryLimit = 900 << 20
 			if _, failure := mustFail(t, o, tc.causes...); failure.Arm != results.ArmNative || failure.Round != 1 {
 				t.Errorf("blamed %+v", failure)
 			}
@@ -130,7 +132,9 @@ func TestAPanicInPostBindIsTheCauseOfWhatFollows(t *testing.T) {
 	t.Parallel()
 	var progress strings.Builder
 	o := small(t, results.Scheduler, "Mine")
-	o.Arms, o.Guests, o.Progress = []string{results.ArmWasm}, []perf.Guest{{Arm: results.ArmWasm, File: testguest.Faulty(t, "postbind-panics")}}, &progress
+	o.Arms = []string{results.ArmWasm}
+	o.Guests = []perf.Guest{{Arm: results.ArmWasm, File: testguest.Faulty(t, "postbind-panics")}}
+	o.Progress = &progress
 	mustFail(t, o, "failed in PostBind: panic: no")
 	if text := progress.String(); !strings.Contains(text, `panic: no \x1b[2Jledger`) || strings.Contains(text, "\x1b") {
 		t.Errorf("the progress is %q", text)
@@ -148,7 +152,8 @@ func TestASlowArmIsCalledSlow(t *testing.T) {
 		t.Run(string(tc.tier)+"/"+tc.plugin, func(t *testing.T) {
 			t.Parallel()
 			o := small(t, tc.tier, tc.plugin)
-			o.Rounds, o.TimeLimit = 0, 10*time.Second
+			o.Rounds = 0
+			o.TimeLimit = 10 * time.Second
 			_, failure := mustFail(t, o, "it is slow", "--time-limit is 10s")
 			_, rest, _ := strings.Cut(failure.Cause, "a pod takes ")
 			text, _, _ := strings.Cut(rest, ",")
@@ -202,7 +207,9 @@ func TestABadGuestIsAFailure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := small(t, tc.tier, "Mine")
-			o.Arms, o.Guests, o.StallTimeout = []string{results.ArmWasm}, []perf.Guest{guestWithFilter(t, tc.instructions)}, tc.stall
+			o.Arms = []string{results.ArmWasm}
+			o.Guests = []perf.Guest{guestWithFilter(t, tc.instructions)}
+			o.StallTimeout = tc.stall
 			folder, failure := mustFail(t, o, tc.cause)
 			if failure.Arm != results.ArmWasm || !slices.Equal(folder.Run.Verification.Unverified, []string{"Mine"}) {
 				t.Errorf("got %+v and %+v", failure, folder.Run.Verification)

@@ -40,7 +40,11 @@ func fieldCase(t *testing.T, tier results.Tier, plugin, schedulerConfig string, 
 		}
 	}
 	o := small(t, tier, plugin)
-	o.Workloads, o.Nodes, o.Pods, o.WarmupPods, o.NoVerify = []string{filepath.Join(dir, "config.yaml")}, nil, 0, 0, true
+	o.Workloads = []string{filepath.Join(dir, "config.yaml")}
+	o.Nodes = nil
+	o.Pods = 0
+	o.WarmupPods = 0
+	o.NoVerify = true
 	if schedulerConfig != "" {
 		o.SchedulerConfig = writeFile(t, "scheduler.yaml", schedulerConfig)
 	}

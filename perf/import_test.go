@@ -41,7 +41,9 @@ func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 	framework.StartEtcd(klog.Background(), t, true)
 	server := apiservertesting.StartTestServerOrDie(t, nil, []string{"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"}, framework.SharedEtcd())
 	defer server.TearDownFn()
-	ctx, api, create := t.Context(), kubernetes.NewForConfigOrDie(server.ClientConfig).CoreV1(), metav1.CreateOptions{}
+	ctx := t.Context()
+	api := kubernetes.NewForConfigOrDie(server.ClientConfig).CoreV1()
+	create := metav1.CreateOptions{}
 
 	must(api.Namespaces().Create(ctx, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}, create))
 	addPod := func(namespace, app, node, cpu string) {
@@ -93,12 +95,16 @@ func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
 	if w.Nodes != 6 || w.RunningPods != 18 || w.PendingPods != 2 || bytes.Contains(must(os.ReadFile(filepath.Join(dir, "cluster.json"))), []byte("SECRET")) {
 		t.Errorf("imported %+v, or a secret", w)
 	}
-	o.Tiers, o.Workloads, o.Arms = []results.Tier{results.Cycle, results.Scheduler, results.Cluster}, []string{dir}, []string{results.ArmNative, results.ArmControl}
-	o.Nodes, o.WarmupPods = []int{9}, 0
+	o.Tiers = []results.Tier{results.Cycle, results.Scheduler, results.Cluster}
+	o.Workloads = []string{dir}
+	o.Arms = []string{results.ArmNative, results.ArmControl}
+	o.Nodes = []int{9}
+	o.WarmupPods = 0
 	o.Cores = []results.Cores{1}
 	folder := mustRun(t, o)
 	for _, ref := range folder.Run.Finished {
-		c, sample := folder.Run.Plan.Find(ref.Comparison), must(folder.Sample(ref))
+		c := folder.Run.Plan.Find(ref.Comparison)
+		sample := must(folder.Sample(ref))
 		if c.Nodes != 9 || c.WarmupPods != 27 || sample.Pods < 20 || !strings.Contains(fmt.Sprint(c.WorkloadNotes), "pods without their volume claims: 6") {
 			t.Errorf("%s measured %d pods: %+v", ref.Arm, sample.Pods, c)
 		}
@@ -111,7 +117,8 @@ func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
 func TestAClusterOfFormatVersion1RunsAndCanBeImportedAgain(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Scheduler, "NodeNumber")
-	o.Workloads, o.WarmupPods = []string{"testdata/imported-v1"}, 0
+	o.Workloads = []string{"testdata/imported-v1"}
+	o.WarmupPods = 0
 	mustRun(t, o)
 	for _, edit := range []string{"", "# Ours.\n"} {
 		dir := t.TempDir()
@@ -120,7 +127,8 @@ func TestAClusterOfFormatVersion1RunsAndCanBeImportedAgain(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err := harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: dir})
-		refused, hasValue := strings.Contains(fmt.Sprint(err), "has been edited"), bytes.Contains(must(os.ReadFile(config)), []byte("is $text"))
+		refused := strings.Contains(fmt.Sprint(err), "has been edited")
+		hasValue := bytes.Contains(must(os.ReadFile(config)), []byte("is $text"))
 		if refused != (edit != "") || hasValue != refused {
 			t.Errorf("with the edit %q: got the error %v, and an annotation's value is there: %t", edit, err, hasValue)
 		}
@@ -130,10 +138,14 @@ func TestAClusterOfFormatVersion1RunsAndCanBeImportedAgain(t *testing.T) {
 func TestARunSaysWhenItsGuestReadsBlankedAnnotations(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Cycle, "NodeUnschedulable")
-	o.Workloads, o.WarmupPods, o.NoVerify = []string{t.TempDir()}, 0, true
+	o.Workloads = []string{t.TempDir()}
+	o.WarmupPods = 0
+	o.NoVerify = true
 	must(harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"internal/dump/testdata/cluster.yaml"}, Out: o.Workloads[0]}))
 	var progress strings.Builder
-	o.Arms, o.Guests, o.Progress = []string{results.ArmWasm}, []perf.Guest{{Arm: "reader", File: testguest.Faulty(t, "reads-annotations")}}, &progress
+	o.Arms = []string{results.ArmWasm}
+	o.Guests = []perf.Guest{{Arm: "reader", File: testguest.Faulty(t, "reads-annotations")}}
+	o.Progress = &progress
 	if got := mustRun(t, o).Run.Plan.Comparisons[0].ReadBlanked; fmt.Sprint(got) != "[reader]" || !strings.Contains(progress.String(), "arm reader: the guest reads annotations") {
 		t.Errorf("the arms %q are said to read annotations, in\n%s", got, &progress)
 	}

@@ -45,7 +45,8 @@ func TestAGuestsCostsAreBilledInFull(t *testing.T) {
 		o := withGuest(t, fmt.Sprintf(`{"PreFilterTime": %d, "FilterTime": %d}`, preFilter, filter))
 		sample := sampleOf(t, mustRun(t, o), results.ArmWasm)
 		truth := float64(preFilter + filter*time.Duration(o.Nodes[0]))
-		serial, whole := valueOf(t, sample, results.UnitSerialPerPod), valueOf(t, sample, results.UnitTime)
+		serial := valueOf(t, sample, results.UnitSerialPerPod)
+		whole := valueOf(t, sample, results.UnitTime)
 		if serial < truth || serial > whole {
 			t.Errorf("%g of %g ns a pod are serial, and the guest spins for %g", serial, whole, truth)
 		}
@@ -110,7 +111,8 @@ func TestAGuestsCostsAreBilledInFull(t *testing.T) {
 func TestANativePluginsTimeAmongTheNodesIsNotSerial(t *testing.T) {
 	t.Parallel()
 	sample := sampleOf(t, mustRun(t, onOneCore(t, "Doze")), results.ArmNative)
-	serial, whole := valueOf(t, sample, results.UnitSerialPerPod), valueOf(t, sample, results.UnitTime)
+	serial := valueOf(t, sample, results.UnitSerialPerPod)
+	whole := valueOf(t, sample, results.UnitTime)
 	if serial <= 0 || whole-serial < float64(dozeTime) {
 		t.Errorf("%g of %g ns a pod are serial, and each node's Filter takes %s", serial, whole, dozeTime)
 	}
@@ -122,7 +124,8 @@ func TestATurnThatWasStoppedIsTakenAgain(t *testing.T) {
 	o.Arms = []string{results.ArmNative, results.ArmNone}
 	o.NoVerify = true
 	folder := mustRun(t, o)
-	stopped, other := sampleOf(t, folder, results.ArmNative), sampleOf(t, folder, results.ArmNone)
+	stopped := sampleOf(t, folder, results.ArmNative)
+	other := sampleOf(t, folder, results.ArmNone)
 	if stopped.Turns.Retaken == 0 || stopped.Pods != other.Pods || stopped.Scheduling.Count != stopped.Pods {
 		t.Errorf("the arms have %d and %d pods, in the turns %+v", stopped.Pods, other.Pods, stopped.Turns)
 	}

@@ -110,7 +110,8 @@ func within5Percent(t *testing.T, what string, got, truth float64) {
 func TestCycleTierMatchesInjectedDelays(t *testing.T) {
 	t.Parallel()
 	sample := sampleOf(t, mustRun(t, small(t, results.Cycle, "Delay")), results.ArmNative)
-	permit, postBind := pointOf(t, sample, "Permit"), pointOf(t, sample, "PostBind")
+	permit := pointOf(t, sample, "Permit")
+	postBind := pointOf(t, sample, "PostBind")
 	if permit.Count != sample.Pods || permit.Percentiles[0] < int64(shortDelay) {
 		t.Errorf("Permit ran %d times for %d pods, the shortest in %d ns; want once each, and at least %s", permit.Count, sample.Pods, permit.Percentiles[0], shortDelay)
 	}
@@ -123,7 +124,8 @@ func TestCycleTierCountsOnlyThePluginsAllocations(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Cycle, "Allocate")
 	o.NoProfiles = false
-	folder, nodes := mustRun(t, o), o.Nodes[0]
+	folder := mustRun(t, o)
+	nodes := o.Nodes[0]
 	sample := sampleOf(t, folder, results.ArmNative)
 	if got := valueOf(t, sample, results.UnitAllocs); got != float64(nodes) {
 		t.Errorf("%g allocs/op, want one for each of %d nodes", got, nodes)
@@ -144,7 +146,8 @@ func TestGuestProfileNamesTheGuestsFunctions(t *testing.T) {
 	}
 	t.Parallel()
 	o := small(t, results.Cycle, "ImageLocality")
-	o.Arms, o.NoProfiles = []string{results.ArmWasm}, false
+	o.Arms = []string{results.ArmWasm}
+	o.NoProfiles = false
 	guest, _ := profileOf(t, mustRun(t, o), results.ArmWasm, results.GuestProfile)
 	if !slices.ContainsFunc(guest.Function, func(f *profile.Function) bool { return strings.HasPrefix(f.Name, "main.(*ImageLocality).Score") }) {
 		t.Errorf("no Score among the %d functions of the guest profile", len(guest.Function))

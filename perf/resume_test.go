@@ -36,7 +36,8 @@ func runUntil(t *testing.T, o perf.Options, word string) {
 func TestResumeKeepsItsRequestBesideNoVerifyAndNoProfiles(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Cycle, "NodeNumber")
-	o.Rounds, o.NoProfiles = 2, false
+	o.Rounds = 2
+	o.NoProfiles = false
 	runUntil(t, o, "round 2")
 	run := mustRun(t, perf.Options{Resume: true, Out: o.Out, NoVerify: true, NoProfiles: true}).Run
 	if len(run.Finished) != 2 || len(run.Profiles) != 0 || run.Plan.Profiles || !run.Verification.Skipped {
@@ -47,9 +48,11 @@ func TestResumeKeepsItsRequestBesideNoVerifyAndNoProfiles(t *testing.T) {
 func TestUnverifiedSamplesKeepTheirMarkUntilAVerificationEnds(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Cycle, "NodeNumber")
-	o.Arms, o.NoVerify = []string{results.ArmNative, results.ArmExtender}, true
+	o.Arms = []string{results.ArmNative, results.ArmExtender}
+	o.NoVerify = true
 	mustRun(t, o)
-	o.Resume, o.NoVerify = true, false
+	o.Resume = true
+	o.NoVerify = false
 	runUntil(t, o, "verifying")
 	if v := openFolder(t, o.Out).Run.Verification; !v.Skipped {
 		t.Errorf("after the interruption: %+v", v)

@@ -39,7 +39,11 @@ func TestEveryPodIsTimedAlikeUnderANameOfItsOwn(t *testing.T) {
 func TestSchedulerTierBillsGarbageAndMemoryToTheirArm(t *testing.T) {
 	t.Parallel()
 	o := small(t, results.Scheduler, "Allocate+Hold")
-	o.Arms, o.Nodes, o.Pods, o.SampleTime, o.NoProfiles = []string{results.ArmNative, results.ArmNone}, []int{90}, 600, 200*time.Millisecond, false
+	o.Arms = []string{results.ArmNative, results.ArmNone}
+	o.Nodes = []int{90}
+	o.Pods = 600
+	o.SampleTime = 200 * time.Millisecond
+	o.NoProfiles = false
 	folder := mustRun(t, o)
 	added := func(unit string) float64 {
 		return valueOf(t, sampleOf(t, folder, results.ArmNative), unit) - valueOf(t, sampleOf(t, folder, results.ArmNone), unit)
@@ -66,7 +70,9 @@ func TestALargerHeapBuysNoFewerCollectionsInTheSchedulerTier(t *testing.T) {
 	t.Parallel()
 	evidence, config := evidenceConfig(t)
 	o := small(t, results.Scheduler, "Hold")
-	o.Arms, o.GuestConfig, o.NoVerify = []string{results.ArmNative, results.ArmNone}, config, true
+	o.Arms = []string{results.ArmNative, results.ArmNone}
+	o.GuestConfig = config
+	o.NoVerify = true
 	mustRun(t, o)
 	// The comparison of placements calls the plugin too, in a process whose collector is left alone.
 	files, _ := filepath.Glob(filepath.Join(evidence, "room-*"))
@@ -88,7 +94,11 @@ func TestSchedulerTierReachesEveryKindOfWork(t *testing.T) {
 		t.Parallel()
 		guest := perf.Guest{Arm: results.ArmWasm, File: testguest.Faulty(t, fault)}
 		o := small(t, results.Scheduler, "NodeUnschedulable")
-		o.Workloads, o.Guests, o.NoVerify, o.Pods, o.SampleTime = []string{workload}, []perf.Guest{guest}, true, 400, 0
+		o.Workloads = []string{workload}
+		o.Guests = []perf.Guest{guest}
+		o.NoVerify = true
+		o.Pods = 400
+		o.SampleTime = 0
 		o.GuestArgs = []perf.GuestArg{{Key: "maxMemoryMiB", Value: "100"}}
 		folder := mustRun(t, o)
 		return folder, sampleOf(t, folder, results.ArmWasm)

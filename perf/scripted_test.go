@@ -156,7 +156,8 @@ var held = sync.OnceValue(func() string { return strings.Repeat("x", heldBytes) 
 
 // hold gives as evidence how much may be allocated between two collections, in a file for each process.
 func (s script) hold() *fwk.Status {
-	if _ = held(); s.Evidence == "" {
+	_ = held()
+	if s.Evidence == "" {
 		return nil
 	}
 	heap := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}, {Name: "/gc/heap/live:bytes"}}

@@ -49,7 +49,10 @@ func TestAnAgreementOnNothingIsNoPass(t *testing.T) {
 
 	var progress strings.Builder
 	run := small(t, results.Cycle, o.Plugins...)
-	run.Arms, run.Guests, run.ExtensionPoints, run.Progress = o.Arms, o.Guests, o.ExtensionPoints, &progress
+	run.Arms = o.Arms
+	run.Guests = o.Guests
+	run.ExtensionPoints = o.ExtensionPoints
+	run.Progress = &progress
 	dir, err := perf.Run(t.Context(), run)
 	if err != nil {
 		t.Fatal(err)
@@ -62,9 +65,12 @@ func TestAnAgreementOnNothingIsNoPass(t *testing.T) {
 func TestWorkIsListedOnceHoweverARunIsVerified(t *testing.T) {
 	skipIfShort(t)
 	for name, change := range map[string]func(*perf.Options){
-		"verified":     func(o *perf.Options) { o.Arms = []string{results.ArmNative, results.ArmWasm} },
-		"not verified": func(o *perf.Options) { o.Arms, o.NoVerify = []string{results.ArmWasm}, true },
-		"one arm":      func(o *perf.Options) { o.Arms = []string{results.ArmNative} },
+		"verified": func(o *perf.Options) { o.Arms = []string{results.ArmNative, results.ArmWasm} },
+		"not verified": func(o *perf.Options) {
+			o.Arms = []string{results.ArmWasm}
+			o.NoVerify = true
+		},
+		"one arm": func(o *perf.Options) { o.Arms = []string{results.ArmNative} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := small(t, results.Cycle, "NodeUnschedulable")

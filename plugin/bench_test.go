@@ -51,11 +51,13 @@ func benchmarkCycle(b *testing.B, twin twin, s shape) {
 	_, scores := arms[0].(fwk.ScorePlugin)
 	var spent [2]time.Duration
 	cycle := func(i int) {
-		pod, all := newPod(fmt.Sprint("pod-", i)), w.update()
+		pod := newPod(fmt.Sprint("pod-", i))
+		all := w.update()
 		pod.Spec.Containers = []v1.Container{{Name: "main", Image: benchmarkImage(i)}}
 		asked := all[i*s.asked%s.nodes:][:s.asked]
 		for turn := range arms {
-			arm, state := (i+turn)%2, framework.NewCycleState()
+			arm := (i + turn) % 2
+			state := framework.NewCycleState()
 			state.Write(framework.PodsToActivateKey, framework.NewPodsToActivate())
 			began := time.Now()
 			s.run(w, arms[arm], state, pod, all, asked, filters, scores)

@@ -69,13 +69,16 @@ func newCluster(t *testing.T, args plugin.Args, scores []int, pods ...*v1.Pod) *
 func startWithGuest(t *testing.T, args plugin.Args, objects ...runtime.Object) *cluster {
 	profile, registry := guestProfile(map[string]plugin.Args{"Guest": args}, "Guest")
 	// Naming it at a point puts it before the default plugins there.
-	profile.Plugins.Filter, profile.Plugins.PostFilter, profile.Plugins.Bind = profile.Plugins.MultiPoint, profile.Plugins.MultiPoint, profile.Plugins.MultiPoint
+	profile.Plugins.Filter = profile.Plugins.MultiPoint
+	profile.Plugins.PostFilter = profile.Plugins.MultiPoint
+	profile.Plugins.Bind = profile.Plugins.MultiPoint
 	return startCluster(t, profile, registry, objects...)
 }
 
 // guestProfile enables the named guests under multiPoint.
 func guestProfile(guests map[string]plugin.Args, names ...string) (configv1.KubeSchedulerProfile, frameworkruntime.Registry) {
-	profile, registry := configv1.KubeSchedulerProfile{Plugins: &configv1.Plugins{}}, frameworkruntime.Registry{}
+	profile := configv1.KubeSchedulerProfile{Plugins: &configv1.Plugins{}}
+	registry := frameworkruntime.Registry{}
 	for _, name := range names {
 		registry[name] = plugin.Factory(name)
 		profile.Plugins.MultiPoint.Enabled = append(profile.Plugins.MultiPoint.Enabled, configv1.Plugin{Name: name})
@@ -155,7 +158,8 @@ func (c *cluster) create(pods ...*v1.Pod) {
 // createGang creates pods of one priority as a pod group that needs them all.
 func (c *cluster) createGang(pods ...*v1.Pod) {
 	group := &schedulingv1beta1.PodGroup{ObjectMeta: metav1.ObjectMeta{Name: "gang-of-" + pods[0].Name, Namespace: pods[0].Namespace}}
-	group.Spec.Priority, group.Spec.SchedulingPolicy.Gang = pods[0].Spec.Priority, &schedulingv1beta1.GangSchedulingPolicy{MinCount: int32(len(pods))}
+	group.Spec.Priority = pods[0].Spec.Priority
+	group.Spec.SchedulingPolicy.Gang = &schedulingv1beta1.GangSchedulingPolicy{MinCount: int32(len(pods))}
 	check(c.t, c.client.Tracker().Add(group))
 	for _, pod := range pods {
 		pod.Spec.SchedulingGroup = &v1.PodSchedulingGroup{PodGroupName: &group.Name}

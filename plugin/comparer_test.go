@@ -63,7 +63,8 @@ func (c *comparer) Close() error { return c.wasm.Close() }
 func (c *comparer) compare(point string, pod *v1.Pod, native, wasm *fwk.Status, nativeResult, wasmResult any) *fwk.Status {
 	const maxReported = 3
 	c.tally.add(point)
-	want, got := describe(native)+" "+string(must(json.Marshal(nativeResult))), describe(wasm)+" "+string(must(json.Marshal(wasmResult)))
+	want := describe(native) + " " + string(must(json.Marshal(nativeResult)))
+	got := describe(wasm) + " " + string(must(json.Marshal(wasmResult)))
 	if got != want && c.tally.add("differences in "+point) <= maxReported {
 		c.t.Errorf("%s of %s:\nnative %s\nwasm   %s", point, pod.Name, want, got)
 	}
@@ -79,7 +80,8 @@ func (c *comparer) awaitTurn() {
 }
 
 func (c *comparer) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWithHint, error) {
-	events, wasmEvents := must(c.native.EventsToRegister(ctx)), must(c.wasm.EventsToRegister(ctx))
+	events := must(c.native.EventsToRegister(ctx))
+	wasmEvents := must(c.wasm.EventsToRegister(ctx))
 	for i, event := range events {
 		events[i].QueueingHintFn = func(logger klog.Logger, pod *v1.Pod, before, after any) (fwk.QueueingHint, error) {
 			want := must(event.QueueingHintFn(logger, pod, before, after))

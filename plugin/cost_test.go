@@ -17,7 +17,8 @@ import (
 
 // cycleCost is what one cycle over the first asked nodes adds to the plugin's counters.
 func (w *world) cycleCost(p *plugin.Plugin, pod *v1.Pod, asked int) plugin.Stats {
-	before, all := p.Stats(), w.update()
+	before := p.Stats()
+	all := w.update()
 	shape{}.run(w, p, framework.NewCycleState(), pod, all, all[:asked], true, true)
 	after := p.Stats()
 	return plugin.Stats{GuestCalls: after.GuestCalls - before.GuestCalls, HostCalls: after.HostCalls - before.HostCalls, BytesCopied: after.BytesCopied - before.BytesCopied}
@@ -63,7 +64,8 @@ func TestFilterDoesNotPayForNodesThatAreNotAsked(t *testing.T) {
 func TestARegularScanIsFilteredInOneCallBeforeTheWorkersStart(t *testing.T) {
 	for _, c := range []struct{ nodes, asked int }{{20, 20}, {100, 100}, {130, 130}, {500, 290}, {5000, 620}} {
 		w := newWorld(t, newNodes(c.nodes)...)
-		p, pod := w.load(argsFor(builtIn("NodeUnschedulable"), "")), newPod("p")
+		p := w.load(argsFor(builtIn("NodeUnschedulable"), ""))
+		pod := newPod("p")
 		for cycle := range 20 {
 			before := p.Stats().GuestCalls
 			state, nodes := w.begin(p, pod)
@@ -84,7 +86,8 @@ func TestPreemptionAsksAgainOnlyAGuestThatReadsPods(t *testing.T) {
 		all := newNodes(nodes)
 		all[7].Spec.Unschedulable = true
 		w := newWorld(t, all...)
-		p, pod := w.load(argsFor(builtIn(name), "")), newPod("p")
+		p := w.load(argsFor(builtIn(name), ""))
+		pod := newPod("p")
 		for range 3 { // The host learns that scans are long.
 			w.cycleCost(p, pod, nodes)
 		}
@@ -105,8 +108,10 @@ func TestPreemptionAsksAgainOnlyAGuestThatReadsPods(t *testing.T) {
 
 		changed := infos[0].Snapshot()
 		cordoned := changed.Node().DeepCopy()
-		cordoned.Spec.Unschedulable, cordoned.Status.Allocatable = true, nil
-		if changed.SetNode(cordoned); p.Filter(w.ctx, state.Clone(), pod, changed).IsSuccess() {
+		cordoned.Spec.Unschedulable = true
+		cordoned.Status.Allocatable = nil
+		changed.SetNode(cordoned)
+		if p.Filter(w.ctx, state.Clone(), pod, changed).IsSuccess() {
 			t.Errorf("%s: a copy with another Node got the original's answer", name)
 		}
 	}
@@ -116,7 +121,9 @@ func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
 	upstream := assemble(t, nil, "", export{"filter", i32, constI32(0)}, export{"score", i64, constI64(0)})
 	for _, path := range []string{builtIn("NodeNumber"), builtIn("NodeUnschedulable"), upstream} {
 		w := newWorld(t, newNodes(2000)...)
-		p, pod, all := w.load(argsFor(path, "")), newPod("pod-1"), w.update()
+		p := w.load(argsFor(path, ""))
+		pod := newPod("pod-1")
+		all := w.update()
 		if n := testing.AllocsPerRun(5, func() { shape{}.run(w, p, framework.NewCycleState(), pod, all, all, true, true) }); n > 30 {
 			t.Errorf("%s: %v allocations in a cycle of %d nodes", path, n, len(all))
 		}
@@ -147,7 +154,8 @@ func testLiveHeapShowsALeak(t *testing.T, probe string) {
 		}
 	}
 	before := p.Stats().GuestCalls
-	if p.LiveHeap(); p.Stats().GuestCalls != before {
+	p.LiveHeap()
+	if p.Stats().GuestCalls != before {
 		t.Error("LiveHeap was counted as a call")
 	}
 
@@ -170,7 +178,8 @@ func TestResourcesStayFlat(t *testing.T) {
 		export{"filter", i32, constI32(0)}, export{"reserve", i32, constI32(0)}, export{"postbind", 0, nil})
 	for name, path := range map[string]string{"sdk": probeGuest(), "upstream": upstream} {
 		t.Run(name, func(t *testing.T) {
-			g, w := newGenerator(1), newWorld(t, newNode("stays"))
+			g := newGenerator(1)
+			w := newWorld(t, newNode("stays"))
 			p := w.load(argsFor(path, ""))
 			var bound []*v1.Pod
 			var early footprint
@@ -179,7 +188,8 @@ func TestResourcesStayFlat(t *testing.T) {
 				pod := newPod(fmt.Sprint("pod-", i))
 				// The traps come early, so that one instance lives long enough to show a leak.
 				if i < cycles/10 && i%(cycles/100) == 0 {
-					pod.Annotations["Filter"], pod.Annotations["padding"] = "panic", string(make([]byte, 200))
+					pod.Annotations["Filter"] = "panic"
+					pod.Annotations["padding"] = string(make([]byte, 200))
 					traps++
 				}
 				if name := g.nodeName(4); i%5 == 0 {
@@ -187,7 +197,8 @@ func TestResourcesStayFlat(t *testing.T) {
 					w.setNode(newNode(pick(g, name, g.nodeName(4))))
 				}
 				w.endSomehow(p, pod, g.IntN(4))
-				if bound = append(bound, w.bind(pod, "stays")); len(bound) > 3 {
+				bound = append(bound, w.bind(pod, "stays"))
+				if len(bound) > 3 {
 					check(t, w.cache.RemovePod(w.logger, bound[0]))
 					bound = bound[1:]
 				}
@@ -208,7 +219,8 @@ func TestResourcesStayFlat(t *testing.T) {
 
 // endSomehow takes a pod through a cycle that ends in one of four ways.
 func (w *world) endSomehow(p *plugin.Plugin, pod *v1.Pod, way int) {
-	state, nodes := framework.NewCycleState(), w.update()
+	state := framework.NewCycleState()
+	nodes := w.update()
 	p.PreFilter(w.ctx, state, pod, nodes)
 	if p.Filter(w.ctx, state, pod, nodes[0]).Code() == fwk.Error {
 		return

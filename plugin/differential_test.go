@@ -30,7 +30,8 @@ func TestSchedulerGetsTheSameAnswersFromNativeAndWasm(t *testing.T) {
 		t.Skip("slow: runs the scheduler through some thousand cycles")
 	}
 	enablePodGroups(t)
-	guest, seen := probeGuest(), &tally{counts: map[string]int{}}
+	guest := probeGuest()
+	seen := &tally{counts: map[string]int{}}
 	for seed := range *histories {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { runHistory(t, uint64(seed), guest, seen) })
@@ -57,9 +58,11 @@ type history struct {
 func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 	// A small cluster is soon full, so pods preempt. In a large one the scheduler
 	// stops at enough feasible nodes, so its scans move along the snapshot.
-	h, steps := &history{generator: newGenerator(seed), nodeNames: 12}, 50
+	h := &history{generator: newGenerator(seed), nodeNames: 12}
+	steps := 50
 	if seed%3 == 2 {
-		h.nodeNames, steps = 250, 20
+		h.nodeNames = 250
+		steps = 20
 	}
 	var objects []runtime.Object
 	for i := range h.nodeNames {
@@ -69,11 +72,13 @@ func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 	t.Cleanup(func() { time.Sleep(time.Hour) })
 	var c *comparer
 	first := configv1.PluginSet{Enabled: []configv1.Plugin{{Name: "Guest"}}}
-	args, plugins := argsFor(guest, "rules"), &configv1.Plugins{MultiPoint: first, Filter: first, PostFilter: first, Bind: first}
+	args := argsFor(guest, "rules")
+	plugins := &configv1.Plugins{MultiPoint: first, Filter: first, PostFilter: first, Bind: first}
 	// Some histories have a guest that only filters. The host then hears nothing of reservations or of preemption's changes.
 	onlyFilters := seed%4 == 1
 	if onlyFilters {
-		args.GuestConfig, plugins = "rules-filter", &configv1.Plugins{MultiPoint: first, Filter: first}
+		args.GuestConfig = "rules-filter"
+		plugins = &configv1.Plugins{MultiPoint: first, Filter: first}
 	}
 	h.cluster = startCluster(t, configv1.KubeSchedulerProfile{
 		Plugins: plugins,
@@ -115,7 +120,8 @@ func (h *history) newNode(number int) *v1.Node {
 
 // changeNode adds, replaces or deletes a node. The pods of a deleted node stay, as they do for a while in a cluster.
 func (h *history) changeNode() {
-	node, tracker := h.newNode(h.IntN(h.nodeNames+2)), h.client.Tracker()
+	node := h.newNode(h.IntN(h.nodeNames + 2))
+	tracker := h.client.Tracker()
 	switch _, missing := tracker.Get(nodesResource, "", node.Name); {
 	case missing != nil:
 		check(h.t, tracker.Add(node))
@@ -128,19 +134,23 @@ func (h *history) changeNode() {
 
 // newPods returns pods that are all alike, as batching needs, or that each have their own rules.
 func (h *history) newPods(n int) (pods []*v1.Pod) {
-	priority, alike := pick[int32](h.generator, 0, 0, 1, 2, 3), h.IntN(2) == 0
+	priority := pick[int32](h.generator, 0, 0, 1, 2, 3)
+	alike := h.IntN(2) == 0
 	for i := range n {
 		pod := newPod(fmt.Sprint("pod-", len(h.podNames)))
-		pod.Spec.Priority, pod.Spec.NodeSelector = &priority, map[string]string{v1.LabelOSStable: "linux"}
+		pod.Spec.Priority = &priority
+		pod.Spec.NodeSelector = map[string]string{v1.LabelOSStable: "linux"}
 		if alike && i > 0 {
-			pod.Labels, pod.Annotations = maps.Clone(pods[0].Labels), maps.Clone(pods[0].Annotations)
+			pod.Labels = maps.Clone(pods[0].Labels)
+			pod.Annotations = maps.Clone(pods[0].Annotations)
 		} else {
 			h.chooseRules(pod)
 		}
 		if h.IntN(8) == 0 {
 			h.refused.Store(pod.Name, true)
 		}
-		pods, h.podNames = append(pods, pod), append(h.podNames, pod.Name)
+		pods = append(pods, pod)
+		h.podNames = append(h.podNames, pod.Name)
 	}
 	return pods
 }

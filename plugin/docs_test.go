@@ -21,8 +21,10 @@ func fenced(page, language string) (blocks []string) {
 
 // TestTheManualsGuestBuildsAndRuns follows the page in a module of its own.
 func TestTheManualsGuestBuildsAndRuns(t *testing.T) {
-	page, parent := string(must(os.ReadFile("../docs/writing-a-guest.md"))), t.TempDir()
-	dir, sources := filepath.Join(parent, "tier"), fenced(page, "go")
+	page := string(must(os.ReadFile("../docs/writing-a-guest.md")))
+	parent := t.TempDir()
+	dir := filepath.Join(parent, "tier")
+	sources := fenced(page, "go")
 	check(t, os.Mkdir(dir, 0o700))
 	check(t, os.Symlink(must(filepath.Abs("..")), filepath.Join(parent, "schedbench")))
 	check(t, os.WriteFile(filepath.Join(dir, "main_test.go"), []byte(sources[1]), 0o600))
@@ -34,8 +36,10 @@ func TestTheManualsGuestBuildsAndRuns(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 
-	gold, pod := newNode("gold"), newPod("p")
-	gold.Labels, pod.Labels = map[string]string{"tier": "gold"}, map[string]string{"tier": "gold"}
+	gold := newNode("gold")
+	pod := newPod("p")
+	gold.Labels = map[string]string{"tier": "gold"}
+	pod.Labels = map[string]string{"tier": "gold"}
 	w := newWorld(t, gold, newNode("plain"))
 	w.bind(newPod("other"), "gold")
 	p := w.load(argsFor(filepath.Join(dir, "tier.wasm"), ""))
@@ -48,7 +52,8 @@ func TestTheManualsGuestBuildsAndRuns(t *testing.T) {
 }
 
 func TestTheManualNamesEveryArgument(t *testing.T) {
-	page, names := string(must(os.ReadFile("../docs/guest-interface.md"))), plugin.ExtensionPoints()
+	page := string(must(os.ReadFile("../docs/guest-interface.md")))
+	names := plugin.ExtensionPoints()
 	for field := range reflect.TypeFor[plugin.Args]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)

@@ -36,7 +36,8 @@ func (nodeNumberRule) PreScore(_ context.Context, state fwk.CycleState, pod *v1.
 }
 
 func (r nodeNumberRule) Score(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
-	a, b := byte(must(state.Read("PreScoreNodeNumber")).(lastByte)), node.Node().Name[len(node.Node().Name)-1]
+	a := byte(must(state.Read("PreScoreNodeNumber")).(lastByte))
+	b := node.Node().Name[len(node.Node().Name)-1]
 	if (a == b && '0' <= a && a <= '9') != r.reverse {
 		return 10, nil
 	}
@@ -88,19 +89,25 @@ func TestGuestsAgreeWithTheirTwins(t *testing.T) {
 
 func testTwin(t *testing.T, twin twin, seed uint64) {
 	const names, cycles = 300, 150
-	g, w := newGenerator(seed), newWorld(t)
+	g := newGenerator(seed)
+	w := newWorld(t)
 	for range names {
 		w.setNode(g.node(g.nodeName(names)))
 	}
-	native, wasm := twin.native(w), w.load(argsFor(twin.guest(), twin.config))
+	native := twin.native(w)
+	wasm := w.load(argsFor(twin.guest(), twin.config))
 	distinct := map[string]bool{}
 	for cycle := range cycles {
 		g.churn(w, names)
-		pod, all := g.pod(), w.update()
+		pod := g.pod()
+		all := w.update()
 		plan := g.plan(all)
-		want, got := plan.run(w, native, native, pod), plan.run(w, wasm, native, pod)
-		before, after := pick(g, nil, g.node("n")), g.node("n")
-		want, got = append(want, queueAnswers(w, native, native, pod, before, after)...), append(got, queueAnswers(w, wasm, native, pod, before, after)...)
+		want := plan.run(w, native, native, pod)
+		got := plan.run(w, wasm, native, pod)
+		before := pick(g, nil, g.node("n"))
+		after := g.node("n")
+		want = append(want, queueAnswers(w, native, native, pod, before, after)...)
+		got = append(got, queueAnswers(w, wasm, native, pod, before, after)...)
 		if !slices.Equal(want, got) {
 			t.Fatalf("seed %d, cycle %d, pod %s (-native +wasm):\n%s", seed, cycle, pod.Name, cmp.Diff(want, got))
 		}
@@ -171,7 +178,8 @@ func (p plan) score(w *world, pl fwk.Plugin, state fwk.CycleState, pod *v1.Pod, 
 	if pre, ok := pl.(fwk.PreScorePlugin); ok {
 		wantStatus(w.t, "PreScore", pre.PreScore(w.ctx, state, pod, nodes), "Success")
 	}
-	scorer, scores := pl.(fwk.ScorePlugin), make(fwk.NodeScoreList, len(nodes))
+	scorer := pl.(fwk.ScorePlugin)
+	scores := make(fwk.NodeScoreList, len(nodes))
 	answers = p.each(w, nodes, func(i int, node fwk.NodeInfo) string {
 		score, status := scorer.Score(w.ctx, state, pod, node)
 		scores[i] = fwk.NodeScore{Name: node.Node().Name, Score: score}
@@ -209,7 +217,9 @@ func queueAnswers(w *world, pl, like fwk.Plugin, pod *v1.Pod, before, after *v1.
 	for _, event := range must(extensions.EventsToRegister(w.ctx)) {
 		var old, now any = newPod(pod.Name), pod
 		if event.Event.Resource == fwk.Node {
-			if old, now = nil, after; before != nil {
+			old = nil
+			now = after
+			if before != nil {
 				old = before
 			}
 		}

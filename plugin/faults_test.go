@@ -29,7 +29,8 @@ func wantFault(t *testing.T, p *plugin.Plugin, point string, call func() *fwk.St
 }
 
 func TestSDKGuestFails(t *testing.T) {
-	w, args := newWorld(t, newNodes(3)...), argsFor(probeGuest(), "")
+	w := newWorld(t, newNodes(3)...)
+	args := argsFor(probeGuest(), "")
 	args.MaxMemoryMiB = 32
 	p := w.load(args)
 	fails := func(point, order string, parts ...string) {
@@ -62,7 +63,8 @@ func TestSDKGuestFails(t *testing.T) {
 	p.Unreserve(w.ctx, state, pod, "node-0")
 
 	// The other workers of a cycle that has failed do not each start an instance.
-	pod, before := newPod("p", "Filter", "panic"), p.Faults()
+	pod = newPod("p", "Filter", "panic")
+	before := p.Faults()
 	state, _ = w.begin(p, pod)
 	w.handle.Parallelizer().Until(w.ctx, 48, func(i int) {
 		if status := p.Filter(w.ctx, state, pod, nodes[i%3]); !status.IsError() {
@@ -104,9 +106,11 @@ func TestUpstreamGuestFails(t *testing.T) {
 		"unreserve": func(p *plugin.Plugin, state fwk.CycleState) { p.Unreserve(w.ctx, state, newPod("p"), "node-0") },
 		"postbind":  func(p *plugin.Plugin, state fwk.CycleState) { p.PostBind(w.ctx, state, newPod("p"), "node-0") },
 	} {
-		log, p := w.captureLog(), w.load(argsFor(assemble(t, nil, "", export{name, 0, opTrap}), ""))
+		log := w.captureLog()
+		p := w.load(argsFor(assemble(t, nil, "", export{name, 0, opTrap}), ""))
 		state, _ := w.begin(p, newPod("p"))
-		if call(p, state); p.Faults() != 1 || !strings.Contains(log(), "unreachable") {
+		call(p, state)
+		if p.Faults() != 1 || !strings.Contains(log(), "unreachable") {
 			t.Errorf("a trap in %s made %d faults and the log %q", name, p.Faults(), log())
 		}
 	}

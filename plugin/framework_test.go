@@ -149,7 +149,8 @@ func TestRunFilterPluginsCountsNominatedPods(t *testing.T) {
 			settle()
 			nominated = append(nominated, c.pod(name).Status.NominatedNodeName)
 		}
-		if slices.Sort(nominated); !slices.Equal(nominated, []string{"node-0", "node-1"}) {
+		slices.Sort(nominated)
+		if !slices.Equal(nominated, []string{"node-0", "node-1"}) {
 			t.Errorf("two pods are nominated to %q, which have room for one each", nominated)
 		}
 	})
@@ -180,18 +181,21 @@ func TestWhatRemovePodKeptLastsUntilItChanges(t *testing.T) {
 	for i := range 4 {
 		w.bind(newPod(fmt.Sprint("victim-", i)), fmt.Sprint("node-", i%2))
 	}
-	p, pod := w.load(argsFor(probeGuest(), "rules")), newPod("p")
+	p := w.load(argsFor(probeGuest(), "rules"))
+	pod := newPod("p")
 	state, nodes := w.begin(p, pod)
 	// Two of preemption's workers take turns. The guest keeps the node and the remaining
 	// pod in RemovePod, and in Filter reads parts of them that it has not read before.
 	var states []fwk.CycleState
 	var copies []fwk.NodeInfo
 	for _, node := range nodes {
-		clone, victim := state.Clone(), node.GetPods()[0]
+		clone := state.Clone()
+		victim := node.GetPods()[0]
 		node = node.Snapshot()
 		check(t, node.RemovePod(w.logger, victim.GetPod()))
 		wantStatus(t, "RemovePod", p.PreFilterExtensions().RemovePod(w.ctx, clone, pod, victim, node), "Success")
-		states, copies = append(states, clone), append(copies, node)
+		states = append(states, clone)
+		copies = append(copies, node)
 	}
 	for i, node := range copies {
 		// The kept pod leaves the copy, but it is still on the node.
@@ -212,7 +216,8 @@ func TestAGuestWithoutPostFilterLetsAStaleNominationBeCleared(t *testing.T) {
 				profile.Plugins.MultiPoint.Disabled = disabled
 				c := startCluster(t, profile, registry, slotNode("node", 0))
 				pod := newPod("p")
-				pod.Spec.PreemptionPolicy, pod.Status.NominatedNodeName = new(v1.PreemptNever), "node"
+				pod.Spec.PreemptionPolicy = new(v1.PreemptNever)
+				pod.Status.NominatedNodeName = "node"
 				c.create(pod)
 				settle()
 				if got := c.pod("p").Status.NominatedNodeName; got != want {
@@ -224,7 +229,8 @@ func TestAGuestWithoutPostFilterLetsAStaleNominationBeCleared(t *testing.T) {
 }
 
 func TestUpstreamEmptyNormalizedScoresChangeNothing(t *testing.T) {
-	w, scores := newWorld(t, newNodes(1)...), fwk.NodeScoreList{{Name: "b", Score: 1}, {Name: "a", Score: 2}}
+	w := newWorld(t, newNodes(1)...)
+	scores := fwk.NodeScoreList{{Name: "b", Score: 1}, {Name: "a", Score: 2}}
 	p := w.load(argsFor(setting(t, "result.normalized_score_list", "{}", export{"normalizescore", i32, constI32(0)}), ""))
 	status := p.ScoreExtensions().NormalizeScore(w.ctx, framework.NewCycleState(), newPod("p"), scores)
 	if got := fmt.Sprint(describe(status), " ", scores); got != "Success [{b 1} {a 2}]" {

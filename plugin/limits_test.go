@@ -64,7 +64,8 @@ func TestATightLimitLetsAFreshInstanceWarmUp(t *testing.T) {
 }
 
 func TestOnlyAnExplicitZeroTurnsCountingOff(t *testing.T) {
-	w, path := newWorld(t), assemble(t, nil, "", passes)
+	w := newWorld(t)
+	path := assemble(t, nil, "", passes)
 	marshal := func(timeout time.Duration) string { return string(must(json.Marshal(withTimeout(path, timeout)))) }
 	for text, want := range map[string]bool{
 		"guestURL: " + path:                    true,
@@ -100,7 +101,9 @@ func TestArgsSurviveJSON(t *testing.T) {
 			t.Errorf("%+v came back as %+v and %+v", args, plain, decoded)
 		}
 		check(t, decoded.Decode([]byte("{guestConfig: c, maxMemoryMiB: 8}")))
-		if args.GuestConfig, args.MaxMemoryMiB = "c", 8; !reflect.DeepEqual(decoded, args) {
+		args.GuestConfig = "c"
+		args.MaxMemoryMiB = 8
+		if !reflect.DeepEqual(decoded, args) {
 			t.Errorf("decoding two more keys gave %+v", decoded)
 		}
 	}

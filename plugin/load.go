@@ -77,7 +77,8 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 	if err != nil {
 		return fmt.Errorf("reading the guest %s: %w", redact.URLs(args.GuestURL), err)
 	}
-	p.info.Size, p.info.SHA256 = int64(len(code)), fmt.Sprintf("%x", sha256.Sum256(code))
+	p.info.Size = int64(len(code))
+	p.info.SHA256 = fmt.Sprintf("%x", sha256.Sum256(code))
 	p.info.BuiltWith = strings.Join(wasmbin.Producers(code), ", ")
 	if args.GuestSHA256 != "" && !strings.EqualFold(args.GuestSHA256, p.info.SHA256) {
 		err = fmt.Errorf("its SHA-256 is %s, but guestSHA256 is %s", p.info.SHA256, args.GuestSHA256)
@@ -111,12 +112,15 @@ func (p *Plugin) compile(ctx context.Context, code []byte, args Args) (err error
 		return err
 	}
 	p.info.CompileTime = time.Since(began)
-	p.info.Imports, p.info.Exports, p.info.HasNames = p.module.Imports(), p.module.Exports(), p.module.HasNames()
+	p.info.Imports = p.module.Imports()
+	p.info.Exports = p.module.Exports()
+	p.info.HasNames = p.module.HasNames()
 	return nil
 }
 
 func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
-	began, allowed := time.Now(), allowedOps(args.ExtensionPoints)
+	began := time.Now()
+	allowed := allowedOps(args.ExtensionPoints)
 	if sdkhost.Speaks(p.module) {
 		p.info.Interface = "sdk"
 		p.sdk, err = sdkhost.Start(p.module, handle, allowed)
@@ -125,7 +129,8 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 		p.info.Interface = "upstream"
 		var host *upstream.Guest
 		if host, err = upstream.Start(p.module, code, handle, allowed, int(args.MaxInstances)); err == nil {
-			p.guest, p.stubs = host, host.Stubs()
+			p.guest = host
+			p.stubs = host.Stubs()
 			p.info.Stubs = stubPoints(host.Implements(), p.stubs)
 		}
 	}
@@ -133,8 +138,10 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 		return err
 	}
 	p.ops = p.guest.Implements()
-	p.info.StartupTime, p.info.LinearMemory = time.Since(began), uint64(p.module.LinearMemory.Load())
-	p.info.ExtensionPoints, p.info.ProfilePoints = point.Names(p.ops), profilePoints(p.guest.Needs())
+	p.info.StartupTime = time.Since(began)
+	p.info.LinearMemory = uint64(p.module.LinearMemory.Load())
+	p.info.ExtensionPoints = point.Names(p.ops)
+	p.info.ProfilePoints = profilePoints(p.guest.Needs())
 	p.info.Signs = p.ops.Has(abi.SignPod)
 	switch {
 	case len(p.info.ExtensionPoints) > 0:

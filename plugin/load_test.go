@@ -68,7 +68,8 @@ func TestBadGuestsAreRefusedByName(t *testing.T) {
 }
 
 func TestFactoryChecksItsArgs(t *testing.T) {
-	w, path := newWorld(t), assemble(t, nil, "", passes)
+	w := newWorld(t)
+	path := assemble(t, nil, "", passes)
 	create := func(text string) (fwk.Plugin, error) {
 		return plugin.Factory("Mine")(w.ctx, &runtime.Unknown{Raw: []byte(text)}, w.handle)
 	}

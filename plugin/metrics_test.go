@@ -51,7 +51,8 @@ func wantMetrics(t *testing.T, want map[string]float64) {
 func hashOf(path string) string { return fmt.Sprintf("%x", sha256.Sum256(must(os.ReadFile(path)))) }
 
 func TestMetricsOfAnSDKGuest(t *testing.T) {
-	w, args := newWorld(t, newNodes(3)...), argsFor(probeGuest(), "")
+	w := newWorld(t, newNodes(3)...)
+	args := argsFor(probeGuest(), "")
 	args.MaxMemoryMiB = 32
 	p := w.load(args)
 	for _, order := range []string{"", "panic", "panic", "exit", "hoard", "7", ""} {
@@ -68,7 +69,8 @@ func TestMetricsOfAnSDKGuest(t *testing.T) {
 }
 
 func TestMetricsOfUpstreamGuests(t *testing.T) {
-	w, path := newWorld(t, newNodes(1)...), assemble(t, nil, "", export{"filter", i32, opTrap}, export{"prescore", i32, constI32(0)})
+	w := newWorld(t, newNodes(1)...)
+	path := assemble(t, nil, "", export{"filter", i32, opTrap}, export{"prescore", i32, constI32(0)})
 	// Two plugins with the same labels must not make the whole scrape fail.
 	for range 2 {
 		p := w.load(argsFor(path, ""))
@@ -134,7 +136,8 @@ func TestLoadLogsWhatRunsAndWarnsOfExportsThatMayBeStubs(t *testing.T) {
 		{argsFor(probeGuest(), ""), "", nil},
 	} {
 		w := newWorld(t)
-		log, info := w.captureLog(), must(plugin.Inspect(t.Context(), c.args))
+		log := w.captureLog()
+		info := must(plugin.Inspect(t.Context(), c.args))
 		c.args.CallTimeout.Duration = 7 * time.Second
 		w.load(c.args)
 		lines := slices.Collect(strings.Lines(log()))

@@ -93,7 +93,8 @@ func (n *nativeRules) node(node *v1.Node) *sdk.Node {
 
 func (n *nativeRules) nodeInfo(info fwk.NodeInfo) *sdk.NodeInfo {
 	data := sdk.NodeInfoData{Node: n.node(info.Node())}
-	data.NonZeroRequested.MilliCPU, data.Allocatable.MilliCPU = info.GetNonZeroRequested().GetMilliCPU(), info.GetAllocatable().GetMilliCPU()
+	data.NonZeroRequested.MilliCPU = info.GetNonZeroRequested().GetMilliCPU()
+	data.Allocatable.MilliCPU = info.GetAllocatable().GetMilliCPU()
 	for _, pod := range info.GetPods() {
 		data.Pods = append(data.Pods, n.pod(pod.GetPod()))
 	}
@@ -128,7 +129,8 @@ func (n *nativeRules) Node(name string) *sdk.NodeInfo {
 // RunFilterPlugins tries a node in the way of the default preemption.
 func (n *nativeRules) RunFilterPlugins(candidate sdk.Candidate) *sdk.Status {
 	call := n.postFiltering
-	state, node := call.state.Clone(), must(n.snapshot().Get(candidate.Node.Node().Name())).Snapshot()
+	state := call.state.Clone()
+	node := must(n.snapshot().Get(candidate.Node.Node().Name())).Snapshot()
 	victims := slices.DeleteFunc(slices.Clone(node.GetPods()), func(p fwk.PodInfo) bool { return !slices.Contains(candidate.Without, n.pod(p.GetPod())) })
 	for _, victim := range victims {
 		if err := node.RemovePod(klog.Logger{}, victim.GetPod()); err != nil {
@@ -189,7 +191,9 @@ func (n *nativeRules) Filter(_ context.Context, state fwk.CycleState, pod *v1.Po
 }
 
 func (n *nativeRules) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
-	n.postFiltering.ctx, n.postFiltering.state, n.postFiltering.pod = ctx, state, pod
+	n.postFiltering.ctx = ctx
+	n.postFiltering.state = state
+	n.postFiltering.pod = pod
 	var unfit []sdk.NodeStatus
 	for _, node := range must(n.snapshot().List()) {
 		if status := statuses.Get(node.Node().Name); !status.IsSuccess() {

@@ -90,7 +90,9 @@ func testSDKGuestFollowsPodCountsAndPorts(t *testing.T, probe string) {
 	node.Status.Capacity = v1.ResourceList{v1.ResourcePods: resource.MustParse("9")}
 	node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse("7")}
 	w := newWorld(t, node)
-	p, pod, server := w.load(argsFor(probe, "")), newPod("p", "Filter", "usage"), newPod("server")
+	p := w.load(argsFor(probe, ""))
+	pod := newPod("p", "Filter", "usage")
+	server := newPod("server")
 	wantStatus(t, "an empty node", w.callAt(p, "Filter", pod), "Unschedulable: 0 [] 9 7")
 	server.Spec.Containers = []v1.Container{{Ports: []v1.ContainerPort{{HostPort: 80}}}}
 	bound := w.bind(server, "n")
@@ -139,7 +141,8 @@ func TestSDKNormalizeScoreGetsTheRightNames(t *testing.T) {
 
 func testSDKNormalizeScoreGetsTheRightNames(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p, pod := w.load(argsFor(probe, "")), newPod("p", "NormalizeScore", "list")
+	p := w.load(argsFor(probe, ""))
+	pod := newPod("p", "NormalizeScore", "list")
 	state, nodes := w.begin(p, pod)
 	nodes = []fwk.NodeInfo{nodes[2], nodes[0]}
 	check(t, p.PreScore(w.ctx, state, pod, nodes).AsError())

@@ -22,7 +22,8 @@ import (
 // guests and probe. Neither it nor the answers expected here may change.
 
 var releaseSources = sync.OnceValue(func() string {
-	archive, dir := must(zip.OpenReader("testdata/release-00d43bb.zip")), filepath.Join(scratch, "release")
+	archive := must(zip.OpenReader("testdata/release-00d43bb.zip"))
+	dir := filepath.Join(scratch, "release")
 	defer func() { _ = archive.Close() }()
 	if err := os.CopyFS(dir, archive); err != nil {
 		panic(err)
@@ -60,19 +61,23 @@ func TestReleasedGuestsAgreeWithTheirTwins(t *testing.T) {
 func TestReleasedGuestAnswersEveryCall(t *testing.T) {
 	skipReleasedGuests(t)
 	w := newWorld(t, newNodes(3)...)
-	log, p := w.captureLog(), w.load(argsFor(releasedProbe(), ""))
+	log := w.captureLog()
+	p := w.load(argsFor(releasedProbe(), ""))
 	for _, point := range pointsWithStatus {
 		for code := fwk.Error; code <= fwk.Pending; code++ {
 			wantStatus(t, point, w.callAt(p, point, newPod("p", point, fmt.Sprint(int(code)))), code.String()+": by "+point)
 		}
 	}
 	wantStatus(t, "the snapshot", w.callAt(p, "Reserve", newPod("p", "Reserve", "snapshot")), "Unschedulable: 3, node-1, true")
-	if w.callAt(p, "PreEnqueue", newPod("p", "PreEnqueue", "log")); !strings.Contains(log(), `loud plugin="Guest" severity="warning" pod="p"`) {
+	w.callAt(p, "PreEnqueue", newPod("p", "PreEnqueue", "log"))
+	if !strings.Contains(log(), `loud plugin="Guest" severity="warning" pod="p"`) {
 		t.Errorf("the log is %q", log())
 	}
 
 	pod := newPod("p", "only", "node-1", "normalize", "reverse and double", "Filter", "state")
-	state, nodes, scores := framework.NewCycleState(), w.update(), fwk.NodeScoreList{{Name: "a", Score: 1}, {Name: "b", Score: 2}}
+	state := framework.NewCycleState()
+	nodes := w.update()
+	scores := fwk.NodeScoreList{{Name: "a", Score: 1}, {Name: "b", Score: 2}}
 	narrowed, _ := p.PreFilter(w.ctx, state, pod, nodes)
 	clone := state.Clone()
 	p.PreFilterExtensions().AddPod(w.ctx, clone, pod, must(framework.NewPodInfo(newPod("other"))), nodes[0])
@@ -94,14 +99,19 @@ func TestReleasedGuestAnswersEveryCall(t *testing.T) {
 
 func TestReleasedGuestReadsEveryPart(t *testing.T) {
 	skipReleasedGuests(t)
-	g, w := newGenerator(2), newWorld(t, newNode("stays"))
+	g := newGenerator(2)
+	w := newWorld(t, newNode("stays"))
 	p := w.load(argsFor(releasedProbe(), ""))
 	pod := newPod("p", "Filter", "pod")
 	pod.Labels = map[string]string{"app": strings.Repeat("x", 5000)} // More than the guest's first buffer.
-	pod.Spec.NodeName, pod.Spec.SchedulerName, pod.Spec.Priority, pod.Spec.NodeSelector = "n", "s", new(int32(-1)), map[string]string{"k": "v"}
+	pod.Spec.NodeName = "n"
+	pod.Spec.SchedulerName = "s"
+	pod.Spec.Priority = new(int32(-1))
+	pod.Spec.NodeSelector = map[string]string{"k": "v"}
 	pod.Spec.Tolerations = []v1.Toleration{{Key: "t", Operator: "Exists", Effect: "NoExecute"}}
 	pod.Spec.InitContainers = []v1.Container{{Name: "i", Image: "i:1", Resources: v1.ResourceRequirements{Requests: v1.ResourceList{"memory": resource.MustParse("1Ki"), "a.io/b": resource.MustParse("2")}}}}
-	pod.Spec.Containers, pod.Spec.SchedulingGates = []v1.Container{{Name: "c", Image: "c:1"}}, []v1.PodSchedulingGate{{Name: "g"}}
+	pod.Spec.Containers = []v1.Container{{Name: "c", Image: "c:1"}}
+	pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "g"}}
 	pod.Spec.Volumes = []v1.Volume{{VolumeSource: v1.VolumeSource{Image: &v1.ImageVolumeSource{Reference: "v:1"}}}}
 	pod.Status = v1.PodStatus{NominatedNodeName: "m", Conditions: []v1.PodCondition{{Type: "T", Status: "True", Reason: "R"}}}
 	wantStatus(t, "the pod", w.callAt(p, "Filter", pod), "Unschedulable: p default uid-p n m s -1 map[app:"+pod.Labels["app"]+

@@ -16,8 +16,10 @@ import (
 // Go probe's faults, such as keeping a pod or making up a status code, do not compile there.
 
 func TestRustGuestFails(t *testing.T) {
-	w, args := newWorld(t, newNodes(3)...), argsFor(testguest.Rust(t, "probe"), "")
-	args.MaxMemoryMiB, args.CallTimeout.Duration = 32, 200*time.Millisecond
+	w := newWorld(t, newNodes(3)...)
+	args := argsFor(testguest.Rust(t, "probe"), "")
+	args.MaxMemoryMiB = 32
+	args.CallTimeout.Duration = 200 * time.Millisecond
 	p := w.load(args)
 	fails := func(point, order, cause string, annotations ...string) {
 		t.Helper()
@@ -42,7 +44,8 @@ func TestRustGuestFails(t *testing.T) {
 
 func TestRustGuestLogs(t *testing.T) {
 	w := newWorld(t, newNodes(1)...)
-	log, args := w.captureLog(), argsFor(testguest.Rust(t, "probe"), "")
+	log := w.captureLog()
+	args := argsFor(testguest.Rust(t, "probe"), "")
 	args.LogSeverity = 1
 	w.callAt(w.load(args), "PreEnqueue", newPod("p", "PreEnqueue", "log"))
 	if want := "INFO loud plugin=\"Guest\" severity=\"warning\" pod=\"p\"\n"; afterLoad(log()) != want {

@@ -22,7 +22,8 @@ import (
 // begin starts a pod's cycle, which must get past PreFilter.
 func (w *world) begin(p *plugin.Plugin, pod *v1.Pod) (*framework.CycleState, []fwk.NodeInfo) {
 	w.t.Helper()
-	state, nodes := framework.NewCycleState(), w.update()
+	state := framework.NewCycleState()
+	nodes := w.update()
 	if _, status := p.PreFilter(w.ctx, state, pod, nodes); !status.IsSuccess() && !status.IsSkip() {
 		w.t.Fatalf("PreFilter: %s", describe(status))
 	}
@@ -31,11 +32,14 @@ func (w *world) begin(p *plugin.Plugin, pod *v1.Pod) (*framework.CycleState, []f
 
 // callAt begins a cycle and makes one call of it, by the name of its point.
 func (w *world) callAt(p *plugin.Plugin, point string, pod *v1.Pod) (status *fwk.Status) {
-	state, nodes := framework.NewCycleState(), w.update()
-	if _, status = p.PreFilter(w.ctx, state, pod, nodes); point == "PreFilter" {
+	state := framework.NewCycleState()
+	nodes := w.update()
+	_, status = p.PreFilter(w.ctx, state, pod, nodes)
+	if point == "PreFilter" {
 		return status
 	}
-	node, other := nodes[0], must(framework.NewPodInfo(newPod("other")))
+	node := nodes[0]
+	other := must(framework.NewPodInfo(newPod("other")))
 	name := node.Node().Name
 	switch point {
 	case "PreEnqueue":
@@ -53,7 +57,8 @@ func (w *world) callAt(p *plugin.Plugin, point string, pod *v1.Pod) (status *fwk
 	case "PreScore":
 		status = p.PreScore(w.ctx, state, pod, nodes)
 	case "Score":
-		if status = p.PreScore(w.ctx, state, pod, nodes); status.IsSuccess() {
+		status = p.PreScore(w.ctx, state, pod, nodes)
+		if status.IsSuccess() {
 			_, status = p.Score(w.ctx, state, pod, node)
 		}
 	case "NormalizeScore":
@@ -187,7 +192,8 @@ func TestSDKGuestSeesEveryChangeToANode(t *testing.T) {
 
 func testSDKGuestSeesEveryChangeToANode(t *testing.T, probe string) {
 	const names = 12
-	g, w := newGenerator(1), newWorld(t, newNode("stays"))
+	g := newGenerator(1)
+	w := newWorld(t, newNode("stays"))
 	p := w.load(argsFor(probe, ""))
 	var bound []*v1.Pod
 	for cycle := range 120 {
@@ -206,7 +212,8 @@ func testSDKGuestSeesEveryChangeToANode(t *testing.T, probe string) {
 			ask("the snapshot's node", state, node)
 		}
 		node := pick(g, nodes...)
-		clone, cloneState := node.Snapshot(), state.Clone()
+		clone := node.Snapshot()
+		cloneState := state.Clone()
 		for _, victim := range node.GetPods() {
 			check(t, clone.RemovePod(w.logger, victim.GetPod()))
 			ask("preemption's copy", cloneState, clone)
@@ -225,7 +232,8 @@ func TestSDKAnswersDoNotOutlastAChangeWithinTheCycle(t *testing.T) {
 
 func testSDKAnswersDoNotOutlastAChangeWithinTheCycle(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
-	p, pod := w.load(argsFor(probe, "")), newPod("p", "Filter", "node")
+	p := w.load(argsFor(probe, ""))
+	pod := newPod("p", "Filter", "node")
 	// The change is noticed first by the cycle itself, or else by a clone of it.
 	for _, byClone := range []bool{false, true} {
 		state, nodes := w.begin(p, pod)
@@ -249,7 +257,8 @@ func TestSDKGuestSeesAPodGroupsTrialAssignments(t *testing.T) {
 func testSDKGuestSeesAPodGroupsTrialAssignments(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
 	p := w.load(argsFor(probe, ""))
-	nodes, pod := w.update(), newPod("p", "Filter", "node")
+	nodes := w.update()
+	pod := newPod("p", "Filter", "node")
 	var states []fwk.CycleState
 	ask := func(inGroup bool) {
 		state := framework.NewCycleState()
@@ -333,7 +342,8 @@ func testSDKNormalizeScoreKeepsTheOrder(t *testing.T, probe string) {
 		"reverse and double": "Success [{a 2} {b 4} {c 6}]",
 		"rename":             "Error: NormalizeScore left no score for node a [{a 1} {b 2} {c 3}]",
 	} {
-		pod, scores := newPod("p", "normalize", how), fwk.NodeScoreList{{Name: "a", Score: 1}, {Name: "b", Score: 2}, {Name: "c", Score: 3}}
+		pod := newPod("p", "normalize", how)
+		scores := fwk.NodeScoreList{{Name: "a", Score: 1}, {Name: "b", Score: 2}, {Name: "c", Score: 3}}
 		state, _ := w.begin(p, pod)
 		if got := fmt.Sprint(describe(p.ScoreExtensions().NormalizeScore(w.ctx, state, pod, scores)), " ", scores); got != want {
 			t.Errorf("%q: got %s, want %s", how, got, want)
@@ -356,8 +366,10 @@ func afterLoad(log string) string {
 
 func TestSDKGuestLogsAndHasNoSurroundings(t *testing.T) {
 	w := newWorld(t, newNodes(1)...)
-	log, args := w.captureLog(), argsFor(probeGuest(), "")
-	args.LogSeverity, args.Args = 1, []string{"probe", "-v"}
+	log := w.captureLog()
+	args := argsFor(probeGuest(), "")
+	args.LogSeverity = 1
+	args.Args = []string{"probe", "-v"}
 	p := w.load(args)
 	w.callAt(p, "PreEnqueue", newPod("p", "PreEnqueue", "log"))
 	if want := "INFO loud plugin=\"Guest\" severity=\"warning\" pod=\"p\"\n"; afterLoad(log()) != want {

@@ -32,7 +32,8 @@ func readGuest(ctx context.Context, args Args) ([]byte, error) {
 
 func openGuest(ctx context.Context, location string) (io.ReadCloser, error) {
 	scheme, path, isURL := strings.Cut(location, "://")
-	switch scheme = strings.ToLower(scheme); {
+	scheme = strings.ToLower(scheme)
+	switch {
 	case !isURL:
 		return os.Open(location)
 	case scheme == "file":

@@ -35,8 +35,12 @@ func (p *Plugin) Stats() Stats {
 	m := p.module
 	s := Stats{CompileTime: p.info.CompileTime, StartupTime: p.info.StartupTime}
 	s.GuestAllocatedBytes, s.GuestAllocatedKnown = p.guest.Allocated()
-	s.Instances, s.LinearMemory = int(m.Instances.Load()), uint64(m.LinearMemory.Load())
-	s.GuestCalls, s.HostCalls, s.BytesCopied, s.Faults = m.GuestCalls.Load(), m.HostCalls.Load(), m.BytesCopied.Load(), p.Faults()
+	s.Instances = int(m.Instances.Load())
+	s.LinearMemory = uint64(m.LinearMemory.Load())
+	s.GuestCalls = m.GuestCalls.Load()
+	s.HostCalls = m.HostCalls.Load()
+	s.BytesCopied = m.BytesCopied.Load()
+	s.Faults = p.Faults()
 	s.GotAnnotations = p.sdk == nil || m.GotAnnotations.Load()
 	s.LastFault = p.LastFault()
 	return s

@@ -33,7 +33,9 @@ func echo(t *testing.T, getter, name string, limit int64) string {
 }
 
 func TestUpstreamGetters(t *testing.T) {
-	a, b, pod := newNode("a"), newNode("b"), newPod("p")
+	a := newNode("a")
+	b := newNode("b")
+	pod := newPod("p")
 	b.Status.Images = []v1.ContainerImage{{Names: []string{"app:1"}, SizeBytes: 7}}
 	for _, c := range []struct{ getter, name, point, want string }{
 		{"get_config", "", "Filter", "my config"},
@@ -66,8 +68,10 @@ func TestUpstreamGetters(t *testing.T) {
 }
 
 func TestUpstreamGuestSeesChangedNodes(t *testing.T) {
-	g, w := newGenerator(1), newWorld(t)
-	nodes, images := w.load(argsFor(echo(t, "node", "a", 60_000), "")), w.load(argsFor(echo(t, "nodeImageStates", "a", bufferSize), ""))
+	g := newGenerator(1)
+	w := newWorld(t)
+	nodes := w.load(argsFor(echo(t, "node", "a", 60_000), ""))
+	images := w.load(argsFor(echo(t, "nodeImageStates", "a", bufferSize), ""))
 	for i := range int64(3) {
 		node := g.node("a")
 		node.Status.Images = []v1.ContainerImage{{Names: []string{"app"}, SizeBytes: i}}
@@ -89,7 +93,8 @@ func setting(t *testing.T, setter, data string, e export) string {
 }
 
 func TestUpstreamResults(t *testing.T) {
-	w, pod := newWorld(t, newNodes(2)...), newPod("p")
+	w := newWorld(t, newNodes(2)...)
+	pod := newPod("p")
 	nodes := w.update()
 	load := func(path string) (*plugin.Plugin, fwk.CycleState) {
 		return w.load(argsFor(path, "")), framework.NewCycleState()
@@ -153,7 +158,8 @@ func TestUpstreamLogsAndEvents(t *testing.T) {
 	args := argsFor(assemble(t, []string{"log", "logs", "severity", "handle.eventrecorder.eventf"}, "hik\x00v\x00"+event, export{"prefilter", i32, code(
 		callImport(0, 1, 0, 2), callImport(0, 3, 0, 2), callImport(1, 2, 0, 1, 2, 4), callImport(3, 6, int64(len(event))), callImport(2))}, export{"filter", i32, constI32(0)}), "")
 	args.LogSeverity = 2
-	p, state := w.load(args), framework.NewCycleState()
+	p := w.load(args)
+	state := framework.NewCycleState()
 	_, status := p.PreFilter(w.ctx, state, newPod("p"), w.update())
 	wantStatus(t, "the severity as a status", status, fwk.Code(2).String())
 	p.Filter(w.ctx, state.Clone(), newPod("p"), w.update()[0]) // Makes prefilter again, which must leave no trace.
@@ -166,7 +172,8 @@ func TestUpstreamLogsAndEvents(t *testing.T) {
 }
 
 func TestUpstreamWaitingPods(t *testing.T) {
-	w, waiting := newWorld(t, newNodes(1)...), newPod("waiting")
+	w := newWorld(t, newNodes(1)...)
+	waiting := newPod("waiting")
 	encoded := string(must(waiting.Marshal()))
 	ask := func(name string, length int) *fwk.Status {
 		return w.callAt(w.load(argsFor(assemble(t, []string{name, "result.status_reason"}, string(waiting.UID), export{"filter", i32, code(
@@ -193,7 +200,9 @@ func counter(t *testing.T) string {
 
 func TestUpstreamStatesAreSeparate(t *testing.T) {
 	for _, limit := range []int32{1, 2, 0} {
-		w, pod, args := newWorld(t, newNodes(1)...), newPod("p"), argsFor(counter(t), "")
+		w := newWorld(t, newNodes(1)...)
+		pod := newPod("p")
+		args := argsFor(counter(t), "")
 		args.MaxInstances = limit
 		p := w.load(args)
 		state, nodes := w.begin(p, pod)
@@ -221,7 +230,9 @@ func TestUpstreamStatesAreSeparate(t *testing.T) {
 }
 
 func TestUpstreamBindingsKeepTheirInstances(t *testing.T) {
-	w, pod, args := newWorld(t, newNodes(1)...), newPod("p"), argsFor(counter(t), "")
+	w := newWorld(t, newNodes(1)...)
+	pod := newPod("p")
+	args := argsFor(counter(t), "")
 	args.MaxInstances = 3
 	p := w.load(args)
 	var states []fwk.CycleState
@@ -247,7 +258,8 @@ func TestUpstreamBindingsKeepTheirInstances(t *testing.T) {
 }
 
 func TestUpstreamFreesTheInstancesOfAPastGang(t *testing.T) {
-	w, pod := newWorld(t, newNodes(1)...), newPod("p")
+	w := newWorld(t, newNodes(1)...)
+	pod := newPod("p")
 	for path, want := range map[string]int{counter(t): 100, stubbed(t): 1} {
 		p := w.load(argsFor(path, ""))
 		states := make([]fwk.CycleState, 100)
@@ -270,7 +282,9 @@ func TestUpstreamFreesTheInstancesOfAPastGang(t *testing.T) {
 }
 
 func TestUpstreamGuestLimitedToScoreStillSeesPreFilter(t *testing.T) {
-	w, pod, args := newWorld(t, newNodes(1)...), newPod("p"), argsFor(counter(t), "")
+	w := newWorld(t, newNodes(1)...)
+	pod := newPod("p")
+	args := argsFor(counter(t), "")
 	args.ExtensionPoints = []string{"Score"}
 	p := w.load(args)
 	state, nodes := w.begin(p, pod)

@@ -29,7 +29,8 @@ slow drifts in every benchmark. Run it in the repository that was measured.`,
 			return cli.RefuseEmpty(cmd, "store", "commit", "branch", "match")
 		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			toFile, chosen := out != "" && out != "-" && out != "/dev/stdout", report.Format(cmp.Or(format, string(report.Text)))
+			toFile := out != "" && out != "-" && out != "/dev/stdout"
+			chosen := report.Format(cmp.Or(format, string(report.Text)))
 			if format == "" && toFile {
 				if chosen, err = report.FormatOf(out); err != nil {
 					return fmt.Errorf("the extension of %s names no format; use .html, .txt, .md or .json, or give --format", out)

@@ -41,7 +41,8 @@ func TestReportCommand(t *testing.T) {
 		cmd.SetArgs(strings.Fields(test.args))
 		cmd.SetOut(&out)
 		cmd.SetErr(&out)
-		code, got := exit.CodeOf(cmd.Execute()), out.String()
+		code := exit.CodeOf(cmd.Execute())
+		got := out.String()
 		if test.file != "" {
 			data, err := os.ReadFile(test.file)
 			if err != nil || got != test.file+"\n" {

@@ -55,7 +55,8 @@ func TestHistoryOfBenchmarkFiles(t *testing.T) {
 }
 
 func TestARunIsFiledUnderTheCommitThatItMeasured(t *testing.T) {
-	clean, dirty := filepath.Join(t.TempDir(), "clean"), filepath.Join(t.TempDir(), "dirty")
+	clean := filepath.Join(t.TempDir(), "clean")
+	dirty := filepath.Join(t.TempDir(), "dirty")
 	testrepo.Enter(t)
 	measured := testrepo.Commit(t, "Measured", "file", "1")
 	measure := func(out string) {

@@ -47,7 +47,8 @@ func (p *planter) plant(v reflect.Value, field string) {
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		p.plant(v.Index(0), field)
 	case reflect.Map:
-		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		key := reflect.New(v.Type().Key()).Elem()
+		value := reflect.New(v.Type().Elem()).Elem()
 		p.plant(key, field)
 		if strings.HasSuffix(field, ".annotations") {
 			field = annotationValue
@@ -114,9 +115,12 @@ func TestOnlyTheDocumentedFieldsOfADumpGetOut(t *testing.T) {
 	for _, nodeName := range []string{node.Name, ""} {
 		pod := &v1.Pod{}
 		p.plant(reflect.ValueOf(pod).Elem(), "Pod ")
-		pod.TypeMeta, pod.DeletionTimestamp, pod.Spec.NodeName = plainPod.TypeMeta, nil, nodeName
+		pod.TypeMeta = plainPod.TypeMeta
+		pod.DeletionTimestamp = nil
+		pod.Spec.NodeName = nodeName
 		if nodeName == "" {
-			pod.Spec.Volumes[0].Image, pod.Spec.SchedulingGates = nil, nil
+			pod.Spec.Volumes[0].Image = nil
+			pod.Spec.SchedulingGates = nil
 		}
 		objects = append(objects, pod)
 	}
@@ -136,7 +140,8 @@ func TestOnlyTheDocumentedFieldsOfADumpGetOut(t *testing.T) {
 	if err != nil || !strings.Contains(everything, "<html") {
 		t.Fatalf("the report is missing: %v", err)
 	}
-	kept, seen := keptFields(t), map[string]bool{}
+	kept := keptFields(t)
+	seen := map[string]bool{}
 	for _, found := range slices.Compact(slices.Sorted(slices.Values(marker.FindAllString(everything, -1)))) {
 		field := p.fields[found]
 		i := slices.IndexFunc(kept, func(listed string) bool { return strings.HasPrefix(field+".", listed+".") })

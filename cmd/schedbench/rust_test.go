@@ -17,10 +17,12 @@ import (
 
 // TestTheManualLeadsToAMeasuredRustGuest follows the page in an empty folder.
 func TestTheManualLeadsToAMeasuredRustGuest(t *testing.T) {
-	if testguest.NeedsRust(t); testing.Short() {
+	testguest.NeedsRust(t)
+	if testing.Short() {
 		t.Skip("slow: builds a crate and measures it")
 	}
-	page, parent := read(t, filepath.Join(repository, "docs", "writing-a-rust-guest.md")), t.TempDir()
+	page := read(t, filepath.Join(repository, "docs", "writing-a-rust-guest.md"))
+	parent := t.TempDir()
 	fenced := func(language string) string {
 		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(page)[1]
 	}

@@ -36,7 +36,8 @@ func start(t *testing.T, args ...string) *background {
 	t.Cleanup(func() { _ = os.RemoveAll(temp) })
 	// Every process that it starts inherits the marker.
 	b.cmd.Env = append(os.Environ(), asCommand+"="+temp, "TMPDIR="+temp)
-	b.cmd.Stderr, b.cmd.SysProcAttr = &b.stderr, &syscall.SysProcAttr{Setpgid: true}
+	b.cmd.Stderr = &b.stderr
+	b.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := b.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +143,9 @@ func TestARunWhoseReaderIsGoneWritesItsReport(t *testing.T) {
 	defer func() { _ = w.Close() }()
 	out := filepath.Join(t.TempDir(), "result")
 	cmd := exec.CommandContext(t.Context(), os.Args[0], quickRun(out, "--plugin", "NodeNumber", "--arm", "native", "--rounds", "1", "--no-verify")...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asCommand+"=1"), w, w
+	cmd.Env = append(os.Environ(), asCommand+"=1")
+	cmd.Stdout = w
+	cmd.Stderr = w
 	if err := cmd.Run(); err != nil {
 		t.Error(err)
 	}

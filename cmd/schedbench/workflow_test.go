@@ -34,7 +34,8 @@ func newRunner(t *testing.T, file string) *runner {
 	r := &runner{t: t, steps: map[string]string{}, tools: t.TempDir()}
 	for _, job := range workflow.Jobs {
 		for _, step := range job.Steps {
-			if r.steps[step.Name] = step.Run; strings.Contains(step.Run, "${{") {
+			r.steps[step.Name] = step.Run
+			if strings.Contains(step.Run, "${{") {
 				t.Errorf("%s pastes an expression into its script; pass it through env", step.Name)
 			}
 		}
@@ -78,7 +79,8 @@ func TestGuestWorkflow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sound, leaky := read(t, testguest.Faulty(t, "")), read(t, testguest.Faulty(t, "leak"))
+	sound := read(t, testguest.Faulty(t, ""))
+	leaky := read(t, testguest.Faulty(t, "leak"))
 	r := newRunner(t, "guest.yml")
 	r.script(filepath.Join(r.tools, "schedbench"), asCommand+"=1 exec "+shell.Line([]string{self})+` "$@"`)
 	t.Setenv("BUILD", `cp guest "$OUT"`)
@@ -119,7 +121,8 @@ func TestGuestWorkflow(t *testing.T) {
 	r.run(1, "Gate")
 	r.run(0, "Write the summary and the report")
 	summary := read(t, filepath.Join(r.temp, "summary.md"))
-	if contains(t, summary, "the guest's memory grows"); strings.Contains(summary, "has no history") {
+	contains(t, summary, "the guest's memory grows")
+	if strings.Contains(summary, "has no history") {
 		t.Errorf("the gate's rows are not those of the history:\n%s", summary)
 	}
 	contains(t, read(t, filepath.Join(r.temp, "out", "report.html")), "FAIL")

@@ -34,10 +34,12 @@ func apply(t *testing.T, server *rest.Config, path string) {
 	file, err := os.Open(path)
 	check(t, err)
 	defer func() { _ = file.Close() }()
-	client, documents := dynamic.NewForConfigOrDie(server), utilyaml.NewYAMLToJSONDecoder(bufio.NewReader(file))
+	client := dynamic.NewForConfigOrDie(server)
+	documents := utilyaml.NewYAMLToJSONDecoder(bufio.NewReader(file))
 	for {
 		var object unstructured.Unstructured
-		if err = documents.Decode(&object); errors.Is(err, io.EOF) {
+		err = documents.Decode(&object)
+		if errors.Is(err, io.EOF) {
 			return
 		}
 		check(t, err)
@@ -59,7 +61,8 @@ func asServiceAccount(t *testing.T, server *rest.Config, namespace, name string)
 // mountConfig does the kubelet's part. It writes the Deployment's ConfigMap to a folder,
 // and returns the container's arguments with that folder in place of the mount.
 func mountConfig(t *testing.T, admin kubernetes.Interface, deployment *appsv1.Deployment, guest, kubeconfig string) (args []string) {
-	spec, dir := deployment.Spec.Template.Spec, t.TempDir()
+	spec := deployment.Spec.Template.Spec
+	dir := t.TempDir()
 	configMap, err := admin.CoreV1().ConfigMaps(deployment.Namespace).Get(t.Context(), spec.Volumes[0].ConfigMap.Name, metav1.GetOptions{})
 	check(t, err)
 	for name, text := range configMap.Data {
@@ -98,7 +101,8 @@ func TestRunsAsASecondSchedulerUnderTheManifestsRBAC(t *testing.T) {
 	createNode(t, admin, "node-1", false)
 	createNode(t, admin, "node-2", false)
 	// In a pod the scheduler finds its credentials by itself. Here it needs a file.
-	kubeconfig, port := writeKubeconfig(t, account), freePort(t)
+	kubeconfig := writeKubeconfig(t, account)
+	port := freePort(t)
 	ctx, stop := startScheduler(t, append(mountConfig(t, admin, deployment, guest, kubeconfig), "--authentication-kubeconfig="+kubeconfig,
 		"--authorization-kubeconfig="+kubeconfig, "--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port))...)
 	pods := admin.CoreV1().Pods(metav1.NamespaceDefault)

@@ -100,7 +100,8 @@ func TestTheSDKsGiveTheGoldenReplies(t *testing.T) {
 func replay(t *testing.T, file string) {
 	echo, err := os.ReadFile(file)
 	check(t, err)
-	golden, numbers := readGolden[goldenCalls](t, "calls.json"), readGolden[numbers](t, "numbers.json")
+	golden := readGolden[goldenCalls](t, "calls.json")
+	numbers := readGolden[numbers](t, "numbers.json")
 	host := &scriptedHost{requests: numbers["Request"], asked: map[string]bool{}}
 	guest := host.start(t, echo)
 	covered := map[string]bool{"Allocated": true, "LiveHeap": true, "Collector": true} // Their replies depend on the guest's runtime.

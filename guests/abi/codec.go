@@ -111,7 +111,8 @@ func (d *Decoder) Bool() bool { return d.Uint() != 0 }
 func (d *Decoder) Len() int {
 	var n uint64
 	if at := d.at; uint(at) < uint(len(d.message)) && d.message[at] < 0x80 { // As in Uint, to spare a guest the call.
-		n, d.at = uint64(d.message[at]), at+1
+		n = uint64(d.message[at])
+		d.at = at + 1
 	} else {
 		n = d.Uint()
 	}
@@ -136,7 +137,8 @@ func (d *Decoder) Text() string {
 		return ""
 	}
 	if d.text == "" {
-		d.text, d.textAt = string(d.message[d.at:]), d.at
+		d.text = string(d.message[d.at:])
+		d.textAt = d.at
 	}
 	d.at += n
 	return d.text[d.at-d.textAt-n : d.at-d.textAt]

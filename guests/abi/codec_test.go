@@ -52,7 +52,8 @@ func TestGoldenValues(t *testing.T) {
 		}
 		for _, message := range wrong {
 			d = abi.NewDecoder(message)
-			if v.exchange(&e, &d); !errors.Is(d.End(), abi.ErrMalformed) {
+			v.exchange(&e, &d)
+			if !errors.Is(d.End(), abi.ErrMalformed) {
 				t.Errorf("%x in place of %x gave the error %v", message, v.Bytes, d.End())
 			}
 		}
@@ -79,7 +80,8 @@ func TestTextOutlastsTheMessage(t *testing.T) {
 	message := []byte("\x01a\x05\x02bc")
 	d := abi.NewDecoder(message)
 	a, _, bc := d.Text(), d.Uint(), d.Text()
-	if clear(message); a != "a" || bc != "bc" {
+	clear(message)
+	if a != "a" || bc != "bc" {
 		t.Errorf("got %q and %q", a, bc)
 	}
 }

@@ -38,7 +38,8 @@ func (*ImageLocality) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
 
 // ScoreBatch implements sdk.BatchScorePlugin.
 func (p *ImageLocality) ScoreBatch(_ *sdk.CycleState, pod *sdk.Pod, batch *sdk.Batch) *sdk.Status {
-	wanted, totalNodes := wantedImages(pod), float64(p.handle.Nodes().Len())
+	wanted := wantedImages(pod)
+	totalNodes := float64(p.handle.Nodes().Len())
 	maxThreshold := maxContainerThreshold * int64(len(wanted))
 	for i, node := range batch.Nodes() {
 		var sum int64

@@ -81,7 +81,8 @@ func namedNodes(selector *sdk.NodeSelector) (names []string, named bool) {
 				own = append(own, r.Values...) // It has exactly one.
 			}
 		}
-		switch own = slices.Compact(own); len(own) {
+		own = slices.Compact(own)
+		switch len(own) {
 		case 0:
 			return nil, false
 		case 1: // No node has two names.

@@ -113,7 +113,8 @@ func (l lack) status(reasons []string) *sdk.Status {
 
 // check returns nil if the request fits on a node.
 func (r *request) check(node *sdk.Usage) *sdk.Status {
-	used, has := &node.Requested, &node.Allocatable
+	used := &node.Requested
+	has := &node.Allocatable
 	l := lacking(lackCPU, r.milliCPU, used.MilliCPU, has.MilliCPU) |
 		lacking(lackMemory, r.memory, used.Memory, has.Memory) |
 		lacking(lackStorage, r.storage, used.EphemeralStorage, has.EphemeralStorage)
@@ -134,7 +135,8 @@ func (r *request) checkScalars(node *sdk.Usage, l lack) *sdk.Status {
 		if s.amount <= has-node.Requested.Scalar[s.name] || has == 0 && s.hasDeviceClass {
 			continue
 		}
-		if reasons = append(reasons, s.reason); s.amount > has {
+		reasons = append(reasons, s.reason)
+		if s.amount > has {
 			l |= tooSmall
 		}
 	}
@@ -150,13 +152,16 @@ func (r *request) checkResize(pod *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
 	if i < 0 {
 		return r.check(node.Usage())
 	}
-	held, usage, grown := node.Pods()[i].Requests(), *node.Usage(), *r
+	held := node.Pods()[i].Requests()
+	usage := *node.Usage()
+	grown := *r
 	usage.Requested.MilliCPU -= min(held.MilliCPU, r.milliCPU)
 	usage.Requested.Memory -= min(held.Memory, r.memory)
 	usage.Requested.EphemeralStorage -= min(held.EphemeralStorage, r.storage)
 	grown.scalars = nil
 	for _, s := range r.scalars {
-		if s.amount -= held.Scalar[s.name]; s.amount > 0 {
+		s.amount -= held.Scalar[s.name]
+		if s.amount > 0 {
 			grown.scalars = append(grown.scalars, s)
 		}
 	}

@@ -82,7 +82,8 @@ func (p *Fit) EventsToRegister() []sdk.ClusterEvent {
 
 // SignPod implements sdk.SignPlugin.
 func (p *Fit) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
-	r, l := p.requestOf(pod), p.loadOf(pod)
+	r := p.requestOf(pod)
+	l := p.loadOf(pod)
 	var words []string
 	for _, s := range slices.Concat(r.scalars, r.ignored) {
 		if s.hasDeviceClass {

@@ -33,14 +33,16 @@ func (p *Fit) PreScore(cycle *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.St
 
 // Score is by default the mean share of CPU and of memory that the node would have left. One that the node has none of is left out.
 func (p *Fit) Score(cycle *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
-	l, usage := stateOf(cycle).load, node.Usage()
+	l := stateOf(cycle).load
+	usage := node.Usage()
 	if l == nil { // The profile has no PreScore.
 		l = p.loadOf(pod)
 	}
 	if p.strategy != nil {
 		return p.strategy.score(l.demands, usage)
 	}
-	used, has := &usage.NonZeroRequested, &usage.Allocatable
+	used := &usage.NonZeroRequested
+	has := &usage.Allocatable
 	sum := shareLeft(used.MilliCPU+l.milliCPU, has.MilliCPU) + shareLeft(used.Memory+l.memory, has.Memory)
 	if has.MilliCPU == 0 || has.Memory == 0 {
 		return sum, nil

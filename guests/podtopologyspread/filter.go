@@ -37,14 +37,16 @@ func (l *limits) clone() *limits {
 
 // setMost follows from the emptiest domain, which counts as 0 while there are too few domains.
 func (l *limits) setMost(i int) {
-	c, least := &l.constraints[i], 0
+	c := &l.constraints[i]
+	least := 0
 	if len(c.counts) >= c.MinDomains {
 		least = math.MaxInt32
 		for _, count := range c.counts {
 			least = min(least, count)
 		}
 	}
-	if l.most[i] = least + c.MaxSkew; c.selects(l.reach.pod) {
+	l.most[i] = least + c.MaxSkew
+	if c.selects(l.reach.pod) {
 		l.most[i]--
 	}
 }
@@ -55,7 +57,8 @@ func (p *Spread) PreFilter(cycle *sdk.CycleState, pod *sdk.Pod, nodes sdk.Nodes)
 	if len(constraints) == 0 || p.resizePreemption && pod.ResizeDeferred() {
 		return nil, skip
 	}
-	l, all := &limits{p.reachOf(pod), constraints, make([]int, len(constraints))}, nodes.List()
+	l := &limits{p.reachOf(pod), constraints, make([]int, len(constraints))}
+	all := nodes.List()
 	for i := range constraints {
 		c := &constraints[i]
 		c.counts = map[sdk.Symbol]int{}
@@ -95,7 +98,8 @@ func (l *limits) change(pod *sdk.Pod, node *sdk.Node, by int) *sdk.Status {
 
 // Filter implements sdk.FilterPlugin.
 func (*Spread) Filter(cycle *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) *sdk.Status {
-	l, labels := stateOf(cycle).limits, node.Node().LabelSet()
+	l := stateOf(cycle).limits
+	labels := node.Node().LabelSet()
 	if l == nil {
 		return noPreFilter
 	}

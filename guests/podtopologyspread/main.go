@@ -95,8 +95,11 @@ func (p *Spread) changesACount(pod *sdk.Pod, change sdk.Change) (bool, error) {
 }
 
 func (p *Spread) changesADomain(pod *sdk.Pod, change sdk.Change) (bool, error) {
-	constraints, before, after := p.constraintsOf(pod, true), change.OldNode, change.NewNode
-	was, is := before != nil && hasKeys(before, constraints), after != nil && hasKeys(after, constraints)
+	constraints := p.constraintsOf(pod, true)
+	before := change.OldNode
+	after := change.NewNode
+	was := before != nil && hasKeys(before, constraints)
+	is := after != nil && hasKeys(after, constraints)
 	if !was || !is {
 		return was != is, nil
 	}

@@ -66,7 +66,8 @@ func (s *preferences) count(c *constraint, feasible, all []*sdk.NodeInfo, reach 
 
 // Score is higher the more crowded the node's domains are. A larger maxSkew waters the differences down.
 func (*Spread) Score(cycle *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
-	s, labels := stateOf(cycle).preferences, node.Node().LabelSet()
+	s := stateOf(cycle).preferences
+	labels := node.Node().LabelSet()
 	if s == nil {
 		return 0, noPreScore
 	}
@@ -92,10 +93,12 @@ func (*Spread) NormalizeScore(cycle *sdk.CycleState, _ *sdk.Pod, scores []sdk.No
 		return noPreScore
 	}
 	ranked := func(score *sdk.NodeScore) bool { return len(s.unranked) == 0 || !s.unranked[score.Name] }
-	least, most := int64(math.MaxInt64), int64(0)
+	least := int64(math.MaxInt64)
+	most := int64(0)
 	for i := range scores {
 		if ranked(&scores[i]) {
-			least, most = min(least, scores[i].Score), max(most, scores[i].Score)
+			least = min(least, scores[i].Score)
+			most = max(most, scores[i].Score)
 		}
 	}
 	for i := range scores {

@@ -57,7 +57,9 @@ func (b *Batch) SetStatus(i int, status *Status) {
 }
 
 func (b *Batch) setLast(status *Status) {
-	if b.last, b.lastIndex = status, 0; status == nil {
+	b.last = status
+	b.lastIndex = 0
+	if status == nil {
 		return
 	}
 	for n := len(b.statuses); n > max(0, len(b.statuses)-recentStatuses); n-- {

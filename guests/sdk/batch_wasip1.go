@@ -44,7 +44,8 @@ type scoreEach struct{ ScorePlugin }
 func (p scoreEach) ScoreBatch(state *CycleState, pod *Pod, b *Batch) *Status {
 	for i, node := range b.Nodes() {
 		score, status := p.Score(state, pod, node)
-		if b.SetScore(i, score); status != nil {
+		b.SetScore(i, score)
+		if status != nil {
 			b.SetStatus(i, status)
 		}
 	}
@@ -54,7 +55,10 @@ func (p scoreEach) ScoreBatch(state *CycleState, pod *Pod, b *Batch) *Status {
 // serveBatch answers Filter or Score.
 func serveBatch(op abi.Op, state *CycleState, pod *Pod, nodes []*NodeInfo) {
 	b := &batch
-	b.nodes, b.statuses, b.last, b.lastIndex = nodes, b.statuses[:0], nil, 0
+	b.nodes = nodes
+	b.statuses = b.statuses[:0]
+	b.last = nil
+	b.lastIndex = 0
 	b.statusIndexes = zeroed(b.statusIndexes, len(nodes))
 	if op == abi.Filter {
 		b.scores = b.scores[:0]

@@ -43,7 +43,8 @@ func appendNodes(nodes []*NodeInfo, runs []run) []*NodeInfo {
 // applyUpdates forgets what has changed about nodes, and makes room for new ones.
 func applyUpdates(d *abi.Decoder) {
 	for range d.Len() {
-		slot, parts := uint32(d.Uint()), abi.Part(d.Uint())
+		slot := uint32(d.Uint())
+		parts := abi.Part(d.Uint())
 		for int(slot) >= len(nodeSlots) {
 			nodeSlots = append(nodeSlots, &NodeInfo{slot: uint32(len(nodeSlots)), missing: everyPart})
 		}
@@ -72,7 +73,9 @@ func (p *Pod) fetch(part abi.Part) {
 	d := abi.NewDecoder(askForPart(abi.ObjectPart, p.id, part))
 	p.missing &^= part
 	if part == abi.Identity {
-		p.namespace, p.terminating, p.labelSet = readSymbol(&d), d.Bool(), readLabelSet(&d)
+		p.namespace = readSymbol(&d)
+		p.terminating = d.Bool()
+		p.labelSet = readLabelSet(&d)
 		return
 	}
 	if p.data == nil {
@@ -80,8 +83,12 @@ func (p *Pod) fetch(part abi.Part) {
 	}
 	switch data := p.data; part {
 	case abi.Meta:
-		data.Name, data.Namespace, data.UID = d.Text(), d.Text(), d.Text()
-		data.NodeName, data.NominatedNodeName, data.SchedulerName = d.Text(), d.Text(), d.Text()
+		data.Name = d.Text()
+		data.Namespace = d.Text()
+		data.UID = d.Text()
+		data.NodeName = d.Text()
+		data.NominatedNodeName = d.Text()
+		data.SchedulerName = d.Text()
 		data.Priority = int32(d.Int())
 	case abi.Labels:
 		data.Labels = readMap(&d)
@@ -92,7 +99,9 @@ func (p *Pod) fetch(part abi.Part) {
 	case abi.Tolerations:
 		data.Tolerations = readTolerations(&d)
 	case abi.Containers:
-		data.InitContainers, data.Containers, data.ImageVolumes = readContainers(&d), readContainers(&d), d.Texts()
+		data.InitContainers = readContainers(&d)
+		data.Containers = readContainers(&d)
+		data.ImageVolumes = d.Texts()
 	case abi.Requests:
 		data.Requests = readResources(&d)
 	case abi.Conditions:
@@ -103,11 +112,13 @@ func (p *Pod) fetch(part abi.Part) {
 	case abi.Gates:
 		data.SchedulingGates = d.Texts()
 	case abi.Times:
-		data.CreationUnix, data.DeletionUnix = readTime(&d), readTime(&d)
+		data.CreationUnix = readTime(&d)
+		data.DeletionUnix = readTime(&d)
 	case abi.NodeAffinity:
 		data.NodeAffinity = readNodeAffinity(&d)
 	case abi.PodAffinity:
-		data.PodAffinity, data.PodAntiAffinity = readPodAffinity(&d), readPodAffinity(&d)
+		data.PodAffinity = readPodAffinity(&d)
+		data.PodAntiAffinity = readPodAffinity(&d)
 	case abi.Spread:
 		data.SpreadConstraints = readList(&d, readSpreadConstraint)
 	case abi.ContainerRequests:
@@ -124,13 +135,15 @@ func (n *Node) fetch(part abi.Part) {
 	if part == labelSetPart {
 		asked = abi.Labels
 	}
-	d, data := abi.NewDecoder(askForPart(abi.ObjectPart, n.id, asked)), &n.data
+	d := abi.NewDecoder(askForPart(abi.ObjectPart, n.id, asked))
+	data := &n.data
 	n.missing &^= part
 	switch part {
 	case labelSetPart:
 		n.labelSet = readLabelSet(&d)
 	case abi.Capacity:
-		data.Capacity, data.Allocatable = readResources(&d), readResources(&d)
+		data.Capacity = readResources(&d)
+		data.Allocatable = readResources(&d)
 	case abi.Labels:
 		data.Labels = readMap(&d)
 	case abi.Annotations:
@@ -161,7 +174,8 @@ func (n *NodeInfo) fetchPart(part abi.Part) {
 	case abi.Pods:
 		n.pods = readPods(&d, n.pods)
 	case abi.Requested:
-		n.usage.Requested, n.usage.NonZeroRequested = readResources(&d), readResources(&d)
+		n.usage.Requested = readResources(&d)
+		n.usage.NonZeroRequested = readResources(&d)
 	case abi.Allocatable:
 		n.usage.Allocatable = readResources(&d)
 	case abi.PodCount:

@@ -17,12 +17,16 @@ func normalize(state *CycleState, pod *Pod, list []NodeScore) {
 
 // normalizeNodes answers NormalizeNodes.
 func normalizeNodes(state *CycleState, pod *Pod, nodes []*NodeInfo, encoded []byte) {
-	scores, names, list := resized(batch.scores, len(nodes)), resized(nameBuffer, len(nodes)), make([]NodeScore, len(nodes))
-	batch.scores, nameBuffer = scores, names
+	scores := resized(batch.scores, len(nodes))
+	names := resized(nameBuffer, len(nodes))
+	list := make([]NodeScore, len(nodes))
+	batch.scores = scores
+	nameBuffer = names
 	copy(bytesOf(scores), encoded)
 	for i, node := range nodes {
 		name := node.Node().Name()
-		names[i], list[i] = name, NodeScore{name, scores[i]}
+		names[i] = name
+		list[i] = NodeScore{name, scores[i]}
 	}
 	runNormalize(state, pod, list)
 }
@@ -59,7 +63,8 @@ func inOrder(scores []int64, names []string, list []NodeScore) *Status {
 		if len(found) == 0 {
 			return NewStatus(Error, "NormalizeScore left no score for node "+names[i])
 		}
-		scores[i], byName[names[i]] = found[0], found[1:]
+		scores[i] = found[0]
+		byName[names[i]] = found[1:]
 	}
 	return nil
 }

@@ -30,13 +30,18 @@ func readTolerations(d *abi.Decoder) []Toleration {
 			tolerations [few]Toleration
 			seconds     [few]int64
 		})
-		tolerations, seconds = both.tolerations[:n:n], both.seconds[:]
+		tolerations = both.tolerations[:n:n]
+		seconds = both.seconds[:]
 	default:
-		tolerations, seconds = make([]Toleration, n), make([]int64, n)
+		tolerations = make([]Toleration, n)
+		seconds = make([]int64, n)
 	}
 	for i := range tolerations {
 		t := &tolerations[i]
-		t.Key, t.Operator, t.Value, t.Effect = d.Text(), d.Text(), d.Text(), d.Text()
+		t.Key = d.Text()
+		t.Operator = d.Text()
+		t.Value = d.Text()
+		t.Effect = d.Text()
 		if d.Bool() {
 			seconds[i], t.Seconds = d.Int(), &seconds[i]
 		}

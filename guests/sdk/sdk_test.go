@@ -11,10 +11,12 @@ import (
 
 func TestBatchKeepsEachNodesStatus(t *testing.T) {
 	const nodes = 40
-	batch, want := sdk.NewBatch(make([]*sdk.NodeInfo, nodes)...), make([]*sdk.Status, nodes)
+	batch := sdk.NewBatch(make([]*sdk.NodeInfo, nodes)...)
+	want := make([]*sdk.Status, nodes)
 	for round := range 2 {
 		for i := range nodes {
-			if want[i] = nil; (i+round)%3 > 0 {
+			want[i] = nil
+			if (i+round)%3 > 0 {
 				want[i] = sdk.NewStatus(sdk.Code(2+i%2), fmt.Sprint(i%(3+20*round)))
 			}
 			batch.SetStatus(i, want[i])

@@ -11,7 +11,8 @@ import (
 func TestSymbolsThatAreInUseStayEqualAndTheRestAreForgotten(t *testing.T) {
 	kept := NewSymbol("kept")
 	for i := range 20 * firstSweep {
-		if NewSymbol(strconv.Itoa(i)); i%(firstSweep/4) == 0 {
+		NewSymbol(strconv.Itoa(i))
+		if i%(firstSweep/4) == 0 {
 			runtime.GC()
 		}
 	}

@@ -27,7 +27,10 @@ func newCycle(podID uint64) *cycle {
 		pod   Pod
 		data  PodData
 	}{}
-	all.pod.id, all.pod.missing, all.pod.data, all.cycle.pod = podID, everyPart, &all.data, &all.pod
+	all.pod.id = podID
+	all.pod.missing = everyPart
+	all.pod.data = &all.data
+	all.cycle.pod = &all.pod
 	return &all.cycle
 }
 
@@ -48,7 +51,8 @@ func serve(op abi.Op, message []byte) {
 		setCycle(d.Uint(), nil)
 	}
 	applyUpdates(&d)
-	cycleID, podID := d.Uint(), d.Uint()
+	cycleID := d.Uint()
+	podID := d.Uint()
 	if cycleID == 0 {
 		serveQueue(op, podID, &d)
 		return
@@ -135,7 +139,8 @@ func nodesIn(runs []run) []*NodeInfo {
 }
 
 func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
-	state, pod := &c.state, c.pod
+	state := &c.state
+	pod := c.pod
 	switch op {
 	case abi.Clone:
 		clone := &cycle{pod: pod}

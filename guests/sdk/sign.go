@@ -75,7 +75,8 @@ func appendField(b []byte, name, value string) []byte {
 
 // SignNodeAffinity returns a fragment with a pod's node selector and node affinity.
 func SignNodeAffinity(pod *Pod) SignFragment {
-	selector, affinity := pod.NodeSelector(), pod.NodeAffinity()
+	selector := pod.NodeSelector()
+	affinity := pod.NodeAffinity()
 	const usualSize = 256
 	b := append(make([]byte, 0, usualSize), "[["...)
 	if len(selector) > 0 {

@@ -83,7 +83,8 @@ func writeSources(dir string, files []source) error {
 func runGo(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	cmd.Env = slices.Concat(cmd.Environ(), buildEnv, env)
 	out, err := cmd.Output()
 	switch {

@@ -117,7 +117,8 @@ func buildRust(ctx context.Context, cache, work string, g guest) (string, error)
 func runRust(ctx context.Context, dir, program string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	cmd.Env = append(cmd.Environ(), rustEnv(dir)...)
 	out, err := cmd.Output()
 	switch {

@@ -16,7 +16,8 @@ import (
 func TestTheRustCratesPassTheirOwnTests(t *testing.T) {
 	testguest.NeedsRust(t)
 	cmd := exec.Command("cargo", "test", "--locked", "--offline", "--quiet", "--workspace", "--exclude", "echo", "--exclude", "probe")
-	if cmd.Dir = testguest.RustWorkspace(); testing.Short() {
+	cmd.Dir = testguest.RustWorkspace()
+	if testing.Short() {
 		cmd.Args = append(cmd.Args, "--lib")
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -25,7 +26,8 @@ func TestTheRustCratesPassTheirOwnTests(t *testing.T) {
 }
 
 func TestRustGuestsAreBuiltOnceWhateverTheUsersSettings(t *testing.T) {
-	if testguest.NeedsRust(t); testing.Short() {
+	testguest.NeedsRust(t)
+	if testing.Short() {
 		t.Skip("slow: builds a guest in an empty cache")
 	}
 	usual, err := builtin.File(t.Context(), "NodeNumber", "rust")
@@ -62,7 +64,8 @@ func TestCheckRustSaysWhatIsMissing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	oldest, bin := string(regexp.MustCompile(`rust-version = "(.*)"`).FindSubmatch(manifest)[1]), t.TempDir()
+	oldest := string(regexp.MustCompile(`rust-version = "(.*)"`).FindSubmatch(manifest)[1])
+	bin := t.TempDir()
 	t.Setenv("PATH", bin)
 	says := func(want string) {
 		t.Helper()

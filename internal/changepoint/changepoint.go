@@ -50,7 +50,8 @@ func Find(values []float64, alpha, least float64) Fit {
 	var places []int
 	for i, v := range values {
 		if !fit.Outliers[i] {
-			kept, places = append(kept, v), append(places, i)
+			kept = append(kept, v)
+			places = append(places, i)
 		}
 	}
 	s := newSeries(kept)
@@ -58,9 +59,12 @@ func Find(values []float64, alpha, least float64) Fit {
 	if s.len() >= 2*MinRun {
 		m = s.search(alpha, least, leastNoise)
 	}
-	fit.Noise, fit.Scale, fit.Freedom = m.noise, m.scale, m.freedom
+	fit.Noise = m.noise
+	fit.Scale = m.scale
+	fit.Freedom = m.freedom
 	if len(m.ramps) == 0 && s.len() > 2 && s.len() < shortSeries {
-		fit.Noise, fit.Freedom = stats.StdDev(differences(kept))/math.Sqrt2, float64(s.len()-2)
+		fit.Noise = stats.StdDev(differences(kept)) / math.Sqrt2
+		fit.Freedom = float64(s.len() - 2)
 		fit.Scale = fit.Noise
 	}
 	for i := range values {
@@ -70,7 +74,10 @@ func Find(values []float64, alpha, least float64) Fit {
 	for i := range m.ramps {
 		c := s.describe(m, i)
 		// An outlier just before a step may hide where it began.
-		c.First, c.Last, c.Earliest, c.Latest = places[c.First], places[c.Last], places[c.Earliest-1]+1, places[c.Latest]
+		c.First = places[c.First]
+		c.Last = places[c.Last]
+		c.Earliest = places[c.Earliest-1] + 1
+		c.Latest = places[c.Latest]
 		fit.Changes = append(fit.Changes, c)
 	}
 	return fit
@@ -130,7 +137,8 @@ func (s *series) describe(m model, i int) Change {
 		c.Last = c.First
 	}
 	line := s.regress(lo, hi, ramp{c.First, c.Last})
-	c.Before, c.After = s.offset+line.before, s.offset+line.before+line.size
+	c.Before = s.offset + line.before
+	c.After = s.offset + line.before + line.size
 	c.Margin = stats.Student{StandardError: m.scale / math.Sqrt(line.weight), Freedom: m.freedom}.Margin(1 - stats.Confidence)
 	return c
 }

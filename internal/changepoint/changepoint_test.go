@@ -76,7 +76,8 @@ func TestPruningKeepsTheBestSteps(t *testing.T) {
 func TestIntervalsHoldTheTruth(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	const trials = 400
-	size, place := 0, 0
+	size := 0
+	place := 0
 	for range trials {
 		fit := Find(noisy(random, 100, 1, func(i int) float64 { return float64(2 * (i / 50)) }), 0.0025, 0.01)
 		if len(fit.Changes) != 1 {
@@ -90,7 +91,8 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 			place++
 		}
 	}
-	if t.Logf("of %d, %d sizes and %d places", trials, size, place); size < 0.92*trials || size > 0.99*trials || place < 0.92*trials {
+	t.Logf("of %d, %d sizes and %d places", trials, size, place)
+	if size < 0.92*trials || size > 0.99*trials || place < 0.92*trials {
 		t.Error("the intervals do not hold the truth about 95% of the time")
 	}
 }
@@ -113,7 +115,8 @@ func TestNoiseOfOtherKindsIsNoChange(t *testing.T) {
 		for range trials {
 			alarms += min(1, len(Find(noisy(random, c.n, 0, c.draw), 0.0025, 0.01).Changes))
 		}
-		if t.Logf("%s: %d of %d", name, alarms, trials); alarms > trials/25 {
+		t.Logf("%s: %d of %d", name, alarms, trials)
+		if alarms > trials/25 {
 			t.Errorf("%s: too many false alarms", name)
 		}
 	}
@@ -122,7 +125,8 @@ func TestNoiseOfOtherKindsIsNoChange(t *testing.T) {
 func TestAnySeriesGivesOrderedChanges(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	for range 2000 {
-		level, slope := 0.0, 0.0
+		level := 0.0
+		slope := 0.0
 		values := noisy(random, 1+random.IntN(40), float64(random.IntN(2))/10, func(int) float64 {
 			switch random.IntN(10) {
 			case 0:

@@ -37,16 +37,19 @@ func outliers(values []float64, leastNoise float64) []bool {
 func spikes(values []float64, distance float64) (marks []bool, count int) {
 	marks = make([]bool, len(values))
 	for i, v := range values {
-		opening, closing := math.Inf(-1), math.Inf(1)
+		opening := math.Inf(-1)
+		closing := math.Inf(1)
 		for from := max(i-MinRun+1, 0); from <= min(i, len(values)-MinRun); from++ {
 			window := values[from : from+MinRun]
-			opening, closing = max(opening, slices.Min(window)), min(closing, slices.Max(window))
+			opening = max(opening, slices.Min(window))
+			closing = min(closing, slices.Max(window))
 		}
 		marks[i] = v-opening > distance || closing-v > distance
 	}
 	// A value between a spike and the end of the series looks like a spike in the other direction.
 	for _, end := range [][2]int{{0, 1}, {len(values) - 1, -1}} {
-		at, inward := end[0], end[1]
+		at := end[0]
+		inward := end[1]
 		var inner []float64
 		for i := at + inward*(MinRun-1); i >= 0 && i < len(values) && len(inner) < MinRun; i += inward {
 			inner = append(inner, values[i])
@@ -75,7 +78,8 @@ func median(values []float64) float64 { return stats.Quantile(values, 0.5) }
 
 // centered takes a steady slope out of differences.
 func centered(steps []float64) []float64 {
-	slope, rest := median(steps), make([]float64, len(steps))
+	slope := median(steps)
+	rest := make([]float64, len(steps))
 	for i, step := range steps {
 		rest[i] = step - slope
 	}

@@ -17,7 +17,8 @@ func (s *series) pelt(penalty float64) []ramp {
 	}
 	n := s.len()
 	// best[end] is the least cost of the values before end, less their own squares, which no step changes.
-	best, previous := make([]float64, n+1), make([]int, n+1)
+	best := make([]float64, n+1)
+	previous := make([]int, n+1)
 	starts := []start{{at: 0}}
 	for end := MinRun; end <= n; end++ {
 		if at := end - MinRun; at >= MinRun {
@@ -28,7 +29,8 @@ func (s *series) pelt(penalty float64) []ramp {
 			c := &starts[i]
 			c.cost = best[c.at] - square(s.sums[end]-s.sums[c.at])/float64(end-c.at)
 			if c.cost+penalty < best[end] {
-				best[end], previous[end] = c.cost+penalty, c.at
+				best[end] = c.cost + penalty
+				previous[end] = c.at
 			}
 		}
 		kept := starts[:0]

@@ -35,7 +35,9 @@ func newSeries(values []float64) *series {
 	s := &series{offset: stats.Average(values), sums: []float64{0}, moments: []float64{0}}
 	for i, v := range values {
 		v -= s.offset
-		s.y, s.sums, s.moments = append(s.y, v), append(s.sums, s.sums[i]+v), append(s.moments, s.moments[i]+float64(i)*v)
+		s.y = append(s.y, v)
+		s.sums = append(s.sums, s.sums[i]+v)
+		s.moments = append(s.moments, s.moments[i]+float64(i)*v)
 	}
 	return s
 }
@@ -44,7 +46,8 @@ func (s *series) len() int { return len(s.y) }
 
 // around returns the stretch of values that ramps[from:to] have to themselves.
 func (s *series) around(ramps []ramp, from, to int) (lo, hi int) {
-	if hi = s.len(); to < len(ramps) {
+	hi = s.len()
+	if to < len(ramps) {
 		hi = ramps[to].first
 	}
 	if from > 0 {
@@ -61,10 +64,14 @@ func (r regression) gain() float64 { return square(r.size) * r.weight }
 
 // regress fits a ramp to the values from lo up to hi, in constant time.
 func (s *series) regress(lo, hi int, r ramp) regression {
-	n, length, after := float64(hi-lo), float64(r.last-r.first+1), float64(hi-r.last-1)
-	shares, squares := (length+1)/2+after, (length+1)*(2*length+1)/(6*length)+after
+	n := float64(hi - lo)
+	length := float64(r.last - r.first + 1)
+	after := float64(hi - r.last - 1)
+	shares := (length+1)/2 + after
+	squares := (length+1)*(2*length+1)/(6*length) + after
 	onRamp := s.moments[r.last+1] - s.moments[r.first] - float64(r.first-1)*(s.sums[r.last+1]-s.sums[r.first])
-	products, sum := onRamp/length+s.sums[hi]-s.sums[r.last+1], s.sums[hi]-s.sums[lo]
+	products := onRamp/length + s.sums[hi] - s.sums[r.last+1]
+	sum := s.sums[hi] - s.sums[lo]
 	weight := squares - square(shares)/n
 	size := (products - shares*sum/n) / weight
 	return regression{(sum - size*shares) / n, size, weight}
@@ -87,7 +94,9 @@ func (s *series) fit(lo, hi int, ramps []ramp) (fitted []float64, squares float6
 		}
 	}
 	size := len(ramps) + 2
-	diagonal, beside, levels := make([]float64, size), make([]float64, size), make([]float64, size)
+	diagonal := make([]float64, size)
+	beside := make([]float64, size)
+	levels := make([]float64, size)
 	blend(func(at, level int, next float64) {
 		diagonal[level] += square(1 - next)
 		diagonal[level+1] += square(next)
@@ -118,7 +127,8 @@ func (s *series) bestDrift(lo, hi int) (best ramp, ok bool) {
 	try := func(r ramp) {
 		if r.first > lo && r.last < hi && r.last-r.first+1 >= MinRun {
 			if g := s.regress(lo, hi, r).gain(); g > gain {
-				best, gain = r, g
+				best = r
+				gain = g
 			}
 		}
 	}
@@ -170,7 +180,8 @@ func (s *series) simplify(ramps []ramp, penalty, least float64) []ramp {
 		replace(i, i+1)
 		lo, hi := s.around(ramps, i, i+1)
 		if line := s.regress(lo, hi, ramps[i]); line.gain() < penalty || math.Abs(line.size) < least {
-			ramps, i = slices.Delete(ramps, i, i+1), max(i-1, 0)
+			ramps = slices.Delete(ramps, i, i+1)
+			i = max(i-1, 0)
 		} else {
 			i++
 		}

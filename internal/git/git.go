@@ -40,7 +40,8 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 func (r *Repository) run(ctx context.Context, env []string, args ...string) (string, error) {
 	// Without these, reading commands refresh the index or start a daemon.
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args)...)
-	cmd.Dir, cmd.Env = r.Root, append(os.Environ(), env...)
+	cmd.Dir = r.Root
+	cmd.Env = append(os.Environ(), env...)
 	out, err := cmd.Output()
 	if exitErr, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("%s (%w)", strings.TrimSpace(string(exitErr.Stderr)), err)
@@ -74,7 +75,8 @@ func (r *Repository) Resolve(ctx context.Context, ref string) (Commit, error) {
 	hash, err := r.run(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err == nil {
 		var commits []Commit
-		if commits, err = r.log(ctx, "--max-count=1", hash); len(commits) == 1 {
+		commits, err = r.log(ctx, "--max-count=1", hash)
+		if len(commits) == 1 {
 			return commits[0], err
 		}
 	}

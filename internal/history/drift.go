@@ -45,13 +45,15 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 	const outOfDate = 3
 	if p.Base != nil && p.Head != nil && p.Base.Setting == s.Latest().Setting && p.Head.Setting == p.Base.Setting &&
 		math.Abs(s.scaled(p.Base.Value)-end.mean) > outOfDate*latest.Noise {
-		end, p = level{s.scaled(p.Head.Value), 1}, Proposal{}
+		end = level{s.scaled(p.Head.Value), 1}
+		p = Proposal{}
 	}
 	to := s.unscaled(end.mean) * (1 + p.Change)
 	if !s.logarithmic {
 		p.Error *= to
 	}
-	from, freedom := start.mean, latest.Freedom
+	from := start.mean
+	freedom := latest.Freedom
 	variance := p.Error*p.Error + latest.variance(start, end)
 
 	// What happened on earlier machines or workloads is added, less the jumps between them.
@@ -61,8 +63,10 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 		}
 		g := s.segments[point.Setting]
 		if start, end, first, ok := g.ends(since, place); ok && (g.Freedom > 0 || s.count) {
-			from, place = from-(end.mean-start.mean), first
-			variance, freedom = variance+g.variance(start, end), max(freedom, g.Freedom)
+			from = from - (end.mean - start.mean)
+			place = first
+			variance = variance + g.variance(start, end)
+			freedom = max(freedom, g.Freedom)
 		}
 	}
 	d = Drift{Since: place, P: 1}
@@ -98,14 +102,18 @@ func (g *segment) ends(from, to int) (start, end level, place int, ok bool) {
 	// Each level rests on a quarter of the runs, since a drift too slight to report would bend a longer mean.
 	const mostRuns = 20
 	window := min(max(len(kept)/4, 1), mostRuns)
-	first, last := kept[0], kept[len(kept)-1]
-	before, after := kept[window-1], kept[len(kept)-window]
+	first := kept[0]
+	last := kept[len(kept)-1]
+	before := kept[window-1]
+	after := kept[len(kept)-window]
 	for _, c := range g.Changes {
 		if c.Last > first && c.First <= last {
-			before, after = min(before, max(c.First-1, first)), max(after, min(c.Last, last))
+			before = min(before, max(c.First-1, first))
+			after = max(after, min(c.Last, last))
 		}
 	}
-	start, end = g.level(first, before), g.level(after, last)
+	start = g.level(first, before)
+	end = g.level(after, last)
 	// Two outliers in a row at the end are more likely a step that lacks its third run.
 	if n := len(g.values); g.points[n-1].At < to && last == n-changepoint.MinRun {
 		end = level{stats.Quantile(g.values[last:], 0.5), 1}
@@ -116,7 +124,8 @@ func (g *segment) ends(from, to int) (start, end level, place int, ok bool) {
 func (g *segment) level(first, last int) (l level) {
 	for i := first; i <= last; i++ {
 		if !g.Outliers[i] {
-			l.mean, l.runs = l.mean+g.values[i], l.runs+1
+			l.mean = l.mean + g.values[i]
+			l.runs = l.runs + 1
 		}
 	}
 	l.mean /= l.runs

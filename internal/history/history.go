@@ -77,13 +77,15 @@ func Analyze(entries []Entry) *History {
 	h := &History{}
 	index := map[Key]*Series{}
 	for at, e := range entries {
-		h.Commits, h.Runs = append(h.Commits, e.Commit), h.Runs+len(e.Runs)
+		h.Commits = append(h.Commits, e.Commit)
+		h.Runs = h.Runs + len(e.Runs)
 		for _, figures := range e.Runs {
 			for _, f := range figures {
 				s := index[f.Key]
 				if s == nil {
 					s = &Series{Key: f.Key, Row: f.row(), Metric: results.MetricOf(f.row())}
-					index[f.Key], h.Series = s, append(h.Series, s)
+					index[f.Key] = s
+					h.Series = append(h.Series, s)
 				}
 				s.add(at, f)
 			}
@@ -126,16 +128,20 @@ func (h *History) findBreaks() {
 			b := Break{At: p.At, From: s.Points[i-1].Setting, To: p.Setting}
 			// Only what differs is kept, so that one new machine is one break.
 			if b.From.Machine == b.To.Machine {
-				b.From.Machine, b.To.Machine = "", ""
+				b.From.Machine = ""
+				b.To.Machine = ""
 			}
 			if b.From.Workload == b.To.Workload {
-				b.From.Workload, b.To.Workload = "", ""
+				b.From.Workload = ""
+				b.To.Workload = ""
 			}
 			if b.From.Method == b.To.Method {
-				b.From.Method, b.To.Method = 0, 0
+				b.From.Method = 0
+				b.To.Method = 0
 			}
 			if _, ok := index[b]; !ok {
-				index[b], h.Breaks = len(h.Breaks), append(h.Breaks, b)
+				index[b] = len(h.Breaks)
+				h.Breaks = append(h.Breaks, b)
 			}
 			h.Breaks[index[b]].Series++
 		}

@@ -26,7 +26,8 @@ func describe(changes []Change) (lines []string) {
 
 func TestANewMachineIsNoChange(t *testing.T) {
 	h := over(t, 20, func(i int) string {
-		speed, wasm := 1+i/10, 200+50*(i/15)
+		speed := 1 + i/10
+		wasm := 200 + 50*(i/15)
 		return fmt.Sprintf("cpu: Chip %d\nBenchmarkPlain 1 %d ns/op %d allocs/op\nBenchmarkP/arm=native 1 %d ns/op\nBenchmarkP/arm=wasm 1 %d ns/op\n",
 			speed, 100*speed, i/10, 100*speed, wasm*speed)
 	})
@@ -113,7 +114,8 @@ func TestNoiseIsNoDrift(t *testing.T) {
 				alarms++
 			}
 		}
-		if t.Logf("%d commits: %d of %d", commits, alarms, series); alarms > series*4/100 {
+		t.Logf("%d commits: %d of %d", commits, alarms, series)
+		if alarms > series*4/100 {
 			t.Errorf("%d commits: too many series seem to have drifted", commits)
 		}
 	}

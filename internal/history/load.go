@@ -55,7 +55,8 @@ func (s Store) Load(ctx context.Context, ref string) (*History, error) {
 			b.warn("the acceptance of %s does not count: that commit is not on %s; if it was squashed or rebased, accept the new one", a.Short(), b.name)
 		}
 	}
-	h.Damaged, h.Warnings = damaged, b.warnings
+	h.Damaged = damaged
+	h.Warnings = b.warnings
 	return h, nil
 }
 
@@ -75,7 +76,8 @@ func (b *branch) warn(format string, args ...any) {
 
 func (b *branch) add(c results.Commit) {
 	if _, ok := b.places[c.Hash]; !ok {
-		b.places[c.Hash], b.commits = len(b.commits), append(b.commits, c)
+		b.places[c.Hash] = len(b.commits)
+		b.commits = append(b.commits, c)
 	}
 }
 

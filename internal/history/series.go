@@ -67,7 +67,8 @@ func (s *Series) Noise() (noise float64, ok bool) {
 }
 
 func (s *Series) add(at int, f Figure) {
-	s.HigherIsBetter, s.count = f.HigherIsBetter, f.Count
+	s.HigherIsBetter = f.HigherIsBetter
+	s.count = f.Count
 	e := f.Estimate()
 	for i := len(s.Points) - 1; i >= 0 && s.Points[i].At == at; i-- {
 		if p := &s.Points[i]; p.Setting == f.Setting {
@@ -119,17 +120,21 @@ func (s *Series) analyze(alpha float64) (changes []Change) {
 		g := s.segments[p.Setting]
 		if g == nil {
 			g = &segment{}
-			s.segments[p.Setting], segments = g, append(segments, g)
+			s.segments[p.Setting] = g
+			segments = append(segments, g)
 		}
-		g.points, g.values = append(g.points, p), append(g.values, s.scaled(p.Center))
+		g.points = append(g.points, p)
+		g.values = append(g.values, s.scaled(p.Center))
 	}
 	for _, g := range segments {
-		if g.least = leastChange; !s.logarithmic {
+		g.least = leastChange
+		if !s.logarithmic {
 			g.least = max(s.floor(), leastChange*max(slices.Max(g.values), -slices.Min(g.values)), 1e-9)
 		}
 		g.Fit = changepoint.Find(g.values, alpha/float64(len(segments)), g.least)
 		for i, p := range g.points {
-			p.Level, p.Outlier = s.level(g, g.Levels[i]), g.Outliers[i]
+			p.Level = s.level(g, g.Levels[i])
+			p.Outlier = g.Outliers[i]
 		}
 		changes = unite(changes, s.changes(g))
 	}
@@ -139,10 +144,13 @@ func (s *Series) analyze(alpha float64) (changes []Change) {
 func (s *Series) changes(g *segment) (changes []Change) {
 	for _, found := range g.Changes {
 		c := s.change(s.level(g, found.Before), s.level(g, found.After))
-		c.First, c.Last = g.points[found.First].At, g.points[found.Last].At
+		c.First = g.points[found.First].At
+		c.Last = g.points[found.Last].At
 		// The cause may be any commit since the one measured before.
-		c.Earliest, c.Latest = g.points[found.Earliest-1].At+1, g.points[found.Latest].At
-		c.Size.Lo, c.Size.Hi = s.fraction(c.Before, s.unscaled(found.After-found.Margin)), s.fraction(c.Before, s.unscaled(found.After+found.Margin))
+		c.Earliest = g.points[found.Earliest-1].At + 1
+		c.Latest = g.points[found.Latest].At
+		c.Size.Lo = s.fraction(c.Before, s.unscaled(found.After-found.Margin))
+		c.Size.Hi = s.fraction(c.Before, s.unscaled(found.After+found.Margin))
 		if math.Abs(c.After-c.Before) >= s.floor() {
 			changes = append(changes, c)
 		}
@@ -191,6 +199,9 @@ func (s *Series) unconfirmed() (c Change, ok bool) {
 	}
 	c = s.change(latest.Level, latest.Center)
 	c.Unconfirmed = true
-	c.First, c.Last, c.Earliest, c.Latest = points[first].At, points[first].At, points[first-1].At+1, points[first].At
+	c.First = points[first].At
+	c.Last = points[first].At
+	c.Earliest = points[first-1].At + 1
+	c.Latest = points[first].At
 	return c, math.Abs(c.Size.Center) >= leastChange && math.Abs(c.After-c.Before) >= s.floor()
 }

@@ -81,13 +81,15 @@ func TestSimulatedRates(t *testing.T) {
 			return len(simulate(random, commits, series, func(_, c int) float64 { return 1 + off[c+1] }).Changes) == 0
 		}},
 	} {
-		random, good := rand.New(rand.NewPCG(uint64(seed), 17)), 0
+		random := rand.New(rand.NewPCG(uint64(seed), 17))
+		good := 0
 		for range *histories {
 			if c.try(random) {
 				good++
 			}
 		}
-		if t.Logf("%s: %d of %d", c.name, good, *histories); float64(good) < c.want*float64(*histories) {
+		t.Logf("%s: %d of %d", c.name, good, *histories)
+		if float64(good) < c.want*float64(*histories) {
 			t.Errorf("%s: want %.0f%%", c.name, 100*c.want)
 		}
 	}

@@ -73,7 +73,8 @@ func (s Store) Add(commit results.Commit, r *results.Result) (path string, added
 	text = append(bytes.TrimSuffix(text, []byte("}")), `,"figures":[`...)
 	for _, f := range Figures(r) {
 		line, lineErr := json.Marshal(f)
-		text, err = append(append(append(text, '\n'), line...), ','), errors.Join(err, lineErr)
+		text = append(append(append(text, '\n'), line...), ',')
+		err = errors.Join(err, lineErr)
 	}
 	if err != nil {
 		return "", false, fmt.Errorf("%s has a figure that is too large to keep: %w", r.Path, err)
@@ -189,7 +190,8 @@ func readFolder[T any, F file[T]](dir string, damaged *[]string) (files []F, err
 		if strings.HasPrefix(entry.Name(), ".") || filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		path, f := filepath.Join(dir, entry.Name()), F(new(T))
+		path := filepath.Join(dir, entry.Name())
+		f := F(new(T))
 		text, err := textfile.Read(path, results.MaxFileSize)
 		if err == nil {
 			// A field of the wrong type does not keep the others, such as the version, from being read.

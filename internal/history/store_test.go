@@ -52,7 +52,8 @@ func wantError(t *testing.T, err error, want string) {
 
 func TestRunsFollowTheCommitGraph(t *testing.T) {
 	testrepo.Enter(t)
-	commits, s := testrepo.Line(t, 12), Store(t.TempDir())
+	commits := testrepo.Line(t, 12)
+	s := Store(t.TempDir())
 	// Commit 6 was never measured, and commit 2 is filled in last.
 	for _, i := range []int{11, 1, 3, 4, 5, 7, 8, 9, 10, 2} {
 		add(t, s, commits[i], float64(100+20*(i/6)))
@@ -84,7 +85,8 @@ func TestRunsFollowTheCommitGraph(t *testing.T) {
 }
 
 func TestAddingTwiceOrAtOnce(t *testing.T) {
-	s, commit := Store(filepath.Join(t.TempDir(), "new")), results.Commit{Hash: strings.Repeat("a", 40)}
+	s := Store(filepath.Join(t.TempDir(), "new"))
+	commit := results.Commit{Hash: strings.Repeat("a", 40)}
 	all := []*results.Result{resultOf(t, "BenchmarkA 1 1 ns/op\n"), resultOf(t, "BenchmarkA 1 3 ns/op\n")}
 	var group sync.WaitGroup
 	for i := range 8 {
@@ -107,7 +109,8 @@ func TestAddingTwiceOrAtOnce(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	t.Chdir(t.TempDir())
-	s, commit := Store("store"), results.Commit{Hash: strings.Repeat("a", 40)}
+	s := Store("store")
+	commit := results.Commit{Hash: strings.Repeat("a", 40)}
 	_, err := s.Load(t.Context(), "")
 	wantError(t, err, "there is no history in store")
 	_, _, err = s.Add(commit, resultOf(t, "BenchmarkA 1 1 ns/op\n--- FAIL: BenchmarkB\n"))

@@ -183,8 +183,8 @@ func TestEveryHookOfARunningSchedulerFires(t *testing.T) {
 	s.fired.await(t, "waiting", "took default/easy", "signed default-scheduler", "stretch began true", "stretch ended true",
 		"Filter default-scheduler", "Score default-scheduler", "PostBind default-scheduler",
 		"algorithm", "scheduled default-scheduler")
-	if calls := PluginCalls(v1.DefaultSchedulerName, names.NodeUnschedulable) - callsBefore; calls != 3 {
-		t.Errorf("a filter was called %v times for a pod and 3 nodes", calls)
+	if calls := PluginCalls(v1.DefaultSchedulerName, names.NodeUnschedulable) - callsBefore; calls != 1+3 {
+		t.Errorf("PreFilter and Filter were called %v times for a pod and 3 nodes", calls)
 	}
 	s.fired.await(t, "confirmed easy")
 

@@ -31,6 +31,15 @@ func List(items []string) string {
 	return fmt.Sprintf("%s; and %s more", strings.Join(items[:listLimit-1], "; "), Int(len(items)-listLimit+1))
 }
 
+// Names joins the first few of some short names, and counts the rest. [List] is for phrases.
+func Names(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
 // And joins some names as a sentence does: "a, b and c".
 func And(names []string) string {
 	last := len(names) - 1

@@ -167,10 +167,13 @@ func TestSimulatedRates(t *testing.T) {
 		t.Skip("slow: judges thousands of simulated results")
 	}
 	const trials, benchmarks, samples, noise = 2000, 40, 10, 0.04
-	random, p := rand.New(rand.NewPCG(1, 2)), testbench.Policy(t, "")
-	passed, caught := 0, 0
+	random := rand.New(rand.NewPCG(1, 2))
+	p := testbench.Policy(t, "")
+	passed := 0
+	caught := 0
 	for range trials {
-		base, head := simulated(random, benchmarks, samples, noise), simulated(random, benchmarks, samples, noise)
+		base := simulated(random, benchmarks, samples, noise)
+		head := simulated(random, benchmarks, samples, noise)
 		same, err := judge.Judge(base, head, p)
 		if err != nil {
 			t.Fatal(err)
@@ -199,8 +202,10 @@ func TestSimulatedRates(t *testing.T) {
 // BenchmarkJudge shows that the time for a sample stays level as rows or samples grow.
 func BenchmarkJudge(b *testing.B) {
 	for _, size := range [][2]int{{1_000, 10}, {10_000, 10}, {1, 10_000}, {1, 100_000}} {
-		random, p := rand.New(rand.NewPCG(1, 2)), testbench.Policy(b, "")
-		base, head := simulated(random, size[0], size[1], 0.04), simulated(random, size[0], size[1], 0.04)
+		random := rand.New(rand.NewPCG(1, 2))
+		p := testbench.Policy(b, "")
+		base := simulated(random, size[0], size[1], 0.04)
+		head := simulated(random, size[0], size[1], 0.04)
 		b.Run(fmt.Sprintf("rows=%d/samples=%d", size[0], size[1]), func(b *testing.B) {
 			for b.Loop() {
 				if _, err := judge.Judge(base, head, p); err != nil {

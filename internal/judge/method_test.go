@@ -12,7 +12,8 @@ func TestResultsOfTwoMethodsAreNotJudged(t *testing.T) {
 	measured := func(methodLine string) string {
 		return "pkg: schedbench\n" + methodLine + testbench.Lines("Cycle/plugin=P/workload=w/nodes=1/arm=wasm", "ns/op", 100, 101, 99, 100, 101, 99, 100, 101)
 	}
-	first, second := measured(""), measured("schedbench-method: 2\n")
+	first := measured("")
+	second := measured("schedbench-method: 2\n")
 	if v := testbench.Judge(t, second, second, ""); v.ExitCode() != 0 {
 		t.Errorf("with one method: %s", v.Summary())
 	}

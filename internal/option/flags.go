@@ -51,7 +51,8 @@ func (v flagValue) Set(text string) error {
 func Args(r request.Request) (args []string) {
 	for _, o := range table {
 		for _, text := range o.texts(&r) {
-			if args = append(args, "--"+o.Flag); o.in(&r).Interface() != true {
+			args = append(args, "--"+o.Flag)
+			if o.in(&r).Interface() != true {
 				args = append(args, text)
 			}
 		}

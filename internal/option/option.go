@@ -74,7 +74,8 @@ func Outside(r request.Request, use Use) (flags []string) {
 // joined. Rounds and Precision exclude each other, so either replaces both.
 func Override(base, over request.Request, use Use) request.Request {
 	if use&Resume == 0 && (over.Rounds != 0 || over.Precision != 0) {
-		base.Rounds, base.Precision = 0, 0
+		base.Rounds = 0
+		base.Precision = 0
 	}
 	for _, o := range TakenBy(use) {
 		switch to, from := o.in(&base), o.in(&over); {

@@ -60,14 +60,16 @@ func TestBadOptions(t *testing.T) {
 		"--guest a=option.go,b=gone": "no such file",
 	} {
 		r, err := parseFlags(strings.Fields(args)...)
-		if err = errors.Join(err, Check(r)); err == nil || !strings.Contains(err.Error(), want) {
+		err = errors.Join(err, Check(r))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", args, err, want)
 		}
 	}
 }
 
 func TestOverride(t *testing.T) {
-	a, b := request.GuestArg{Key: "a"}, request.GuestArg{Key: "b"}
+	a := request.GuestArg{Key: "a"}
+	b := request.GuestArg{Key: "b"}
 	suite := request.Request{Rounds: 6, Pods: 10, WarmupPods: 2, GuestArgs: []request.GuestArg{a}}
 	got := Override(suite, request.Request{Precision: 0.05, Pods: 20, GuestArgs: []request.GuestArg{b}, Shard: "1/2"}, Suite)
 	if diff := cmp.Diff(request.Request{Precision: 0.05, Pods: 20, WarmupPods: 2, GuestArgs: []request.GuestArg{a, b}}, got); diff != "" {

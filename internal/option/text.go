@@ -32,7 +32,8 @@ func parse(text string, target any) (err error) {
 		*target, err = time.ParseDuration(text)
 	case *float64:
 		number, isPercent := strings.CutSuffix(text, "%")
-		if *target, err = strconv.ParseFloat(strings.TrimSpace(number), 64); err != nil || !isPercent {
+		*target, err = strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil || !isPercent {
 			return errors.New("it must be a percentage with its sign, such as 2%")
 		}
 		*target /= 100
@@ -40,7 +41,8 @@ func parse(text string, target any) (err error) {
 		*target, err = results.ParseCores(text)
 	case *request.Guest:
 		var found bool
-		if target.Arm, target.File, found = strings.Cut(text, "="); !found {
+		target.Arm, target.File, found = strings.Cut(text, "=")
+		if !found {
 			return fmt.Errorf("it needs the name of an arm, as in wasm=%s", text)
 		}
 	case *request.GuestArg:
@@ -49,8 +51,10 @@ func parse(text string, target any) (err error) {
 		if !found || key == "" || hasArm && arm == "" {
 			return errors.New("it must be KEY=VALUE or ARM:KEY=VALUE, such as callTimeout=1s")
 		}
-		if *target = (request.GuestArg{Key: key, Value: value}); hasArm {
-			target.Arm, target.Key = arm, armKey
+		*target = (request.GuestArg{Key: key, Value: value})
+		if hasArm {
+			target.Arm = arm
+			target.Key = armKey
 		}
 	default:
 		reflect.ValueOf(target).Elem().SetString(text)

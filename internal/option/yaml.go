@@ -26,7 +26,8 @@ func (o Option) Decode(r *request.Request, value yamlfile.Node) error {
 			return text.Errorf("%s is %q: %w", o.Key(), text.Value, err)
 		}
 	}
-	if err = o.refuseZero(r, o.Key()); err == nil && o.check != nil {
+	err = o.refuseZero(r, o.Key())
+	if err == nil && o.check != nil {
 		err = o.check(r, o.Key())
 	}
 	if err != nil {

@@ -33,7 +33,8 @@ func checkEveryKey(t *testing.T, file string) {
 		"Cycle/arm=native ns/op": verdict.Regressed, "Cycle/arm=wasm ns/op": verdict.OverBudget,
 	}
 	for _, saved := range []string{string(text), "\uFEFF" + strings.ReplaceAll(string(text), "\n", "\r\n")} {
-		v, got := testbench.Judge(t, base, head, saved), map[string]verdict.Status{}
+		v := testbench.Judge(t, base, head, saved)
+		got := map[string]verdict.Status{}
 		for _, r := range v.Rows {
 			if r.Judged {
 				got[r.Title()] = r.Status
@@ -103,7 +104,8 @@ func TestRulesThatMatchNothingAreReported(t *testing.T) {
 
 func TestTheRepositorysPolicyIsTheDefault(t *testing.T) {
 	t.Chdir(t.TempDir())
-	base, head := testbench.Timed("A", 100), testbench.Timed("A", 120)
+	base := testbench.Timed("A", 100)
+	head := testbench.Timed("A", 120)
 	if code := testbench.Judge(t, base, head, "").ExitCode(); code != 1 {
 		t.Errorf("no policy gave exit %d, want 1", code)
 	}

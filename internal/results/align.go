@@ -13,7 +13,8 @@ import (
 // A run without an ending becomes one of the copy's Failures if the other result
 // shows that it should have one.
 func Align(base, head *Result) (alignedBase, alignedHead *Result, err error) {
-	base, head = base.clone(), head.clone()
+	base = base.clone()
+	head = head.clone()
 	restoreNumbers(base.Series, head.Series)
 	compareEndings(base, head)
 	compareEndings(head, base)
@@ -35,7 +36,8 @@ func Align(base, head *Result) (alignedBase, alignedHead *Result, err error) {
 	for _, r := range []*Result{base, head} {
 		for _, s := range r.Series {
 			if better, ok := higher[s.Unit]; ok {
-				s.HigherIsBetter, s.DirectionAssumed = better, false
+				s.HigherIsBetter = better
+				s.DirectionAssumed = false
 			}
 		}
 	}
@@ -44,7 +46,8 @@ func Align(base, head *Result) (alignedBase, alignedHead *Result, err error) {
 
 // compareEndings tells a run that was cut off from one whose ending was filtered out, or never written.
 func compareEndings(r, other *Result) {
-	own, others := r.endings, other.endings
+	own := r.endings
+	others := other.endings
 	switch {
 	case own.Missing == 0:
 	case others.Any && others.Missing == 0 && (own.Header || !others.Header):

@@ -11,7 +11,8 @@ func seriesOf(unit string, values ...float64) *Series {
 }
 
 func TestACostThatMostRoundsMissCounts(t *testing.T) {
-	arm, reference := seriesOf(UnitTime, 1, 1, 1, 1, 4, 1), seriesOf(UnitTime, 1, 1, 1, 1, 1, 1)
+	arm := seriesOf(UnitTime, 1, 1, 1, 1, 4, 1)
+	reference := seriesOf(UnitTime, 1, 1, 1, 1, 1, 1)
 	c, _ := Compare(arm, reference)
 	if Summarize(arm).Center != 1.5 || c.Overhead.Center != 1.5 || c.Difference.Center != 0.5 {
 		t.Errorf("got the mean %v, and %+v with %+v", Summarize(arm), c, c.Overhead)
@@ -19,7 +20,8 @@ func TestACostThatMostRoundsMissCounts(t *testing.T) {
 }
 
 func TestARateIsSummarisedByItsCost(t *testing.T) {
-	arm, reference := seriesOf(UnitThroughput, 100, 25, 100, 25, 100, 25), seriesOf(UnitThroughput, slices.Repeat([]float64{80}, 6)...)
+	arm := seriesOf(UnitThroughput, 100, 25, 100, 25, 100, 25)
+	reference := seriesOf(UnitThroughput, slices.Repeat([]float64{80}, 6)...)
 	c, _ := Compare(arm, reference)
 	for name, pair := range map[string][2]float64{"rate": {Summarize(arm).Center, 40}, "overhead": {c.Overhead.Center, 2}, "difference": {c.Difference.Center, -40}} {
 		if math.Abs(pair[0]-pair[1]) > 1e-9 {

@@ -112,15 +112,18 @@ func scan(file, text string, ownNumbers map[string]bool) *benchmarkFile {
 		f.names[line.Name] = true
 		name, procs := benchtext.CutProcs(line.Name)
 		if procs == 0 || ownNumbers[line.Name] {
-			name, procs = line.Name, 1
+			name = line.Name
+			procs = 1
 		}
 		o := origin{Name(name), line.Config.Package, procs}
 		b := index[o]
 		if b == nil {
 			// The clones let go of the file's text.
-			o.name, o.pkg = Name(strings.Clone(name)), strings.Clone(o.pkg)
+			o.name = Name(strings.Clone(name))
+			o.pkg = strings.Clone(o.pkg)
 			b = &benchmark{origin: o, Benchmark: ParseName(o.name), firstLine: line.Number, units: map[string]*Series{}, impossible: map[string]bool{}}
-			index[o], f.benchmarks = b, append(f.benchmarks, b)
+			index[o] = b
+			f.benchmarks = append(f.benchmarks, b)
 		}
 		f.add(b, line)
 	})
@@ -139,7 +142,8 @@ func (f *benchmarkFile) add(b *benchmark, line benchtext.Line) {
 		s := b.units[v.Unit]
 		if s == nil {
 			s = &Series{Row: Row{b.Benchmark, v.Unit}, Method: method, origin: b.origin}
-			b.units[v.Unit], f.series = s, append(f.series, s)
+			b.units[v.Unit] = s
+			f.series = append(f.series, s)
 		}
 		f.mixesMethods = f.mixesMethods || method.Differs(s.Method)
 		if n := len(s.rounds); n > 0 && s.rounds[n-1] == b.rounds {

@@ -58,7 +58,8 @@ const (
 func (f *Filter) DependsOn(field Field, row Row, pkg string) bool {
 	// benchproc does not show a filter's terms, so it is asked about a value that nothing has.
 	const unused = "other"
-	name, unit := row.Name, row.Unit
+	name := row.Name
+	unit := row.Unit
 	switch field {
 	case UnitField:
 		unit = unused

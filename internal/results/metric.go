@@ -103,11 +103,14 @@ func LimitsOf(row Row) (limits Limits, judged bool) {
 	inTier := slices.IndexFunc(m.Judged, func(l Limits) bool { return l.Tier == tier })
 	switch {
 	case !row.Ours():
-		limits, judged = Limits{Required: true}, true
+		limits = Limits{Required: true}
+		judged = true
 	case TimedApart(row.Benchmark) && row.Unit == UnitTime:
-		limits, judged = callsTimedApart, true
+		limits = callsTimedApart
+		judged = true
 	case row.Point == "" && inTier >= 0:
-		limits, judged = m.Judged[inTier], true
+		limits = m.Judged[inTier]
+		judged = true
 	}
 	// The figure that stands for a tier is in every run, even where it only informs.
 	limits.Required = limits.Required || row.Point == "" && row.Unit == tier.Info().Unit

@@ -107,8 +107,11 @@ func (r *Result) readFolders() error {
 				s.Stopping = c.Stopping(s.Method)
 			}
 			for i := range s.Hosts {
-				h, m := &s.Hosts[i], f.Run.Machine
-				h.CPU, h.OS, h.Arch = cmp.Or(h.CPU, m.CPU), cmp.Or(h.OS, m.OS), cmp.Or(h.Arch, m.Arch)
+				h := &s.Hosts[i]
+				m := f.Run.Machine
+				h.CPU = cmp.Or(h.CPU, m.CPU)
+				h.OS = cmp.Or(h.OS, m.OS)
+				h.Arch = cmp.Or(h.Arch, m.Arch)
 			}
 		}
 		r.Series = append(r.Series, series...)

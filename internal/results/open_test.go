@@ -181,7 +181,8 @@ func TestOpenKeepsBenchmarksOfOneNameApart(t *testing.T) {
 	other := strings.NewReplacer("example.com/a", "example.com/b", "10.5", "99").Replace(clean)
 	const want = "A/pkg=example.com:a ns/op [10.5 12]; A/pkg=example.com:a B/op [0 8]; A/pkg=example.com:b ns/op [99 12]; A/pkg=example.com:b B/op [0 8]"
 	var interleaved string
-	a, b := events("example.com/a", clean, 9), events("example.com/b", other+"  ", 9)
+	a := events("example.com/a", clean, 9)
+	b := events("example.com/b", other+"  ", 9)
 	for i := range a {
 		interleaved += a[i] + b[i]
 	}

@@ -17,7 +17,8 @@ type origin struct {
 // result, where another shows that it belongs to the name.
 func restoreNumbers(results ...[]*Series) {
 	for i, series := range results {
-		here, elsewhere := map[origin]bool{}, map[origin]bool{}
+		here := map[origin]bool{}
+		elsewhere := map[origin]bool{}
 		for j, others := range results {
 			for _, s := range others {
 				here[s.origin] = here[s.origin] || i == j
@@ -29,7 +30,8 @@ func restoreNumbers(results ...[]*Series) {
 			if !elsewhere[whole] || here[whole] || elsewhere[s.origin] {
 				continue
 			}
-			s.origin, s.Hosts = whole, slices.Clone(s.Hosts)
+			s.origin = whole
+			s.Hosts = slices.Clone(s.Hosts)
 			for h := range s.Hosts {
 				s.Hosts[h].GOMAXPROCS = 1
 			}
@@ -45,20 +47,24 @@ func qualify(results ...[]*Series) {
 		name Name
 		pkg  string
 	}
-	manyPackages, manyProcs := map[Name]bool{}, map[Name]bool{}
+	manyPackages := map[Name]bool{}
+	manyProcs := map[Name]bool{}
 	// The arms of a benchmark must keep the same name but for arm=.
 	benchmarkOf := func(s *Series) Name { return s.origin.name.without(armKey) }
 	for _, series := range results {
-		packages, procs := map[Name]string{}, map[inPackage]int{}
+		packages := map[Name]string{}
+		procs := map[inPackage]int{}
 		for _, s := range series {
-			name, o := benchmarkOf(s), s.origin
+			name := benchmarkOf(s)
+			o := s.origin
 			if pkg, seen := packages[name]; seen && pkg != o.pkg {
 				manyPackages[name] = true
 			}
 			if n, seen := procs[inPackage{name, o.pkg}]; seen && n != o.procs {
 				manyProcs[name] = true
 			}
-			packages[name], procs[inPackage{name, o.pkg}] = o.pkg, o.procs
+			packages[name] = o.pkg
+			procs[inPackage{name, o.pkg}] = o.procs
 		}
 	}
 	for _, s := range slices.Concat(results...) {

@@ -26,7 +26,8 @@ func openFolders(dir string) (folders []*Folder, failures []string, err error) {
 	}
 
 	var first *Folder
-	byIndex, measuredBy := map[int]*Folder{}, map[string]*Folder{}
+	byIndex := map[int]*Folder{}
+	measuredBy := map[string]*Folder{}
 	count := 0
 	for _, d := range dirs {
 		f, err := OpenFolder(d)
@@ -38,7 +39,8 @@ func openFolders(dir string) (folders []*Folder, failures []string, err error) {
 			return nil, nil, fmt.Errorf("%s is not a result folder, and %s in it is no shard of one; give one run's own folder, such as that one", dir, d)
 		}
 		if first == nil {
-			first, count = f, of
+			first = f
+			count = of
 		}
 		if what := difference(first.Run, f.Run, count, of); what != "" {
 			return nil, nil, fmt.Errorf("%s and %s are shards of different runs: they differ in %s; keep one run's shards in %s", first.Dir, d, what, dir)

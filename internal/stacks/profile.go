@@ -69,11 +69,15 @@ func perPod(parsed *profile.Profile, ref results.Profile) (*Profile, error) {
 		}
 		return -1
 	}
-	p, costType := &Profile{Kind: human.Nanoseconds}, "nanoseconds"
+	p := &Profile{Kind: human.Nanoseconds}
+	costType := "nanoseconds"
 	if ref.Kind == results.AllocsProfile {
-		p.Kind, costType = human.Bytes, "alloc_space"
+		p.Kind = human.Bytes
+		costType = "alloc_space"
 	}
-	cost, objects, samples := index(costType), index("alloc_objects"), -1
+	cost := index(costType)
+	objects := index("alloc_objects")
+	samples := -1
 	if ref.Kind == results.CPUProfile {
 		samples = index("samples")
 	}

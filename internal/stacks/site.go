@@ -49,7 +49,8 @@ func Difference(p, base *Profile, n int) []Site {
 	}
 	var sites []Site
 	for _, site := range byName {
-		if site.Self = denoise(site.Self); site.Self != 0 {
+		site.Self = denoise(site.Self)
+		if site.Self != 0 {
 			sites = append(sites, *site)
 		}
 	}
@@ -67,7 +68,8 @@ func Difference(p, base *Profile, n int) []Site {
 				}
 			}
 		}
-		site.Total, site.Objects = denoise(site.Total), denoise(site.Objects)
+		site.Total = denoise(site.Total)
+		site.Objects = denoise(site.Objects)
 	}
 	return sites
 }

@@ -36,7 +36,8 @@ func (p *Profile) Tree(limit int) []Frame {
 					at.children = map[string]*node{}
 				}
 				child = &node{}
-				at.children[function], nodes = child, append(nodes, child)
+				at.children[function] = child
+				nodes = append(nodes, child)
 			}
 			at = child
 			at.cost += s.cost

@@ -9,7 +9,8 @@ import (
 )
 
 func TestMeanAgreesWithStudent(t *testing.T) {
-	base, head := []float64{10, 12, 9, 14, 11, 10}, []float64{13, 12, 11, 19, 12, 15}
+	base := []float64{10, 12, 9, 14, 11, 10}
+	head := []float64{13, 12, 11, 19, 12, 15}
 	paired, _ := moremath.PairedTTest(head, base, 0, moremath.LocationDiffers)
 	welch, _ := moremath.TwoSampleWelchTTest(moremath.Sample{Xs: head}, moremath.Sample{Xs: base}, moremath.LocationDiffers)
 	for isPaired, want := range map[bool]float64{true: paired.P, false: welch.P} {
@@ -25,12 +26,14 @@ func TestMeanAgreesWithStudent(t *testing.T) {
 
 func TestMeanRatioHoldsTheTruth(t *testing.T) {
 	const trials, rounds, ratio = 1000, 12, 1.3
-	random, held := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	held := 0
 	for range trials {
 		var base, head []float64
 		for range rounds {
 			drift := 1 + 0.2*random.Float64()
-			base, head = append(base, drift*(1+0.05*random.NormFloat64())), append(head, ratio*drift*(1+0.05*random.NormFloat64()))
+			base = append(base, drift*(1+0.05*random.NormFloat64()))
+			head = append(head, ratio*drift*(1+0.05*random.NormFloat64()))
 		}
 		if lo, hi := MeanDifference(LogTerms(base), LogTerms(head), true).Bounds(0.05); lo < math.Log(ratio) && math.Log(ratio) < hi {
 			held++

@@ -48,7 +48,8 @@ func Paired(base, head []float64) Shift {
 
 // SignTest is the two-sided p-value of the hypothesis that the median difference is 0.
 func SignTest(differences []float64) float64 {
-	above, below := 0, 0
+	above := 0
+	below := 0
 	for _, d := range differences {
 		if d > 0 {
 			above++
@@ -94,7 +95,8 @@ type design struct {
 // p is the two-sided p-value when only k differences have the rarer sign. Like
 // benchstat's test, it is exact for small samples and approximate for large ones.
 func (d design) p(k int) float64 {
-	n1, n2 := float64(d.n1), float64(d.n2)
+	n1 := float64(d.n1)
+	n2 := float64(d.n2)
 	switch {
 	case d.paired:
 		return 2 * moremath.BinomialDist{N: d.n1, P: 0.5}.CDF(float64(k))
@@ -124,13 +126,17 @@ func (d design) critical(alpha float64, count int) int {
 // orderedDifference returns the k-th smallest of all head[i]-base[j], for sorted
 // samples, by bisection. Listing the differences would take quadratic time.
 func orderedDifference(base, head []float64, k int) float64 {
-	lo, hi := head[0]-base[len(base)-1], head[len(head)-1]-base[0]
+	lo := head[0] - base[len(base)-1]
+	hi := head[len(head)-1] - base[0]
 	for lo < hi {
 		mid := lo/2 + hi/2
 		if inside := lo <= mid && mid < hi; !inside {
 			mid = lo
 		}
-		atMost, below, above, j := 0, lo, hi, 0
+		atMost := 0
+		below := lo
+		above := hi
+		j := 0
 		for _, h := range head {
 			for j < len(base) && h-base[j] > mid {
 				j++

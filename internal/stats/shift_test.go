@@ -19,7 +19,8 @@ func TestOrderedDifferencesAgreeWithListingThem(t *testing.T) {
 			}
 			return values
 		}
-		base, head := draw(), draw()
+		base := draw()
+		head := draw()
 		var all []float64
 		for _, b := range base {
 			for _, h := range head {

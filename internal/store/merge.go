@@ -56,12 +56,18 @@ func (m *merger) add(dir string) error {
 	if m.Run == nil {
 		m.Run = new(*f.Run)
 		m.Run.Placements = nil // They name the arms as they were called before.
-		m.Run.Plan.Comparisons, m.Run.Guests, m.Run.Finished, m.Run.Profiles, m.Run.Failures, m.Run.Work = nil, nil, nil, nil, nil, nil
+		m.Run.Plan.Comparisons = nil
+		m.Run.Guests = nil
+		m.Run.Finished = nil
+		m.Run.Profiles = nil
+		m.Run.Failures = nil
+		m.Run.Work = nil
 	}
 	if f.Run.Versions.BinarySHA256 != m.Run.Versions.BinarySHA256 {
 		return errors.New("the schedbench binary was replaced while it was measured; measure again")
 	}
-	m.Run.Ended, m.Run.Failures = f.Run.Ended, append(m.Run.Failures, f.Run.Failures...)
+	m.Run.Ended = f.Run.Ended
+	m.Run.Failures = append(m.Run.Failures, f.Run.Failures...)
 	for _, work := range f.Run.Work {
 		if !slices.ContainsFunc(m.Run.Work, func(w results.Work) bool { return w.Plugin == work.Plugin && w.Workload == work.Workload }) {
 			m.Run.Work = append(m.Run.Work, work)
@@ -89,7 +95,8 @@ func (m *merger) add(dir string) error {
 
 func (m *merger) addGuests(guests []results.Guest) error {
 	for _, g := range guests {
-		if g.Arm = m.rename(g.Arm); g.Arm == "" {
+		g.Arm = m.rename(g.Arm)
+		if g.Arm == "" {
 			continue
 		}
 		i := slices.IndexFunc(m.Run.Guests, func(h results.Guest) bool { return h.Plugin == g.Plugin && h.Arm == g.Arm })
@@ -115,7 +122,8 @@ func (m *merger) addPlan(plan results.Plan) (map[results.Key]int, error) {
 			return nil, fmt.Errorf("the workload %s changed while it was measured; measure again", c.WorkloadRef)
 		default:
 			earlier[c.Key()] = merged.Rounds
-			merged.Rounds, merged.Took = merged.Rounds+c.Rounds, merged.Took+c.Took
+			merged.Rounds = merged.Rounds + c.Rounds
+			merged.Took = merged.Took + c.Took
 			merged.Unpinned = merged.Unpinned || c.Unpinned
 		}
 	}

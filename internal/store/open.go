@@ -158,7 +158,9 @@ func (s *Store) reopen(now *results.Run) error {
 		}
 		s.samples[sampleKey{c.Key(), ref.Arm, ref.Round}] = sample
 	}
-	s.Run.Ended, s.Run.Failures, s.Run.Plan.Profiles = time.Time{}, nil, now.Plan.Profiles
+	s.Run.Ended = time.Time{}
+	s.Run.Failures = nil
+	s.Run.Plan.Profiles = now.Plan.Profiles
 	// The mark comes off only when a verification has run to its end.
 	s.Run.Verification.Skipped = s.Run.Verification.Skipped || now.Verification.Skipped
 	return s.Save()
@@ -194,12 +196,15 @@ func samePlan(was, now results.Plan) bool {
 
 func whatChanged(was, now *results.Run) string {
 	sameGuest := func(a, b results.Guest) bool {
-		a.File, b.File = "", ""
+		a.File = ""
+		b.File = ""
 		return reflect.DeepEqual(a, b)
 	}
-	wasMachine, nowMachine := was.Machine, now.Machine
+	wasMachine := was.Machine
+	nowMachine := now.Machine
 	// The kernel keeps a little more or less at each boot.
-	wasMachine.MemoryBytes, nowMachine.MemoryBytes = 0, 0
+	wasMachine.MemoryBytes = 0
+	nowMachine.MemoryBytes = 0
 	switch {
 	case was.Versions.BinarySHA256 != now.Versions.BinarySHA256:
 		return "the schedbench binary has changed"

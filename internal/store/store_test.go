@@ -53,8 +53,12 @@ func TestOnlySavedSamplesCountAndTheyPairByRound(t *testing.T) {
 }
 
 func TestResumeAllowsOnlyWhatARunMayChange(t *testing.T) {
-	dir, was := t.TempDir(), plannedRun()
-	was.Plan.Profiles, was.Verification.Skipped, was.Plan.Comparisons[0].Rounds, was.Plan.Comparisons[0].Took = true, true, 9, 1
+	dir := t.TempDir()
+	was := plannedRun()
+	was.Plan.Profiles = true
+	was.Verification.Skipped = true
+	was.Plan.Comparisons[0].Rounds = 9
+	was.Plan.Comparisons[0].Took = 1
 	s, err := Create(dir, was, request.Request{})
 	mustSucceed(t, err, s.Close())
 

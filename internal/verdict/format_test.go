@@ -18,8 +18,11 @@ func TestFormats(t *testing.T) {
 	v := testbench.Judge(t,
 		same+testbench.TwoArms("Cycle", 10_000, 20_000)+testbench.Counted("Parse", "allocs/op", 0)+testbench.Timed("Old", 3)+testbench.Timed("Sort", 2e6),
 		same+testbench.TwoArms("Cycle", 7_000, 19_000)+testbench.Counted("Parse", "allocs/op", 1)+testbench.Timed("New", 3)+testbench.Timed("Sort", 1e6), "")
-	v.Base, v.Head, v.Command = "old.txt", "new 2.txt", []string{"schedbench", "gate", "old.txt", "new 2.txt"}
-	v.Failures, v.Warnings = []string{"new 2.txt:9: FAIL"}, []string{"old.txt:3: mended"}
+	v.Base = "old.txt"
+	v.Head = "new 2.txt"
+	v.Command = []string{"schedbench", "gate", "old.txt", "new 2.txt"}
+	v.Failures = []string{"new 2.txt:9: FAIL"}
+	v.Warnings = []string{"old.txt:3: mended"}
 	for _, f := range verdict.Formats {
 		golden.Check(t, "testdata/"+f.FileName(), testbench.Written(t, v, f))
 	}
@@ -29,7 +32,9 @@ func TestNamesStayText(t *testing.T) {
 	const name = "A/x=<img>&\"`a|b\\|c*@all[l](u)]]>\a\x1b]0;\u202e"
 	const shown = "A/x=<img>&\"`a|b\\|c*@all[l](u)]]>" + `\a\x1b]0;\u202e ns/op`
 	v := testbench.Judge(t, testbench.Timed(name, 1), testbench.Timed(name, 2), "")
-	v.Head, v.Warnings, v.Failures = name, []string{name + "\n# heading"}, []string{name}
+	v.Head = name
+	v.Warnings = []string{name + "\n# heading"}
+	v.Failures = []string{name}
 
 	for _, f := range verdict.Formats {
 		if out := testbench.Written(t, v, f); f != verdict.JSON && strings.ContainsAny(out, "\a\x1b\u202e") || strings.Contains(out, "\n# heading") {
@@ -62,7 +67,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	for i := range 2000 {
 		long := fmt.Sprint(i, strings.Repeat("`|", i))
 		v.Rows = append(v.Rows, verdict.Row{Row: results.Row{Unit: long}, Note: long, Status: verdict.Vanished, Judged: i < 1000})
-		v.Failures, v.Warnings = append(v.Failures, long), append(v.Warnings, long)
+		v.Failures = append(v.Failures, long)
+		v.Warnings = append(v.Warnings, long)
 	}
 	if out := testbench.Written(t, v, verdict.Markdown); len(out) > 65_536 || strings.Count(out, "more are left out") != 4 {
 		t.Errorf("got %d bytes and %d notes of what is left out, want 4", len(out), strings.Count(out, "more are left out"))

@@ -66,7 +66,8 @@ func (v *Verdict) outcome() string {
 
 // Summary is the verdict in one line, such as "FAIL: 1 regressed, 5 unchanged; 3 not judged".
 func (v *Verdict) Summary() string {
-	counts, informing := map[Status]int{}, 0
+	counts := map[Status]int{}
+	informing := 0
 	for _, r := range v.Rows {
 		if r.Judged {
 			counts[r.Status]++

@@ -123,9 +123,11 @@ func structFields(v reflect.Value) (keys []string, fields []reflect.Value) {
 		switch key, _, _ := strings.Cut(tag, ","); {
 		case key == "" && field.Anonymous && value.Kind() == reflect.Struct:
 			k, f := structFields(value)
-			keys, fields = append(keys, k...), append(fields, f...)
+			keys = append(keys, k...)
+			fields = append(fields, f...)
 		case key != "" && key != "-":
-			keys, fields = append(keys, key), append(fields, value)
+			keys = append(keys, key)
+			fields = append(fields, value)
 		}
 	}
 	return keys, fields

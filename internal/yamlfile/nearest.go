@@ -14,10 +14,12 @@ const maxListed = 24
 // none is close.
 func Nearest(name string, candidates []string) string {
 	name = normalize(name)
-	best, bestDistance := "", 0
+	best := ""
+	bestDistance := 0
 	for _, candidate := range candidates {
 		c := normalize(candidate)
-		shorter, longer := min(len(name), len(c)), max(len(name), len(c))
+		shorter := min(len(name), len(c))
+		longer := max(len(name), len(c))
 		if longer > 8*shorter {
 			continue
 		}
@@ -25,7 +27,8 @@ func Nearest(name string, candidates []string) string {
 		partOf := shorter >= 3 && (strings.Contains(name, c) || strings.Contains(c, name))
 		near := distance <= max(2, longer/3) && distance < shorter
 		if (near || partOf) && (best == "" || distance < bestDistance) {
-			best, bestDistance = candidate, distance
+			best = candidate
+			bestDistance = distance
 		}
 	}
 	return best

@@ -96,14 +96,17 @@ func (n Node) Pairs() []Pair {
 	seen := map[string]bool{}
 	for _, pair := range append(own, merged...) {
 		if key := pair.Key.Text(); !seen[key] {
-			seen[key], pairs = true, append(pairs, pair)
+			seen[key] = true
+			pairs = append(pairs, pair)
 		}
 	}
 	return pairs
 }
 
 func (n Node) child(name string, node *yaml.Node) Node {
-	n.Line, n.name, n.node = node.Line, name, cmp.Or(node.Alias, node)
+	n.Line = node.Line
+	n.name = name
+	n.node = cmp.Or(node.Alias, node)
 	return n
 }
 

@@ -25,7 +25,8 @@ func (n Node) decodeScalar(v reflect.Value) (err error) {
 	target := v.Addr().Interface()
 	node := *n.node
 	if v.Kind() != reflect.String {
-		node.Tag, node.Style = "", 0 // Quotes around a number or a boolean do no harm.
+		node.Tag = ""
+		node.Style = 0 // Quotes around a number or a boolean do no harm.
 	}
 	switch parser, parsesText := target.(encoding.TextUnmarshaler); {
 	case n.unmarshal != nil:

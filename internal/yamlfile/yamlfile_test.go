@@ -106,7 +106,8 @@ func TestErrors(t *testing.T) {
 }
 
 func TestAliasBombsAreRefused(t *testing.T) {
-	lists, merges := "a0: &a0 [x, x]\n", "a0: &a0 {x: x}\n"
+	lists := "a0: &a0 [x, x]\n"
+	merges := "a0: &a0 {x: x}\n"
 	for i := 1; i < 100; i++ {
 		lists += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 		merges += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i, i-1)

@@ -86,7 +86,8 @@ func TestBisectFindsACommitOfAMergedBranch(t *testing.T) {
 		t.Errorf("a leak on another workload: got %+v, error %v", f, err)
 	}
 	for want, ends := range map[string][2]string{"give the older commit first": {"main", good}, "the same commit": {good, good}, "cannot build": {good, broken}} {
-		b.Good, b.Bad = ends[0], ends[1]
+		b.Good = ends[0]
+		b.Bad = ends[1]
 		if _, err := b.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}

@@ -166,7 +166,9 @@ func (g Guest) Sample(c results.Comparison, isGuest bool, random *rand.Rand) *re
 		s.Pods = fit
 	}
 	mean := noisy(g.podTime(), 0.01) + plus("slow", 1e6)
-	rare, rarest, first := plus("rare-pod", 100*g.podTime()), plus("rarest-pod", 200*g.podTime()), random.IntN(Pods)
+	rare := plus("rare-pod", 100*g.podTime())
+	rarest := plus("rarest-pod", 200*g.podTime())
+	first := random.IntN(Pods)
 	for pod := first; pod < first+s.Pods; pod++ {
 		if pod%200 == 0 {
 			mean += rare / float64(s.Pods)
@@ -219,7 +221,9 @@ func (g Guest) Profile() []byte {
 		for _, name := range []string{"runtime.nanotime", "time.Since", "main." + word, "example.com/sdk.call"} {
 			f := &profile.Function{ID: uint64(len(p.Function) + 1), Name: name}
 			l := &profile.Location{ID: f.ID, Line: []profile.Line{{Function: f}}}
-			p.Function, p.Location, sample.Location = append(p.Function, f), append(p.Location, l), append(sample.Location, l)
+			p.Function = append(p.Function, f)
+			p.Location = append(p.Location, l)
+			sample.Location = append(sample.Location, l)
 		}
 		p.Sample = append(p.Sample, sample)
 	}

@@ -96,7 +96,8 @@ func TestARunCutOffAnywhereNeverPasses(t *testing.T) {
 			t.Errorf("cut after %d bytes:\n%s", end, output)
 		}
 	}
-	results, cut := testbench.Timed("A", 100)+testbench.Timed("B", 100), strings.TrimSuffix(first, runEnding)
+	results := testbench.Timed("A", 100) + testbench.Timed("B", 100)
+	cut := strings.TrimSuffix(first, runEnding)
 	expectGate(t, "the base is cut", cut, first, "", 1, "old.txt:23: the run was cut off")
 	expectGate(t, "an earlier run is cut", first, cut+first, "", 1, "new.txt:23: the run was cut off")
 	expectGate(t, "both are cut in their second run", first+cut, first+cut, "", 1, "cut off")
@@ -148,7 +149,10 @@ func TestStandardInput(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func(old *os.File) { os.Stdin, _ = old, stdin.Close() }(os.Stdin)
+	defer func(old *os.File) {
+		os.Stdin = old
+		_ = stdin.Close()
+	}(os.Stdin)
 	os.Stdin = stdin
 	code, output := outputOf(t, Gate{Base: testbench.WriteFile(t, "old.txt", testbench.Timed("A", 100)), Head: "-"})
 	if code != 1 || !strings.Contains(output, "1 regressed") || !strings.Contains(output, "standard input:11:") {

@@ -44,7 +44,8 @@ func fakeGate(t *testing.T) (Gate, func() []string) {
 func gateGuests(t *testing.T, base, head string, edit func(*Gate)) (*verdict.Verdict, []string) {
 	t.Helper()
 	g, runs := fakeGate(t)
-	g.Base, g.Head = testbench.WriteFile(t, "old.wasm", base), testbench.WriteFile(t, "new.wasm", head)
+	g.Base = testbench.WriteFile(t, "old.wasm", base)
+	g.Head = testbench.WriteFile(t, "new.wasm", head)
 	edit(&g)
 	v, err := g.Run(t.Context())
 	if err != nil {
@@ -84,9 +85,11 @@ func TestAgainst(t *testing.T) {
 			t.Errorf("the other gate's folder was touched: %v", err)
 		}
 	}()
-	hash, before := testrepo.Git(t, "rev-parse", "HEAD"), testrepo.Snapshot(t)
+	hash := testrepo.Git(t, "rev-parse", "HEAD")
+	before := testrepo.Snapshot(t)
 	t.Setenv(fake.WasmVariable, "23")
-	g.Against, g.Measure = "HEAD", request.Request{Rounds: 5, Out: filepath.Join(t.TempDir(), "kept")}
+	g.Against = "HEAD"
+	g.Measure = request.Request{Rounds: 5, Out: filepath.Join(t.TempDir(), "kept")}
 	v, err := g.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -160,7 +163,10 @@ func TestTwoGuests(t *testing.T) {
 
 func TestANamedWorkloadIsTheOnlyOne(t *testing.T) {
 	policy := testbench.WriteFile(t, "policy.yaml", "rules: [{match: '.unit:startup-ns', inform: true}, {match: '/point:/./', inform: true}]")
-	v, runs := gateGuests(t, "20", "20", func(g *Gate) { g.Policy, g.Measure = policy, request.Request{Workloads: []string{"spread"}, Rounds: 6} })
+	v, runs := gateGuests(t, "20", "20", func(g *Gate) {
+		g.Policy = policy
+		g.Measure = request.Request{Workloads: []string{"spread"}, Rounds: 6}
+	})
 	if v.ExitCode() != 0 || len(runs) < 2 || slices.ContainsFunc(runs, func(run string) bool { return !strings.Contains(run, "spread") }) {
 		t.Fatalf("got %q and:\n%s", runs, testbench.Written(t, v, verdict.Text))
 	}
@@ -176,7 +182,8 @@ func TestAnAddedWorkloadThatFails(t *testing.T) {
 		t.Errorf("in the head alone: got %+v", v)
 	}
 	v, _ = gateGuests(t, "20 fail@unschedulable", "20 fail@unschedulable", few)
-	if testbench.WantIn(t, strings.Join(v.Warnings, "\n"), "on unschedulable was not measured", "told to fail"); len(v.Failures) > 0 {
+	testbench.WantIn(t, strings.Join(v.Warnings, "\n"), "on unschedulable was not measured", "told to fail")
+	if len(v.Failures) > 0 {
 		t.Errorf("in the base too: got %+v", v)
 	}
 }
@@ -207,7 +214,8 @@ func TestUnlikeWorkloadsAreNotJudged(t *testing.T) {
 	g, _ := fakeGate(t)
 	enterRepository(t, g.Schedbench)
 	t.Setenv(fake.WasmVariable, "40")
-	g.Against, g.Measure = "HEAD", request.Request{Workloads: []string{"churn"}, Tiers: []results.Tier{results.Cycle}, Rounds: 6}
+	g.Against = "HEAD"
+	g.Measure = request.Request{Workloads: []string{"churn"}, Tiers: []results.Tier{results.Cycle}, Rounds: 6}
 	v, err := g.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -217,7 +225,8 @@ func TestUnlikeWorkloadsAreNotJudged(t *testing.T) {
 
 func TestMeasurementsThatEndBadly(t *testing.T) {
 	g, runs := fakeGate(t)
-	g.Base, g.Head = testbench.WriteFile(t, "old.wasm", "20"), testbench.WriteFile(t, "new.wasm", "20 hang")
+	g.Base = testbench.WriteFile(t, "old.wasm", "20")
+	g.Head = testbench.WriteFile(t, "new.wasm", "20 hang")
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
 		for runs()[0] == "" && ctx.Err() == nil {
@@ -244,7 +253,8 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 		t.Errorf("a disagreement: got %+v, error %v; want its first line and the way around it", v, err)
 	}
 
-	g.Head, g.Measure.TimeLimit = g.Base, time.Nanosecond
+	g.Head = g.Base
+	g.Measure.TimeLimit = time.Nanosecond
 	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 4 || len(v.Unmeasured) != 4 {
 		t.Errorf("no time: got %+v, error %v; want exit 3 after one turn", v, err)
 	} else {
@@ -253,7 +263,8 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 		}
 	}
 
-	g.Head, g.Measure = testbench.WriteFile(t, "new.wasm", "20 fail"), request.Request{Out: t.TempDir()}
+	g.Head = testbench.WriteFile(t, "new.wasm", "20 fail")
+	g.Measure = request.Request{Out: t.TempDir()}
 	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 1 || !slices.Contains(v.Failures, "told to fail") {
 		t.Errorf("a failure: got %+v, error %v", v, err)
 	}

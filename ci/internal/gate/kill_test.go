@@ -53,7 +53,8 @@ func killGate(t *testing.T, g Gate, runs func() []string) {
 
 func TestKilledWhileMeasuring(t *testing.T) {
 	g, runs := fakeGate(t)
-	g.Base, g.Head = testbench.WriteFile(t, "old.wasm", "20"), testbench.WriteFile(t, "new.wasm", "20 hang")
+	g.Base = testbench.WriteFile(t, "old.wasm", "20")
+	g.Head = testbench.WriteFile(t, "new.wasm", "20 hang")
 	killGate(t, g, runs)
 }
 

@@ -39,7 +39,9 @@ func TestGateOnAUsersRepository(t *testing.T) {
 	testrepo.Git(t, "switch", "--create", "topic", fork)
 	testrepo.Commit(t, "Write the docs", "README", "")
 	t.Chdir("plugin")
-	g.Against, g.BuildCommand, g.Measure = "main", fake.Build, quickly
+	g.Against = "main"
+	g.BuildCommand = fake.Build
+	g.Measure = quickly
 
 	g.Measure.Out = filepath.Join(t.TempDir(), "same")
 	if v := mustGate(t, g); v.ExitCode() != 0 || !v.Identical || runs()[0] != "" {
@@ -50,7 +52,8 @@ func TestGateOnAUsersRepository(t *testing.T) {
 	if err := os.Remove("../gone"); err != nil {
 		t.Fatal(err)
 	}
-	g.BuildCommand, g.Measure.Out = fake.Build+" && { ! grep 23 guest || test -f untracked -a ! -f ../gone; }", filepath.Join(t.TempDir(), "kept")
+	g.BuildCommand = fake.Build + " && { ! grep 23 guest || test -f untracked -a ! -f ../gone; }"
+	g.Measure.Out = filepath.Join(t.TempDir(), "kept")
 	t.Chdir("..")
 	before := testrepo.Snapshot(t)
 	t.Chdir("plugin")
@@ -75,7 +78,8 @@ func TestRepositoriesThatCannotBeGated(t *testing.T) {
 	testrepo.Commit(t, "More")
 	fails := func(command, want string) {
 		t.Helper()
-		g.Against, g.BuildCommand = "main", command
+		g.Against = "main"
+		g.BuildCommand = command
 		if _, err := g.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got the error %v, want %q", command, err, want)
 		}
@@ -105,7 +109,9 @@ func TestABuildFindsSubmodulesAndNeighbours(t *testing.T) {
 	testrepo.Git(t, "-C", "lib", "commit", "--message", "Start")
 	testrepo.Commit(t, "Start")
 	testrepo.Write(t, "lib/guest", "30")
-	g.Against, g.BuildCommand, g.Measure = "main", `cat ../sdk/magic lib/guest >"$OUT"`, quickly
+	g.Against = "main"
+	g.BuildCommand = `cat ../sdk/magic lib/guest >"$OUT"`
+	g.Measure = quickly
 	if r := mustGate(t, g).Rows[0]; math.Abs(r.Change-0.5) > 0.02 {
 		t.Errorf("got %+v, want 50%% more", r)
 	}
@@ -154,7 +160,8 @@ func TestTenSmallChangesFailWithAHistory(t *testing.T) {
 	if v := mustGate(t, g); v.ExitCode() != 0 || v.Warnings != nil {
 		t.Errorf("once accepted: %s, %q", v.Summary(), v.Warnings)
 	}
-	g.Base, g.Head = bench(12), bench(12)
+	g.Base = bench(12)
+	g.Head = bench(12)
 	if v := mustGate(t, g); v.Rows[0].Status != verdict.Drifted {
 		t.Errorf("with changes that were never filed: %s", v.Summary())
 	}
@@ -185,7 +192,9 @@ func TestAMeasuringGateAddsItsChangeToTheHistory(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	g.Against, g.BuildCommand, g.Measure = "main", fake.Build, quickly
+	g.Against = "main"
+	g.BuildCommand = fake.Build
+	g.Measure = quickly
 	for guest, want := range map[string]verdict.Status{"20.4": verdict.Drifted, "20.0": verdict.Unchanged} {
 		testrepo.Write(t, "guest", guest)
 		if v := mustGate(t, g); v.Rows[0].Status != want {

@@ -65,7 +65,8 @@ func (s *Session) programsTurn(ctx context.Context, r request.Request, optional 
 		first = 0 // The head's time is not spent on what the base lacks.
 	}
 	for _, i := range [2]int{first, 1 - first} {
-		program, own := s.Head.Path, r
+		program := s.Head.Path
+		own := r
 		if sides[i] == Base {
 			program = s.Base.Path
 			own.NoVerify = true

@@ -52,15 +52,18 @@ func (f fakeGuests) Take(_ context.Context, b measure.Batch) (base, head *result
 		add := func(name string, iterations int, v results.Value) {
 			at := slices.IndexFunc(r.Series, func(s *results.Series) bool { return string(s.Name) == name && s.Unit == v.Unit })
 			if at < 0 {
-				at, r.Series = len(r.Series), append(r.Series, results.NewSeries(results.NewRow(results.Name(name), v.Unit)))
+				at = len(r.Series)
+				r.Series = append(r.Series, results.NewSeries(results.NewRow(results.Name(name), v.Unit)))
 			}
 			s := r.Series[at]
-			s.Values, s.Iterations = append(s.Values, v.Value), append(s.Iterations, iterations)
+			s.Values = append(s.Values, v.Value)
+			s.Iterations = append(s.Iterations, iterations)
 		}
 		var sample *results.Sample
 		for range b.Rounds {
 			for _, arm := range []string{results.ArmNative, results.ArmWasm} {
-				if sample = (fake.Guest{"10"}).Sample(c, false, f.random); arm == results.ArmWasm {
+				sample = (fake.Guest{"10"}).Sample(c, false, f.random)
+				if arm == results.ArmWasm {
 					sample = guest.Sample(c, true, f.random)
 				} else if !guest.Has("native", c) {
 					continue
@@ -131,7 +134,8 @@ func TestEachKindOfFaultFails(t *testing.T) {
 func TestALargeRegressionEndsTheMeasuring(t *testing.T) {
 	v := judgeGuests(t, "20", "20 slow-SignPod slow-to-verify@basic", "")
 	text := testbench.Written(t, v, verdict.Text)
-	if testbench.WantIn(t, text, "point=SignPod", "measured again", "measuring stopped before the cycle tier of Guest on cordoned"); v.ExitCode() != 1 {
+	testbench.WantIn(t, text, "point=SignPod", "measured again", "measuring stopped before the cycle tier of Guest on cordoned")
+	if v.ExitCode() != 1 {
 		t.Errorf("got exit %d", v.ExitCode())
 	}
 	if i := slices.IndexFunc(v.Rows, func(r verdict.Row) bool { return r.Comparison.Workload != "basic" }); i >= 0 {
@@ -141,7 +145,8 @@ func TestALargeRegressionEndsTheMeasuring(t *testing.T) {
 
 func TestAnUnfinishedVerificationIsNoPass(t *testing.T) {
 	v := judgeGuests(t, "20", "20 slow-to-verify@basic", "")
-	if testbench.WantIn(t, testbench.Written(t, v, verdict.Text), "the rest of the verification of Guest", "--verify-time"); v.ExitCode() != 3 {
+	testbench.WantIn(t, testbench.Written(t, v, verdict.Text), "the rest of the verification of Guest", "--verify-time")
+	if v.ExitCode() != 3 {
 		t.Errorf("got exit %d, want 3", v.ExitCode())
 	}
 }
@@ -172,7 +177,8 @@ func TestAPassSaysWhatItDidNotSee(t *testing.T) {
 	} {
 		t.Run(c.base+" "+c.head, func(t *testing.T) {
 			v := judgeGuests(t, c.base, c.head, c.policy)
-			if testbench.WantIn(t, testbench.Written(t, v, verdict.Text), c.says, "PASS"); v.ExitCode() != 0 {
+			testbench.WantIn(t, testbench.Written(t, v, verdict.Text), c.says, "PASS")
+			if v.ExitCode() != 0 {
 				t.Errorf("got exit %d", v.ExitCode())
 			}
 		})

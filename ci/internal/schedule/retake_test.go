@@ -37,12 +37,14 @@ type simulator struct {
 func (s *simulator) Paired() bool { return s.paired }
 
 func (s *simulator) Take(_ context.Context, batch measure.Batch) (base, head *results.Result, err error) {
-	slowdown, rounds := s.slowdowns[min(len(s.takes), len(s.slowdowns)-1)], batch.Rounds
+	slowdown := s.slowdowns[min(len(s.takes), len(s.slowdowns)-1)]
+	rounds := batch.Rounds
 	if !batch.Profiles {
 		s.takes = append(s.takes, fmt.Sprint(rounds, batch.Plugins))
 	}
 	run := &results.Run{FormatVersion: results.FormatVersion}
-	base, head = &results.Result{}, &results.Result{Folders: []*results.Folder{{Run: run}}}
+	base = &results.Result{}
+	head = &results.Result{Folders: []*results.Folder{{Run: run}}}
 	for i := range s.plugins {
 		c := results.Comparison{Tier: results.Cycle, Plugin: fmt.Sprint("P", i), Workload: "basic", Nodes: 1, Pods: 1, Rounds: rounds}
 		if len(batch.Plugins) > 0 && !slices.Contains(batch.Plugins, c.Plugin) {
@@ -58,7 +60,9 @@ func (s *simulator) Take(_ context.Context, batch measure.Batch) (base, head *re
 			b.Values = append(b.Values, math.Exp(drift+s.noise*s.random.NormFloat64()))
 			h.Values = append(h.Values, math.Exp(drift+s.noise*s.random.NormFloat64())*(1+slowdown))
 		}
-		base.Series, head.Series, slowdown = append(base.Series, b), append(head.Series, h), 0
+		base.Series = append(base.Series, b)
+		head.Series = append(head.Series, h)
+		slowdown = 0
 	}
 	return base, head, nil
 }
@@ -119,7 +123,8 @@ func TestSimulatedRatesOfTwoGuests(t *testing.T) {
 				right++
 			}
 		}
-		if t.Logf("%v slower: exit %d in %d of %d", slowdown, want, right, trials); right < trials*97/100 {
+		t.Logf("%v slower: exit %d in %d of %d", slowdown, want, right, trials)
+		if right < trials*97/100 {
 			t.Error("want 97%")
 		}
 	}
@@ -134,7 +139,8 @@ func TestRetakesKeepTheFalseAlarmRate(t *testing.T) {
 	const trials = 6000
 	p := testbench.Policy(t, "threshold: 0%")
 	s := &simulator{random: rand.New(rand.NewPCG(3, 4)), plugins: 6, noise: 0.17, slowdowns: []float64{0}}
-	alarms, retaken := 0, 0
+	alarms := 0
+	retaken := 0
 	for i := range trials {
 		s.paired = i%2 == 1
 		if s.judge(t, p).ExitCode() == exit.Failed {

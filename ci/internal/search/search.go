@@ -146,7 +146,9 @@ func (s *searcher) run(ctx context.Context) (r Result, err error) {
 			break // Otherwise noise may have misled the search, which is worth a second one.
 		}
 	}
-	s.leastTakes, s.known.Before, s.known.Last = 1, 0, s.last
+	s.leastTakes = 1
+	s.known.Before = 0
+	s.known.Last = s.last
 	return s.widen(ctx, r, total)
 }
 
@@ -170,11 +172,14 @@ func (s *searcher) widen(ctx context.Context, r Result, total *trial) (Result, e
 	r.Outcome = Unsure
 	switch {
 	case !holds:
-		r.Before, r.Last, whole = 0, s.last, total
+		r.Before = 0
+		r.Last = s.last
+		whole = total
 	case s.between():
 		r.Outcome = Spread
 	}
-	r.Change, r.Total = whole.mean(), total.mean()
+	r.Change = whole.mean()
+	r.Total = total.mean()
 	return r, err
 }
 
@@ -222,7 +227,8 @@ func (s *searcher) cross(ctx context.Context, share float64) (before, last int, 
 			before = c
 		}
 		if share == 0.5 {
-			s.known.Before, s.known.Last = before, last
+			s.known.Before = before
+			s.known.Last = last
 		}
 	}
 }
@@ -295,7 +301,8 @@ func (s *searcher) trial(ctx context.Context, commits ...int) (t *trial, err err
 	}
 	if names[0] == names[1] {
 		const enoughForAnInterval = 6
-		t.gaps[0], t.takes = make([]float64, enoughForAnInterval), math.MaxInt
+		t.gaps[0] = make([]float64, enoughForAnInterval)
+		t.takes = math.MaxInt
 		return t, nil
 	}
 	key := strings.Join(names, " ")

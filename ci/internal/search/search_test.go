@@ -50,14 +50,16 @@ func (f *fake) Measure(_ context.Context, commits []int, _ int) ([][]float64, er
 	if slices.ContainsFunc(commits, func(c int) bool { return slices.Contains(f.crashy, c) }) {
 		return nil, ErrSkip
 	}
-	if f.takes++; f.takes > f.patience && f.patience > 0 {
+	f.takes++
+	if f.takes > f.patience && f.patience > 0 {
 		return nil, errTired
 	}
 	gaps := make([][]float64, len(commits)-1)
 	for range map[int]int{2: 6, 3: 4}[len(commits)] {
 		costs := make([]float64, len(commits))
 		for i, c := range commits {
-			if costs[i] = f.cost(c) + f.noise/math.Sqrt2*f.random.NormFloat64(); f.random.Float64() < f.stalls {
+			costs[i] = f.cost(c) + f.noise/math.Sqrt2*f.random.NormFloat64()
+			if f.random.Float64() < f.stalls {
 				costs[i] += f.random.Float64()
 			}
 			if i > 0 {
@@ -89,7 +91,8 @@ func TestOutcomes(t *testing.T) {
 		"an improvement":             {fake{steps: map[int]float64{5: -0.15}}, Same, 0, 15, 1},
 		"no time to finish a search": {fake{steps: map[int]float64{11: 0.15}, patience: 3}, Unsure, 8, 12, 4},
 	} {
-		c.noise, c.random = 0.01, rand.New(rand.NewPCG(1, 1))
+		c.noise = 0.01
+		c.random = rand.New(rand.NewPCG(1, 1))
 		r, err := Search(t.Context(), 16, &c.fake, Settings{Trim: 0.2, Least: 0.05})
 		if r.Outcome != c.want || r.Before != c.before || r.Last != c.last || c.takes > c.mostTakes || errors.Is(err, errTired) != (c.patience > 0) {
 			t.Errorf("%s: got %s in %d..%d after %d takes, error %v; want %s in %d..%d", name, r.Outcome, r.Before, r.Last, c.takes, err, c.want, c.before, c.last)
@@ -100,7 +103,9 @@ func TestOutcomes(t *testing.T) {
 func TestNoiseCostsAnswersButGivesNoWrongOnes(t *testing.T) {
 	const trials = 200
 	for noise, want := range map[float64]int{0.03: trials * 95 / 100, 0.08: trials * 9 / 10, 0.25: 0} {
-		random, right, wrong := rand.New(rand.NewPCG(2, 2)), 0, 0
+		random := rand.New(rand.NewPCG(2, 2))
+		right := 0
+		wrong := 0
 		for range trials {
 			culprit := 1 + random.IntN(15)
 			r, err := Search(t.Context(), 16, &fake{steps: map[int]float64{culprit: 0.15}, noise: noise, stalls: 0.05, random: random}, Settings{Trim: 0.2, Least: 0.05})
@@ -111,7 +116,8 @@ func TestNoiseCostsAnswersButGivesNoWrongOnes(t *testing.T) {
 				right++
 			}
 		}
-		if t.Logf("noise of %v a round: %d right, %d wrong", noise, right, wrong); right < want || wrong > trials/50 {
+		t.Logf("noise of %v a round: %d right, %d wrong", noise, right, wrong)
+		if right < want || wrong > trials/50 {
 			t.Errorf("noise of %v a round: want %d right, and hardly any wrong", noise, want)
 		}
 	}

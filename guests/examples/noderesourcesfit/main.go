@@ -122,9 +122,11 @@ func (f *Fit) Filter(state *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) *sdk
 	if len(found) == 0 {
 		return nil
 	}
-	code, reasons := sdk.Unschedulable, make([]string, 0, len(found))
+	code := sdk.Unschedulable
+	reasons := make([]string, 0, len(found))
 	for _, s := range found {
-		if reasons = append(reasons, s.reason); s.unresolvable {
+		reasons = append(reasons, s.reason)
+		if s.unresolvable {
 			code = sdk.UnschedulableAndUnresolvable
 		}
 	}
@@ -157,7 +159,8 @@ func (f *Fit) Score(state *sdk.CycleState, _ *sdk.Pod, node *sdk.NodeInfo) (int6
 	if !ok || r.forScore == nil {
 		return 0, sdk.AsStatus(errNoState)
 	}
-	used, allocatable := f.amounts(node.NonZeroRequested()), f.amounts(node.Allocatable())
+	used := f.amounts(node.NonZeroRequested())
+	allocatable := f.amounts(node.Allocatable())
 	var sum, counted int64
 	for i := range f.scored {
 		if allocatable[i] > 0 {

@@ -67,7 +67,8 @@ func (pl *TaintToleration) EventsToRegister() []sdk.ClusterEvent {
 }
 
 func (pl *TaintToleration) isSchedulableAfterNodeChange(pod *sdk.Pod, change sdk.Change) (bool, error) {
-	original, modified := k8s.Node(change.OldNode), k8s.Node(change.NewNode)
+	original := k8s.Node(change.OldNode)
+	modified := k8s.Node(change.NewNode)
 	wasUntolerated := original == nil || pl.hasUntoleratedTaint(k8s.Pod(pod), original)
 	return wasUntolerated && !pl.hasUntoleratedTaint(k8s.Pod(pod), modified), nil
 }

@@ -27,7 +27,9 @@ func NewPod(pod *v1.Pod) *sdk.Pod {
 		ContainerLimits:   podResources(spec, func(r v1.ResourceRequirements) v1.ResourceList { return r.Limits }),
 	}
 	if a := spec.Affinity; a != nil {
-		data.NodeAffinity, data.PodAffinity, data.PodAntiAffinity = nodeAffinity(a.NodeAffinity), podAffinity(a.PodAffinity), podAffinity((*v1.PodAffinity)(a.PodAntiAffinity))
+		data.NodeAffinity = nodeAffinity(a.NodeAffinity)
+		data.PodAffinity = podAffinity(a.PodAffinity)
+		data.PodAntiAffinity = podAffinity((*v1.PodAffinity)(a.PodAntiAffinity))
 	}
 	if spec.Priority != nil {
 		data.Priority = *spec.Priority

@@ -27,7 +27,8 @@ func NewSequence(pods []*v1.Pod, seed uint64) Sequence {
 	random := rand.New(rand.NewPCG(seed, 0))
 	runs := slices.Collect(slices.Chunk(pods, neighbours))
 	random.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
-	shuffled, start := slices.Concat(runs...), random.IntN(len(pods))
+	shuffled := slices.Concat(runs...)
+	start := random.IntN(len(pods))
 	return Sequence{slices.Concat(shuffled[start:], shuffled[:start])}
 }
 

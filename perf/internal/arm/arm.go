@@ -69,7 +69,8 @@ func (p Part) ProfileName() string {
 // code unless the user named a folder, and may be empty.
 func (p Part) Args(cacheDir string) plugin.Args {
 	args := p.Guest.Args
-	args.GuestURL, args.CompilationCacheDir = p.Guest.File, cmp.Or(args.CompilationCacheDir, cacheDir)
+	args.GuestURL = p.Guest.File
+	args.CompilationCacheDir = cmp.Or(args.CompilationCacheDir, cacheDir)
 	if p.Guest.Info != nil {
 		// A guest that is rebuilt during a run must not be measured as the old one.
 		args.GuestSHA256 = p.Guest.Info.SHA256

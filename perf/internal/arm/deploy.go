@@ -60,7 +60,8 @@ type deployment struct {
 
 func (d *deployment) add(part Part) error {
 	plugins := d.cfg.Profiles[0].Plugins
-	enabled, disabled := d.Enabled(d.index, multiPoint), d.Disabled(d.index, multiPoint)
+	enabled := d.Enabled(d.index, multiPoint)
+	disabled := d.Disabled(d.index, multiPoint)
 	at := slices.IndexFunc(plugins.MultiPoint.Enabled, named(part.Plugin))
 	absent := at < 0 && !enabledAtAPoint(plugins, part.Plugin)
 	if part.Kind == Compiled && part.Native == part.Plugin {

@@ -123,7 +123,8 @@ func (g Guests) Work(before Reading, pods int, compileCached bool) Work {
 
 	var collected collections
 	var growth float64
-	known, told := true, true
+	known := true
+	told := true
 	for i, to := range after.heaps {
 		from := before.heaps[i]
 		collected.add(from, to)

@@ -80,7 +80,8 @@ func (s Environment) add(ctx context.Context, r *Standalone, part Part) error {
 		if err != nil {
 			return err
 		}
-		r.Guests, r.closers = append(r.Guests, guest), append(r.closers, guest)
+		r.Guests = append(r.Guests, guest)
+		r.closers = append(r.closers, guest)
 		r.Driver.Add(guest.ForFramework(), s.sets(part, part.Guest.Info.ProfilePoints))
 	case Compiled, Extender:
 		native, err := s.native(ctx, part, r.State.Handle)
@@ -133,7 +134,8 @@ func (r *Standalone) serve(ctx context.Context, native fwk.Plugin, weight int64)
 	if err != nil {
 		return err
 	}
-	r.Extenders, r.Driver.Extenders = append(r.Extenders, cfg), append(r.Driver.Extenders, client)
+	r.Extenders = append(r.Extenders, cfg)
+	r.Driver.Extenders = append(r.Driver.Extenders, client)
 	return nil
 }
 

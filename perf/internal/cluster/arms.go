@@ -68,7 +68,8 @@ func (a *arms) configure(ctx context.Context, workloadConfig []byte) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	a.ofProfile, a.ofExtender = map[string]int{}, map[string]int{}
+	a.ofProfile = map[string]int{}
+	a.ofExtender = map[string]int{}
 	merged := base.DeepCopy()
 	merged.Profiles = nil
 	var notQueueSort []config.Plugin
@@ -78,11 +79,13 @@ func (a *arms) configure(ctx context.Context, workloadConfig []byte) ([]byte, er
 			return nil, err
 		}
 		for _, extender := range own.Extenders[len(base.Extenders):] {
-			a.ofExtender[extender.URLPrefix], merged.Extenders = i, append(merged.Extenders, extender)
+			a.ofExtender[extender.URLPrefix] = i
+			merged.Extenders = append(merged.Extenders, extender)
 		}
 		for _, profile := range own.Profiles {
 			profile.SchedulerName = profileName(i, profile.SchedulerName)
-			a.ofProfile[profile.SchedulerName], merged.Profiles = i, append(merged.Profiles, profile)
+			a.ofProfile[profile.SchedulerName] = i
+			merged.Profiles = append(merged.Profiles, profile)
 			for _, plugin := range profile.Plugins.QueueSort.Disabled {
 				if !slices.Contains(notQueueSort, plugin) {
 					notQueueSort = append(notQueueSort, plugin)
@@ -126,7 +129,8 @@ func (a *arms) registry() frameworkruntime.Registry {
 
 // attach notes the running scheduler, and gives it to the first arm.
 func (a *arms) attach(ctx context.Context, sched *scheduler.Scheduler) {
-	a.scheduler, a.extenders = sched, sched.Extenders
+	a.scheduler = sched
+	a.extenders = sched.Extenders
 	for _, subject := range a.all {
 		a.settings = append(a.settings, subject.Settings(ctx))
 	}

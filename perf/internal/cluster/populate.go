@@ -50,7 +50,8 @@ func (d *direct) populate(c *cluster, tCtx ktesting.TContext) error {
 	if err != nil {
 		return err
 	}
-	nodes, pods := len(d.set.Nodes), len(d.set.WarmupPods)
+	nodes := len(d.set.Nodes)
+	pods := len(d.set.WarmupPods)
 	// They would weigh on the heap that is measured.
 	d.set.Nodes = nil
 	d.set.WarmupPods = nil

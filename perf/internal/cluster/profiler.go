@@ -32,7 +32,8 @@ func (p *profiler) stop() error {
 		return err
 	}
 	allocs, err := p.stopAllocs()
-	p.cpu, p.allocs = append(p.cpu, cpu), append(p.allocs, allocs)
+	p.cpu = append(p.cpu, cpu)
+	p.allocs = append(p.allocs, allocs)
 	return err
 }
 

@@ -54,7 +54,8 @@ func (t *turn) count(left *int) {
 	if *left == 0 {
 		return
 	}
-	if *left--; t.bindsLeft+t.eventsLeft == 0 {
+	*left--
+	if t.bindsLeft+t.eventsLeft == 0 {
 		close(t.done)
 	}
 }
@@ -76,8 +77,10 @@ func (s *shared) stopPhase() {}
 func (s *shared) bound(pod *v1.Pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.changes++; s.current != nil {
-		s.current.binds, s.current.bound = append(s.current.binds, time.Now()), append(s.current.bound, pod)
+	s.changes++
+	if s.current != nil {
+		s.current.binds = append(s.current.binds, time.Now())
+		s.current.bound = append(s.current.bound, pod)
 		s.current.count(&s.current.bindsLeft)
 	}
 }
@@ -187,11 +190,13 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	t := &turn{binds: make([]time.Time, 0, len(pods)), bindsLeft: len(pods), eventsLeft: len(pods), done: make(chan struct{})}
 	s.follow(t)
 	s.journal.Drain(func(observe.Observation) {})
-	subject, collected := s.arms.all[arm], pacing.Collections()
+	subject := s.arms.all[arm]
+	collected := pacing.Collections()
 
 	var timed stretch
 	timed.before.arm = subject.Read()
-	timed.before.process, timed.start = observe.ReadProcess(), time.Now()
+	timed.before.process = observe.ReadProcess()
+	timed.start = time.Now()
 	err := createAll(s.tCtx, "measured pod", pods, func(pod *v1.Pod) error {
 		_, err := s.tCtx.Client().CoreV1().Pods(pod.Namespace).Create(s.tCtx, pod, metav1.CreateOptions{})
 		return err
@@ -209,7 +214,8 @@ func (s *shared) schedule(arm int, pods []*v1.Pod) (stretch, []observe.Observati
 	timed.after.arm = subject.Read()
 
 	// A turn in which the runtime had to collect has paid for its garbage.
-	if timed.binds = t.binds; pacing.Collections() == collected {
+	timed.binds = t.binds
+	if pacing.Collections() == collected {
 		timed.garbage = timed.after.process.Bytes - timed.before.process.Bytes
 	}
 	return timed, observations, s.arms.fault()
@@ -236,7 +242,8 @@ func (s *shared) await(t *turn) error {
 		unschedulable := len(s.arms.scheduler.SchedulingQueue.UnschedulablePods())
 		s.mu.Lock()
 		if unschedulable > 0 && unschedulable == t.bindsLeft {
-			leaving, t.bound = t.bound, nil
+			leaving = t.bound
+			t.bound = nil
 		}
 		s.mu.Unlock()
 		if err := s.remove(leaving); err != nil {
@@ -255,7 +262,8 @@ func (s *shared) follow(t *turn) {
 func (s *shared) awaitPostBind(pods int) (observations []observe.Observation) {
 	for ; ; time.Sleep(time.Millisecond) {
 		s.journal.Drain(func(o observe.Observation) {
-			if observations = append(observations, o); o.Series == point.PostBind.String() {
+			observations = append(observations, o)
+			if o.Series == point.PostBind.String() {
 				pods--
 			}
 		})

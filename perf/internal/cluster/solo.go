@@ -60,8 +60,10 @@ func (s *solo) bound(pod *v1.Pod) {
 		s.otherBinds++
 		return
 	}
-	p.end, p.measured[pod.UID] = time.Now(), true
-	if p.binds = append(p.binds, p.end); len(p.binds) == p.Pods {
+	p.end = time.Now()
+	p.measured[pod.UID] = true
+	p.binds = append(p.binds, p.end)
+	if len(p.binds) == p.Pods {
 		close(p.complete)
 	}
 }
@@ -94,7 +96,8 @@ func (s *solo) startPhase() {
 	}()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.start, s.current = time.Now(), p
+	p.start = time.Now()
+	s.current = p
 }
 
 func (s *solo) check(err error) {
@@ -125,7 +128,8 @@ func (s *solo) stopPhase() {
 		close(p.complete)
 	}
 	<-s.closed
-	p.stopped, s.finished = time.Now(), append(s.finished, p)
+	p.stopped = time.Now()
+	s.finished = append(s.finished, p)
 }
 
 func (s *solo) standing() (note string, measuring bool) {

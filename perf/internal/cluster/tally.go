@@ -69,13 +69,16 @@ func (t *tally) sample(subject *observe.Arm, price pacing.Price) (results.Sample
 	add(float64(used.Bytes), results.UnitBytesPerPod)
 	add(float64(used.Objects), results.UnitAllocsPerPod)
 	if subject.Spec.Has(arm.Wasm) {
-		if sample.Guest = usage.PerPod(sample.Pods, false); sample.Guest.AllocatedBytesPerPod != nil {
+		sample.Guest = usage.PerPod(sample.Pods, false)
+		if sample.Guest.AllocatedBytesPerPod != nil {
 			sample.Values = append(sample.Values, results.Value{Value: *sample.Guest.AllocatedBytesPerPod, Unit: results.UnitGuestBytesPerPod})
 		}
 	}
-	if sample.Points = t.durations.Points(); len(sample.Points) == 0 {
+	sample.Points = t.durations.Points()
+	if len(sample.Points) == 0 {
 		return sample, errors.New("the scheduler reported no duration in the measured phase")
 	}
-	first, last := t.stretches[0], t.stretches[len(t.stretches)-1]
+	first := t.stretches[0]
+	last := t.stretches[len(t.stretches)-1]
 	return sample, subject.CheckCalled(first.before.arm, last.after.arm, func(at string) bool { return len(t.durations.Of(at)) > 0 })
 }

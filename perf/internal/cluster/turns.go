@@ -110,7 +110,8 @@ func (t *turns) pass(arm int, start func() error) (*tally, error) {
 func (t *turns) timed(arm int, burst []*v1.Pod, into *tally) error {
 	pods := t.copy(burst)
 	s, observations, err := t.cluster.schedule(arm, pods)
-	t.placed, into.stretches = append(t.placed, pods...), append(into.stretches, s)
+	t.placed = append(t.placed, pods...)
+	into.stretches = append(into.stretches, s)
 	for _, o := range observations {
 		into.durations.Add(o)
 	}

@@ -53,7 +53,8 @@ func (c *scriptedCluster) schedule(arm int, pods []*v1.Pod) (s stretch, observat
 	s.start = c.now
 	timed := pods[0].Labels[untimedLabel] == ""
 	if timed {
-		if c.order = append(c.order, arm); c.last != arm {
+		c.order = append(c.order, arm)
+		if c.last != arm {
 			c.Errorf("arm %d was timed right after a pod of arm %d", arm, c.last)
 		}
 	}
@@ -66,7 +67,8 @@ func (c *scriptedCluster) schedule(arm int, pods []*v1.Pod) (s stretch, observat
 		if found := slices.Sorted(maps.Values(c.present)); timed && (len(found) != index || len(slices.Compact(found)) != index) {
 			c.Fatalf("%s found the pods %v, not one of each before it", pod.Name, found)
 		}
-		c.named[pod.Name], c.present[pod.Name] = true, index
+		c.named[pod.Name] = true
+		c.present[pod.Name] = index
 		took := c.cost(arm, index)
 		if !timed {
 			took = time.Hour

@@ -71,7 +71,8 @@ func (p *Profile) Filter(ctx context.Context, pod *v1.Pod, enough int, random *r
 		case !status.IsSuccess():
 			return fit, status.AsError()
 		default:
-			if fit.Feasible = append(fit.Feasible, node); len(fit.Feasible) == enough {
+			fit.Feasible = append(fit.Feasible, node)
+			if len(fit.Feasible) == enough {
 				return fit, nil
 			}
 		}

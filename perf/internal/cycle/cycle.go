@@ -54,7 +54,8 @@ func (Tier) RoundsPerJob(results.Comparison) int { return 1 }
 // Estimate implements [tier.Planner].
 func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	const start, perNode = 250 * time.Millisecond, 60 * time.Microsecond
-	arms, each := time.Duration(len(c.Arms)), tier.SampleTime(c)
+	arms := time.Duration(len(c.Arms))
+	each := tier.SampleTime(c)
 	return tier.Estimate{Job: start + arms*(2*each+time.Duration(c.Nodes)*perNode), Profiles: start + arms*wallShare*each}
 }
 
@@ -137,11 +138,13 @@ func (r *round) takeTurns(loops []*loop, turns int, run func(i, turn int) error)
 // timeCycles returns each arm's sample, so far with its pods and its guests' figures.
 // How many pods an arm gets is settled beforehand, so no pod's own time bears on whether it is timed.
 func (r *round) timeCycles(loops []*loop) ([]results.Sample, error) {
-	samples, turns := make([]results.Sample, len(loops)), minSlices
+	samples := make([]results.Sample, len(loops))
+	turns := minSlices
 	for i, l := range loops {
 		samples[i].Pods = tier.PodsPerRound(r.pods.Len(), l.cycleTime, r.sampleTime)
 		turns = max(turns, int(time.Duration(samples[i].Pods)*l.cycleTime/sliceTime))
-		l.guestsBefore, l.cycles = l.arm.Guests.Read(), 0
+		l.guestsBefore = l.arm.Guests.Read()
+		l.cycles = 0
 	}
 	err := r.takeTurns(loops, turns, func(i, turn int) error {
 		pods := samples[i].Pods

@@ -76,7 +76,12 @@ func (c *Cycle) runFilters() {
 	if len(c.filters) == 0 {
 		return
 	}
-	ctx, state, pod, nodes, statuses, filters := c.ctx, fwk.CycleState(c.state), c.Pod, c.Nodes, c.Statuses, c.filters
+	ctx := c.ctx
+	state := fwk.CycleState(c.state)
+	pod := c.Pod
+	nodes := c.Nodes
+	statuses := c.Statuses
+	filters := c.filters
 	c.forNodes(point.Filter, len(nodes), func(from, to int) {
 		for i := from; i < to; i++ {
 			for _, p := range filters {

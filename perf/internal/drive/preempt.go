@@ -51,7 +51,8 @@ func (c *Cycle) PostFilter() (nominated string, err error) {
 // of the node and the state, from which some pods are removed and to which others
 // are then added. It follows [Cycle.Filter], and is not metered.
 func (c *Cycle) FilterChanged(node fwk.NodeInfo, removed, added []fwk.PodInfo) (*fwk.Status, error) {
-	state, node := c.state.Clone(), node.Snapshot()
+	state := c.state.Clone()
+	node = node.Snapshot()
 	extensions := c.extensions()
 	for _, pod := range removed {
 		if err := node.RemovePod(klog.FromContext(c.ctx), pod.GetPod()); err != nil {

@@ -50,7 +50,11 @@ func (c *Cycle) runScorers() error {
 	if len(c.scorers) == 0 {
 		return nil
 	}
-	ctx, state, pod, nodes, scorers := c.ctx, fwk.CycleState(c.state), c.Pod, c.Feasible, c.scorers
+	ctx := c.ctx
+	state := fwk.CycleState(c.state)
+	pod := c.Pod
+	nodes := c.Feasible
+	scorers := c.scorers
 	lists := c.blankScores()
 	// Only the first failure is shown.
 	failures := make(chan error, 1)

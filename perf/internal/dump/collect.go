@@ -92,9 +92,11 @@ func (c *collection) cluster() (*imported.Cluster, error) {
 				return nil, err
 			}
 			c.setPriority(&spec)
-			specIndex[p.spec], cluster.Specs = len(cluster.Specs), append(cluster.Specs, spec)
+			specIndex[p.spec] = len(cluster.Specs)
+			cluster.Specs = append(cluster.Specs, spec)
 		}
-		if p.Spec = specIndex[p.spec]; p.Node != "" {
+		p.Spec = specIndex[p.spec]
+		if p.Node != "" {
 			cluster.Running = append(cluster.Running, p.Pod)
 		} else {
 			cluster.Pending = append(cluster.Pending, p.Pod)
@@ -106,7 +108,8 @@ func (c *collection) cluster() (*imported.Cluster, error) {
 	if len(cluster.Specs) == 0 {
 		return nil, c.lacks("running or pending pod")
 	}
-	cluster.Nodes, cluster.Namespaces = sortedValues(c.nodes), sortedValues(c.namespaces)
+	cluster.Nodes = sortedValues(c.nodes)
+	cluster.Namespaces = sortedValues(c.namespaces)
 	cluster.LeftOut = c.omissions()
 	return cluster, nil
 }

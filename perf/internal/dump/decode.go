@@ -119,7 +119,8 @@ func (d decoder) appendEntries(entries []entry, values []jsontext.Value, depth i
 		}
 		var e envelope
 		err := jsonv2.Unmarshal(text, &e, asDumped)
-		own, name := typeMeta{e.APIVersion, e.Kind}, e.Metadata.Name
+		own := typeMeta{e.APIVersion, e.Kind}
+		name := e.Metadata.Name
 		if own.Kind == "" && list.APIVersion != "" {
 			own = list.ofItems()
 		}

@@ -55,8 +55,11 @@ func TestWhatIsKept(t *testing.T) {
 	if len(c.Nodes) != 1 || len(c.Running) != 1 || len(c.Pending) != 1 {
 		t.Fatalf("there are %d nodes, %d running and %d pending pods", len(c.Nodes), len(c.Running), len(c.Pending))
 	}
-	node, web, report := c.Nodes[0], c.Object(c.Running[0]), c.Object(c.Pending[0])
-	resources, spread := web.Spec.Containers[0].Resources, web.Spec.TopologySpreadConstraints[0]
+	node := c.Nodes[0]
+	web := c.Object(c.Running[0])
+	report := c.Object(c.Pending[0])
+	resources := web.Spec.Containers[0].Resources
+	spread := web.Spec.TopologySpreadConstraints[0]
 	for what, pair := range map[string][2]string{
 		"the node":      {fmt.Sprint(node.Spec.Taints[0].Key, " ", node.Status.Allocatable.Cpu(), node.Status.Images, node.Status.Conditions[0].Type), "spot 3920m [{[images.example/web:v1] 114000000}]Ready"},
 		"the namespace": {fmt.Sprint(c.Namespaces[1].Labels), "map[team:shop]"},
@@ -93,7 +96,8 @@ func jsonList(items []string) string {
 func toYAML(text string) string { return string(must(yaml.JSONToYAML([]byte(text)))) }
 
 func TestEveryFormGivesTheSameBytesAndNoSecret(t *testing.T) {
-	items, want := sampleItems(t), stored(t, sample, Stdin)
+	items := sampleItems(t)
+	want := stored(t, sample, Stdin)
 	if strings.Contains(want, "SECRET") {
 		t.Errorf("a secret is left in\n%s", want)
 	}

@@ -36,7 +36,8 @@ func keepNamespace(namespace *v1.Namespace) *v1.Namespace {
 }
 
 func keepNode(node *v1.Node, annotations Annotations) *v1.Node {
-	status, info := &node.Status, &node.Status.NodeInfo
+	status := &node.Status
+	info := &node.Status.NodeInfo
 	for i, c := range status.Conditions {
 		status.Conditions[i] = v1.NodeCondition{Type: c.Type, Status: c.Status, Reason: c.Reason}
 	}

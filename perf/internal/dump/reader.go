@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
@@ -97,5 +98,5 @@ func (r *reader) notes() []string {
 	if len(r.skipped) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("files that hold no Kubernetes object in YAML or JSON: %d (%s)", len(r.skipped), imported.Examples(r.skipped))}
+	return []string{fmt.Sprintf("files that hold no Kubernetes object in YAML or JSON: %d (%s)", len(r.skipped), human.Names(r.skipped))}
 }

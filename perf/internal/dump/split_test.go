@@ -50,7 +50,8 @@ func TestAListReadsTheSameAtAnySizeAndInAnyOrderOfKeys(t *testing.T) {
 				fmt.Sprintf(`{"metadata": {"name": "p%d", "labels": {"app": "web"}}, "spec": {"nodeName": "worker", "containers": [{"args": ["%0*d"]}]}}`, i, padding, 0),
 			})
 		}
-		podList, nodeList := list(random, "PodList", pods), list(random, "", []member{node})
+		podList := list(random, "PodList", pods)
+		nodeList := list(random, "", []member{node})
 		nested := list(random, "List", []member{nodeList, podList})
 		want := stored(t, nodeList.json+podList.json, Stdin)
 		if got := strings.Count(want, `"app": "web"`); got != count {

@@ -140,7 +140,8 @@ func (s *yamlSplitter) block(dashIndent, keyIndent int) (text excerpt, err error
 
 // items reads the key items of a block. If its value is a sequence in block style, that is emitted.
 func (s *yamlSplitter) items(block *excerpt, keyIndent int) error {
-	number, key := s.number, string(s.line[:keyIndent])+"items:"
+	number := s.number
+	key := string(s.line[:keyIndent]) + "items:"
 	s.advance()
 	s.skipBlanks()
 	if !s.atItem() || s.indent < keyIndent {

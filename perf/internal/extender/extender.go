@@ -73,7 +73,8 @@ func (s *Server) Add(p fwk.Plugin) config.Extender {
 		s.mux.Handle("POST /"+p.Name()+"/"+filterVerb, handler(s, driver, filter))
 	}
 	if driver.Scores() {
-		cfg.PrioritizeVerb, cfg.Weight = prioritizeVerb, 1
+		cfg.PrioritizeVerb = prioritizeVerb
+		cfg.Weight = 1
 		s.mux.Handle("POST /"+p.Name()+"/"+prioritizeVerb, handler(s, driver, prioritize))
 	}
 	return cfg

@@ -55,7 +55,8 @@ func (c *calibrator) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_ = c.runtime.Close(context.Background()) // It holds only memory.
-	c.runtime, c.probe = nil, nil
+	c.runtime = nil
+	c.probe = nil
 	c.tracer.forgetInstances()
 }
 

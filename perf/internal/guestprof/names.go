@@ -45,7 +45,8 @@ func readGoNames(module api.Module, names map[string]string) {
 			return
 		}
 		table := all[at:]
-		start, end := binary.LittleEndian.Uint64(table[goNamesStart:]), binary.LittleEndian.Uint64(table[goNamesEnd:])
+		start := binary.LittleEndian.Uint64(table[goNamesStart:])
+		end := binary.LittleEndian.Uint64(table[goNamesEnd:])
 		if start < end && end <= uint64(len(table)) {
 			for name := range strings.SplitSeq(string(table[start:end]), "\x00") {
 				names[strings.Map(asGoLinkerDoes, name)] = name

@@ -66,6 +66,8 @@ func (b *builder) location(symbol string) *profile.Location {
 	id := uint64(len(b.locations) + 1)
 	f := &profile.Function{ID: id, Name: cmp.Or(b.goNames[symbol], demangle.Filter(symbol)), SystemName: symbol}
 	l := &profile.Location{ID: id, Mapping: b.Mapping[0], Line: []profile.Line{{Function: f}}}
-	b.Function, b.Location, b.locations[symbol] = append(b.Function, f), append(b.Location, l), l
+	b.Function = append(b.Function, f)
+	b.Location = append(b.Location, l)
+	b.locations[symbol] = l
 	return l
 }

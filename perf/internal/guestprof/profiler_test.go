@@ -89,7 +89,8 @@ func totalsOf(p *profile.Profile, name string) totals {
 	for _, s := range p.Sample {
 		at := slices.IndexFunc(s.Location, func(l *profile.Location) bool { return l.Line[0].Function.Name == name })
 		if at >= 0 {
-			sum.traced, sum.time = sum.traced+s.Value[1], sum.time+s.Value[2]
+			sum.traced = sum.traced + s.Value[1]
+			sum.time = sum.time + s.Value[2]
 		}
 		if at == 0 {
 			sum.calls += s.Value[0]
@@ -198,7 +199,8 @@ func TestInterruptedCalibration(t *testing.T) {
 	var c clock
 	reads := 0
 	p := withClock(func() time.Duration {
-		if reads++; reads == 7 {
+		reads++
+		if reads == 7 {
 			c.Add(int64(10 * time.Millisecond))
 		}
 		return c.now()
@@ -253,7 +255,8 @@ func BenchmarkAccuracy(b *testing.B) {
 	}
 	p.Stop()
 	got := p.Profile()
-	tiny, all := totalsOf(got, "main.(*ledger).tiny"), totalsOf(got, "main.spinning")
+	tiny := totalsOf(got, "main.(*ledger).tiny")
+	all := totalsOf(got, "main.spinning")
 	b.Log(got.Comments[0])
 	b.ReportMetric(float64(totalsOf(got, "main.spinLong").time)/float64(totalsOf(got, "main.spinShort").time), "long/short")
 	b.ReportMetric(float64(tiny.time)/float64(tiny.calls), "ns/tiny-call")

@@ -66,7 +66,8 @@ func (n *node) bill(stretch time.Duration) {
 // they look like interruptions: few among many, a hundred times as long, and no
 // more of them than the function has run time slices.
 func (n *node) uninterrupted() time.Duration {
-	short, inShort := n.endedByCall+n.endedByReturn-n.long, n.traced-n.inLong
+	short := n.endedByCall + n.endedByReturn - n.long
+	inShort := n.traced - n.inLong
 	if n.long == 0 || short < 10*n.long || n.long > 1+int64(inShort/timeSlice) {
 		return n.traced
 	}
@@ -146,7 +147,8 @@ func (f *function) Before(_ context.Context, module api.Module, _ api.FunctionDe
 		t.instances[module] = in
 		readGoNames(module, t.goNames)
 	}
-	caller, resumes := &t.root, false
+	caller := &t.root
+	resumes := false
 	if len(in.stack) > 0 {
 		caller = in.stack[len(in.stack)-1]
 		caller.bill(now - in.resumed)
@@ -174,7 +176,8 @@ func (f *function) calledBy(caller *function, params []uint64) (resumes bool) {
 		return false
 	}
 	// A Go function's only parameter is the place to go on from: 0 is its start.
-	resumes, f.restarts = uint32(params[0]) != 0 || f.restarts, false
+	resumes = uint32(params[0]) != 0 || f.restarts
+	f.restarts = false
 	return resumes
 }
 

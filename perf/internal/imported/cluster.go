@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -47,15 +46,6 @@ type Omission struct {
 }
 
 func (o Omission) String() string { return fmt.Sprintf("%s: %d", o.What, o.Count) }
-
-// Examples names the first few of a list.
-func Examples(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
 
 // Pod is a pod that shares its spec with others.
 type Pod struct {

@@ -77,7 +77,8 @@ func (c *Cluster) exported() []folderFile {
 	selector := map[string]string{measuredLabel: "true"}
 	measured, measuredIn := c.createPods(c.Pending, selector)
 	for _, namespace := range c.Namespaces {
-		namespace.TypeMeta, namespace.Name = metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, exportedNamespace(namespace.Name)
+		namespace.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}
+		namespace.Name = exportedNamespace(namespace.Name)
 		if len(namespace.Labels) > 0 && slices.Contains(runningIn, namespace.Name) {
 			namespaces = append(namespaces, &namespace)
 		}
@@ -140,7 +141,8 @@ func (c *Cluster) createPods(pods []Pod, extraLabels map[string]string) (ops []o
 		specIndex := map[int]int{}
 		for _, p := range byNamespace[namespace] {
 			if _, listed := specIndex[p.Spec]; !listed {
-				specIndex[p.Spec], params.Specs = len(params.Specs), append(params.Specs, exportedSpec(&c.Specs[p.Spec]))
+				specIndex[p.Spec] = len(params.Specs)
+				params.Specs = append(params.Specs, exportedSpec(&c.Specs[p.Spec]))
 			}
 			meta := metav1.ObjectMeta{Name: p.Name, Labels: map[string]string{}, Annotations: p.Annotations}
 			maps.Copy(meta.Labels, p.Labels)

@@ -89,7 +89,8 @@ func (c *Cluster) check() error {
 	if len(c.Nodes) == 0 {
 		return errors.New("it has no nodes")
 	}
-	nodes, namespaces := map[string]bool{}, map[string]bool{}
+	nodes := map[string]bool{}
+	namespaces := map[string]bool{}
 	for i := range c.Nodes {
 		nodes[c.Nodes[i].Name] = true
 	}

@@ -20,7 +20,8 @@ func mixed() *Cluster {
 		node := v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name, v1.LabelTopologyZone: fmt.Sprint(i / 20)}}}
 		specs := []int{0, 0, 2, 3}
 		if i%4 == 0 {
-			node.Spec.Taints, specs = []v1.Taint{{Key: "gpu"}}, []int{1, 2}
+			node.Spec.Taints = []v1.Taint{{Key: "gpu"}}
+			specs = []int{1, 2}
 		}
 		c.Nodes = append(c.Nodes, node)
 		for j, spec := range specs {
@@ -33,11 +34,13 @@ func mixed() *Cluster {
 func TestScalingKeepsTheMix(t *testing.T) {
 	for _, n := range []int{8, 16, 56, 400} {
 		c := mixed().Scaled(n)
-		kinds, names := map[string]int{}, map[string]bool{}
+		kinds := map[string]int{}
+		names := map[string]bool{}
 		for _, node := range c.Nodes {
 			kinds[fmt.Sprint(len(node.Spec.Taints), "/", node.Labels[v1.LabelTopologyZone])]++
 			hostname := node.Labels[v1.LabelHostname]
-			names[node.Name], names["label "+hostname] = true, true
+			names[node.Name] = true
+			names["label "+hostname] = true
 			if len(hostname) > 63 {
 				t.Errorf("%s is too long for a label", hostname)
 			}

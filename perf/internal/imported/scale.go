@@ -44,18 +44,22 @@ func (c *Cluster) Scaled(nodes int) *Cluster {
 			cmp.Compare(len(podsOn[a.node.Name]), len(podsOn[b.node.Name])))
 	})
 	scaled := *c
-	scaled.Nodes, scaled.Running = nil, nil
+	scaled.Nodes = nil
+	scaled.Running = nil
 	var last *v1.Node
 	for i, picked := range Spaced(sorted, nodes) {
-		node, prefix := picked.node, ""
+		node := picked.node
+		prefix := ""
 		if node == last {
 			// Plugins look at the end of a name, so that stays.
 			prefix = fmt.Sprintf("copy%d-", i)
 			node = renamed(node, prefix)
 		}
-		last, scaled.Nodes = picked.node, append(scaled.Nodes, *node)
+		last = picked.node
+		scaled.Nodes = append(scaled.Nodes, *node)
 		for _, p := range podsOn[picked.node.Name] {
-			p.Name, p.Node = prefix+p.Name, node.Name
+			p.Name = prefix + p.Name
+			p.Node = node.Name
 			scaled.Running = append(scaled.Running, p)
 		}
 	}

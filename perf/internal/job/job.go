@@ -121,15 +121,17 @@ type Failure struct {
 	// Arm is empty if no single arm is to blame.
 	Arm   string
 	Cause string
+	// Objects shows the pods and nodes that bring it about, if any. It is too long to keep beside the cause.
+	Objects string
 	// TooSlow is set if the job was ended because no round would fit into the time limit.
 	TooSlow bool
 }
 
 func (f *Failure) Error() string {
 	if f.Arm == "" {
-		return f.Cause
+		return f.Cause + f.Objects
 	}
-	return "arm " + f.Arm + ": " + f.Cause
+	return "arm " + f.Arm + ": " + f.Cause + f.Objects
 }
 
 // Blame ties err to an arm. It returns nil for a nil err.

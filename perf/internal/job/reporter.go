@@ -47,7 +47,8 @@ func (r *Reporter) Tick(note string) {
 func (r *Reporter) Send(e Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.last, r.named = time.Now(), e.Arm != ""
+	r.last = time.Now()
+	r.named = e.Arm != ""
 	if err := r.encoder.Encode(e); err != nil {
 		panic("reporting to the supervisor: " + err.Error())
 	}

@@ -21,7 +21,8 @@ func TestPercentilesAreRecordedDurations(t *testing.T) {
 			t.Errorf("n=%d: count %d and mean %g, want the mean %g", n, got.Count, got.Mean, sum/float64(n))
 		}
 		for p, value := range got.Percentiles {
-			below, atMost := 0, 0
+			below := 0
+			atMost := 0
 			for _, d := range durations {
 				if int64(d) < value {
 					below++

@@ -43,7 +43,8 @@ func CPUTime() time.Duration {
 // Time returns how long work took, which keeps a core busy throughout. Any time
 // in which the process was stopped or had to wait for its core is left out.
 func Time(work func()) time.Duration {
-	cpu, start := CPUTime(), time.Now()
+	cpu := CPUTime()
+	start := time.Now()
 	work()
 	return min(time.Since(start), CPUTime()-cpu)
 }

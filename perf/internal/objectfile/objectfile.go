@@ -69,7 +69,8 @@ func (f File) Locate(rendered []byte, line int) yamlfile.Pos {
 	if line < 1 || line > len(lines) {
 		return pos
 	}
-	want, bestShared := lines[line-1], -1
+	want := lines[line-1]
+	bestShared := -1
 	for i, source := range strings.Split(f.Text, "\n") {
 		literal, _, hasAction := strings.Cut(source, "{{")
 		if source != want && (!hasAction || !strings.HasPrefix(want, literal)) {

@@ -126,7 +126,8 @@ func (a *Arm) attach(handle fwk.Handle) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.profiles = append(a.profiles, profile); len(a.profiles) == 1 && a.extenders != nil {
+	a.profiles = append(a.profiles, profile)
+	if len(a.profiles) == 1 && a.extenders != nil {
 		return a.extenders.attach(handle)
 	}
 	return nil

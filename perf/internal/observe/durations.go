@@ -22,7 +22,8 @@ type Durations struct {
 // Add counts an observation.
 func (d *Durations) Add(o Observation) {
 	if d.series == nil {
-		d.series, d.scheduling = map[string][]time.Duration{}, map[types.UID]time.Duration{}
+		d.series = map[string][]time.Duration{}
+		d.scheduling = map[types.UID]time.Duration{}
 	}
 	if o.Series == Scheduling {
 		d.scheduling[o.Pod] += o.Took

@@ -24,7 +24,8 @@ func (b *Ballast) Weigh(build func()) {
 // Offset lowers GOGC so that as much can be allocated between two collections as without
 // the ballast. It has to be called again as the heap grows, and may wait for a collection to end.
 func (b *Ballast) Offset() {
-	bytes, paced := b.bytes.Load(), int64(pacedBytes())
+	bytes := b.bytes.Load()
+	paced := int64(pacedBytes())
 	if b.percent <= 0 || bytes == 0 || bytes >= paced {
 		return
 	}

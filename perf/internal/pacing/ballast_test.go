@@ -46,7 +46,8 @@ func TestNoBallastLeavesGOGCAlone(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	b := NewBallast()
 	debug.SetGCPercent(400)
-	if b.Offset(); gogc() != 400 {
+	b.Offset()
+	if gogc() != 400 {
 		t.Errorf("GOGC went from 400 to %d", gogc())
 	}
 }

@@ -9,14 +9,16 @@ func TestTheCollectorKeepsTheRuntimesPace(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	c := AtRuntimePace()
 	c.CollectIfDue()
-	allowed, before := c.price.Bytes, Collections()
+	allowed := c.price.Bytes
+	before := Collections()
 	if c.price.Wall == 0 || allowed != pacedBytes() {
 		t.Fatalf("the first collection gave the price %+v, with %d bytes live", c.price, pacedBytes())
 	}
 	const turns, turnsPerCollection = 40, 8
 	for range turns {
 		inTurn := Collections()
-		if sink = make([]byte, allowed/turnsPerCollection); Collections() != inTurn {
+		sink = make([]byte, allowed/turnsPerCollection)
+		if Collections() != inTurn {
 			t.Fatal("the runtime collected within a turn")
 		}
 		sink = nil

@@ -62,7 +62,8 @@ func TestGarbageCostsWhatItWouldBesideARealHeap(t *testing.T) {
 		runtime.GC()
 		return readMetric("/gc/heap/goal:bytes") - readMetric("/gc/heap/live:bytes")
 	}
-	paced, unpaced := work(pacer.collect), work(runtimesRoom)
+	paced := work(pacer.collect)
+	unpaced := work(runtimesRoom)
 	cluster := decodedPods(t, realHeap)
 	truth := work(runtimesRoom)
 	runtime.KeepAlive(cluster)

@@ -31,8 +31,8 @@ const (
 	passTime = 5 * time.Second
 )
 
-// comparison is the pods to place, and what the arms need to place them.
-type comparison struct {
+// placer takes the same pods through each arm.
+type placer struct {
 	env      arm.Environment
 	objects  *apiobjects.Set
 	pods     []*v1.Pod
@@ -49,7 +49,7 @@ type decision struct {
 
 // Compare returns the pods and arms of a [results.Placement]. The first of arms is the reference.
 func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects *apiobjects.Set, reporter *job.Reporter) (results.Placement, error) {
-	c := &comparison{env: env, objects: objects, reporter: reporter}
+	c := &placer{env: env, objects: objects, reporter: reporter}
 	sequence := apiobjects.NewSequence(objects.Pods, 1)
 	for i := range min(sequence.Len(), max(mostPairs/len(objects.Nodes), leastPods)) {
 		c.pods = append(c.pods, sequence.Pod(i))
@@ -62,7 +62,8 @@ func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects 
 	answers := [][]decision{reference}
 	follow := func(spec arm.Spec) error {
 		decisions, _, err := c.place(ctx, spec, func(pod int, _ []string) string { return reference[pod].node }, comparing)
-		answers, c.pods = append(answers, decisions), c.pods[:len(decisions)]
+		answers = append(answers, decisions)
+		c.pods = c.pods[:len(decisions)]
 		return err
 	}
 	for _, spec := range arms[1:] {
@@ -117,31 +118,32 @@ const (
 )
 
 // place takes the pods through an arm in a new cluster.
-func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, why purpose) (decisions []decision, outcome *results.Packing, err error) {
+func (p *placer) place(ctx context.Context, spec arm.Spec, choose chooser, why purpose) (decisions []decision, packing *results.Packing, err error) {
 	defer func() { err = job.Blame(spec.Name, err) }()
-	c.reporter.Step(spec.Name, "starting to place pods")
-	s, err := newScheduler(ctx, c.env, spec, c.objects)
+	p.reporter.Step(spec.Name, "starting to place pods")
+	s, err := newScheduler(ctx, p.env, spec, p.objects)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer s.close()
 	start := time.Now()
 	var placed []*v1.Pod
-	for i, pod := range c.pods {
+	for i, pod := range p.pods {
 		if why == comparing && i > 0 && time.Since(start) > passTime {
 			break
 		}
-		c.reporter.Tick("placing pods")
+		p.reporter.Tick("placing pods")
 		best, err := s.bestNodes(ctx, pod)
 		if err != nil {
 			return nil, nil, fmt.Errorf("placing pod %s: %w", pod.Name, err)
 		}
 		d := decision{best, choose(i, best)}
-		if decisions = append(decisions, d); d.node != "" {
+		decisions = append(decisions, d)
+		if d.node != "" {
 			pod, err = s.State.Bind(pod, d.node)
 			placed = append(placed, pod)
 		}
-		if why == comparing && c.objects.Room.Tight() && len(placed) == int(c.objects.Room) {
+		if why == comparing && p.objects.Room.Tight() && len(placed) == int(p.objects.Room) {
 			for _, pod := range placed {
 				err = errors.Join(err, s.State.Evict(pod))
 			}
@@ -155,27 +157,29 @@ func (c *comparison) place(ctx context.Context, spec arm.Spec, choose chooser, w
 	return decisions, newPacking(decisions, nodes), err
 }
 
-func (c *comparison) summarize(arms []arm.Spec, answers [][]decision) results.Placement {
-	p := results.Placement{Pods: len(c.pods)}
-	for _, d := range answers[0][:p.Pods] {
+func (p *placer) summarize(arms []arm.Spec, answers [][]decision) results.Placement {
+	summary := results.Placement{Pods: len(p.pods)}
+	for _, d := range answers[0][:summary.Pods] {
 		if d.node == "" {
-			p.Unplaced++
+			summary.Unplaced++
 		}
 	}
 	for i, spec := range arms {
 		a := results.ArmPlacement{Arm: spec.Name}
-		for j, pod := range c.pods {
-			own, reference := answers[i][j].best, answers[0][j].best
+		for j, pod := range p.pods {
+			own := answers[i][j].best
+			reference := answers[0][j].best
 			if slices.Equal(own, reference) {
 				continue
 			}
-			if a.Differing++; a.Example == "" {
+			a.Differing++
+			if a.Example == "" {
 				a.Example = fmt.Sprintf("for pod %s, %s prefers %s, and %s prefers %s", pod.Name, spec.Name, describe(own), arms[0].Name, describe(reference))
 			}
 		}
-		p.Arms = append(p.Arms, a)
+		summary.Arms = append(summary.Arms, a)
 	}
-	return p
+	return summary
 }
 
 func describe(nodes []string) string {

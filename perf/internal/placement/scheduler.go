@@ -30,7 +30,8 @@ func newScheduler(ctx context.Context, env arm.Environment, spec arm.Spec, objec
 	if err != nil {
 		return nil, err
 	}
-	s, cfg := &scheduler{Standalone: standalone}, env.Config.DeepCopy()
+	s := &scheduler{Standalone: standalone}
+	cfg := env.Config.DeepCopy()
 	spec.Merge(cfg)
 	args := func(part arm.Part) (plugin.Args, error) { return part.ArgsUnder(env.Config, env.CacheDir) }
 	registry := spec.Registry(env.Catalog, args, func(guest *plugin.Plugin) { s.guests = append(s.guests, guest) })
@@ -44,7 +45,10 @@ func newScheduler(ctx context.Context, env arm.Environment, spec arm.Spec, objec
 }
 
 // close cannot spoil the answers that were given.
-func (s *scheduler) close() { _, _ = s.profile.Close(), s.Close() }
+func (s *scheduler) close() {
+	_ = s.profile.Close()
+	_ = s.Close()
+}
 
 // bestNodes filters and scores all nodes, and returns the names of those with the highest total, sorted.
 func (s *scheduler) bestNodes(ctx context.Context, pod *v1.Pod) (best []string, err error) {
@@ -63,7 +67,8 @@ func (s *scheduler) bestNodes(ctx context.Context, pod *v1.Pod) (best []string, 
 	for _, node := range fit.Feasible {
 		switch name := node.Node().Name; {
 		case len(best) == 0 || totals[name] > highest:
-			best, highest = []string{name}, totals[name]
+			best = []string{name}
+			highest = totals[name]
 		case totals[name] == highest:
 			best = append(best, name)
 		}

@@ -78,7 +78,8 @@ func (a *arms) available(plugin string) ([]string, error) {
 	if err := option.CheckName("a plugin", plugin); err != nil {
 		return nil, err
 	}
-	native, extra := slices.Contains(a.natives, plugin), a.extra(plugin)
+	native := slices.Contains(a.natives, plugin)
+	extra := a.extra(plugin)
 	switch {
 	case slices.Contains(builtin.Names(), plugin):
 		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
@@ -156,14 +157,16 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request
 			if slices.Contains(a.request.Arms, name) {
 				return nil, fmt.Errorf("--arm %s: %w", name, a.checkRust())
 			}
-			a.rustLeftOut, lostRust = a.checkRust(), true
+			a.rustLeftOut = a.checkRust()
+			lostRust = true
 			continue
 		}
 		if err := a.setArgs(spec, args); err != nil {
 			return nil, err
 		}
 		if !spec.Has(arm.Absent) || !tier.Info().PluginOnly {
-			specs, a.used = append(specs, spec), append(a.used, name)
+			specs = append(specs, spec)
+			a.used = append(a.used, name)
 		}
 	}
 	if lostRust && !slices.ContainsFunc(specs, func(s arm.Spec) bool { return s.Name != available[0] && !a.isControl(s.Name) }) {
@@ -190,13 +193,17 @@ func (a *arms) spec(name string, plugins ...string) arm.Spec {
 		case name == results.ArmNone, a.isControl(name) && !slices.Contains(a.natives, plugin):
 			part.Kind = arm.Absent
 		case name == results.ArmNative, a.isControl(name):
-			part.Kind, part.Native = arm.Compiled, plugin
+			part.Kind = arm.Compiled
+			part.Native = plugin
 		case name == results.ArmExtender:
-			part.Kind, part.Native = arm.Extender, plugin
+			part.Kind = arm.Extender
+			part.Native = plugin
 		case slices.Contains(a.catalog.ArmsOf(plugin), name):
-			part.Kind, part.Native = arm.Compiled, name
+			part.Kind = arm.Compiled
+			part.Native = name
 		default:
-			part.Kind, part.Guest = arm.Wasm, a.guest(plugin, name)
+			part.Kind = arm.Wasm
+			part.Guest = a.guest(plugin, name)
 		}
 		spec.Parts = append(spec.Parts, part)
 	}
@@ -208,7 +215,8 @@ func (a *arms) guest(plugin, name string) *arm.Guest {
 	if a.guests[key] == nil {
 		g := &arm.Guest{BuiltIn: true}
 		if i := slices.IndexFunc(a.request.Guests, func(f request.Guest) bool { return f.Arm == name }); i >= 0 {
-			g.BuiltIn, g.File = false, a.request.Guests[i].File
+			g.BuiltIn = false
+			g.File = a.request.Guests[i].File
 		}
 		a.guests[key] = g
 	}

@@ -29,7 +29,8 @@ func (p *Plan) Checks() []Check {
 		for _, plugin := range c.Plugins() {
 			i := slices.IndexFunc(checks, func(check Check) bool { return check.Plugin == plugin })
 			if i < 0 {
-				i, checks = len(checks), append(checks, Check{Plugin: plugin})
+				i = len(checks)
+				checks = append(checks, Check{Plugin: plugin})
 				if slices.Contains(p.arms.natives, plugin) {
 					checks[i].Specs = []arm.Spec{p.arms.spec(results.ArmNative, plugin)}
 				}

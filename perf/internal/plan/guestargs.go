@@ -52,7 +52,8 @@ func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 			if len(args.ExtensionPoints) == 0 {
 				args.ExtensionPoints = point.Benchmarked()
 			}
-			g.Args, g.Given = args, given
+			g.Args = args
+			g.Given = given
 		case !maps.Equal(g.Given, given):
 			return fmt.Errorf("the arm %s of %s has other guestArgs in an earlier item; give it the same in all, or use two suites", spec.Name, part.Plugin)
 		}

@@ -18,7 +18,8 @@ func (p *Plan) Placements() []Comparison {
 		}
 		i := slices.IndexFunc(all, func(other Comparison) bool { return other.Plugin == c.Plugin && other.WorkloadRef == c.WorkloadRef })
 		if i < 0 {
-			i, all = len(all), append(all, Comparison{Comparison: c.Comparison})
+			i = len(all)
+			all = append(all, Comparison{Comparison: c.Comparison})
 		} else if c.Nodes > all[i].Nodes {
 			all[i].Comparison = c.Comparison
 		}

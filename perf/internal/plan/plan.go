@@ -140,7 +140,8 @@ func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, err
 }
 
 func withAbsolutePaths(r request.Request, loaded workloads) (request.Request, error) {
-	r.Workloads, r.Guests = slices.Clone(r.Workloads), slices.Clone(r.Guests)
+	r.Workloads = slices.Clone(r.Workloads)
+	r.Guests = slices.Clone(r.Guests)
 	for i, ref := range r.Workloads {
 		w, err := loaded.get(ref)
 		if err != nil {
@@ -176,7 +177,8 @@ func (ws workloads) get(ref string) (*workload.Workload, error) {
 	}
 	w, err := workload.Load(ref)
 	if err == nil {
-		ws[ref], ws[w.Ref()] = w, w
+		ws[ref] = w
+		ws[w.Ref()] = w
 	}
 	return w, err
 }
@@ -240,7 +242,8 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		return err
 	}
 	if o.Rounds == 0 {
-		c.Rounds, c.Precision = stats.MinRounds, cmp.Or(o.Precision, defaultPrecision)
+		c.Rounds = stats.MinRounds
+		c.Precision = cmp.Or(o.Precision, defaultPrecision)
 	}
 	if c.Tier.Info().SampleTime > 0 {
 		c.SampleTime = o.SampleTime
@@ -252,7 +255,8 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 		c.Cores = e.Cores
 	}
 	if c.Tier.Info().PluginOnly {
-		if c.Workers = e.Workers; e.Scan < c.Nodes {
+		c.Workers = e.Workers
+		if e.Scan < c.Nodes {
 			c.Scan = e.Scan
 		}
 	}

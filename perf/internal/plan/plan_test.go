@@ -54,9 +54,11 @@ func withoutRust(t *testing.T) { t.Setenv("PATH", "") }
 
 func TestTheArmRustNeedsItsToolchain(t *testing.T) {
 	base := request.Request{Suite: file(t, "s.yaml", "- {plugin: NodeNumber, tier: cycle, arms: [native, wasm, rust]}\n- {plugin: ImageLocality, arms: [native, rust]}\n")}
-	asked, own := base, base
+	asked := base
+	own := base
 	asked.Arms = []string{"native", "rust"}
-	own.Plugins, own.Guests = []string{"NodeNumber"}, []request.Guest{{Arm: "rust", File: file(t, "g.wasm", "")}}
+	own.Plugins = []string{"NodeNumber"}
+	own.Guests = []request.Guest{{Arm: "rust", File: file(t, "g.wasm", "")}}
 	plans := func(t *testing.T, r request.Request, want string) {
 		t.Helper()
 		p, err := New(r, catalog)
@@ -174,7 +176,8 @@ func TestPlans(t *testing.T) {
 }
 
 func TestBadRequests(t *testing.T) {
-	guest, mine := file(t, "g.wasm", ""), []string{"Mine"}
+	guest := file(t, "g.wasm", "")
+	mine := []string{"Mine"}
 	for want, r := range map[string]request.Request{
 		`unknown plugin "NodeNumbr"; did you mean "NodeNumber"?`:  {Plugins: []string{"NodeNumbr"}},
 		`unknown plugin "nodenumber"; did you mean "NodeNumber"?`: {Plugins: []string{"nodenumber"}, Guests: []request.Guest{{Arm: "wasm", File: guest}}},
@@ -248,7 +251,8 @@ func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cycle, cluster := p.Limits(results.Cycle, 0), p.Limits(results.Cluster, time.Minute)
+	cycle := p.Limits(results.Cycle, 0)
+	cluster := p.Limits(results.Cluster, time.Minute)
 	if cycle.All != time.Minute || cluster.All != 8*time.Minute {
 		t.Errorf("the cycle tier gets %+v and the cluster tier %+v", cycle, cluster)
 	}
@@ -314,7 +318,8 @@ func TestShardsPartitionThePlan(t *testing.T) {
 	}
 	want := describe(whole)
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("the shards have\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }
@@ -337,7 +342,8 @@ func TestAUsersGuestReplacesTheBuiltInArmOfItsNameAndAloneGetsTheConfiguration(t
 	if err != nil {
 		t.Fatal(err)
 	}
-	wasm, plain := p.Comparisons[0].Specs[1].Parts[0].Guest, p.Comparisons[0].Specs[2].Parts[0].Guest
+	wasm := p.Comparisons[0].Specs[1].Parts[0].Guest
+	plain := p.Comparisons[0].Specs[2].Parts[0].Guest
 	if !wasm.BuiltIn || wasm.Args.GuestConfig != "" || plain.BuiltIn || plain.File != mine || plain.Args.GuestConfig != "mine" {
 		t.Errorf("wasm is %+v and plain %+v", wasm, plain)
 	}

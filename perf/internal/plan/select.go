@@ -30,7 +30,9 @@ func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 		func(suite.Entry) family { return family{} },
 		func(models []suite.Entry, tier results.Tier) []suite.Entry {
 			for i := range models {
-				models[i].Tier, models[i].Options.Rounds, models[i].Options.SampleTime = tier, 0, 0
+				models[i].Tier = tier
+				models[i].Options.Rounds = 0
+				models[i].Options.SampleTime = 0
 			}
 			return models
 		})
@@ -40,9 +42,16 @@ func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 		func(models []suite.Entry, plugin string) []suite.Entry {
 			e := typical(models)
 			if !isBuiltIn(e.Workload) {
-				e.Nodes, e.Options.Pods, e.Options.WarmupPods = 0, 0, 0
+				e.Nodes = 0
+				e.Options.Pods = 0
+				e.Options.WarmupPods = 0
 			}
-			e.Plugin, e.Workload, e.Arms, e.Workers, e.Scan, e.Options.GuestArgs = plugin, HomeWorkload(plugin), nil, 0, 0, nil
+			e.Plugin = plugin
+			e.Workload = HomeWorkload(plugin)
+			e.Arms = nil
+			e.Workers = 0
+			e.Scan = 0
+			e.Options.GuestArgs = nil
 			return []suite.Entry{e}
 		})
 	entries = choose(entries, r.Workloads,
@@ -52,7 +61,9 @@ func selectEntries(entries []suite.Entry, r request.Request) []suite.Entry {
 			e := typical(models)
 			// A user's case runs at its own size.
 			if !isBuiltIn(ref) || !isBuiltIn(e.Workload) {
-				e.Nodes, e.Options.Pods, e.Options.WarmupPods = 0, 0, 0
+				e.Nodes = 0
+				e.Options.Pods = 0
+				e.Options.WarmupPods = 0
 			}
 			e.Workload = ref
 			return []suite.Entry{e}

@@ -13,7 +13,7 @@ import (
 const keepAnnotations = "import it again with --keep-annotation for those that the plugin needs"
 
 // noteBlankedReads records the arms whose guests were given annotations.
-func (r *Runner) noteBlankedReads(c comparison, result *job.Result) {
+func (r *Runner) noteBlankedReads(c tracked, result *job.Result) {
 	for _, sample := range result.Samples {
 		if c.BlanksAnnotations && sample.Guest != nil && sample.Guest.GotAnnotations && !slices.Contains(c.record.ReadBlanked, sample.Arm) {
 			c.record.ReadBlanked = append(c.record.ReadBlanked, sample.Arm)

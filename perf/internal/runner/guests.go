@@ -59,7 +59,8 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 	}
 	described := make([]results.Guest, len(specs))
 	for i, spec := range specs {
-		part, info := spec.Parts[0], infos[i]
+		part := spec.Parts[0]
+		info := infos[i]
 		if len(info.Problems) > 0 {
 			return nil, fmt.Errorf("%s cannot be loaded:\n  %s", part.Guest.File, strings.Join(info.Problems, "\n  "))
 		}
@@ -112,7 +113,9 @@ func (r *Runner) KeepConfigs(ctx context.Context, s *store.Store) error {
 	for _, c := range r.Plan.Comparisons {
 		for _, spec := range c.Specs {
 			if name := [3]string{c.Plugin, c.Workload, spec.Name}; !spec.Has(arm.Extender) && !slices.Contains(kept, name) {
-				kept, j.Comparisons, j.Arms = append(kept, name), append(j.Comparisons, c.Comparison), append(j.Arms, spec)
+				kept = append(kept, name)
+				j.Comparisons = append(j.Comparisons, c.Comparison)
+				j.Arms = append(j.Arms, spec)
 			}
 		}
 	}

@@ -30,11 +30,12 @@ const maxRetakes = 2
 func (r *Runner) Measure(ctx context.Context, s *store.Store) error {
 	all := track(r.Plan, s)
 	for _, info := range results.Tiers() {
-		comparisons := slices.DeleteFunc(slices.Clone(all), func(c comparison) bool { return c.Tier != info.Tier })
+		comparisons := slices.DeleteFunc(slices.Clone(all), func(c tracked) bool { return c.Tier != info.Tier })
 		for more := true; more; {
 			more = false
 			for _, c := range comparisons {
-				if c.replan(); c.failed() || c.finishedRounds() >= c.record.Rounds {
+				c.replan()
+				if c.failed() || c.finishedRounds() >= c.record.Rounds {
 					continue
 				}
 				if err := r.takeRound(ctx, c, c.finishedRounds()+1); err != nil {
@@ -56,7 +57,7 @@ func (r *Runner) Measure(ctx context.Context, s *store.Store) error {
 }
 
 // takeRound has workers take what a round lacks. Each round starts with the next arm.
-func (r *Runner) takeRound(ctx context.Context, c comparison, round int) error {
+func (r *Runner) takeRound(ctx context.Context, c tracked, round int) error {
 	first := max(round-1, 0) % len(c.Specs)
 	specs := slices.DeleteFunc(slices.Concat(c.Specs[first:], c.Specs[:first]), func(spec arm.Spec) bool {
 		if round == profileRound {
@@ -81,7 +82,7 @@ func (r *Runner) takeRound(ctx context.Context, c comparison, round int) error {
 }
 
 // take runs one worker, for the given round and as many after it as the tier takes at once.
-func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.Spec) error {
+func (r *Runner) take(ctx context.Context, c tracked, round int, specs []arm.Spec) error {
 	s := c.store
 	j := job.Job{
 		Kind: job.Measure, Comparisons: []results.Comparison{c.Comparison.Comparison}, Arms: specs,
@@ -90,14 +91,19 @@ func (r *Runner) take(ctx context.Context, c comparison, round int, specs []arm.
 	}
 	var names []string
 	for _, spec := range specs {
-		names, j.Earlier = append(names, spec.Name), append(j.Earlier, c.measuredPods(spec.Name))
+		names = append(names, spec.Name)
+		j.Earlier = append(j.Earlier, c.measuredPods(spec.Name))
 	}
-	what, title := c.describeRound(round), results.FileStem(c.Key())
+	what := c.describeRound(round)
+	title := results.FileStem(c.Key())
 	if c.Pairing == results.ClusterPerArm {
 		title += "_" + names[0]
 	}
 	if round == profileRound {
-		j.Kind, j.Rounds, what, title = job.Profile, 1, "profiles", title+"_profiles"
+		j.Kind = job.Profile
+		j.Rounds = 1
+		what = "profiles"
+		title = title + "_profiles"
 	} else {
 		title += fmt.Sprint("_", round)
 	}
@@ -152,7 +158,7 @@ func spoiltByPause(result *job.Result) bool {
 func ranUnpinned(s job.Sample) bool { return s.Turns != nil && s.Turns.Unpinned }
 
 // unbatched lists the arms whose scheduler cannot batch pods, if that of another arm can.
-func (c comparison) unbatched() (arms []string) {
+func (c tracked) unbatched() (arms []string) {
 	someBatch := false
 	for _, arm := range c.Arms {
 		switch sample := c.store.Sample(c.Key(), arm, 1); {
@@ -170,7 +176,7 @@ func (c comparison) unbatched() (arms []string) {
 }
 
 // keep writes the files of a job that started at the given round.
-func (c comparison) keep(result *job.Result, round int, title string) error {
+func (c tracked) keep(result *job.Result, round int, title string) error {
 	var errs []error
 	for _, sample := range result.Samples {
 		errs = append(errs, c.store.AddSample(c.Key(), sample.Arm, round+sample.Round, &sample.Sample))
@@ -185,7 +191,7 @@ func (c comparison) keep(result *job.Result, round int, title string) error {
 }
 
 // checkSettings refuses a sample from a scheduler that was set otherwise than in the comparison's first.
-func (c comparison) checkSettings(result *job.Result) error {
+func (c tracked) checkSettings(result *job.Result) error {
 	if len(result.Samples) == 0 {
 		return nil
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/plan"
 )
 
-// comparison is a planned comparison with how far it has come. All of that is
+// tracked is a planned comparison with how far it has come. All of that is
 // read from the store, so a resumed run decides as the first one would have.
-type comparison struct {
+type tracked struct {
 	plan.Comparison
 	plan  *plan.Plan
 	store *store.Store
@@ -23,20 +23,20 @@ type comparison struct {
 	record *results.Comparison
 }
 
-func track(p *plan.Plan, s *store.Store) []comparison {
-	var all []comparison
+func track(p *plan.Plan, s *store.Store) []tracked {
+	var all []tracked
 	for _, c := range p.Comparisons {
-		all = append(all, comparison{c, p, s, s.Run.Plan.Find(c.ID())})
+		all = append(all, tracked{c, p, s, s.Run.Plan.Find(c.ID())})
 	}
 	return all
 }
 
-func (c comparison) failed() bool {
+func (c tracked) failed() bool {
 	return slices.ContainsFunc(c.store.Run.Failures, func(f results.Failure) bool { return f.Comparison == c.ID() })
 }
 
 // finishedRounds counts the rounds that every arm has.
-func (c comparison) finishedRounds() int {
+func (c tracked) finishedRounds() int {
 	rounds := math.MaxInt
 	for _, arm := range c.Arms {
 		rounds = min(rounds, len(c.store.Samples(c.Key(), arm)))
@@ -44,7 +44,7 @@ func (c comparison) finishedRounds() int {
 	return rounds
 }
 
-func (c comparison) measuredPods(arm string) (pods int) {
+func (c tracked) measuredPods(arm string) (pods int) {
 	for _, sample := range c.store.Samples(c.Key(), arm) {
 		pods += sample.Pods
 	}
@@ -54,7 +54,7 @@ func (c comparison) measuredPods(arm string) (pods int) {
 // replan sets how many rounds a comparison with a precision is to have: one
 // job more, unless it is out of time, or has seen every pod and is precise enough after enough rounds.
 // The rule looks only at the interval's width, never at where it lies.
-func (c comparison) replan() {
+func (c tracked) replan() {
 	done := c.finishedRounds()
 	midRound := slices.ContainsFunc(c.Arms, func(arm string) bool { return c.store.Sample(c.Key(), arm, done+1) != nil })
 	if c.Precision == 0 || done == 0 || midRound || c.failed() {
@@ -66,15 +66,16 @@ func (c comparison) replan() {
 	precise := covered && c.stopping().CanStop(done) && results.Precision(rounds) <= c.Precision && !results.RestsOnFewRounds(rounds)
 	// Only the user's own limit is worth going without an interval.
 	inTime := c.timeFor(perJob) <= c.timeAllowed() || done < stats.MinRounds && c.plan.Request.TimeLimit == 0
-	if c.record.Rounds = done; !precise && inTime {
+	c.record.Rounds = done
+	if !precise && inTime {
 		c.record.Rounds = max(done+perJob, stats.MinRounds)
 	}
 }
 
-func (c comparison) stopping() stats.Stopping { return c.Stopping(results.CurrentMethod) }
+func (c tracked) stopping() stats.Stopping { return c.Stopping(results.CurrentMethod) }
 
 // rounds returns the finished rounds in the tier's own unit.
-func (c comparison) rounds() results.Group {
+func (c tracked) rounds() results.Group {
 	unit := c.Tier.Info().Unit
 	var group results.Group
 	for _, arm := range c.Arms {
@@ -90,7 +91,7 @@ func (c comparison) rounds() results.Group {
 }
 
 // timeFor is about how long that many more rounds would take.
-func (c comparison) timeFor(rounds int) time.Duration {
+func (c tracked) timeFor(rounds int) time.Duration {
 	if done := c.finishedRounds(); done > 0 {
 		return c.record.Took * time.Duration(rounds) / time.Duration(done)
 	}
@@ -98,7 +99,7 @@ func (c comparison) timeFor(rounds int) time.Duration {
 }
 
 // timeAllowed is how much longer the comparison's rounds may take.
-func (c comparison) timeAllowed() time.Duration {
+func (c tracked) timeAllowed() time.Duration {
 	limits, spent := tierLimits(c.plan, c.store, c.Tier)
 	return min(limits.Each-c.record.Took, limits.All-spent)
 }
@@ -107,7 +108,8 @@ func (c comparison) timeAllowed() time.Duration {
 func tierLimits(p *plan.Plan, s *store.Store, tier results.Tier) (limits plan.Limits, spent time.Duration) {
 	var earlier time.Duration
 	for _, info := range results.Tiers() {
-		earlier, spent = earlier+spent, 0
+		earlier = earlier + spent
+		spent = 0
 		for _, c := range s.Run.Plan.Comparisons {
 			if c.Tier == info.Tier && c.Precision > 0 {
 				spent += c.Took
@@ -120,7 +122,7 @@ func tierLimits(p *plan.Plan, s *store.Store, tier results.Tier) (limits plan.Li
 	return p.Limits(tier, earlier), spent
 }
 
-func (c comparison) describeRound(round int) string {
+func (c tracked) describeRound(round int) string {
 	switch {
 	case c.Precision == 0:
 		return fmt.Sprintf("round %d of %d", round, c.Rounds)

@@ -31,7 +31,8 @@ func preciseFixture(t *testing.T, limit time.Duration, pods int, swing float64) 
 	}
 	workers := &fakeWorkers{meddle: func(serial int, result *job.Result) error {
 		for i, sample := range result.Samples {
-			result.Samples[i].Pods, sample.Values[0].Value = pods, 100
+			result.Samples[i].Pods = pods
+			sample.Values[0].Value = 100
 			if sample.Arm == results.ArmExtender {
 				sample.Values[0].Value = 200 * (1 + swing*float64(serial%2*2-1))
 			}

@@ -37,7 +37,7 @@ type Runner struct {
 	Now func() time.Time
 
 	// toldSlow has the plugins and arms that the user has been told are slow.
-	toldSlow [][2]string
+	toldSlow []pluginArm
 }
 
 // run has a worker do j. own has the limits that suit the job, where the user has set none.

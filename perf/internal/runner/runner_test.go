@@ -32,7 +32,8 @@ type fakeWorkers struct {
 }
 
 func (f *fakeWorkers) Run(_ context.Context, j job.Job, _ string, _ supervise.Limits) (*job.Result, error) {
-	result, description := &job.Result{}, fmt.Sprint(j.Kind, " ", j.Comparisons[0].Tier, " ", j.Comparisons[0].Plugin)
+	result := &job.Result{}
+	description := fmt.Sprint(j.Kind, " ", j.Comparisons[0].Tier, " ", j.Comparisons[0].Plugin)
 	serial := len(f.jobs) + 1
 	for _, spec := range j.Arms {
 		description += " " + spec.Name
@@ -44,7 +45,8 @@ func (f *fakeWorkers) Run(_ context.Context, j job.Job, _ string, _ supervise.Li
 			Pods: 1, Values: []results.Value{{Value: float64(serial), Unit: results.UnitTime}}, Settings: &results.Settings{Parallelism: 16},
 		}})
 	}
-	f.jobs, f.last = append(f.jobs, description), j
+	f.jobs = append(f.jobs, description)
+	f.last = j
 	if f.meddle != nil {
 		return result, f.meddle(serial, result)
 	}
@@ -66,7 +68,8 @@ func newFixture(t *testing.T, plugins ...string) fixture {
 	// The tests of order and resuming cover both a worker for a round and one for each arm.
 	for i, c := range p.Comparisons {
 		if c.Tier == results.Cluster {
-			p.Comparisons[i].Pairing, p.Comparisons[i].Planner = results.ClusterPerArm, tiers.Of(results.Cycle)
+			p.Comparisons[i].Pairing = results.ClusterPerArm
+			p.Comparisons[i].Planner = tiers.Of(results.Cycle)
 		}
 	}
 	return fixture{&Runner{Plan: p, Workers: workers, Progress: progress.New(nil), Now: time.Now}, workers, t.TempDir()}

@@ -27,10 +27,13 @@ func (r *Runner) onSlow(plugin string, comparisons []plan.Comparison) func(job.S
 		if limit := r.Plan.Request.TimeLimit; limited && round > limit {
 			return &job.Failure{Arm: slow.Arm, TooSlow: true, Cause: fmt.Sprintf("%s, and --time-limit is %v; raise that, or give --rounds 1 and wait", cause, limit)}
 		}
-		if name := [2]string{plugin, slow.Arm}; !slices.Contains(r.toldSlow, name) {
+		if name := (pluginArm{plugin, slow.Arm}); !slices.Contains(r.toldSlow, name) {
 			r.toldSlow = append(r.toldSlow, name)
 			r.Progress.Note("warning: %s, arm %s: %s", plugin, slow.Arm, cause)
 		}
 		return nil
 	}
 }
+
+// pluginArm names one arm of a plugin.
+type pluginArm struct{ plugin, arm string }

@@ -62,7 +62,8 @@ func (r *Runner) Verify(ctx context.Context, s *store.Store) error {
 // of its plugin, so that none of them is measured.
 func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, record *results.Verification) error {
 	j := r.verifyJob(check)
-	j.CountWork, j.VerifyTime = !counted(s.Run, check), r.Plan.Request.VerifyTime
+	j.CountWork = !counted(s.Run, check)
+	j.VerifyTime = r.Plan.Request.VerifyTime
 	result, log, err := r.logged(ctx, s, j, r.checkLimits(check), "Verify_"+check.Plugin)
 	if err == nil {
 		s.Run.Work = append(s.Run.Work, result.Work...)
@@ -89,9 +90,7 @@ func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, r
 		return nil
 	}
 	r.Progress.Note("FAILED to verify %s: %v\n%s is not measured; --no-verify measures it anyway, and the report then says so.", check.Plugin, failure, check.Plugin)
-	// The pod and the node are in the log.
-	cause, _, _ := strings.Cut(failure.Cause, "\npod:\n")
-	cause = "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(cause, "\n", "; ")), " ")
+	cause := "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(failure.Cause, "\n", "; ")), " ")
 	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, InVerification: true, Cause: cause, Log: log})
 	r.hintAtBlanked(r.Plan.ComparisonsOf(check.Plugin), failure.Arm)
 	return nil

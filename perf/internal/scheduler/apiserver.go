@@ -100,12 +100,14 @@ func (s *apiServer) removeBound(names []types.NamespacedName) (removed bool) {
 func (s *apiServer) takeEvicted() (evicted []*v1.Pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	evicted, s.evicted = s.evicted, nil
+	evicted = s.evicted
+	s.evicted = nil
 	return evicted
 }
 
 func (s *apiServer) store(o object) {
-	resource, event := resourceOf(o), watch.Added
+	resource := resourceOf(o)
+	event := watch.Added
 	if s.objects[resource][nameOf(o)] != nil {
 		event = watch.Modified
 	}
@@ -140,7 +142,8 @@ func (s *apiServer) serve(action clienttesting.Action, emptyList runtime.Object)
 	case interface{ GetName() string }:
 		name.Name = action.GetName()
 	case clienttesting.CreateAction:
-		if binding, _ = action.GetObject().(*v1.Binding); binding != nil {
+		binding, _ = action.GetObject().(*v1.Binding)
+		if binding != nil {
 			name.Name = binding.Name
 		}
 	}
@@ -153,7 +156,8 @@ func (s *apiServer) serve(action clienttesting.Action, emptyList runtime.Object)
 		return stored.DeepCopyObject(), nil
 	case isPod && binding != nil:
 		bound := *pod
-		bound.Spec.NodeName, bound.Status.NominatedNodeName = binding.Target.Name, ""
+		bound.Spec.NodeName = binding.Target.Name
+		bound.Status.NominatedNodeName = ""
 		bound.Status.Conditions = []v1.PodCondition{{Type: v1.PodScheduled, Status: v1.ConditionTrue}}
 		s.store(&bound)
 		return binding, nil

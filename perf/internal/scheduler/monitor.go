@@ -113,7 +113,8 @@ func (m *monitor) update(change func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change()
-	if m.lastEvent = time.Now(); m.reached() {
+	m.lastEvent = time.Now()
+	if m.reached() {
 		select {
 		case m.wake <- struct{}{}:
 		default:
@@ -134,7 +135,9 @@ func (m *monitor) reached() bool {
 // expect starts a command whose pods are about to be created.
 func (m *monitor) expect(pods []*v1.Pod) {
 	m.update(func() {
-		m.bound, m.wanted, m.expected = 0, 0, len(pods)
+		m.bound = 0
+		m.wanted = 0
+		m.expected = len(pods)
 		m.lastBinding = time.Now()
 		for _, pod := range pods {
 			m.awaited[pod.UID] = ""
@@ -158,7 +161,9 @@ func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (id
 				return idle, err
 			}
 			lost, reason := m.retryStuckPods(logger)
-			if idle, inVain = idle+lost, inVain+lost; lost > 0 && makeRoom() {
+			idle = idle + lost
+			inVain = inVain + lost
+			if lost > 0 && makeRoom() {
 				inVain = 0
 			} else if inVain > patience {
 				return idle, errors.New(reason)

@@ -54,7 +54,8 @@ func (p *process) do(c command, note string) (*reply, error) {
 	if !p.watched {
 		return p.exchange(c, note)
 	}
-	stolen, paused := machine.Stolen(p.cpus), awake.Paused()
+	stolen := machine.Stolen(p.cpus)
+	paused := awake.Paused()
 	got, err := p.exchange(c, note)
 	if err != nil {
 		return nil, err

@@ -71,7 +71,8 @@ func (s *script) warmUp() (first command, rest []command) {
 	}
 	// The time to start ends with a binding, for which any pod will do.
 	if len(unbound) > 0 {
-		first.Pods, unbound = []encoded{encode(unbound[0])}, unbound[1:]
+		first.Pods = []encoded{encode(unbound[0])}
+		unbound = unbound[1:]
 	} else {
 		first.Pods = []encoded{encode(s.pods.Pod(s.position))}
 		first.PodLeaves = true

@@ -48,10 +48,12 @@ func TestTheClusterNeverHoldsMorePodsThanTheWorkloadHas(t *testing.T) {
 func TestChurnFollowsThePodsHoweverTheyAreCutIntoTurns(t *testing.T) {
 	const pods = 200
 	for _, perTurn := range []int{1, 8, 50} {
-		s, changes := scriptFor(t, "churn", pods), 0
+		s := scriptFor(t, "churn", pods)
+		changes := 0
 		for range pods / perTurn {
 			turn := s.turn(perTurn)
-			if changes += len(turn.Changes); turn.Changes[len(turn.Changes)-1].After != perTurn-1 {
+			changes += len(turn.Changes)
+			if turn.Changes[len(turn.Changes)-1].After != perTurn-1 {
 				t.Fatalf("the last change of %d pods comes after %d", perTurn, turn.Changes[len(turn.Changes)-1].After)
 			}
 		}
@@ -69,7 +71,8 @@ func TestATurnIsTakenAgainWithTheSamePodsUnderNewNames(t *testing.T) {
 	names := map[string]bool{}
 	for _, turn := range []command{first, s.again(first), s.again(first)} {
 		for i, encodedPod := range turn.Pods {
-			pod, original := decodePod(t, encodedPod), decodePod(t, first.Pods[i])
+			pod := decodePod(t, encodedPod)
+			original := decodePod(t, first.Pods[i])
 			names[pod.Name] = true
 			if !reflect.DeepEqual(pod.Spec, original.Spec) {
 				t.Errorf("%s differs from %s, which it repeats", pod.Name, original.Name)

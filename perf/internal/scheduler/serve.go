@@ -64,7 +64,8 @@ func serve(ctx context.Context, task tier.Task) error {
 	s.monitor = newMonitor(s.fail, func(took time.Duration) { task.Reporter.PodTook(task.Arms[0].Name, took) })
 	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, CacheDir: task.CacheDir, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: s.fail}
 	in, out := supervise.ParentPipes()
-	commands, replies := gob.NewDecoder(in), gob.NewEncoder(out)
+	commands := gob.NewDecoder(in)
+	replies := gob.NewEncoder(out)
 	for answer := (&reply{}); ; {
 		var c command
 		if replies.Encode(answer) != nil || commands.Decode(&c) != nil {
@@ -120,7 +121,8 @@ func (s *server) guests() arm.Guests {
 // takeTurn schedules a command's pods, and says what that took.
 func (s *server) takeTurn(ctx context.Context, c command) (answer *reply, err error) {
 	answer = &reply{Cores: runtime.GOMAXPROCS(0)}
-	collections, before := pacing.Collections(), observe.ReadProcess()
+	collections := pacing.Collections()
+	before := observe.ReadProcess()
 	answer.Took, answer.Observations, err = s.schedule(ctx, c)
 	answer.Used.Add(before, observe.ReadProcess())
 	answer.Serial = s.serial.Take()

@@ -51,7 +51,8 @@ func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	const start, coldStart, perNode = 300 * time.Millisecond, time.Second, 3 * time.Microsecond
 	podTime := time.Duration(max(c.Nodes, 200)) * perNode
 	setUp := start + time.Duration(c.WarmupPods+apiobjects.SchedulerResidents(c.Pods))*podTime/2
-	arms, timed := time.Duration(len(c.Arms)), time.Duration(podsPerRound(c, max(c.Pods, 1), podTime))*podTime
+	arms := time.Duration(len(c.Arms))
+	timed := time.Duration(podsPerRound(c, max(c.Pods, 1), podTime)) * podTime
 	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c)), Footprint: arms * (coldStart + setUp)}
 }
 

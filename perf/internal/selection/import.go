@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
@@ -33,7 +34,7 @@ type Stored struct {
 // nodes is 0, it scales the cluster first. It writes nothing if the cluster has no pod to measure.
 func Import(cluster *imported.Cluster, nodes int, dir string) (*Stored, error) {
 	if schedulers := cluster.Schedulers(); cluster.Scheduler != "" && !slices.Contains(schedulers, cluster.Scheduler) {
-		return nil, fmt.Errorf("--scheduler-name: no pod to measure asks for %s; they ask for %s", cluster.Scheduler, imported.Examples(schedulers))
+		return nil, fmt.Errorf("--scheduler-name: no pod to measure asks for %s; they ask for %s", cluster.Scheduler, human.Names(schedulers))
 	}
 	if nodes != 0 {
 		if err := checkScale(cluster, nodes); err != nil {

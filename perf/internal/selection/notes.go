@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
-	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
 // Notes say how the cluster differs from the one that it stands for.
@@ -30,7 +30,7 @@ func (c *Cluster) clusterNotes() (notes []string, err error) {
 		values += blanked.Count
 	}
 	if values > 0 {
-		notes = append(notes, fmt.Sprintf("annotations whose values are blanked, as --keep-annotation does not name them: %d (%s)", values, imported.Examples(keys)))
+		notes = append(notes, fmt.Sprintf("annotations whose values are blanked, as --keep-annotation does not name them: %d (%s)", values, human.Names(keys)))
 	}
 	complaints, err := c.refusals()
 	if len(complaints) > 0 {

@@ -154,8 +154,10 @@ func (r *room) makeRoomFor(model imported.Pod, nodes int) error {
 			return err
 		}
 		var roomier clusterstate.Fit
-		if _, roomier, err = r.filter(model, enoughNodes); err == nil && len(roomier.Feasible) > len(fit.Feasible) {
-			fit, r.running[i] = roomier, nil
+		_, roomier, err = r.filter(model, enoughNodes)
+		if err == nil && len(roomier.Feasible) > len(fit.Feasible) {
+			fit = roomier
+			r.running[i] = nil
 			clear(r.choices)
 		} else if err == nil {
 			r.running[i], err = r.state.Bind(old, old.Spec.NodeName)
@@ -170,7 +172,8 @@ func (r *room) countTogether(s *selection) error {
 	pods := s.measured[:min(len(s.measured), maxImportedPods, r.trials)]
 	var placed []*v1.Pod
 	starts := 1
-	s.atOnce, s.together = mostAtOnce, len(pods)
+	s.atOnce = mostAtOnce
+	s.together = len(pods)
 	for next := 0; next < len(pods); {
 		pod, fit, err := r.filter(pods[next], 1)
 		switch {
@@ -178,17 +181,20 @@ func (r *room) countTogether(s *selection) error {
 			return err
 		case len(fit.Feasible) > 0:
 			pod, err = r.state.Bind(pod, fit.Feasible[0].Node().Name)
-			placed, next = append(placed, pod), next+1
+			placed = append(placed, pod)
+			next = next + 1
 		case len(placed) == 0:
 			return fmt.Errorf("pod %s fitted a node, and now fits none (%s)", pod.Name, fit.Reason)
 		default:
-			if starts++; starts == 2 {
+			starts++
+			if starts == 2 {
 				s.together = max(len(placed)/admitOneIn, 1)
 			}
 			for _, pod := range placed {
 				err = errors.Join(err, r.state.Evict(pod))
 			}
-			placed, s.atOnce = nil, min(max(len(pods)/starts/admitOneIn, 1), mostAtOnce)
+			placed = nil
+			s.atOnce = min(max(len(pods)/starts/admitOneIn, 1), mostAtOnce)
 		}
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
@@ -29,7 +30,8 @@ func (c *Cluster) selectPods() (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, scheduler := &selection{}, c.variant.scheduler
+	s := &selection{}
+	scheduler := c.variant.scheduler
 	note := func(count int, what, detail string) {
 		if count > 0 {
 			s.notes = append(s.notes, imported.Omission{What: what, Count: count}.String()+detail)
@@ -38,7 +40,7 @@ func (c *Cluster) selectPods() (*selection, error) {
 	foreign := func(p imported.Pod) bool { return !p.PerNode && c.source.SchedulerOf(p) != scheduler }
 	all := slices.Concat(c.source.Running, c.source.Pending)
 	note(len(all)-len(slices.DeleteFunc(all, foreign)), "pods that are not measured, since their scheduler is not "+scheduler,
-		" (--scheduler-name chooses among "+imported.Examples(c.source.Schedulers())+")")
+		" (--scheduler-name chooses among "+human.Names(c.source.Schedulers())+")")
 
 	pending := slices.DeleteFunc(slices.Clone(c.source.Pending), foreign)
 	tried := min(len(pending), c.size.Pods, r.trials)
@@ -75,11 +77,13 @@ func (c *Cluster) selectPods() (*selection, error) {
 	note(drawn-len(models), "new pods that fit no node and were drawn again", whyNoModel)
 	note(len(c.scaled.Running)-len(s.running), "running pods taken off to make room for new ones", "")
 
-	if s.measured = fitting; len(models) == 0 {
+	s.measured = fitting
+	if len(models) == 0 {
 		models = fitting
 	}
 	for i, p := range imported.Spaced(models, c.size.Pods-len(fitting)) {
-		p.Name, p.Node = fmt.Sprintf("%s-new-%d", p.Name, i), ""
+		p.Name = fmt.Sprintf("%s-new-%d", p.Name, i)
+		p.Node = ""
 		s.measured = append(s.measured, p)
 	}
 	r.random.Shuffle(len(s.measured), func(i, j int) { s.measured[i], s.measured[j] = s.measured[j], s.measured[i] })

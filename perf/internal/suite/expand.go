@@ -143,7 +143,8 @@ func (e *expander) claim(entry Entry, w *workload.Workload, pos yamlfile.Pos) er
 		if err != nil {
 			return pos.Errorf("%w", err)
 		}
-		c.Workload, c.Nodes = w.Name(), resized.Size().Nodes
+		c.Workload = w.Name()
+		c.Nodes = resized.Size().Nodes
 	}
 	line, taken := e.lines[c]
 	switch {

@@ -21,7 +21,8 @@ type document struct {
 func (d *document) decode(root yamlfile.Node) error {
 	var target any = d
 	if root.IsList() {
-		target, d.FormatVersion.Value = &d.Comparisons, 1
+		target = &d.Comparisons
+		d.FormatVersion.Value = 1
 	}
 	// The version comes first: a later format's keys would only be called unknown.
 	for _, pair := range root.Pairs() {
@@ -55,7 +56,8 @@ func (d *document) timeLimits() (map[results.Tier]time.Duration, error) {
 		if err := value.Decode(&limit); err != nil {
 			return err
 		}
-		if limits[tier] = limit; limit <= 0 {
+		limits[tier] = limit
+		if limit <= 0 {
 			return value.Errorf("timeLimit is %s; give more, or leave it out", limit)
 		}
 		return nil

@@ -107,7 +107,8 @@ func into[T any](target *T) func(yamlfile.Node) error {
 // forEachTier visits each tier with its value. If byTier is set, a mapping has the values of the tiers that it names.
 func forEachTier(value yamlfile.Node, byTier bool, visit func(results.Tier, yamlfile.Node) error) error {
 	values := map[results.Tier]yamlfile.Node{}
-	if byTier = byTier && value.IsMapping(); byTier {
+	byTier = byTier && value.IsMapping()
+	if byTier {
 		for _, pair := range value.Pairs() {
 			tier := results.Tier(pair.Key.Text())
 			if err := option.CheckTier(tier); err != nil {

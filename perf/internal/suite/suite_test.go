@@ -46,9 +46,11 @@ func ownWorkload(t *testing.T) string {
 
 func TestFormat1(t *testing.T) {
 	const file, sample = "testdata/format1.yaml", 200 * time.Millisecond
-	both, wasm := []string{"native", "wasm"}, []string{"wasm"}
+	both := []string{"native", "wasm"}
+	wasm := []string{"wasm"}
 	cycle := request.Request{Rounds: 10, SampleTime: sample}
-	warmCycle, cluster := cycle, request.Request{Rounds: 4, SampleTime: sample}
+	warmCycle := cycle
+	cluster := request.Request{Rounds: 4, SampleTime: sample}
 	warmCycle.WarmupPods = 50
 	warmCluster := request.Request{Rounds: 2, Pods: 300, WarmupPods: 50, SampleTime: sample}
 	want := &Suite{Name: "format1", Description: "Before a release.", TimeLimits: map[results.Tier]time.Duration{}, Entries: []Entry{
@@ -68,8 +70,10 @@ func TestFormat1(t *testing.T) {
 
 func TestFormat2(t *testing.T) {
 	const file = "testdata/format2.yaml"
-	limit, severity := request.GuestArg{Key: "callTimeout", Value: "1s"}, request.GuestArg{Arm: "wasm", Key: "logSeverity", Value: "2"}
-	one, both := []request.GuestArg{limit}, []request.GuestArg{limit, severity}
+	limit := request.GuestArg{Key: "callTimeout", Value: "1s"}
+	severity := request.GuestArg{Arm: "wasm", Key: "logSeverity", Value: "2"}
+	one := []request.GuestArg{limit}
+	both := []request.GuestArg{limit, severity}
 	want := &Suite{Name: "format2", TimeLimits: map[results.Tier]time.Duration{results.Scheduler: 2 * time.Minute}, Entries: []Entry{
 		{Plugin: "NodeNumber", Tier: results.Cycle, Options: request.Request{Precision: 0.01, GuestArgs: one}, Where: file + ":8"},
 		{Plugin: "NodeNumber", Tier: results.Scheduler, Options: request.Request{Precision: 0.01, GuestArgs: one}, Where: file + ":8"},

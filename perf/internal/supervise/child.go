@@ -31,7 +31,9 @@ func StartChild(j job.Job) (*Child, error) {
 	childIn, in, inErr := os.Pipe()
 	out, childOut, outErr := os.Pipe()
 	cmd := exec.Command(os.Args[0])
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdout, os.Stderr, []*os.File{events, childIn, childOut}
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.ExtraFiles = []*os.File{events, childIn, childOut}
 	stdin, stdinErr := cmd.StdinPipe()
 	err := errors.Join(inErr, outErr, stdinErr)
 	if err == nil {

@@ -113,7 +113,10 @@ func (s *Supervisor) Run(ctx context.Context, j job.Job, logPath string, limits 
 		return nil, err
 	}
 	// A worker that dies before it has read the job is reported by its exit.
-	go func() { _, _ = json.NewEncoder(w.stdin).Encode(j), w.stdin.Close() }()
+	go func() {
+		_ = json.NewEncoder(w.stdin).Encode(j)
+		_ = w.stdin.Close()
+	}()
 	result, err = w.await(ctx, limits)
 	w.end()
 	return result, errors.Join(err, s.janitor.watch(0))
@@ -132,7 +135,9 @@ func (s *Supervisor) startWorker(env []string, logPath string) (*worker, error) 
 	defer func() { _ = eventsEnd.Close() }()
 	cmd := exec.Command(s.executable)
 	cmd.Env = append(os.Environ(), env...)
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{eventsEnd}
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.ExtraFiles = []*os.File{eventsEnd}
 	// In a group of its own, the worker can be ended together with its etcd,
 	// and Ctrl-C reaches only the supervisor.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -101,7 +101,8 @@ func (w *worker) await(ctx context.Context, limits Limits) (*job.Result, error) 
 				return nil, fail("the worker ran out of memory while %s: it held %d MiB, and --memory-limit is %d MiB",
 					last.Note, held>>20, limits.Memory>>20)
 			}
-			if idle += checkInterval; idle >= limits.Stall {
+			idle += checkInterval
+			if idle >= limits.Stall {
 				w.dumpStacks()
 				return nil, fail("the worker made no progress for %s while %s; if it was only slow, raise --stall-timeout", limits.Stall, last.Note)
 			}

@@ -101,12 +101,14 @@ func (b *objectsBuilder) addUpdates(s *maker) error {
 		if !exists {
 			return fmt.Errorf("no createNodes operation makes a node named %q", node.Name)
 		}
-		node.UID, node.CreationTimestamp = b.Nodes[i].UID, b.Nodes[i].CreationTimestamp
+		node.UID = b.Nodes[i].UID
+		node.CreationTimestamp = b.Nodes[i].CreationTimestamp
 		if len(b.Pods) == 0 {
 			b.Nodes[i] = node
 			continue
 		}
-		changes, reversals = append(changes, apiobjects.Change{Object: node}), append(reversals, apiobjects.Change{Object: b.Nodes[i]})
+		changes = append(changes, apiobjects.Change{Object: node})
+		reversals = append(reversals, apiobjects.Change{Object: b.Nodes[i]})
 	}
 	if len(changes) > 0 {
 		b.Churn = append(b.Churn, apiobjects.Churn{Changes: append(changes, reversals...), Interval: time.Second / time.Duration(cmp.Or(s.UpdatePerSecond.Value, unpacedUpdates))})

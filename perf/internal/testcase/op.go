@@ -151,7 +151,8 @@ func (o *op) decodeAs(code opcode, n yamlfile.Node) error {
 	if err := n.Decode(&o.opFields); err != nil {
 		return err
 	}
-	o.pos, o.Opcode = n.Pos, code
+	o.pos = n.Pos
+	o.Opcode = code
 	return o.check()
 }
 

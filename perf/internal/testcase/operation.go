@@ -44,7 +44,8 @@ func (tc *Case) WaitsIdlyFor(namespace string) bool {
 		default:
 			// Only more pods may come between these and their barrier.
 			next := slices.IndexFunc(tc.steps[i:], func(s step) bool { return s.Opcode != createPods || !s.SkipWaitToCompletion })
-			if waits = next >= 0 && tc.awaited(i, i+next); !waits {
+			waits = next >= 0 && tc.awaited(i, i+next)
+			if !waits {
 				return false
 			}
 		}

@@ -25,7 +25,8 @@ func (tc *Case) Repeatable() bool {
 	if len(tc.phases) != 1 || tc.phases[0].Pods == 0 || !steps[last].CollectMetrics || steps[last].makes("PersistentVolumeClaim") {
 		return false
 	}
-	lowest, highestMeasured := int32(math.MaxInt32), int32(math.MinInt32)
+	lowest := int32(math.MaxInt32)
+	highestMeasured := int32(math.MinInt32)
 	for i := range steps {
 		s := &steps[i]
 		switch {
@@ -44,7 +45,8 @@ func (tc *Case) Repeatable() bool {
 				return false
 			}
 			priority := ptr.Deref(pod.Spec.Priority, 0)
-			if lowest = min(lowest, priority); i == last {
+			lowest = min(lowest, priority)
+			if i == last {
 				highestMeasured = max(highestMeasured, priority)
 			}
 		}

@@ -83,7 +83,8 @@ func (tc *Case) replaceDumped(c *testCase, dir string, place func(objectfile.Fil
 				if values[param], err = yamlfile.Parse(t.Path, list); err != nil {
 					return err
 				}
-				content, o.TemplateParams = "{{index ."+param+" .Index}}", values
+				content = "{{index ." + param + " .Index}}"
+				o.TemplateParams = values
 			}
 			replacement := text{Value: filepath.Join(dir, fmt.Sprintf("%d-%d-%s", s.source, j, filepath.Base(t.Path)))}
 			if err := os.WriteFile(replacement.Value, []byte(content), 0o644); err != nil {

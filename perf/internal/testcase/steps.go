@@ -36,7 +36,8 @@ func (s *step) makes(kind string) bool {
 func (tc *Case) resolve() error {
 	b := binder{tc.variant(), map[string]bool{}}
 	tc.steps = nil
-	nodes, pods := 0, 0
+	nodes := 0
+	pods := 0
 	for i := range tc.spec.WorkloadTemplate {
 		o := &tc.spec.WorkloadTemplate[i]
 		steps, err := tc.unroll(b, o)

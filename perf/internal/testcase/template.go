@@ -133,7 +133,8 @@ func (t *objectTemplate) check(rendered []byte, object runtime.Object) (string, 
 	kind := root.Get("kind")
 	if object == nil {
 		version := root.Get("apiVersion").Text()
-		if t.kind = kind.Text(); t.kind == "" || version == "" {
+		t.kind = kind.Text()
+		if t.kind == "" || version == "" {
 			return "", fmt.Errorf("%s: the object needs an apiVersion and a kind", t.Path)
 		}
 		// Only the API server knows a custom resource.

@@ -68,14 +68,16 @@ func choose(path string, cases []testCase, choice string) (testCase, error) {
 	var matches []testCase
 	for _, c := range cases {
 		for _, v := range c.Workloads {
-			one, title := c, c.Name.Value+"/"+v.Name.Value
+			one := c
+			title := c.Name.Value + "/" + v.Name.Value
 			one.Workloads = []variant{v}
 			if title == choice {
 				return one, nil
 			}
 			all = append(all, title)
 			if choice == "" || choice == c.Name.Value {
-				titles, matches = append(titles, title), append(matches, one)
+				titles = append(titles, title)
+				matches = append(matches, one)
 			}
 		}
 	}

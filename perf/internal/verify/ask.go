@@ -41,12 +41,15 @@ type question struct {
 // question makes the choices for pod. Another pod of the cluster's lends it what changes need.
 func (s *session) question(ctx context.Context, pod, other *v1.Pod) (*question, error) {
 	nodes := s.arms[0].nodes
-	node, donor := nodes[s.random.IntN(len(nodes))], nodes[s.random.IntN(len(nodes))]
+	node := nodes[s.random.IntN(len(nodes))]
+	donor := nodes[s.random.IntN(len(nodes))]
 	if len(node.GetPods()) == 0 {
 		node, donor = donor, node
 	}
 	added := *other
-	added.Name, added.UID, added.Spec.NodeName = "nominated-"+other.Name, "nominated-"+other.UID, node.Node().Name
+	added.Name = "nominated-" + other.Name
+	added.UID = "nominated-" + other.UID
+	added.Spec.NodeName = node.Node().Name
 	q := &question{pod: pod, node: node.Node().Name, added: &added}
 	q.events = func() []drive.Event { return s.events(pod, other, node, donor.Node()) }
 	switch choice := s.random.IntN(8); {
@@ -208,7 +211,8 @@ func askBinding(r *running, q *question, a *answers) error {
 	if err := c.Score(); err != nil {
 		return err
 	}
-	a.scores, a.scored = c.Totals(), scored(r.Driver, c)
+	a.scores = c.Totals()
+	a.scored = scored(r.Driver, c)
 	a.chosen = q.node
 	if !slices.ContainsFunc(c.Feasible, func(n fwk.NodeInfo) bool { return n.Node().Name == q.node }) {
 		a.chosen = c.Feasible[len(c.Feasible)/2].Node().Name

@@ -26,7 +26,8 @@ func builtInArm(t *testing.T, name, armName string) arm.Spec {
 		t.Errorf("%s is not under 4 MB: %+v, %v", file, info, err)
 	}
 	spec := wasm(t, name, file)
-	spec.Name, spec.Parts[0].Guest.BuiltIn = armName, true
+	spec.Name = armName
+	spec.Parts[0].Guest.BuiltIn = true
 	return spec
 }
 

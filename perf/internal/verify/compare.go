@@ -24,8 +24,8 @@ type difference struct {
 	event *drive.Event
 }
 
-// comparison holds one arm's answers to the reference's. It keeps the first difference.
-type comparison struct {
+// matcher holds one arm's answers to the reference's. It keeps the first difference.
+type matcher struct {
 	limit     limit
 	want, got *answers
 	equal     int
@@ -34,23 +34,23 @@ type comparison struct {
 
 // compare returns the first of an arm's answers that differs from the reference's, or nil.
 func (s *session) compare(r *running, q *question, want, got *answers) *difference {
-	c := &comparison{limit: s.limit, want: want, got: got}
+	m := &matcher{limit: s.limit, want: want, got: got}
 	switch {
 	case want.err != nil && (!s.limit.whole() || r.extender):
 		// The error may come from a point that the arm does not have.
 	case want.err != nil:
-		c.check(got.err != nil, onError, "", func(a *answers) string { return failure(a.err) })
+		m.check(got.err != nil, onError, "", func(a *answers) string { return failure(a.err) })
 	default:
-		c.all(r, q)
+		m.all(r, q)
 	}
-	if c.first == nil && got.alike && got.err == nil && want.err == nil {
-		c.first = s.judgeTwins(want, got)
+	if m.first == nil && got.alike && got.err == nil && want.err == nil {
+		m.first = s.judgeTwins(want, got)
 	}
-	if c.first != nil {
-		c.first.arm = r.Name
+	if m.first != nil {
+		m.first.arm = r.Name
 	}
-	s.tally.equal += c.equal
-	return c.first
+	s.tally.equal += m.equal
+	return m.first
 }
 
 const onError = "whether the pod fails"
@@ -62,99 +62,99 @@ func failure(err error) string {
 	return err.Error()
 }
 
-func (c *comparison) all(r *running, q *question) {
-	if c.got.statuses != nil && (r.extender || c.gate()) {
+func (m *matcher) all(r *running, q *question) {
+	if m.got.statuses != nil && (r.extender || m.gate()) {
 		// A wrong Filter comes first, since later errors may only follow from it.
-		c.filter(r.extender)
+		m.filter(r.extender)
 	}
-	c.check(c.got.err == nil, onError, "", func(a *answers) string { return failure(a.err) })
-	if c.first != nil || c.want.status(point.PreEnqueue) != nil {
+	m.check(m.got.err == nil, onError, "", func(a *answers) string { return failure(a.err) })
+	if m.first != nil || m.want.status(point.PreEnqueue) != nil {
 		return
 	}
 	// An extender always normalises.
-	if c.limit.has(point.Score) && (!r.extender || c.limit.has(point.NormalizeScore)) {
-		c.score(r.extender)
+	if m.limit.has(point.Score) && (!r.extender || m.limit.has(point.NormalizeScore)) {
+		m.score(r.extender)
 	}
 	if r.extender {
 		return
 	}
-	if c.limit.has(point.Filter) && len(c.want.changed) == len(c.got.changed) {
-		for i, changed := range c.want.changed {
-			c.statuses("Filter "+changed.change, q.node, func(a *answers) *fwk.Status { return a.changed[i].status })
+	if m.limit.has(point.Filter) && len(m.want.changed) == len(m.got.changed) {
+		for i, changed := range m.want.changed {
+			m.statuses("Filter "+changed.change, q.node, func(a *answers) *fwk.Status { return a.changed[i].status })
 		}
 	}
-	if c.want.chosen != "" {
-		c.binding()
-	} else if c.limit.has(point.PostFilter) {
-		c.check(postFiltered(c.want) == postFiltered(c.got), point.PostFilter.String(), "", postFiltered)
+	if m.want.chosen != "" {
+		m.binding()
+	} else if m.limit.has(point.PostFilter) {
+		m.check(postFiltered(m.want) == postFiltered(m.got), point.PostFilter.String(), "", postFiltered)
 	}
 }
 
 // check counts an answer. It describes the two only if they differ, which keeps equal ones cheap.
-func (c *comparison) check(equal bool, on, node string, describe func(*answers) string) {
-	if !equal && c.first == nil {
-		c.first = &difference{on: on, node: node, want: describe(c.want), got: describe(c.got)}
+func (m *matcher) check(equal bool, on, node string, describe func(*answers) string) {
+	if !equal && m.first == nil {
+		m.first = &difference{on: on, node: node, want: describe(m.want), got: describe(m.got)}
 	}
 	if on != onError {
-		c.equal++
+		m.equal++
 	}
 }
 
-func (c *comparison) statuses(on, node string, of func(*answers) *fwk.Status) {
-	c.check(sameStatus(of(c.want), of(c.got)), on, node, func(a *answers) string { return describe(of(a)) })
+func (m *matcher) statuses(on, node string, of func(*answers) *fwk.Status) {
+	m.check(sameStatus(of(m.want), of(m.got)), on, node, func(a *answers) string { return describe(of(a)) })
 }
 
-func (c *comparison) at(at point.Point, node string) {
-	if c.limit.has(at) {
-		c.statuses(at.String(), node, func(a *answers) *fwk.Status { return a.status(at) })
+func (m *matcher) at(at point.Point, node string) {
+	if m.limit.has(at) {
+		m.statuses(at.String(), node, func(a *answers) *fwk.Status { return a.status(at) })
 	}
 }
 
 // gate compares PreEnqueue, and reports whether the pod got past it.
-func (c *comparison) gate() bool {
-	c.at(point.PreEnqueue, "")
-	return c.first == nil && c.want.status(point.PreEnqueue) == nil
+func (m *matcher) gate() bool {
+	m.at(point.PreEnqueue, "")
+	return m.first == nil && m.want.status(point.PreEnqueue) == nil
 }
 
-func (c *comparison) filter(extender bool) {
-	if !extender && c.limit.has(point.PreFilter) {
+func (m *matcher) filter(extender bool) {
+	if !extender && m.limit.has(point.PreFilter) {
 		// To reject a pod at PreFilter is to reject it on every node.
-		if !c.limit.has(point.Filter) || !slices.EqualFunc(c.want.statuses, c.got.statuses, sameStatus) {
-			c.at(point.PreFilter, "")
+		if !m.limit.has(point.Filter) || !slices.EqualFunc(m.want.statuses, m.got.statuses, sameStatus) {
+			m.at(point.PreFilter, "")
 		}
-		c.check(narrowed(c.want) == narrowed(c.got), "PreFilter's node names", "", narrowed)
+		m.check(narrowed(m.want) == narrowed(m.got), "PreFilter's node names", "", narrowed)
 	}
-	if !c.limit.has(point.Filter) {
+	if !m.limit.has(point.Filter) {
 		return
 	}
-	whole := c.limit.has(point.PreFilter)
-	for i, node := range c.want.cycle.Nodes {
-		if whole || c.want.reachedFilter(i) {
-			c.statuses(point.Filter.String(), node.Node().Name, func(a *answers) *fwk.Status { return a.statuses[i] })
+	whole := m.limit.has(point.PreFilter)
+	for i, node := range m.want.cycle.Nodes {
+		if whole || m.want.reachedFilter(i) {
+			m.statuses(point.Filter.String(), node.Node().Name, func(a *answers) *fwk.Status { return a.statuses[i] })
 		}
 	}
 }
 
-func (c *comparison) score(extender bool) {
-	if len(c.want.scores) != len(c.got.scores) {
+func (m *matcher) score(extender bool) {
+	if len(m.want.scores) != len(m.got.scores) {
 		return // The arm stopped at a PreFilter that is outside the limit.
 	}
-	for i, want := range c.want.scores {
+	for i, want := range m.want.scores {
 		if extender {
 			want -= want % drive.ExtenderStep
 		}
-		c.check(want == c.got.scores[i], point.Score.String(), c.want.cycle.Feasible[i].Node().Name, func(a *answers) string { return fmt.Sprint(a.scores[i]) })
+		m.check(want == m.got.scores[i], point.Score.String(), m.want.cycle.Feasible[i].Node().Name, func(a *answers) string { return fmt.Sprint(a.scores[i]) })
 	}
 }
 
 // binding compares up to the point at which the reference turned the pod away.
-func (c *comparison) binding() {
+func (m *matcher) binding() {
 	for _, at := range []point.Point{point.Reserve, point.Permit, point.PreBind} {
-		c.at(at, c.want.chosen)
-		if at == point.Permit && c.limit.has(at) {
-			c.check(c.want.timeout() == c.got.timeout(), "Permit's timeout", c.want.chosen, func(a *answers) string { return a.timeout().String() })
+		m.at(at, m.want.chosen)
+		if at == point.Permit && m.limit.has(at) {
+			m.check(m.want.timeout() == m.got.timeout(), "Permit's timeout", m.want.chosen, func(a *answers) string { return a.timeout().String() })
 		}
-		if c.want.status(at).IsRejected() {
+		if m.want.status(at).IsRejected() {
 			return
 		}
 	}

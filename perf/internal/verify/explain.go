@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +21,11 @@ func (s *session) explain(ctx context.Context, q *question, d *difference) error
 	e := s.example(q, d)
 	shrunk := s.shrink(ctx, e)
 	var b strings.Builder
-	subject, labels := "pod "+e.pod.Name, [2]string{s.arms[0].Name, e.arm}
+	subject := "pod " + e.pod.Name
+	labels := [2]string{s.arms[0].Name, e.arm}
 	if e.twin != nil {
-		subject, labels = fmt.Sprintf("pods %s and %s", e.pod.Name, e.twin.Name), [2]string{e.pod.Name, e.twin.Name}
+		subject = fmt.Sprintf("pods %s and %s", e.pod.Name, e.twin.Name)
+		labels = [2]string{e.pod.Name, e.twin.Name}
 		b.WriteString("gives one signature but different answers at " + e.on)
 	} else {
 		fmt.Fprintf(&b, "disagrees with %s on %s", labels[0], e.on)
@@ -37,8 +38,7 @@ func (s *session) explain(ctx context.Context, q *question, d *difference) error
 	if !shrunk {
 		b.WriteString("\nArms that are started anew agree on this pod and cluster, so the answer depends on earlier pods or changes to nodes.")
 	}
-	e.writeObjects(&b)
-	return job.Blame(e.arm, errors.New(b.String()))
+	return &job.Failure{Arm: e.arm, Cause: b.String(), Objects: e.objects()}
 }
 
 func (e *example) needsAdded() bool { return strings.HasSuffix(e.on, withAddedPod) }
@@ -52,7 +52,8 @@ func (e *example) shownNodes() []*v1.Node {
 	return nodes[:min(len(nodes), maxShown)]
 }
 
-func (e *example) writeObjects(b *strings.Builder) {
+func (e *example) objects() string {
+	b := &strings.Builder{}
 	section := func(title string, object runtime.Object) {
 		if object != nil {
 			fmt.Fprintf(b, "\n%s:\n%s", title, show(object))
@@ -78,6 +79,7 @@ func (e *example) writeObjects(b *strings.Builder) {
 	if len(e.nodes) > maxShown || len(e.residents) > maxShown {
 		fmt.Fprintf(b, "\nIn all, the example has %d nodes and %d bound pods.", len(e.nodes), len(e.residents))
 	}
+	return b.String()
 }
 
 func show(object runtime.Object) string {

@@ -99,7 +99,9 @@ func TestWorkIsCounted(t *testing.T) {
 		"NodeNumber":            {Scored: 12, Ranked: 2},
 		names.NodeAffinity:      {SkippedFilter: 2, SkippedScore: 3, Filtered: 4, Rejected: 3},
 	} {
-		want.Plugin, want.Workload, want.Pods = name, "small", 3
+		want.Plugin = name
+		want.Workload = "small"
+		want.Pods = 3
 		arms := []arm.Spec{compiled("native", name)}
 		if name != names.NodeAffinity && !testing.Short() {
 			file, err := builtin.File(t.Context(), name, "wasm")

@@ -52,7 +52,8 @@ func (s *session) events(pod, otherPod *v1.Pod, node fwk.NodeInfo, otherNode *v1
 	pods := []*v1.Pod{pod}
 	if residents := node.GetPods(); len(residents) > 0 {
 		resident := residents[s.random.IntN(len(residents))].GetPod()
-		events, pods = append(events, drive.PodEvent(nil, resident), drive.PodEvent(resident, nil)), append(pods, resident)
+		events = append(events, drive.PodEvent(nil, resident), drive.PodEvent(resident, nil))
+		pods = append(pods, resident)
 	}
 	for _, old := range pods {
 		for _, change := range podChanges {
@@ -120,7 +121,8 @@ func (r *running) hints(ctx context.Context, pod *v1.Pod, events []drive.Event) 
 	defer c.End()
 	all := make([]hinted, len(events))
 	for i, event := range events {
-		if c.Pod = pod; ownUpdate(event) {
+		c.Pod = pod
+		if ownUpdate(event) {
 			c.Pod = event.New.(*v1.Pod) // The queue holds the updated pod by then.
 		}
 		all[i].queue, all[i].err = c.Hint(event)

@@ -51,7 +51,8 @@ func without(tree any, path []any) any {
 		if !ok || i >= len(tree) {
 			return tree
 		}
-		if tree = slices.Clone(tree); len(path) == 1 {
+		tree = slices.Clone(tree)
+		if len(path) == 1 {
 			return slices.Delete(tree, i, i+1)
 		}
 		tree[i] = without(tree[i], path[1:])

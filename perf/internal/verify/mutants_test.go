@@ -86,7 +86,8 @@ func (s source) mutants() (all []mutant) {
 			if text := s.slip(n, constants); text != "" {
 				m := mutant{function, n.Pos(), n.End(), text}
 				if branch, ok := n.(*ast.IfStmt); ok {
-					m.from, m.to = branch.Cond.Pos(), branch.Cond.End()
+					m.from = branch.Cond.Pos()
+					m.to = branch.Cond.End()
 				}
 				all = append(all, m)
 			}
@@ -141,7 +142,8 @@ func (s source) schemata(mutants []mutant) string {
 		if !ok {
 			continue
 		}
-		from, to := function.Body.Lbrace+1, function.Body.Rbrace
+		from := function.Body.Lbrace + 1
+		to := function.Body.Rbrace
 		b.WriteString(s.between(done, from) + "\nswitch mutant {\n")
 		for i, m := range mutants {
 			if m.function == function {
@@ -185,7 +187,8 @@ func buildMutants(t *testing.T, guest string) (titles []string, file string) {
 		}
 		titles = append(titles, name)
 	}
-	main, overlay := filepath.Join(t.TempDir(), "main.go"), filepath.Join(t.TempDir(), "overlay.json")
+	main := filepath.Join(t.TempDir(), "main.go")
+	overlay := filepath.Join(t.TempDir(), "overlay.json")
 	replace, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{filepath.Join(dir, "main.go"): main}})
 	if err := errors.Join(err, os.WriteFile(main, []byte(s.schemata(mutants)), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 		t.Fatal(err)
@@ -209,11 +212,14 @@ func TestEveryHarmfulMutantOfABuiltInGuestIsCaught(t *testing.T) {
 			for i, s := range subjects {
 				t.Run(s.name, func(t *testing.T) {
 					t.Parallel()
-					native, guest := compiled("native", s.guest), arm.Spec{Name: s.spec.Name, Parts: slices.Clone(s.spec.Parts)}
+					native := compiled("native", s.guest)
+					guest := arm.Spec{Name: s.spec.Name, Parts: slices.Clone(s.spec.Parts)}
 					guest.Parts[0].Guest = new(*guest.Parts[0].Guest)
-					native.Parts[0].Config, guest.Parts[0].Guest.Args.GuestConfig = config[s.guest], fmt.Sprintf("%04d%s", s.number, config[s.guest])
+					native.Parts[0].Config = config[s.guest]
+					guest.Parts[0].Guest.Args.GuestConfig = fmt.Sprintf("%04d%s", s.number, config[s.guest])
 					_, err := generated(t, environment(t), native, guest)
-					if passed[i] = err == nil; err != nil && (s.number == 0 || job.AsFailure(err).Arm != guest.Name) {
+					passed[i] = err == nil
+					if err != nil && (s.number == 0 || job.AsFailure(err).Arm != guest.Name) {
 						t.Error(err)
 					}
 				})
@@ -232,7 +238,8 @@ func TestEveryHarmfulMutantOfABuiltInGuestIsCaught(t *testing.T) {
 		names, file := buildMutants(t, guest)
 		spec := wasmWith(t, guest, file, "0000")
 		for number, name := range append([]string{guest}, names...) {
-			if delete(unseen, name); harmless[name] == "" {
+			delete(unseen, name)
+			if harmless[name] == "" {
 				subjects = append(subjects, subject{name, guest, number, spec})
 			}
 		}
@@ -250,7 +257,8 @@ func TestEveryHarmfulMutantOfABuiltInGuestIsCaught(t *testing.T) {
 		t.Errorf("listed as harmless, but no longer made: %s", name)
 	}
 	caught := len(subjects) - len(survivors)
-	if t.Logf("%d mutants were caught", caught); caught < 20 {
+	t.Logf("%d mutants were caught", caught)
+	if caught < 20 {
 		t.Error("there are too few mutants")
 	}
 }

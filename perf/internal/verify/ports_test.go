@@ -75,7 +75,8 @@ type port struct {
 }
 
 func (p port) of(original fwk.Plugin) fwk.Plugin {
-	if p.filterPlugin = original.(filterPlugin); p.stale != nil {
+	p.filterPlugin = original.(filterPlugin)
+	if p.stale != nil {
 		p.stale = map[string]fwk.NodeInfo{}
 	}
 	return &p

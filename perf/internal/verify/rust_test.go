@@ -15,7 +15,8 @@ import (
 
 // Every run verifies its guests with the default feature gates, so this has the others.
 func TestRustGuestsAgreeBehindFeatureGates(t *testing.T) {
-	if testguest.NeedsRust(t); testing.Short() {
+	testguest.NeedsRust(t)
+	if testing.Short() {
 		t.Skip("slow: builds guests")
 	}
 	featuregatetesting.SetFeatureGatesDuringTest(t, utilfeature.DefaultFeatureGate, featuregatetesting.FeatureOverrides{

@@ -153,7 +153,8 @@ func (r *running) bind(pod *v1.Pod, node string) error {
 // follow takes pods through the cluster of objects, which changes as they come.
 // enough, unless it is nil, is told how many pods are done, and can leave the rest out.
 func (s *session) follow(ctx context.Context, where string, objects *apiobjects.Set, pods []*v1.Pod, enough func(done int) bool) error {
-	if s.where = where; s.check.outOfTime() {
+	s.where = where
+	if s.check.outOfTime() {
 		return nil
 	}
 	if err := s.load(objects); err != nil {
@@ -179,7 +180,8 @@ func (s *session) follow(ctx context.Context, where string, objects *apiobjects.
 			}
 			return r.changeNodes(objects, step)
 		})
-		if placed = ""; err != nil {
+		placed = ""
+		if err != nil {
 			return err
 		}
 		if len(s.arms[0].nodes) == 0 {
@@ -206,7 +208,8 @@ func (s *session) call(r *running, pod *v1.Pod, do func()) error {
 	s.reporter.Step(r.Name, "answering for pod "+pod.Name+" of "+s.where)
 	do()
 	if err := r.Guests.Fault(); err != nil {
-		return job.Blame(r.Name, fmt.Errorf("for pod %s of %s, %w\npod:\n%s", pod.Name, s.where, err, show(pod)))
+		cause := fmt.Sprintf("for pod %s of %s, %v", pod.Name, s.where, err)
+		return &job.Failure{Arm: r.Name, Cause: cause, Objects: "\npod:\n" + show(pod)}
 	}
 	return nil
 }

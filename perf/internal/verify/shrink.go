@@ -37,7 +37,9 @@ type example struct {
 // example copies the session's cluster as it is.
 func (s *session) example(q *question, d *difference) *example {
 	e := &example{question: *q, difference: d}
-	e.pod, e.added, e.twin = q.pod.DeepCopy(), q.added.DeepCopy(), nil
+	e.pod = q.pod.DeepCopy()
+	e.added = q.added.DeepCopy()
+	e.twin = nil
 	if d.on == onSignature {
 		e.twin = q.twin.DeepCopy()
 	}
@@ -85,7 +87,8 @@ func (s *session) shrink(ctx context.Context, e *example) bool {
 	}
 	// Most disagreements need only the node that they are about.
 	all := k.nodes
-	k.budget, k.nodes = 1, slices.DeleteFunc(slices.Clone(all), func(n *v1.Node) bool { return n.Name != e.difference.node })
+	k.budget = 1
+	k.nodes = slices.DeleteFunc(slices.Clone(all), func(n *v1.Node) bool { return n.Name != e.difference.node })
 	if !k.disagrees() {
 		k.nodes = all
 	}
@@ -123,9 +126,11 @@ func (k *shrinker) disagrees() bool {
 	}
 	k.budget -= len(k.nodes) + len(k.residents)
 	k.trials++
-	objects, present := &apiobjects.Set{}, map[string]bool{}
+	objects := &apiobjects.Set{}
+	present := map[string]bool{}
 	for _, node := range k.nodes {
-		objects.Nodes, present[node.Name] = append(objects.Nodes, admit(node, k.trials)), true
+		objects.Nodes = append(objects.Nodes, admit(node, k.trials))
+		present[node.Name] = true
 	}
 	for _, pod := range k.residents {
 		if present[pod.Spec.NodeName] {
@@ -133,7 +138,9 @@ func (k *shrinker) disagrees() bool {
 		}
 	}
 	q := k.question
-	q.pod, q.added, q.events = admit(q.pod, k.trials), admit(q.added, -k.trials), k.admittedEvent
+	q.pod = admit(q.pod, k.trials)
+	q.added = admit(q.added, -k.trials)
+	q.events = k.admittedEvent
 	if q.twin != nil {
 		q.twin = admit(q.twin, -k.trials)
 	}
@@ -196,7 +203,8 @@ func shorten[T any](k *shrinker, list *[]T) {
 	for run := len(*list); run > 0; run /= 2 {
 		for end := len(*list); end > 0 && k.budget > 0; end -= run {
 			before := *list
-			if *list = slices.Concat(before[:max(end-run, 0)], before[end:]); !k.disagrees() {
+			*list = slices.Concat(before[:max(end-run, 0)], before[end:])
+			if !k.disagrees() {
 				*list = before
 			}
 		}
@@ -207,13 +215,15 @@ func shorten[T any](k *shrinker, list *[]T) {
 func (k *shrinker) strip(objects ...runtime.Object) {
 	k.budget = fieldBudget
 	objects = slices.DeleteFunc(objects, func(o runtime.Object) bool { return o == nil })
-	trees, flaws := make([]any, len(objects)), 0
+	trees := make([]any, len(objects))
+	flaws := 0
 	for i, object := range objects {
 		tree, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if err != nil {
 			return
 		}
-		trees[i], flaws = tree, flaws+len(validate(object))
+		trees[i] = tree
+		flaws = flaws + len(validate(object))
 	}
 	// set makes the objects those of the trees, and reports whether they are as valid as before.
 	set := func(trees []any) bool {
@@ -233,7 +243,8 @@ func (k *shrinker) strip(objects ...runtime.Object) {
 			if k.budget <= 0 {
 				return
 			}
-			at, smaller := append(slices.Clip(path), key), make([]any, len(trees))
+			at := append(slices.Clip(path), key)
+			smaller := make([]any, len(trees))
 			for i := range trees {
 				smaller[i] = without(trees[i], at)
 			}

@@ -39,7 +39,7 @@ func (r *running) sign(ctx context.Context, pod *v1.Pod) (string, error) {
 // likeliest to be answered differently is one that the reference tells apart.
 func (s *session) findTwin(ctx context.Context, pod *v1.Pod) (twin *v1.Pod, err error) {
 	var reference string
-	suspect := false
+	toldApart := false
 	for i, r := range s.arms {
 		var text string
 		// An Error status comes again when the arm is asked about the pod, and is compared then.
@@ -55,8 +55,9 @@ func (s *session) findTwin(ctx context.Context, pod *v1.Pod) (twin *v1.Pod, err 
 		key := signature{r.Name, text}
 		earlier := s.signed[key]
 		for _, j := range s.random.Perm(len(earlier)) {
-			if !suspect {
-				twin, suspect = earlier[j].pod, earlier[j].reference != reference
+			if !toldApart {
+				twin = earlier[j].pod
+				toldApart = earlier[j].reference != reference
 			}
 		}
 		s.signed[key] = append(earlier[max(len(earlier)+1-keptPods, 0):], signedPod{pod, reference})
@@ -72,8 +73,10 @@ func (s *session) askTwins(ctx context.Context, r *running, q *question, a *answ
 	}
 	// Every arm makes the same calls, in case it keeps state. An Error for the twin was compared in its own turn.
 	twinSigned, _ := r.sign(ctx, q.twin)
-	mine, twins := r.placements(ctx, q.pod), r.placements(ctx, q.twin)
-	if a.alike = signed != "" && signed == twinSigned && mine != nil && twins != nil; !a.alike {
+	mine := r.placements(ctx, q.pod)
+	twins := r.placements(ctx, q.twin)
+	a.alike = signed != "" && signed == twinSigned && mine != nil && twins != nil
+	if !a.alike {
 		return nil
 	}
 	for i, node := range r.nodes {
@@ -107,10 +110,12 @@ func (r *running) placements(ctx context.Context, pod *v1.Pod) []placement {
 	if gated, _ := c.Status(point.PreEnqueue); gated != nil {
 		return nil
 	}
-	all, scores := slices.Repeat([]placement{rejected}, len(r.nodes)), c.Totals()
+	all := slices.Repeat([]placement{rejected}, len(r.nodes))
+	scores := c.Totals()
 	for i, status := range c.Statuses {
 		if status.IsSuccess() {
-			all[i], scores = placement(scores[0]), scores[1:]
+			all[i] = placement(scores[0])
+			scores = scores[1:]
 		}
 	}
 	return all

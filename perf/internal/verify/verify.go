@@ -48,7 +48,8 @@ type Check struct {
 // Generated runs the arms on generated clusters of many sizes, the given ones among them.
 func (c *Check) Generated(ctx context.Context, env arm.Environment, sizes ...int) error {
 	set := generate.New(seed, sizes...)
-	env.Namespaces, env.Listed = set.Namespaces, set.Listed
+	env.Namespaces = set.Namespaces
+	env.Listed = set.Listed
 	s, err := c.start(ctx, env)
 	if err != nil {
 		return err
@@ -74,7 +75,8 @@ func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, 
 		return err
 	}
 	defer s.close()
-	start, pods := time.Now(), spread(pods, podsFor(objects))
+	start := time.Now()
+	pods = spread(pods, podsFor(objects))
 	return s.follow(ctx, "the workload "+name, objects, pods, func(done int) bool {
 		slow := done >= minPods && time.Since(start) > workloadTime
 		if slow {

@@ -97,8 +97,8 @@ func wantFailure(t *testing.T, err error, arm string, texts ...string) {
 		t.Fatalf("got %v, want a failure of %s", err, arm)
 	}
 	for _, text := range texts {
-		if !strings.Contains(failure.Cause, text) {
-			t.Errorf("%q is missing from:\n%s", text, failure.Cause)
+		if !strings.Contains(failure.Error(), text) {
+			t.Errorf("%q is missing from:\n%s", text, failure.Error())
 		}
 	}
 	t.Log(err)

@@ -35,7 +35,8 @@ func CountWork(ctx context.Context, env arm.Environment, spec arm.Spec, name str
 	if err := s.load(objects); err != nil {
 		return work, err
 	}
-	r, sequence := s.arms[0], apiobjects.NewSequence(objects.Pods, seed)
+	r := s.arms[0]
+	sequence := apiobjects.NewSequence(objects.Pods, seed)
 	start := time.Now()
 	for step := range min(sequence.Len(), podsFor(objects)) {
 		if spent := time.Since(start); step >= minPods && spent > workTime || spent > mostWorkTime {
@@ -84,11 +85,13 @@ func (r *running) countWork(ctx context.Context, pod *v1.Pod, work *results.Work
 	case preFilter.IsSkip():
 		work.SkippedFilter++
 	default:
-		work.Filtered, work.Rejected = work.Filtered+len(c.Nodes), work.Rejected+rejections
+		work.Filtered = work.Filtered + len(c.Nodes)
+		work.Rejected = work.Rejected + rejections
 	}
 	switch {
 	case scored(r.Driver, c):
-		if work.Scored += len(c.Feasible); ranks(c.Totals()) {
+		work.Scored += len(c.Feasible)
+		if ranks(c.Totals()) {
 			work.Ranked++
 		}
 	case r.Driver.Scores() && len(c.Feasible) > 0:

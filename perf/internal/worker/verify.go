@@ -40,7 +40,8 @@ func (w worker) verify(ctx context.Context) (*job.Result, error) {
 			// The generated clusters come first, once for each setting: they find the most, and soonest.
 			s := w.setting(task.Workload.FeatureGates(), env.Config)
 			if !slices.ContainsFunc(done, func(d setting) bool { return reflect.DeepEqual(d, s) }) {
-				done, err = append(done, s), check.Generated(ctx, env, w.Sizes...)
+				done = append(done, s)
+				err = check.Generated(ctx, env, w.Sizes...)
 			}
 			if err == nil {
 				err = check.Workload(ctx, env, c.Workload, objects)

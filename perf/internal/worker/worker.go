@@ -76,7 +76,9 @@ func place(ctx context.Context, task tier.Task) (*job.Result, error) {
 		return nil, err
 	}
 	p, err := placement.Compare(ctx, env, task.Arms, objects, task.Reporter)
-	p.Plugin, p.Workload, p.Nodes = task.Comparison.Plugin, task.Comparison.Workload, task.Comparison.Nodes
+	p.Plugin = task.Comparison.Plugin
+	p.Workload = task.Comparison.Workload
+	p.Nodes = task.Comparison.Nodes
 	return &job.Result{Placement: &p}, err
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/component-base/featuregate"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
-	"github.com/schedbench/schedbench/perf/internal/imported"
 	"github.com/schedbench/schedbench/perf/internal/objectfile"
 	"github.com/schedbench/schedbench/perf/internal/selection"
 )
@@ -50,7 +50,7 @@ func (s importedSource) chooseProfile(w *Workload, names []string) (profileChoic
 	wanted := cmp.Or(w.scheduler.Name, asked)
 	if wanted != asked && !slices.Contains(names, wanted) {
 		return profileChoice{}, fmt.Errorf("--scheduler-name: no pod of %s asks for %s, and %s; the pods ask for %s",
-			w.ref, wanted, w.hasOnly(names), imported.Examples(s.Schedulers()))
+			w.ref, wanted, w.hasOnly(names), human.Names(s.Schedulers()))
 	}
 	return profileChoice{index: max(slices.Index(names, wanted), 0)}, nil
 }

@@ -126,8 +126,10 @@ func TestTheExportedConfigurationHasTheSameObjects(t *testing.T) {
 }
 
 func TestAClusterWithNothingToMeasureIsNotWritten(t *testing.T) {
-	cluster, dir := userCluster("64"), filepath.Join(t.TempDir(), "new")
-	cluster.Running, cluster.Pending = nil, cluster.Pending[:1]
+	cluster := userCluster("64")
+	dir := filepath.Join(t.TempDir(), "new")
+	cluster.Running = nil
+	cluster.Pending = cluster.Pending[:1]
 	_, err := selection.Import(cluster, 0, dir)
 	if _, statErr := os.Stat(dir); statErr == nil || !strings.Contains(fmt.Sprint(err), "there is no pod to measure") {
 		t.Errorf("got the error %v, and for the folder %v", err, statErr)
@@ -175,7 +177,8 @@ func TestTheUsersProfileDecidesWhichPodsFit(t *testing.T) {
 
 func TestASchedulerNameChoosesThePodsAndTheProfile(t *testing.T) {
 	cluster := userCluster("64")
-	cluster.Pending, cluster.Specs[0].SchedulerName = nil, "gpu"
+	cluster.Pending = nil
+	cluster.Specs[0].SchedulerName = "gpu"
 	_, usual, _ := importObjects(t, cluster, apiobjects.Size{Pods: 10})
 	cluster.Scheduler = "gpu"
 	_, chosen, _ := importObjects(t, cluster, apiobjects.Size{Pods: 10})

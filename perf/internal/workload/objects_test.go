@@ -54,7 +54,8 @@ func TestBuiltInsHaveRoomAtAnyNodeCount(t *testing.T) {
 					delete(requests, slot) // It is evicted.
 				}
 				for kind, amount := range requests {
-					if free[kind] -= amount.MilliValue(); free[kind] < 0 {
+					free[kind] -= amount.MilliValue()
+					if free[kind] < 0 {
 						t.Fatalf("%s at %d nodes runs out of %s", name, nodes, kind)
 					}
 				}
@@ -74,7 +75,8 @@ func TestBuiltInNamesEndInEveryDigit(t *testing.T) {
 			run = 10
 		}
 		for i := range 10 {
-			node, pod := objects.Nodes[i].Name, objects.Pods[i*run].Name
+			node := objects.Nodes[i].Name
+			pod := objects.Pods[i*run].Name
 			if digit := byte('0' + i); node[len(node)-1] != digit || pod[len(pod)-1] != digit {
 				t.Errorf("%s: %s and %s should end in %d", name, node, pod, i)
 			}
@@ -118,7 +120,8 @@ func TestPodsAskForImagesThatAThirdOfNodesHave(t *testing.T) {
 
 func TestRealisticObjectsTakeSeveralKilobytes(t *testing.T) {
 	objects := objectsOf(t, "realistic", apiobjects.Size{Nodes: 1, WarmupPods: 1, Pods: 1})
-	node, pod := objects.Nodes[0].Size(), objects.Pods[0].Size()
+	node := objects.Nodes[0].Size()
+	pod := objects.Pods[0].Size()
 	if node < 4000 || pod < 2500 {
 		t.Errorf("in protobuf a node takes %d bytes and a pod %d", node, pod)
 	}
@@ -150,7 +153,8 @@ func TestGeneratedNamesRepeatAndAreUnique(t *testing.T) {
 	seen := map[string]bool{}
 	for i := range 300 {
 		for _, meta := range []metav1.ObjectMeta{first.Nodes[i].ObjectMeta, first.Pods[i].ObjectMeta} {
-			seen[meta.Name], seen[string(meta.UID)] = true, true
+			seen[meta.Name] = true
+			seen[string(meta.UID)] = true
 		}
 	}
 	if len(seen) != 1200 {

@@ -51,11 +51,13 @@ func TestTheMeasuredPodsHaveNames(t *testing.T) {
 	check(t, err)
 	var names []string
 	for _, pod := range pods {
-		if names = append(names, pod.Name); pod.Namespace != "namespace-2" || pod.UID != "" || len(pod.Spec.Tolerations) > 0 {
+		names = append(names, pod.Name)
+		if pod.Namespace != "namespace-2" || pod.UID != "" || len(pod.Spec.Tolerations) > 0 {
 			t.Errorf("the pod is not as it would be sent: %+v", pod)
 		}
 	}
-	if slices.Sort(names); len(slices.Compact(names)) != 3 || names[0] == "" {
+	slices.Sort(names)
+	if len(slices.Compact(names)) != 3 || names[0] == "" {
 		t.Errorf("the pods are named %q", names)
 	}
 }

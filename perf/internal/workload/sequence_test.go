@@ -18,7 +18,9 @@ func TestAnyLapOfASequenceHoldsEachPodOnceUnderANewName(t *testing.T) {
 			if identities[pod.Name] || identities[string(pod.UID)] || !strings.HasPrefix(pod.Name, "pod-") || strings.Contains(pod.Name, "--") {
 				t.Fatalf("position %d is %s, %s", start+i, pod.Name, pod.UID)
 			}
-			identities[pod.Name], identities[string(pod.UID)], indexes[pod.Name[strings.LastIndex(pod.Name, "-"):]] = true, true, true
+			identities[pod.Name] = true
+			identities[string(pod.UID)] = true
+			indexes[pod.Name[strings.LastIndex(pod.Name, "-"):]] = true
 		}
 		if len(indexes) != len(pods) {
 			t.Errorf("the lap from %d has %d of %d pods", start, len(indexes), len(pods))

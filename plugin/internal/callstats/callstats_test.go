@@ -15,7 +15,8 @@ func TestTotalsOfKnownDurations(t *testing.T) {
 		const calls = 100_000
 		var totals Totals
 		for range calls {
-			exact, sampled := Start(), StartSampled()
+			exact := Start()
+			sampled := StartSampled()
 			time.Sleep(time.Millisecond)
 			totals.Stop(abi.Score, exact)
 			totals.Stop(abi.Filter, sampled)

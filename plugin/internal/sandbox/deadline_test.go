@@ -103,7 +103,8 @@ func TestGraceAddsUpToFiveSeconds(t *testing.T) {
 
 func TestStartUpGetsFiveSecondsMore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		config, forever := sandbox.Config{CallTimeout: time.Second}, w.Code(w.Call(firstFunction, -1), w.Drop)
+		config := sandbox.Config{CallTimeout: time.Second}
+		forever := w.Code(w.Call(firstFunction, -1), w.Drop)
 		withStartSection := assemble("", hostLoop, w.Function{Body: forever})
 		withStartSection.Start = new(firstFunction + 1)
 		for _, m := range []w.Module{withStartSection, assemble("", hostLoop, w.Function{Name: "_initialize", Body: forever})} {

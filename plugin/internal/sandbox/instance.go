@@ -83,7 +83,8 @@ func (i *Instance) Start() (err error) {
 	if err != nil {
 		return err
 	}
-	i.guest, i.memory = guest, guest.ExportedMemory("memory")
+	i.guest = guest
+	i.memory = guest.ExportedMemory("memory")
 	defer i.count()
 	for _, name := range startFunctions {
 		if f := guest.ExportedFunction(name); f != nil {
@@ -104,7 +105,8 @@ func (i *Instance) Function(name string) api.Function { return i.guest.ExportedF
 // an error the instance must be given to [Instance.Fail].
 func (i *Instance) Call(f api.Function, stack []uint64) error {
 	outer := i.timer // This call may be nested in another.
-	i.timer, i.output = callTimer{grace: i.initialGrace}, i.output[:0]
+	i.timer = callTimer{grace: i.initialGrace}
+	i.output = i.output[:0]
 	err := f.CallWithStack(i.ctx, stack)
 	i.timer = outer
 	if !i.uncounted {
@@ -123,7 +125,8 @@ func (i *Instance) count() {
 		i.module.HostCalls.Add(i.hostCalls)
 	}
 	i.module.BytesCopied.Add(i.bytesCopied)
-	i.hostCalls, i.bytesCopied = 0, 0
+	i.hostCalls = 0
+	i.bytesCopied = 0
 	if size := int64(i.memory.Size()); size != i.memorySize && !i.dead {
 		i.module.LinearMemory.Add(size - i.memorySize)
 		i.memorySize = size
@@ -172,7 +175,9 @@ func (i *Instance) Uncounted(calls func()) {
 	i.count()
 	i.uncounted = true
 	calls()
-	i.hostCalls, i.bytesCopied, i.uncounted = 0, 0, false
+	i.hostCalls = 0
+	i.bytesCopied = 0
+	i.uncounted = false
 }
 
 // Dead reports whether the instance has been discarded.

@@ -49,7 +49,8 @@ func TestAGuestThatLogsInALoopIsCapped(t *testing.T) {
 			if notices := strings.Count(log.String(), "Dropping lines of a guest that logs too much"); notices < 1 || notices > 2 {
 				t.Errorf("%s: the log says %d times that it drops lines", name, notices)
 			}
-			if g.module.Log(ctx, 1, "later", []string{"odd"}); !strings.HasSuffix(log.String(), `"later" plugin="Guest" severity="warning" odd="(MISSING)"`+"\n") {
+			g.module.Log(ctx, 1, "later", []string{"odd"})
+			if !strings.HasSuffix(log.String(), `"later" plugin="Guest" severity="warning" odd="(MISSING)"`+"\n") {
 				t.Errorf("%s: after a pause the log ends with %q", name, log.String()[log.Len()-200:])
 			}
 		})

@@ -40,7 +40,8 @@ func TestAFullGuestTakesItsLimitAndGivesItBack(t *testing.T) {
 	if after := residentMiB(t); full-after < limit-slack {
 		t.Errorf("discarding it took the process from %d to %d MiB", full, after)
 	}
-	if runtime.GC(); view[0] != 0 { // Reading it must not crash.
+	runtime.GC()
+	if view[0] != 0 { // Reading it must not crash.
 		t.Error("the memory of a discarded instance is still there")
 	}
 	runtime.KeepAlive(g)

@@ -61,7 +61,8 @@ func assemble(data string, body []byte, more ...w.Function) w.Module {
 
 func load(ctx context.Context, t *testing.T, config sandbox.Config, m w.Module) *sandbox.Module {
 	t.Helper()
-	if config.Name = "Guest"; config.MaxMemoryMiB == 0 {
+	config.Name = "Guest"
+	if config.MaxMemoryMiB == 0 {
 		config.MaxMemoryMiB = 64
 	}
 	module, err := sandbox.Compile(ctx, m.Encode(), config)

@@ -64,15 +64,15 @@ func (g *Guest) cycleOf(state fwk.CycleState, pod *v1.Pod) *cycle {
 
 // invoke makes a call in an instance that has the cycle's state. read, which may
 // be nil, takes what else it needs of the results, and can find them wrong.
-func (c *cycle) invoke(call *call, read func(outcome, *results) error) outcome {
+func (c *cycle) invoke(call *call, read func(reply, *results) error) reply {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var o outcome
+	var o reply
 	if c.fault == nil {
 		o, c.fault = c.inInstance(call, read)
 	}
 	if c.fault != nil {
-		return outcome{status: fwk.AsStatus(c.fault)}
+		return reply{status: fwk.AsStatus(c.fault)}
 	}
 	if buildsState.Has(call.op) {
 		c.history = append(c.history, *call)
@@ -80,26 +80,28 @@ func (c *cycle) invoke(call *call, read func(outcome, *results) error) outcome {
 	return o
 }
 
-func (c *cycle) inInstance(call *call, read func(outcome, *results) error) (outcome, error) {
+func (c *cycle) inInstance(call *call, read func(reply, *results) error) (reply, error) {
 	pool := &c.guest.pool
 	in, kept, err := pool.acquire(call.ctx, c.claim)
 	if err != nil {
-		return outcome{}, err
+		return reply{}, err
 	}
 	defer pool.release(in)
 	call.seesSnapshot = abi.SeeSnapshot.Has(call.op)
 	if !kept {
 		for _, past := range c.history {
-			past.ctx, past.replayed, past.seesSnapshot = call.ctx, true, call.seesSnapshot
+			past.ctx = call.ctx
+			past.replayed = true
+			past.seesSnapshot = call.seesSnapshot
 			if _, err := in.invoke(&past); err != nil {
-				return outcome{}, err
+				return reply{}, err
 			}
 		}
 	}
 	o, err := in.invoke(call)
 	if err == nil && read != nil {
 		if err := read(o, &in.results); err != nil {
-			return outcome{}, in.Fail(call.op, err)
+			return reply{}, in.Fail(call.op, err)
 		}
 	}
 	return o, err

@@ -41,11 +41,13 @@ func (e *encodings) entry(name string) *encodedNode {
 	if entry != nil {
 		return entry
 	}
-	if entry = e.old[name]; entry == nil {
+	entry = e.old[name]
+	if entry == nil {
 		entry = &encodedNode{}
 	}
 	if e.recent == nil || len(e.recent) >= max(2*e.clusterSize, minEncodings) {
-		e.recent, e.old = map[string]*encodedNode{}, e.recent
+		e.old = e.recent
+		e.recent = map[string]*encodedNode{}
 	}
 	e.recent[name] = entry
 	return entry
@@ -56,7 +58,8 @@ func (e *encodings) proto(node *v1.Node) []byte {
 	defer e.mu.Unlock()
 	entry := e.entry(node.Name)
 	if entry.node != node {
-		entry.proto, entry.node = must(node.Marshal()), node
+		entry.proto = must(node.Marshal())
+		entry.node = node
 	}
 	return entry.proto
 }
@@ -71,7 +74,9 @@ func (e *encodings) images(info fwk.NodeInfo) []byte {
 		for name, state := range info.GetImageStates() {
 			states[name] = summary{state.Size, int64(state.NumNodes)}
 		}
-		entry.images, entry.info, entry.generation = must(json.Marshal(states)), info, info.GetGeneration()
+		entry.images = must(json.Marshal(states))
+		entry.info = info
+		entry.generation = info.GetGeneration()
 	}
 	return entry.images
 }

@@ -90,7 +90,8 @@ func (in *instance) podProto(pod *v1.Pod) []byte {
 		return nil
 	}
 	if pod != in.pod {
-		in.encodedPod, in.pod = must(pod.Marshal()), pod
+		in.encodedPod = must(pod.Marshal())
+		in.pod = pod
 	}
 	return in.encodedPod
 }

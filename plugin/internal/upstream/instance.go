@@ -62,8 +62,8 @@ type results struct {
 	events            []fwk.ClusterEventWithHint
 }
 
-// outcome is a call's status, and the other half of an i64 result.
-type outcome struct {
+// reply is a call's status, and the other half of an i64 result.
+type reply struct {
 	status *fwk.Status
 	number int32
 }
@@ -78,21 +78,23 @@ func (g *Guest) startInstance() (*instance, error) {
 }
 
 // invoke makes a call and leaves its results in in.results. An error has discarded the instance.
-func (in *instance) invoke(c *call) (outcome, error) {
+func (in *instance) invoke(c *call) (reply, error) {
 	if in.functions[c.op] == nil {
 		in.functions[c.op] = in.Function(exports[c.op].name)
 	}
-	in.call, in.results, in.stack[0] = *c, results{}, 0
+	in.call = *c
+	in.results = results{}
+	in.stack[0] = 0
 	timer := startTimer(c.op)
 	err := in.Call(in.functions[c.op], in.stack[:])
 	in.guest.totals.Stop(c.op, timer)
 	in.call = call{}
-	var o outcome
+	var o reply
 	if err == nil {
 		o, err = decodeResult(c.op, in.stack[0], in.results.reason)
 	}
 	if err != nil {
-		return outcome{}, in.Fail(opName(c.op), err)
+		return reply{}, in.Fail(opName(c.op), err)
 	}
 	return o, nil
 }
@@ -114,21 +116,22 @@ func (d opName) String() string {
 	return abi.Op(d).String()
 }
 
-func decodeResult(op abi.Op, result uint64, reason string) (o outcome, err error) {
+func decodeResult(op abi.Op, result uint64, reason string) (o reply, err error) {
 	code := uint32(result)
 	switch {
 	case exports[op].result == 0:
 		code = 0
 	case op == abi.Permit:
-		code, o.number = uint32(result>>32), int32(min(uint32(result), math.MaxInt32))
+		code = uint32(result >> 32)
+		o.number = int32(min(uint32(result), math.MaxInt32))
 	case exports[op].result == api.ValueTypeI64:
 		o.number = int32(result >> 32)
 	}
 	switch mode := fwk.NominatingMode(o.number); {
 	case code > uint32(fwk.Skip):
-		return outcome{}, fmt.Errorf("it returned %d, which is not a status code", code)
+		return reply{}, fmt.Errorf("it returned %d, which is not a status code", code)
 	case op == abi.PostFilter && mode != fwk.ModeNoop && mode != fwk.ModeOverride:
-		return outcome{}, fmt.Errorf("it returned %d, which is not a nominating mode", mode)
+		return reply{}, fmt.Errorf("it returned %d, which is not a nominating mode", mode)
 	case code != 0 && reason != "":
 		o.status = fwk.NewStatus(fwk.Code(code), reason)
 	case code != 0:

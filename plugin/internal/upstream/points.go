@@ -18,7 +18,7 @@ func (g *Guest) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod
 	if !g.ops.Has(abi.PreFilter) {
 		return nil, nil
 	}
-	status = c.invoke(&call{ctx: ctx, op: abi.PreFilter, pod: pod}, func(_ outcome, r *results) error {
+	status = c.invoke(&call{ctx: ctx, op: abi.PreFilter, pod: pod}, func(_ reply, r *results) error {
 		if len(r.nodeNames) > 0 {
 			result = &fwk.PreFilterResult{NodeNames: sets.New(r.nodeNames...)}
 		}
@@ -40,7 +40,7 @@ func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, n
 // PostFilter calls postfilter. Success with no nomination gives no result: it is what a guest answers
 // that exports the function and does not implement it, so the caller must let later plugins run.
 func (g *Guest) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (result *fwk.PostFilterResult, status *fwk.Status) {
-	status = g.cycleOf(state, pod).invoke(&call{ctx: ctx, op: abi.PostFilter, pod: pod, statuses: statuses}, func(o outcome, r *results) error {
+	status = g.cycleOf(state, pod).invoke(&call{ctx: ctx, op: abi.PostFilter, pod: pod, statuses: statuses}, func(o reply, r *results) error {
 		if mode := fwk.NominatingMode(o.number); mode != fwk.ModeNoop || !o.status.IsSuccess() {
 			result = &fwk.PostFilterResult{NominatingInfo: &fwk.NominatingInfo{NominatedNodeName: r.nominated, NominatingMode: mode}}
 		}
@@ -69,7 +69,7 @@ func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, no
 
 // NormalizeScore calls normalizescore. The scores change only on success.
 func (g *Guest) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
-	return g.cycleOf(state, pod).invoke(&call{ctx: ctx, op: abi.NormalizeScore, pod: pod, scores: scores}, func(o outcome, r *results) error {
+	return g.cycleOf(state, pod).invoke(&call{ctx: ctx, op: abi.NormalizeScore, pod: pod, scores: scores}, func(o reply, r *results) error {
 		if !o.status.IsSuccess() {
 			return nil
 		}

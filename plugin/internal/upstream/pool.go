@@ -59,7 +59,8 @@ func (p *pool) acquire(ctx context.Context, c *claim) (in *instance, kept bool, 
 	defer p.mu.Unlock()
 	var deadline <-chan time.Time
 	for !p.closed {
-		if in = c.instance; in != nil {
+		in = c.instance
+		if in != nil {
 			in.busy = true
 			return in, true, nil
 		}
@@ -70,7 +71,9 @@ func (p *pool) acquire(ctx context.Context, c *claim) (in *instance, kept bool, 
 			if in.holder != nil {
 				in.holder.instance = nil
 			}
-			in.holder, in.busy, c.instance = c, true, in
+			in.holder = c
+			in.busy = true
+			c.instance = in
 			return in, false, nil
 		}
 		if deadline == nil {
@@ -99,7 +102,8 @@ func (p *pool) find(c *claim) (*instance, error) {
 			// their instances, not the oldest, so that those it does not need go idle.
 			reusable = cmp.Or(reusable, in)
 		default:
-			if spare++; reusable == nil || in.lastUsed < reusable.lastUsed {
+			spare++
+			if reusable == nil || in.lastUsed < reusable.lastUsed {
 				reusable = in
 			}
 		}
@@ -160,7 +164,9 @@ func (p *pool) release(in *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.clock++
-	in.busy, in.lastUsed, in.lastCycle = false, p.clock, p.cycles
+	in.busy = false
+	in.lastUsed = p.clock
+	in.lastCycle = p.cycles
 	if in.Dead() {
 		p.failed++
 		p.remove(in)
@@ -194,7 +200,8 @@ func (p *pool) schedule(c *claim) {
 func (p *pool) pin(c *claim, pinned bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.pinned, c.over = pinned, !pinned
+	c.pinned = pinned
+	c.over = !pinned
 	p.notify()
 }
 

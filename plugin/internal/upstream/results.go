@@ -64,7 +64,8 @@ func decodeEvents(data []byte) ([]fwk.ClusterEventWithHint, error) {
 	}
 	var events []fwk.ClusterEventWithHint
 	for ; len(data) > 0; data = data[8:] {
-		resource, bits := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
+		resource := binary.LittleEndian.Uint32(data)
+		bits := binary.LittleEndian.Uint32(data[4:])
 		if resource >= uint32(len(eventResources)) || bits>>len(eventActions) != 0 {
 			return nil, fmt.Errorf("it registered the unknown event of resource %d and actions %d", resource, bits)
 		}

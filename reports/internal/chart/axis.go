@@ -51,20 +51,24 @@ func (a Axis) fit(values []float64) scale {
 		values = []float64{0}
 	}
 	s := scale{Axis: a, min: slices.Min(values), max: slices.Max(values)}
-	if s.log = !a.Linear && s.min > 0 && s.max > logSpan*s.min; s.log {
+	s.log = !a.Linear && s.min > 0 && s.max > logSpan*s.min
+	if s.log {
 		pad := math.Exp(margin * (math.Log(s.max) - math.Log(s.min)))
-		s.min, s.max = max(s.min/pad, math.SmallestNonzeroFloat64), min(s.max*pad, math.MaxFloat64)
+		s.min = max(s.min/pad, math.SmallestNonzeroFloat64)
+		s.max = min(s.max*pad, math.MaxFloat64)
 		s.Label += " (log scale)"
 		return s
 	}
 	if a.FromZero || s.max-s.min <= 1e-6*math.Abs(s.max) {
-		s.min, s.max = min(s.min, 0), max(s.max, 0)
+		s.min = min(s.min, 0)
+		s.max = max(s.max, 0)
 	}
 	if s.min == s.max {
 		s.max = 1
 	}
 	pad := margin * (s.max - s.min)
-	if s.max += pad; s.min != 0 {
+	s.max += pad
+	if s.min != 0 {
 		s.min -= pad
 	}
 	return s
@@ -153,13 +157,19 @@ func labelWidth(label string) vg.Length { return textWidth(regularFont, label) }
 
 // apply sets up one of a plot's axes.
 func (s scale) apply(a *plot.Axis, ticks []Tick) {
-	a.Min, a.Max, a.Padding = s.min, s.max, 0
+	a.Min = s.min
+	a.Max = s.max
+	a.Padding = 0
 	if s.log {
 		a.Scale = plot.LogScale{}
 	}
-	a.Color, a.Width = mutedColor, 0.7
-	a.Tick.Color, a.Tick.Width, a.Tick.Length = mutedColor, 0.7, 4
-	a.Tick.Label.Font, a.Tick.Label.Color = regularFont, mutedColor
+	a.Color = mutedColor
+	a.Width = 0.7
+	a.Tick.Color = mutedColor
+	a.Tick.Width = 0.7
+	a.Tick.Length = 4
+	a.Tick.Label.Font = regularFont
+	a.Tick.Label.Color = mutedColor
 	a.Tick.Marker = plot.ConstantTicks(ticks)
 }
 

@@ -65,13 +65,15 @@ func (l Lines) Draw() *Drawing {
 	var xs, ys []float64
 	for _, curve := range l.Curves {
 		for _, p := range curve.Points {
-			xs, ys = append(xs, p.X), append(ys, p.Y.Center, p.Y.Lo, p.Y.Hi)
+			xs = append(xs, p.X)
+			ys = append(ys, p.Y.Center, p.Y.Lo, p.Y.Hi)
 		}
 	}
 	for _, t := range l.X.Ticks {
 		xs = append(xs, t.Value)
 	}
-	x, y := l.X.fit(xs), l.Y.fit(ys)
+	x := l.X.fit(xs)
+	y := l.Y.fit(ys)
 	layout := linesLayout{Lines: l, yTicks: y.ticks(plotHeight-axisHeight, func(string) vg.Length { return lineHeight })}
 	var left vg.Length
 	for _, t := range layout.yTicks {

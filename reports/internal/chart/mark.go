@@ -24,7 +24,10 @@ type rowArea struct {
 }
 
 func (a rowArea) box(color Color, from, to float64, height vg.Length) {
-	left, right, top, bottom := a.x(from), a.x(to), a.middle+height/2, a.middle-height/2
+	left := a.x(from)
+	right := a.x(to)
+	top := a.middle + height/2
+	bottom := a.middle - height/2
 	a.FillPolygon(color, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
 }
 

@@ -40,7 +40,8 @@ func (d *Drawing) Inline(description string) string {
 // Standalone returns an SVG file.
 func (d *Drawing) Standalone(description string) string {
 	const margin, zoom = 14, 1.25
-	width, height := d.width+2*margin, d.height+2*margin
+	width := d.width + 2*margin
+	height := d.height + 2*margin
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%s" height="%s" viewBox="%[3]d %[3]d %[4]s %[5]s" role="img">
 <title>%[6]s</title>
 <style>
@@ -67,7 +68,8 @@ func (d *Drawing) elements() string {
 		if openPathAttr != "" {
 			out.WriteString(`"/>`)
 		}
-		if openPathAttr = attr; attr != "" {
+		openPathAttr = attr
+		if attr != "" {
 			out.WriteString(`<path ` + attr + ` d="`)
 		}
 	}
@@ -112,7 +114,8 @@ func (d *Drawing) writePath(out *strings.Builder, path vg.Path) {
 			out.WriteString(" " + at)
 		case vg.ArcComp:
 			// The only arcs are the circles of glyphs, which start at their right.
-			r, diameter := number(part.Radius), number(2*part.Radius)
+			r := number(part.Radius)
+			diameter := number(2 * part.Radius)
 			out.WriteString("a" + r + " " + r + " 0 1 0-" + diameter + " 0 " + r + " " + r + " 0 1 0 " + diameter + " 0")
 		case vg.CloseComp:
 			out.WriteString("z")

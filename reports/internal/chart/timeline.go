@@ -60,7 +60,8 @@ func (t Timeline) Inline(description string) string {
 		timelineHeight+17, escape(t.Label(0)), escape(t.Label(t.Places-1)))
 	for _, s := range t.Spans {
 		// The stroke keeps one commit of thousands visible.
-		from, to := x(float64(s.From)-0.5), x(float64(s.To)+0.5)
+		from := x(float64(s.From) - 0.5)
+		to := x(float64(s.To) + 0.5)
 		fmt.Fprintf(&spans, `<rect class="%s faint" x="%d" width="%d" height="%d"/>`, s.Class, from, max(to-from, 1), timelineHeight)
 	}
 	for i, r := range t.Runs {
@@ -97,7 +98,8 @@ func (t Timeline) Inline(description string) string {
 // bends reports whether the level changes its slope at the i-th run.
 func (t Timeline) bends(i int) bool {
 	slope := func(a, b Run) float64 { return (b.Level - a.Level) / float64(max(b.At-a.At, 1)) }
-	before, after := slope(t.Runs[i-1], t.Runs[i]), slope(t.Runs[i], t.Runs[i+1])
+	before := slope(t.Runs[i-1], t.Runs[i])
+	after := slope(t.Runs[i], t.Runs[i+1])
 	return math.Abs(after-before) > 0.05*math.Abs(before)
 }
 
@@ -105,12 +107,15 @@ func (t Timeline) bends(i int) bool {
 func (t Timeline) scale() scale {
 	var values, lows, highs []float64
 	for _, r := range t.Runs {
-		if values = append(values, r.Level*0.99, r.Level*1.01); r.Outlier {
+		values = append(values, r.Level*0.99, r.Level*1.01)
+		if r.Outlier {
 			values = append(values, min(max(r.Center, r.Level/1.5), r.Level*1.5))
 			continue
 		}
-		if values = append(values, r.Center); r.Bounded() {
-			lows, highs = append(lows, r.Lo), append(highs, r.Hi)
+		values = append(values, r.Center)
+		if r.Bounded() {
+			lows = append(lows, r.Lo)
+			highs = append(highs, r.Hi)
 		}
 	}
 	if n := len(lows); n > 0 {

@@ -162,7 +162,8 @@ func newJSONResult(s *summary.Summary, detailed bool) jsonResult {
 	}
 	for _, c := range s.Comparisons {
 		out := jsonComparison{ID: c.ID, Tier: c.Tier, Plugin: c.Plugin, Workload: c.Workload, WorkloadSHA256: c.WorkloadSHA256, Nodes: c.Nodes, Reference: c.Reference, Pairing: c.Plan.Pairing}
-		if out.addMetrics(c); detailed {
+		out.addMetrics(c)
+		if detailed {
 			out.addDetails(c)
 			out.addProfiles(c)
 		}
@@ -196,7 +197,8 @@ func (out *jsonComparison) addDetails(c *summary.Comparison) {
 	for _, d := range details {
 		detail := jsonDetail{Arm: d.Arm, Guest: d.Guest(), Scheduling: d.Scheduling()}
 		if p := d.Progress(); p != nil {
-			detail.BoundPods, detail.BoundAtNs = p.Pods, p.Median
+			detail.BoundPods = p.Pods
+			detail.BoundAtNs = p.Median
 		}
 		for _, point := range c.Points() {
 			if percentiles := d.Percentiles(point); percentiles != nil {

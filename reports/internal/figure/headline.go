@@ -56,7 +56,9 @@ func (m Maker) Headline(s *summary.Summary, wide bool) *Figure {
 func eachRow(sections []summary.Section, wide bool, visit func(group, label string, c *summary.Comparison, cell *summary.Cell)) {
 	for _, section := range sections {
 		for _, c := range section.Comparisons {
-			group, name, arms := section.Title, c.Plugin, c.Lineup()
+			group := section.Title
+			name := c.Plugin
+			arms := c.Lineup()
 			if cores := c.CoresLabel(); cores != "" {
 				group += " on " + cores
 			}
@@ -65,13 +67,15 @@ func eachRow(sections []summary.Section, wide bool, visit func(group, label stri
 			}
 			sideBySide := len(arms) > 1
 			if sideBySide {
-				group, arms = group+", "+name, slices.Insert(arms, 0, c.Reference)
+				group = group + ", " + name
+				arms = slices.Insert(arms, 0, c.Reference)
 			}
 			if c.IsControl(results.ArmControl) {
 				arms = append(arms, results.ArmControl)
 			}
 			for _, arm := range arms {
-				cell, label := c.Main().Cell(arm), name
+				cell := c.Main().Cell(arm)
+				label := name
 				switch {
 				case cell == nil || cell.Overhead == nil && !cell.IsReference:
 					continue
@@ -92,7 +96,8 @@ func eachRow(sections []summary.Section, wide bool, visit func(group, label stri
 func (m Maker) referenceRow(label string, c *summary.Comparison, metric *summary.Metric, mark chart.Mark) chart.Row {
 	row := chart.Row{Label: summary.ReferenceName(label), Value: "reference", Color: m.palette.Color(c.Reference), Mark: mark}
 	if cell := metric.Cell(c.Reference); cell != nil {
-		if row.Value = metric.Kind.Center(cell.Value); metric.HigherIsBetter {
+		row.Value = metric.Kind.Center(cell.Value)
+		if metric.HigherIsBetter {
 			row.Value += " " + metric.Unit
 		}
 	}
@@ -105,7 +110,8 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 	var arms, references []string
 	var computed float64
 	eachRow(sections, wide, func(group, label string, c *summary.Comparison, cell *summary.Cell) {
-		switch group += ": pods/s lost"; {
+		group += ": pods/s lost"
+		switch {
 		case c.Tier.Info().PluginOnly:
 			return
 		case cell.IsReference:
@@ -118,7 +124,8 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		o := *cell.Overhead
 		lost := stats.Estimate{Center: 1 - 1/o.Center, Lo: math.Inf(-1), Hi: math.Inf(1), N: o.N}
 		if o.Bounded() && o.Lo > 0 {
-			lost.Lo, lost.Hi = 1-1/o.Lo, 1-1/o.Hi
+			lost.Lo = 1 - 1/o.Lo
+			lost.Hi = 1 - 1/o.Hi
 		}
 		value := human.Fraction.Center(lost)
 		if base := c.Metric("", results.UnitThroughput).Cell(c.Reference); wide && base != nil && !cell.IsControl && len(c.Subjects()) == 1 {
@@ -131,7 +138,8 @@ func (m Maker) losses(sections []summary.Section, wide bool) []Figure {
 		}
 		groups = addRow(groups, group, chart.Row{Label: label, Value: value, Color: m.palette.Color(cell.Arm), Mark: chart.Bar(lost)})
 		if !cell.IsControl {
-			arms, references = append(arms, cell.Arm), append(references, summary.ReferenceName(c.Reference))
+			arms = append(arms, cell.Arm)
+			references = append(references, summary.ReferenceName(c.Reference))
 		}
 	})
 	if len(arms) == 0 {

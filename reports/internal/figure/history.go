@@ -65,7 +65,8 @@ func SeriesCharts(t summary.Timeline) (charts []SeriesChart) {
 	}
 	var arms []string
 	for _, s := range t.Series {
-		if arms = append(arms, s.Row.Arm); changes[s] == nil {
+		arms = append(arms, s.Row.Arm)
+		if changes[s] == nil {
 			order = append(order, s)
 		}
 	}
@@ -79,7 +80,8 @@ func SeriesCharts(t summary.Timeline) (charts []SeriesChart) {
 }
 
 func seriesChart(t summary.Timeline, s *history.Series, changes []history.Change) SeriesChart {
-	kind, direction := summary.SeriesKind(s), "Lower"
+	kind := summary.SeriesKind(s)
+	direction := "Lower"
 	if s.HigherIsBetter {
 		direction = "Higher"
 	}
@@ -97,9 +99,11 @@ func seriesChart(t summary.Timeline, s *history.Series, changes []history.Change
 	}
 	slices.SortStableFunc(changes, func(a, b history.Change) int { return a.First - b.First })
 	for _, change := range changes {
-		w, tone := t.Describe(change), layout.Unsure
+		w := t.Describe(change)
+		tone := layout.Unsure
 		if !change.Unconfirmed {
-			if tone = layout.Good; change.Worse() {
+			tone = layout.Good
+			if change.Worse() {
 				tone = layout.Bad
 			}
 			c.Chart.Spans = append(c.Chart.Spans, chart.Span{From: change.Earliest, To: change.Latest, Class: string(tone)})

@@ -18,11 +18,13 @@ const ns = human.Nanoseconds
 func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
 	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: layout.NewTable([]string{"Point"}, b.Arm),
 		Note: "Mean time per pod. An arm that does not run at a point counts as 0 there." + unsummed(c)}
-	axis, format := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}, ns.Format
+	axis := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}
+	format := ns.Format
 	if b.Reference != "" {
 		f.Title += " minus " + b.Reference
 		f.Table.AddColumns(layout.Number, b.Reference, "Difference")
-		axis.Label, format = "Time per pod added to that of "+summary.ReferenceName(b.Reference), ns.Signed
+		axis.Label = "Time per pod added to that of " + summary.ReferenceName(b.Reference)
+		format = ns.Signed
 	}
 	row := func(s summary.Share, tone layout.Tone) chart.Row {
 		cells := []layout.Cell{{Text: s.Point, Tone: tone}, layout.Estimate(ns, s.Arm)}
@@ -70,7 +72,8 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 			var tail []float64
 			for _, unit := range []string{results.UnitP50, results.UnitP90, results.UnitP99} {
 				if cell := c.Metric(name, unit).Cell(mean.Arm); cell != nil {
-					tail, row = append(tail, cell.Value.Center), append(row, layout.Cell{Text: ns.Format(cell.Value.Center)})
+					tail = append(tail, cell.Value.Center)
+					row = append(row, layout.Cell{Text: ns.Format(cell.Value.Center)})
 				} else {
 					row = append(row, layout.Blank)
 				}
@@ -96,7 +99,8 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 func (m Maker) scheduling(details []summary.Detail) []Figure {
 	figures := m.distribution("a pod's scheduling time", details, func(d summary.Detail) (string, []float64) { return "", d.Scheduling() })
 	if figures == nil {
-		if figures = m.distribution("the whole attempt", details, at(point.Attempt.String())); figures != nil {
+		figures = m.distribution("the whole attempt", details, at(point.Attempt.String()))
+		if figures != nil {
 			figures[0].Finding = "This result has no scheduling time. An attempt is mostly the wait to bind, so a slower plugin can look faster here."
 		}
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 func metricAxis(metric *summary.Metric) chart.Axis {
-	label, direction := metric.Label, ", lower is better"
+	label := metric.Label
+	direction := ", lower is better"
 	if metric.HigherIsBetter {
 		direction = ", higher is better"
 		if label != metric.Unit {

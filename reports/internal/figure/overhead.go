@@ -41,7 +41,8 @@ func (o *overheads) add(group, label string, name layout.Cell, c *summary.Compar
 	o.groups = addRow(o.groups, group, chart.Row{Label: label, Value: value, Color: o.palette.Color(arm),
 		Mark: chart.Spread{Estimate: *cell.Overhead, Samples: cell.Ratios}})
 	if !cell.IsControl {
-		o.arms, o.references = append(o.arms, arm), append(o.references, summary.ReferenceName(c.Reference))
+		o.arms = append(o.arms, arm)
+		o.references = append(o.references, summary.ReferenceName(c.Reference))
 	}
 	cost := func(cell *summary.Cell) layout.Cell {
 		if metric.HigherIsBetter {
@@ -55,7 +56,8 @@ func (o *overheads) add(group, label string, name layout.Cell, c *summary.Compar
 func addRow(groups []chart.Group, title string, row chart.Row) []chart.Group {
 	i := slices.IndexFunc(groups, func(g chart.Group) bool { return g.Title == title })
 	if i < 0 {
-		i, groups = len(groups), append(groups, chart.Group{Title: title})
+		i = len(groups)
+		groups = append(groups, chart.Group{Title: title})
 	}
 	groups[i].Rows = append(groups[i].Rows, row)
 	return groups
@@ -104,7 +106,9 @@ func (m Maker) overview(comparisons []*summary.Comparison, unit string) []Figure
 	var entries []entry
 	var plugins, arms, workloads []string
 	for _, c := range comparisons {
-		plugins, arms, workloads = append(plugins, c.Plugin), append(arms, c.Arms...), append(workloads, c.Workload)
+		plugins = append(plugins, c.Plugin)
+		arms = append(arms, c.Arms...)
+		workloads = append(workloads, c.Workload)
 		for _, arm := range c.Arms {
 			if c.Metric("", unit) != nil {
 				entries = append(entries, entry{c, arm})

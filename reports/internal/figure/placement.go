@@ -38,8 +38,10 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 			shares.Table.Add(m.arm(arm.Arm), layout.Cell{Text: human.Int(p.Pods)}, layout.Cell{Text: human.Int(arm.Differing)}, share)
 			group.Rows = append(group.Rows, chart.Row{Label: arm.Arm, Value: share.Text, Color: m.palette.Color(arm.Arm), Mark: chart.Share(p.Share(arm))})
 		}
-		if rows.Groups = append(rows.Groups, group); p.Differs() {
-			shares.Finding, packings = "", append(packings, m.packing(p))
+		rows.Groups = append(rows.Groups, group)
+		if p.Differs() {
+			shares.Finding = ""
+			packings = append(packings, m.packing(p))
 		}
 	}
 	shares.Chart = rows.Draw()

@@ -40,13 +40,15 @@ func siteTable(kind results.ProfileKind) layout.Table {
 
 // Sites lists the functions that cost an arm most, per pod.
 func (m Maker) Sites(file *stacks.File) Figure {
-	p, sum := file.Own, file.Own.Sum()
+	p := file.Own
+	sum := file.Own.Sum()
 	f := Figure{Title: file.Arm, Table: siteTable(file.Kind), Note: "Over " + human.Plural(file.Pods, "pod")}
 	format := p.Kind.Format
 	if file.Kind == results.CPUProfile {
 		f.Note += ", in " + human.Plural(p.Samples, "tick")
 	}
-	if f.Note += "."; file.Process != nil && file.Process.Sum().Self > 0 {
+	f.Note += "."
+	if file.Process != nil && file.Process.Sum().Self > 0 {
 		f.Note += fmt.Sprintf(" The scheduler's own stacks are %s of the process.", human.Fraction.Format(sum.Self/file.Process.Sum().Self))
 	}
 	if sum.Self == 0 {

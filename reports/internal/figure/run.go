@@ -58,7 +58,9 @@ func machine(run *results.Run) Figure {
 	if run.Plan.Shard != "" {
 		f.Title += ", shard " + run.Plan.Shard
 	}
-	t, machine, versions := &f.Table, run.Machine, run.Versions
+	t := &f.Table
+	machine := run.Machine
+	versions := run.Versions
 	addFact(t, "Reproduce", shell.Line(Reproduce(run)))
 	if source := run.Source; source != nil {
 		addFact(t, "Repository", source.Hash+map[bool]string{true: "-dirty"}[source.Dirty]+" "+source.Subject)

@@ -14,7 +14,8 @@ import (
 func Results(r *summary.Report) Figure {
 	f := Figure{Title: "Results", Table: layout.NewTable([]string{"No.", "Result", "Started", "Commit", "CPU"})}
 	for i, s := range r.History {
-		started, commit := layout.Blank, layout.Blank
+		started := layout.Blank
+		commit := layout.Blank
 		if len(s.Result.Folders) > 0 {
 			started = layout.Cell{Text: human.Time(s.Result.Folders[0].Run.Started)}
 		}
@@ -41,7 +42,8 @@ func (m Maker) Trends(r *summary.Report) []Figure {
 		f := Figure{Title: t.Title(), Table: layout.NewTable([]string{"No.", "Result"}, "Overhead")}
 		lines := chart.Lines{X: chart.Axis{Label: "Result, oldest first", Linear: true, Ticks: ticks}, Y: chart.Axis{Label: "Overhead, lower is better", Kind: human.Ratio}}
 		if t.Reference == "" {
-			lines.Y, f.Table.Columns[2].Title = metricAxis(t.Metric), statistic(t.Metric)
+			lines.Y = metricAxis(t.Metric)
+			f.Table.Columns[2].Title = statistic(t.Metric)
 			f.Note = "With no reference arm, the machine's load shows here too."
 		}
 		marks := map[int]string{}

@@ -60,7 +60,8 @@ func (f *flames) add(p *stacks.Profile) int {
 func (f *flames) function(name string) int {
 	i, ok := f.index[name]
 	if !ok {
-		i, f.index[name] = len(f.Functions), len(f.Functions)
+		i = len(f.Functions)
+		f.index[name] = len(f.Functions)
 		folders, short := stacks.SplitName(tty.Line(name))
 		f.Functions = append(f.Functions, [2]string{folders, short})
 	}

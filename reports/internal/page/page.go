@@ -63,7 +63,7 @@ type view struct {
 	Trends          []figure.Figure
 	Overview        []figure.Figure
 	Placements      []figure.Figure
-	Comparisons     []comparison
+	Comparisons     []section
 	// Profiled is set if the result has comparisons that could have profiles.
 	Profiled   bool
 	Profiles   []profiles
@@ -85,7 +85,7 @@ type changes struct {
 	Rest        layout.Table
 }
 
-type comparison struct {
+type section struct {
 	ID, Title, Gist, Settings string
 	Open, HasProfiles         bool
 	Problems                  []string
@@ -132,14 +132,16 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 		v.Trends = b.Trends(r)
 	}
 	measured := s.Measured()
-	if v.Profiled = len(measured) > 0; len(measured) > 1 {
+	v.Profiled = len(measured) > 0
+	if len(measured) > 1 {
 		v.Overview = append(b.Overview(s), b.Scaling(s)...)
 	}
 	for _, c := range measured {
-		part := b.comparison(c)
+		part := b.section(c)
 		part.Open = len(measured) <= openLimit
 		if p := b.profiles(c); len(p.Kinds) > 0 {
-			p.Open, part.HasProfiles = len(v.Profiles) == 0, true
+			p.Open = len(v.Profiles) == 0
+			part.HasProfiles = true
 			v.Profiles = append(v.Profiles, p)
 		}
 		v.Comparisons = append(v.Comparisons, part)
@@ -147,9 +149,9 @@ func Write(w io.Writer, r *summary.Report, dir string) error {
 	return reportTemplate.Execute(w, v)
 }
 
-func (b builder) comparison(c *summary.Comparison) comparison {
+func (b builder) section(c *summary.Comparison) section {
 	details, problems := c.Details()
-	part := comparison{ID: figure.Anchor(c), Title: c.FullTitle(), Figures: b.Comparison(c, details)}
+	part := section{ID: figure.Anchor(c), Title: c.FullTitle(), Figures: b.Comparison(c, details)}
 	if len(problems) > 0 {
 		part.Problems = []string{fmt.Sprintf("The curves and the guest's figures lack %s: %s.", human.Plural(len(problems), "sample"), human.List(problems))}
 	}
@@ -181,7 +183,8 @@ func (b builder) comparison(c *summary.Comparison) comparison {
 }
 
 func describe(s *results.Settings, unbatched []string) string {
-	batching, gates := "off", "default feature gates"
+	batching := "off"
+	gates := "default feature gates"
 	switch {
 	case len(unbatched) > 0:
 		batching = "on except with " + human.And(unbatched)

@@ -15,12 +15,16 @@ import (
 
 // threeTiers is like the default suite: three plugins in every tier, with a control.
 func threeTiers() *fixture {
-	f, plugins := newFixture(), []string{"NodeNumber", "NodeUnschedulable", "ImageLocality"}
+	f := newFixture()
+	plugins := []string{"NodeNumber", "NodeUnschedulable", "ImageLocality"}
 	pairings := map[results.Tier]results.Pairing{results.Cycle: results.OneProcess, results.Scheduler: results.ProcessPerArm, results.Cluster: results.ProfilePerArm}
 	for _, plugin := range plugins {
 		for _, c := range newFixture(results.Cycle, results.Scheduler, results.Cluster).comparisons {
-			c.Plugin, c.Arms, c.Pairing = plugin, append(c.Arms, results.ArmControl), pairings[c.Tier]
-			c.Precision, c.Took = 0.02, time.Minute
+			c.Plugin = plugin
+			c.Arms = append(c.Arms, results.ArmControl)
+			c.Pairing = pairings[c.Tier]
+			c.Precision = 0.02
+			c.Took = time.Minute
 			f.comparisons = append(f.comparisons, c)
 		}
 	}
@@ -35,7 +39,8 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 func TestEveryTextOpensWithTheAnswerAndGoesDownTheTiers(t *testing.T) {
 	f := threeTiers()
-	f.noise, f.comparisons = 0, f.comparisons[:3]
+	f.noise = 0
+	f.comparisons = f.comparisons[:3]
 	r := open(t, f.write(t))
 	for name, text := range map[string]string{
 		"page": pageOf(t, r).id("summary").text(), "terminal": render(t, r, report.Text), "Markdown": render(t, r, report.Markdown),
@@ -48,7 +53,8 @@ func TestEveryTextOpensWithTheAnswerAndGoesDownTheTiers(t *testing.T) {
 			"NodeNumber on basic skipped Score for 20% of pods, and gave nodes different scores for 80% of pods.",
 		} {
 			var found bool
-			if _, rest, found = strings.Cut(rest, want); !found {
+			_, rest, found = strings.Cut(rest, want)
+			if !found {
 				t.Fatalf("the %s lacks %q, or has it too early:\n%s", name, want, text)
 			}
 		}
@@ -132,7 +138,8 @@ func TestFormat1FoldersOpenInEveryFormat(t *testing.T) {
 // threeGuests is the default suite with Rust and plain Go beside the tuned Go guest.
 func threeGuests() *fixture {
 	f := threeTiers()
-	f.costs["rust"], f.costs["plain"] = []cost{{"PreScore", 11000, 1}}, []cost{{"PreScore", 20000, 1}}
+	f.costs["rust"] = []cost{{"PreScore", 11000, 1}}
+	f.costs["plain"] = []cost{{"PreScore", 20000, 1}}
 	for i, c := range f.comparisons {
 		if c.Tier != results.Cluster {
 			f.comparisons[i].Arms = append(c.Arms, "plain", "rust")
@@ -148,7 +155,8 @@ func threeGuests() *fixture {
 func TestLanguagesStandSideBySide(t *testing.T) {
 	f := threeGuests()
 	f.noise = 0
-	r, footprints := open(t, f.write(t)), []string{"Size of each guest", "rust", "70.0 kB", "wasm", "1.90 MB", "+160 MB", "+400 MB", "plain", "2.10 MB"}
+	r := open(t, f.write(t))
+	footprints := []string{"Size of each guest", "rust", "70.0 kB", "wasm", "1.90 MB", "+160 MB", "+400 MB", "plain", "2.10 MB"}
 	for format, want := range map[report.Format][]string{
 		report.SVG:      {"Whole scheduler on all 2 cores, NodeNumber", "native", "1,000 pods/s", "Rust", "4.8%", "Go (wasm)", "20.0%", "plain Go", "33.3%", "noise floor"},
 		report.Text:     footprints,
@@ -158,7 +166,8 @@ func TestLanguagesStandSideBySide(t *testing.T) {
 		rest := strings.ReplaceAll(render(t, r, format), "&#43;", "+")
 		for _, part := range want {
 			var found bool
-			if _, rest, found = strings.Cut(rest, part); !found {
+			_, rest, found = strings.Cut(rest, part)
+			if !found {
 				t.Fatalf("the %s lacks %q, or has it too early", format, part)
 			}
 		}

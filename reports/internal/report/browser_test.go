@@ -141,12 +141,15 @@ func TestBrowser(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: starts a browser")
 	}
-	b, measured := startBrowser(t), open(t, realResult)
+	b := startBrowser(t)
+	measured := open(t, realResult)
 	b.run(t, "navigation", measured, 1280, b.testNavigation)
 	b.run(t, "flame graph", measured, 1280, b.testFlameGraph)
 
-	before, after := hostileFixture(), hostileFixture()
-	after.seed, after.costs["wasm"][0].ns = 1, 20000
+	before := hostileFixture()
+	after := hostileFixture()
+	after.seed = 1
+	after.costs["wasm"][0].ns = 20000
 	earlier := newFixture(results.Cycle)
 	earlier.comparisons[0].Nodes = 100
 	changed := compare(t, before.write(t), after.write(t))

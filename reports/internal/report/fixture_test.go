@@ -66,7 +66,8 @@ func newFixture(tiers ...results.Tier) *fixture {
 
 func (f *fixture) write(t testing.TB) string {
 	t.Helper()
-	dir, random := t.TempDir(), rand.New(rand.NewPCG(f.seed, 1))
+	dir := t.TempDir()
+	random := rand.New(rand.NewPCG(f.seed, 1))
 	started := time.Date(2026, 3, 1+int(f.seed), 12, 0, 0, 0, time.UTC)
 	run := &results.Run{
 		FormatVersion: results.FormatVersion, Command: []string{"bin/schedbench", "run", "--out", "x", "--guest-config", `{"a": 'b'}`},
@@ -107,7 +108,8 @@ func (f *fixture) write(t testing.TB) string {
 
 func (f *fixture) sample(c results.Comparison, arm string, jitter float64) *results.Sample {
 	s := &results.Sample{Pods: fixturePods}
-	costs, total := f.costs[arm], 0.0
+	costs := f.costs[arm]
+	total := 0.0
 	if c.Tier == results.Cluster {
 		costs = append(slices.Clone(costs), cost{"Bind", 5e6, 1}, cost{point.Attempt.String(), 6e6, 1})
 	}
@@ -116,7 +118,8 @@ func (f *fixture) sample(c results.Comparison, arm string, jitter float64) *resu
 		for p := range 101 {
 			l.Percentiles = append(l.Percentiles, int64(l.Mean*float64(50+p)/100))
 		}
-		if s.Points = append(s.Points, l); i < len(f.costs[arm]) {
+		s.Points = append(s.Points, l)
+		if i < len(f.costs[arm]) {
 			total += l.Mean * point.share
 		}
 	}
@@ -143,7 +146,8 @@ func (f *fixture) sample(c results.Comparison, arm string, jitter float64) *resu
 // scheduleIn gives a sample the scheduler tier's values, for the given time per
 // pod. A guest adds 160 MB, and 400 MB at the peak.
 func scheduleIn(s *results.Sample, ns, jitter float64) {
-	s.Scheduling, s.Settings = &results.Latency{Count: s.Pods, Mean: ns}, &results.Settings{Parallelism: 16}
+	s.Scheduling = &results.Latency{Count: s.Pods, Mean: ns}
+	s.Settings = &results.Settings{Parallelism: 16}
 	for p := range 101 {
 		s.Scheduling.Percentiles = append(s.Scheduling.Percentiles, int64(ns*float64(51+p)/100))
 	}
@@ -153,7 +157,9 @@ func scheduleIn(s *results.Sample, ns, jitter float64) {
 		results.UnitResident: 105e6 * jitter, results.UnitPeakResident: 112e6 * jitter, results.UnitStartup: 50e6 * jitter,
 	}
 	if s.Guest != nil {
-		values[results.UnitBytes], values[results.UnitGuestBytes], values[results.UnitGuestGrowth] = 600, 523e3, 100*(1-jitter)
+		values[results.UnitBytes] = 600
+		values[results.UnitGuestBytes] = 523e3
+		values[results.UnitGuestGrowth] = 100 * (1 - jitter)
 		values[results.UnitResident] += 160e6
 		values[results.UnitPeakResident] += 400e6
 	}
@@ -187,7 +193,9 @@ func (f *fixture) profile(t testing.TB, tier results.Tier, ref results.Profile) 
 		for _, name := range leafFirst {
 			function := &profile.Function{ID: uint64(len(p.Function) + 1), Name: name}
 			location := &profile.Location{ID: function.ID, Line: []profile.Line{{Function: function}}}
-			p.Function, p.Location, sample.Location = append(p.Function, function), append(p.Location, location), append(sample.Location, location)
+			p.Function = append(p.Function, function)
+			p.Location = append(p.Location, location)
+			sample.Location = append(sample.Location, location)
 		}
 		p.Sample = append(p.Sample, sample)
 	}

@@ -73,12 +73,18 @@ func hostileFixture() *fixture {
 	f.costs["wasm"] = append(f.costs["wasm"], cost{strings.Repeat("Long", 40), 1000, 1})
 	for i := range f.comparisons {
 		c := &f.comparisons[i]
-		c.Plugin, c.Workload, c.Arms = name, "<!--<script>", append(c.Arms, name)
+		c.Plugin = name
+		c.Workload = "<!--<script>"
+		c.Arms = append(c.Arms, name)
 	}
 	f.edit = func(r *results.Run) {
-		r.Plan.Suite, r.Guests[0].Config = "</title><img src=x>\x1b[2J", "</script><img src=x>"
-		r.Guests[0].Plugin, r.Guests[0].Args, r.Guests[0].Warnings = name, map[string]string{name: "\x1b[2J"}, []string{name + "\x1b[2J"}
-		r.Work, r.Verification.Unexercised = []results.Work{{Plugin: name, Workload: "\x1b[2J", Pods: 1}}, []string{name}
+		r.Plan.Suite = "</title><img src=x>\x1b[2J"
+		r.Guests[0].Config = "</script><img src=x>"
+		r.Guests[0].Plugin = name
+		r.Guests[0].Args = map[string]string{name: "\x1b[2J"}
+		r.Guests[0].Warnings = []string{name + "\x1b[2J"}
+		r.Work = []results.Work{{Plugin: name, Workload: "\x1b[2J", Pods: 1}}
+		r.Verification.Unexercised = []string{name}
 		r.Command = append(r.Command, "\n\n<img src=x>")
 		r.Failures = []results.Failure{{Comparison: f.comparisons[0].ID(), Cause: "</p><img src=x>\n# \x1b[31m"}}
 	}
@@ -156,7 +162,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	must(t, err)
 	root, err := html.Parse(strings.NewReader(string(data)))
 	must(t, err)
-	page, files := element{t, root}, 0
+	page := element{t, root}
+	files := 0
 	for _, a := range page.all("a") {
 		target, err := url.Parse(a.attr("href"))
 		must(t, err)

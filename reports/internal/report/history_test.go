@@ -103,7 +103,9 @@ func TestTrendFollowsTheCommitGraph(t *testing.T) {
 	// The commits were measured from the newest to the oldest.
 	for i, hash := range hashes {
 		f := newFixture(results.Cycle)
-		f.seed, f.noise, f.costs["wasm"] = uint64(len(hashes)-i), 0, []cost{{"Score", 10000 * float64(2+i/5), 1}}
+		f.seed = uint64(len(hashes) - i)
+		f.noise = 0
+		f.costs["wasm"] = []cost{{"Score", 10000 * float64(2+i/5), 1}}
 		dir := f.write(t)
 		path := filepath.Join(dir, results.RunFile)
 		text, err := os.ReadFile(path)

@@ -33,10 +33,13 @@ func TestSummarySaysWhatTheDataAllows(t *testing.T) {
 	}{
 		"slower": {func(f *fixture) { f.noise = 0 },
 			[]string{"own calls is 15.0 µs against 10.0 µs, or 1.50× (1.50–1.50)"}},
-		"equal":      {func(f *fixture) { f.costs["wasm"] = f.costs["native"] }, []string{"shows no clear change"}},
-		"one round":  {func(f *fixture) { f.comparisons[0].Rounds = 1 }, []string{"too few rounds to tell the arms apart", "Too few rounds."}},
-		"noisy":      {func(f *fixture) { f.noise = 0.2 }, []string{"High noise."}},
-		"no twin":    {func(f *fixture) { f.noise, f.comparisons[0].Arms = 0, []string{"wasm"} }, []string{"own calls is 15.0 µs (", "no reference arm"}},
+		"equal":     {func(f *fixture) { f.costs["wasm"] = f.costs["native"] }, []string{"shows no clear change"}},
+		"one round": {func(f *fixture) { f.comparisons[0].Rounds = 1 }, []string{"too few rounds to tell the arms apart", "Too few rounds."}},
+		"noisy":     {func(f *fixture) { f.noise = 0.2 }, []string{"High noise."}},
+		"no twin": {func(f *fixture) {
+			f.noise = 0
+			f.comparisons[0].Arms = []string{"wasm"}
+		}, []string{"own calls is 15.0 µs (", "no reference arm"}},
 		"unverified": {func(f *fixture) { f.edit = func(r *results.Run) { r.Verification.Skipped = true } }, []string{"Verification skipped."}},
 		"failed": {func(f *fixture) {
 			f.edit = func(r *results.Run) {
@@ -84,7 +87,8 @@ func TestBreakdownCountsMissingAndSkippedPoints(t *testing.T) {
 
 func TestSampleFilesAreShown(t *testing.T) {
 	page := exactPage(t, newFixture(results.Cycle, results.Cluster))
-	cluster, slowest := page.id(clusterID), page.id(cycleID).first("figure", "Latency distribution")
+	cluster := page.id(clusterID)
+	slowest := page.id(cycleID).first("figure", "Latency distribution")
 	shows(t, "native's slowest point", slowest.cell("p50", "native Score"), 9000)
 	shows(t, "wasm's slowest point", slowest.cell("p50", "wasm PreScore"), 12000)
 	bound := cluster.first("figure", "Pods bound over time")
@@ -134,7 +138,8 @@ func TestResultWithoutProfilesSaysSo(t *testing.T) {
 
 func TestScalingAndLogarithmicAxes(t *testing.T) {
 	f := newFixture(results.Cycle, results.Cycle)
-	f.comparisons[0].Nodes, f.comparisons[1].Arms = 5000, []string{"native", "wasm", "extender"}
+	f.comparisons[0].Nodes = 5000
+	f.comparisons[1].Arms = []string{"native", "wasm", "extender"}
 	page := exactPage(t, f)
 	scaling := page.id("overview").first("figure", "Plugin time per pod by number of nodes")
 	shows(t, "5,000 nodes", scaling.cell("Mean", "5,000", "wasm"), 150e3)
@@ -155,7 +160,8 @@ func TestChartMarksLieAtTheirValues(t *testing.T) {
 		text := svg.first("text", label)
 		return number(text.attr("x")) + number(text.attr("textLength"))/2
 	}
-	zero, ten := tick("0"), tick("10 µs")
+	zero := tick("0")
+	ten := tick("10 µs")
 	for color, want := range map[string]float64{"color-native": 10, "color-wasm": 15} {
 		paths := svg.all("path")
 		median := paths[slices.IndexFunc(paths, func(p element) bool { return p.attr("class") == color })]
@@ -204,7 +210,9 @@ func TestTrendFollowsTheTimeOfTheRuns(t *testing.T) {
 	var dirs []string
 	for _, day := range []uint64{2, 0, 1} {
 		f := newFixture(results.Cycle)
-		f.seed, f.noise, f.costs["wasm"] = day, 0, []cost{{"Score", 10000 * float64(2+day), 1}}
+		f.seed = day
+		f.noise = 0
+		f.costs["wasm"] = []cost{{"Score", 10000 * float64(2+day), 1}}
 		dirs = append(dirs, f.write(t))
 	}
 	latest := filepath.Join(t.TempDir(), "latest")
@@ -243,7 +251,8 @@ func TestTrendBreaksWhereTheWorkloadChanged(t *testing.T) {
 	var dirs []string
 	for day, hash := range []string{"old", "old", "new", "new"} {
 		f := newFixture(results.Cycle)
-		f.seed, f.comparisons[0].WorkloadSHA256 = uint64(day), hash
+		f.seed = uint64(day)
+		f.comparisons[0].WorkloadSHA256 = hash
 		dirs = append(dirs, f.write(t))
 	}
 	pageOf(t, open(t, dirs[:2]...)).lacks("another workload")

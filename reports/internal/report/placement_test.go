@@ -9,16 +9,17 @@ import (
 )
 
 func TestPlacementAndWhatAnImportLeftOut(t *testing.T) {
-	outcome := func(unschedulable int, spread float64) *results.Packing {
+	packing := func(unschedulable int, spread float64) *results.Packing {
 		return &results.Packing{Unschedulable: unschedulable, NodesUsed: 90, CPU: results.Utilization{Min: 0.1, Max: 0.9, StdDev: spread}}
 	}
 	f := newFixture(results.Scheduler)
 	f.comparisons[0].WorkloadNotes = []string{"pods without their volume claims: 3"}
-	f.comparisons[0].ReadBlanked, f.comparisons[0].SchedulerNotes = []string{"wasm"}, []string{"the extender at http://gpu.example is left out"}
+	f.comparisons[0].ReadBlanked = []string{"wasm"}
+	f.comparisons[0].SchedulerNotes = []string{"the extender at http://gpu.example is left out"}
 	f.edit = func(run *results.Run) {
 		run.Placements = []results.Placement{{Plugin: "NodeNumber", Workload: "basic", Nodes: 500, Pods: 200, Arms: []results.ArmPlacement{
-			{Arm: "native", Packing: outcome(0, 0.05)}, {Arm: "wasm", Packing: outcome(0, 0.05)},
-			{Arm: "none", Differing: 50, Packing: outcome(7, 0.125)}, {Arm: "control", Packing: outcome(1, 0.05)},
+			{Arm: "native", Packing: packing(0, 0.05)}, {Arm: "wasm", Packing: packing(0, 0.05)},
+			{Arm: "none", Differing: 50, Packing: packing(7, 0.125)}, {Arm: "control", Packing: packing(1, 0.05)},
 		}}}
 	}
 	r := open(t, f.write(t))
@@ -26,9 +27,10 @@ func TestPlacementAndWhatAnImportLeftOut(t *testing.T) {
 	page.id("summary").has("pods without their volume claims: 3")
 	page.id("summary").has("as wasm, reads annotations")
 	page.id("summary").has("the extender at http://gpu.example is left out")
-	shares, outcomes := page.id("placement").first("figure", "Pods with other best nodes"), page.id("placement").first("figure", "Packing of")
-	if share, left := shares.cell("Share", "none"), outcomes.cell("Unschedulable", "none"); share != "25%" || left != "7" || !strings.HasPrefix(outcomes.cell("CPU spread", "none"), "12.5%") {
-		t.Errorf("none differs for %s, and leaves %s pods with a spread of %s", share, left, outcomes.cell("CPU spread", "none"))
+	shares := page.id("placement").first("figure", "Pods with other best nodes")
+	packings := page.id("placement").first("figure", "Packing of")
+	if share, left := shares.cell("Share", "none"), packings.cell("Unschedulable", "none"); share != "25%" || left != "7" || !strings.HasPrefix(packings.cell("CPU spread", "none"), "12.5%") {
+		t.Errorf("none differs for %s, and leaves %s pods with a spread of %s", share, left, packings.cell("CPU spread", "none"))
 	}
 	const sentence = "none has other best nodes than native for 25% of 200 pods; wasm has the same best nodes as native for all 200 pods."
 	for _, format := range []report.Format{report.Text, report.Markdown} {

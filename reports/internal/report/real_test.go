@@ -46,7 +46,8 @@ func readSamples(t *testing.T) map[[2]string][]float64 {
 }
 
 func median(values []float64) float64 {
-	v, n := slices.Sorted(slices.Values(values)), len(values)
+	v := slices.Sorted(slices.Values(values))
+	n := len(values)
 	return (v[(n-1)/2] + v[n/2]) / 2
 }
 
@@ -54,7 +55,8 @@ func median(values []float64) float64 {
 func mean(unit string, values []float64) float64 {
 	var sum, inverses float64
 	for _, v := range values {
-		sum, inverses = sum+v, inverses+1/v
+		sum = sum + v
+		inverses = inverses + 1/v
 	}
 	if unit == "pods/s" {
 		return float64(len(values)) / inverses
@@ -67,7 +69,8 @@ func anchor(id string) string { return strings.NewReplacer("/", ".", "=", "-").R
 func TestRealPageAgreesWithItsSamples(t *testing.T) {
 	folder, err := results.OpenFolder(realResult)
 	must(t, err)
-	page, samples := pageOf(t, open(t, realResult)), readSamples(t)
+	page := pageOf(t, open(t, realResult))
+	samples := readSamples(t)
 	page.id("summary").has("High noise.")
 	titles := map[results.Tier]map[string]string{
 		results.Cycle: {"ns/op": "Plugin time", "B/op": "Bytes allocated", "allocs/op": "Host allocations"},
@@ -76,9 +79,11 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 	}
 	for _, c := range folder.Run.Plan.Comparisons {
 		for unit, title := range titles[c.Tier] {
-			figure, native := page.id(anchor(c.ID())).first("figure", title), samples[[2]string{c.ID() + "/arm=native", unit}]
+			figure := page.id(anchor(c.ID())).first("figure", title)
+			native := samples[[2]string{c.ID() + "/arm=native", unit}]
 			for _, arm := range c.Arms {
-				what, values := c.ID()+" "+arm+" "+unit, samples[[2]string{c.ID() + "/arm=" + arm, unit}]
+				what := c.ID() + " " + arm + " " + unit
+				values := samples[[2]string{c.ID() + "/arm=" + arm, unit}]
 				row := []string{arm}
 				if title == "Bytes allocated" {
 					row = []string{"host B", arm}
@@ -103,7 +108,8 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 }
 
 func TestRealLatenciesAgreeWithTheirSamples(t *testing.T) {
-	page, checked := pageOf(t, open(t, realResult)), 0
+	page := pageOf(t, open(t, realResult))
+	checked := 0
 	for key, values := range readSamples(t) {
 		id, rest, ok := strings.Cut(key[0], "/point=")
 		heading := map[string]string{"ns/op": "Mean", "p50-ns": "p50", "p90-ns": "p90", "p99-ns": "p99"}[key[1]]
@@ -138,7 +144,8 @@ func TestRealBreakdownAddsUp(t *testing.T) {
 func TestRealProfilesAgreeWithTheirFiles(t *testing.T) {
 	folder, err := results.OpenFolder(realResult)
 	must(t, err)
-	page, checked := pageOf(t, open(t, realResult)), 0
+	page := pageOf(t, open(t, realResult))
+	checked := 0
 	for _, ref := range folder.Run.Profiles {
 		if ref.Kind != results.CPUProfile || !strings.HasPrefix(ref.Comparison, "Cycle") {
 			continue

@@ -59,7 +59,8 @@ func areShards(a, b *results.Result) bool {
 	if len(a.Folders) != 1 || len(b.Folders) != 1 {
 		return false
 	}
-	x, y := a.Folders[0].Run.Plan.Shard, b.Folders[0].Run.Plan.Shard
+	x := a.Folders[0].Run.Plan.Shard
+	y := b.Folders[0].Run.Plan.Shard
 	return x != "" && y != "" && x != y
 }
 

@@ -54,7 +54,8 @@ func TestNoFormatDropsAnEntryOfTheTables(t *testing.T) {
 			key := results.Key{Tier: tier.Tier, Plugin: "P", Workload: "w", Nodes: 5}
 			path, entries := everyEntry(t, key)
 			r := open(t, path)
-			page, rows := pageOf(t, r), csvRows(t, r)
+			page := pageOf(t, r)
+			rows := csvRows(t, r)
 			page.id("guide").has(tier.About)
 			part := page.id(anchor(key.ID()))
 			var data struct {
@@ -64,7 +65,8 @@ func TestNoFormatDropsAnEntryOfTheTables(t *testing.T) {
 			brief := map[report.Format]string{report.Text: render(t, r, report.Text), report.Markdown: render(t, r, report.Markdown)}
 
 			for _, e := range entries {
-				what, value := e.point+" "+e.Unit, fmt.Sprint(e.value)
+				what := e.point + " " + e.Unit
+				value := fmt.Sprint(e.value)
 				if e.point == "" {
 					part.has(e.Label, e.Help, value)
 				} else if e.point != point.Attempt.String() { // Scheduling time takes its place.

@@ -60,7 +60,8 @@ func TestTheConditionsOfARunAreTold(t *testing.T) {
 }
 
 func TestATrendBreaksWhereTheMethodChanged(t *testing.T) {
-	earlier, later := newFixture(results.Cycle), newFixture(results.Cycle)
+	earlier := newFixture(results.Cycle)
+	later := newFixture(results.Cycle)
 	later.seed = 1
 	later.edit = func(r *results.Run) { r.Method = results.CurrentMethod }
 	text := oneLine(render(t, open(t, earlier.write(t), later.write(t)), report.Markdown))

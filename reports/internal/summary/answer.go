@@ -115,7 +115,8 @@ func (s *sentence) add(c *Comparison, cell *Cell, subject, format string, args .
 // cells returns the arm's cell, and the reference's if it is the sentence's. Either may be nil.
 func (s *sentence) cells(c *Comparison, unit string) (cell, base *Cell) {
 	m := c.Metric("", unit)
-	if cell = m.Cell(s.arm); cell.Compared() && c.Reference == s.reference {
+	cell = m.Cell(s.arm)
+	if cell.Compared() && c.Reference == s.reference {
 		base = m.Cell(c.Reference)
 	}
 	return cell, base
@@ -126,7 +127,9 @@ func (s *sentence) addThroughput(c *Comparison) (measured bool) {
 	if cell == nil {
 		return false
 	}
-	subject, count, change := "the "+string(c.Tier), human.Count, wholePods(cell.Difference)
+	subject := "the " + string(c.Tier)
+	count := human.Count
+	change := wholePods(cell.Difference)
 	if cores := c.CoresLabel(); cores != "" {
 		subject += " on " + cores
 	}
@@ -154,7 +157,8 @@ func (s *sentence) addGrowth(sources []*Comparison, unit, subject string) (measu
 		if cell == nil || c.Tier.Info().PluginOnly {
 			continue
 		}
-		kind, change := cell.Metric.Kind, cell.Difference
+		kind := cell.Metric.Kind
+		change := cell.Difference
 		switch finding := cell.Finding(); {
 		case base == nil:
 			s.add(c, cell, subject, "is %s", kind.Estimate(cell.Value))

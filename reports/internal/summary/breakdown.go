@@ -48,10 +48,12 @@ func (c *Comparison) IsSummed(name string) bool {
 
 // SlowestPoint is where an arm's mean latency is greatest, or "" if it has no point.
 func (c *Comparison) SlowestPoint(arm string) string {
-	slowest, latency := "", 0.0
+	slowest := ""
+	latency := 0.0
 	for _, point := range c.Points() {
 		if cell := c.Metric(point, results.UnitTime).Cell(arm); cell != nil && cell.Value.Center > latency && c.IsSummed(point) {
-			slowest, latency = point, cell.Value.Center
+			slowest = point
+			latency = cell.Value.Center
 		}
 	}
 	return slowest
@@ -74,20 +76,23 @@ func (c *Comparison) Breakdowns() []Breakdown {
 
 func (c *Comparison) breakdown(arm string) Breakdown {
 	b := Breakdown{Arm: arm, Reference: c.Reference}
-	pods, referencePods := c.pods(arm), c.pods(c.Reference)
+	pods := c.pods(arm)
+	referencePods := c.pods(c.Reference)
 	rounds := slices.DeleteFunc(slices.Sorted(maps.Keys(pods)), func(round int) bool {
 		return c.Reference != "" && referencePods[round] == 0
 	})
 	if len(rounds) == 0 {
 		return b
 	}
-	sum, referenceSum := make([]float64, len(rounds)), make([]float64, len(rounds))
+	sum := make([]float64, len(rounds))
+	referenceSum := make([]float64, len(rounds))
 	for _, point := range c.Points() {
 		m := c.Metric(point, results.UnitTime)
 		if !c.IsSummed(point) || m.Cell(arm) == nil && m.Cell(c.Reference) == nil {
 			continue
 		}
-		own, reference := perPod(m.Cell(arm), pods, rounds), perPod(m.Cell(c.Reference), referencePods, rounds)
+		own := perPod(m.Cell(arm), pods, rounds)
+		reference := perPod(m.Cell(c.Reference), referencePods, rounds)
 		for i := range rounds {
 			sum[i] += own[i]
 			referenceSum[i] += reference[i]
@@ -174,7 +179,9 @@ func (c *Comparison) markMovedWork() {
 
 // Sentence says which point pays.
 func (b Breakdown) Sentence() string {
-	ns, sum, costliest := human.Nanoseconds, b.Sum.Added, b.Costliest()
+	ns := human.Nanoseconds
+	sum := b.Sum.Added
+	costliest := b.Costliest()
 	if b.Reference == "" {
 		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", ns.Format(sum.Center), b.Arm, costliest.Point, ns.Format(costliest.Added.Center))
 	}

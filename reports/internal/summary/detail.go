@@ -20,7 +20,8 @@ type Detail struct {
 func (c *Comparison) Details() (details []Detail, problems []string) {
 	for _, arm := range c.Arms {
 		d, unread := c.detail(arm)
-		if problems = append(problems, unread...); len(d.samples) > 0 {
+		problems = append(problems, unread...)
+		if len(d.samples) > 0 {
 			details = append(details, d)
 		}
 	}
@@ -124,7 +125,8 @@ func percentiles(rounds []results.Latency) []float64 {
 	all := medians(rows)
 	for _, row := range rows {
 		last := len(row) - 1
-		all[0], all[last] = min(all[0], row[0]), max(all[last], row[last])
+		all[0] = min(all[0], row[0])
+		all[last] = max(all[last], row[last])
 	}
 	return all
 }
@@ -146,10 +148,13 @@ func (d Detail) Guest() *results.GuestUsage {
 		usage.Uncalled = slices.DeleteFunc(usage.Uncalled, func(point string) bool { return !slices.Contains(g.Uncalled, point) })
 		// A compilation and a load from the cache have no meaningful median.
 		if len(sizes) == 0 || usage.CompileCached && !g.CompileCached {
-			usage.CompileTime, usage.CompileCached = g.CompileTime, g.CompileCached
+			usage.CompileTime = g.CompileTime
+			usage.CompileCached = g.CompileCached
 		}
 		sizes = append(sizes, []float64{float64(g.Instances), float64(g.LinearMemoryBytes), float64(g.StartupTime), float64(g.CollectionTime)})
-		guestCalls, hostCalls, copied = append(guestCalls, g.GuestCallsPerPod), append(hostCalls, g.HostCallsPerPod), append(copied, g.BytesCopiedPerPod)
+		guestCalls = append(guestCalls, g.GuestCallsPerPod)
+		hostCalls = append(hostCalls, g.HostCallsPerPod)
+		copied = append(copied, g.BytesCopiedPerPod)
 		if g.AllocatedBytesPerPod != nil {
 			allocated = append(allocated, *g.AllocatedBytesPerPod)
 		}
@@ -158,9 +163,12 @@ func (d Detail) Guest() *results.GuestUsage {
 		return nil
 	}
 	m := medians(sizes)
-	usage.Instances, usage.LinearMemoryBytes, usage.StartupTime = int(m[0]+0.5), uint64(m[1]), time.Duration(m[2])
+	usage.Instances = int(m[0] + 0.5)
+	usage.LinearMemoryBytes = uint64(m[1])
+	usage.StartupTime = time.Duration(m[2])
 	usage.CollectionTime = time.Duration(m[3])
-	usage.GuestCallsPerPod, usage.HostCallsPerPod = stats.Average(guestCalls), stats.Average(hostCalls)
+	usage.GuestCallsPerPod = stats.Average(guestCalls)
+	usage.HostCallsPerPod = stats.Average(hostCalls)
 	usage.BytesCopiedPerPod = stats.Average(copied)
 	if len(allocated) > 0 {
 		usage.AllocatedBytesPerPod = new(stats.Average(allocated))
@@ -187,7 +195,8 @@ func medians(rows [][]float64) []float64 {
 	if len(rows) == 0 {
 		return nil
 	}
-	centers, column := make([]float64, len(rows[0])), make([]float64, len(rows))
+	centers := make([]float64, len(rows[0]))
+	column := make([]float64, len(rows))
 	for i := range centers {
 		for j, row := range rows {
 			column[j] = row[i]

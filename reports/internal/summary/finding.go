@@ -52,12 +52,16 @@ func (c *Cell) CouldBeChance() bool {
 
 // direction is what the cell's interval shows by itself.
 func (c *Cell) direction() Finding {
-	e, equal := c.Difference, 0.0
-	above, below := Worse, Better
+	e := c.Difference
+	equal := 0.0
+	above := Worse
+	below := Better
 	if c.Overhead != nil {
-		e, equal = *c.Overhead, 1
+		e = *c.Overhead
+		equal = 1
 	} else if c.HigherIsBetter {
-		above, below = Better, Worse
+		above = Better
+		below = Worse
 	}
 	switch {
 	case e.Lo > equal:

@@ -59,7 +59,8 @@ func (c *Comparison) addGuestMetric(unit string) {
 		d, _ := c.detail(arm) // [Comparison.Details] names the files that cannot be read.
 		for _, s := range d.samples {
 			if s.Guest != nil && s.Guest.AllocatedBytesPerPod != nil {
-				series.Values, series.Iterations = append(series.Values, *s.Guest.AllocatedBytesPerPod), append(series.Iterations, s.Pods)
+				series.Values = append(series.Values, *s.Guest.AllocatedBytesPerPod)
+				series.Iterations = append(series.Iterations, s.Pods)
 			}
 		}
 		if len(series.Values) > 0 {

@@ -116,19 +116,21 @@ func (h Headline) Sources() []*Comparison {
 }
 
 // typical picks the comparison of a tier that best stands for a plugin. The
-// choice never depends on the outcome.
+// choice never depends on the figures.
 func typical(comparisons []*Comparison, tier results.Tier, like *Comparison) *Comparison {
 	var best *Comparison
 	bestScore := -1
 	for _, c := range comparisons {
 		score := 0
 		for _, wish := range []bool{len(c.Subjects()) > 0, like != nil && c.Case() == like.Case(), c.Variant == "", c.Nodes == usualNodes} {
-			if score *= 2; wish {
+			score *= 2
+			if wish {
 				score++
 			}
 		}
 		if c.Tier == tier && score > bestScore {
-			best, bestScore = c, score
+			best = c
+			bestScore = score
 		}
 	}
 	return best
@@ -156,7 +158,8 @@ func spread(comparisons []*Comparison, typical *Comparison, arm string) string {
 		return ""
 	}
 	slices.SortStableFunc(comparisons, func(a, b *Comparison) int { return cmp.Compare(overhead(a).Center, overhead(b).Center) })
-	least, most := comparisons[0], comparisons[len(comparisons)-1]
+	least := comparisons[0]
+	most := comparisons[len(comparisons)-1]
 	return fmt.Sprintf("Over %d %s-tier comparisons, the overhead of %s runs from %s (%s) to %s (%s).",
 		len(comparisons), typical.Tier, arm,
 		human.Ratio.Center(*overhead(least)), least.Setting(), human.Ratio.Center(*overhead(most)), most.Setting())

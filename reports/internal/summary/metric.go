@@ -33,7 +33,7 @@ type Cell struct {
 	GuestShare string
 
 	// significant is set if P stands the correction for the number of rows, and
-	// underpowered if no outcome of so few rounds could have.
+	// underpowered if no result of so few rounds could have.
 	significant, underpowered bool
 }
 

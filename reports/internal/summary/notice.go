@@ -43,7 +43,9 @@ func notices(s *Summary) []Notice {
 	var unverified, unexercised, unfinished, warnings []string
 	for _, folder := range s.Result.Folders {
 		v := folder.Run.Verification
-		skipped, unverified, unexercised = skipped || v.Skipped, append(unverified, v.Unverified...), append(unexercised, v.Unexercised...)
+		skipped = skipped || v.Skipped
+		unverified = append(unverified, v.Unverified...)
+		unexercised = append(unexercised, v.Unexercised...)
 		unfinished = append(unfinished, v.Unfinished...)
 		for _, g := range folder.Run.Guests {
 			for _, warning := range g.Warnings {

@@ -35,7 +35,8 @@ func TestControl(t *testing.T) {
 				run.Guests = []results.Guest{{Plugin: "P", Arm: "control", File: "mine.wasm"}}
 			}
 		}))
-		c, want := s.Comparisons[0], "[] noise floor"
+		c := s.Comparisons[0]
+		want := "[] noise floor"
 		if test.guest {
 			want = "[control] worse"
 		}
@@ -52,7 +53,10 @@ func TestPrecision(t *testing.T) {
 	for precision, want := range map[float64]string{
 		0: "6 rounds", 0.05: "6 rounds, ±3.6%", 0.02: "6 rounds, ±3.6% (±2% needs about 3 min)", 0.03: "6 rounds, ±3.6% (±3% needs about 80 s)",
 	} {
-		s := summary.New(inFolder(r, func(_ *results.Run, c *results.Comparison) { c.Precision, c.Took = precision, time.Minute }))
+		s := summary.New(inFolder(r, func(_ *results.Run, c *results.Comparison) {
+			c.Precision = precision
+			c.Took = time.Minute
+		}))
 		if got := s.Comparisons[0].Status(); got != want || slices.Contains(titles(s), "Precision not reached") != strings.Contains(want, "needs") {
 			t.Errorf("got %q with %q, want %q", got, titles(s), want)
 		}

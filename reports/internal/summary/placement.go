@@ -42,7 +42,8 @@ func (p Placement) Sentence() string { return p.Title() + ": " + p.Finding() }
 
 // Finding says which arms differ from the reference, and for how many pods.
 func (p Placement) Finding() string {
-	reference, pods := p.Arms[0].Arm, human.Plural(p.Pods, "pod")
+	reference := p.Arms[0].Arm
+	pods := human.Plural(p.Pods, "pod")
 	var same, clauses []string
 	for _, arm := range p.Arms[1:] {
 		if arm.Differing > 0 {

@@ -47,7 +47,8 @@ func (c *Comparison) Status() string {
 		parts = append(parts, "noisy")
 	}
 	if c.Plan.Precision > 0 {
-		reached, wanted := "no interval", "±"+human.Fraction.Tick(c.Plan.Precision)
+		reached := "no interval"
+		wanted := "±" + human.Fraction.Tick(c.Plan.Precision)
 		if p := c.Precision(); !math.IsInf(p, 0) {
 			// Rounding up keeps a near miss from reading as the precision asked for.
 			reached = "±" + human.Fraction.Format(math.Ceil(p*1000-1e-9)/1000)
@@ -75,7 +76,8 @@ func (c *Comparison) coverage() (share float64, arm string) {
 			timed += pods
 		}
 		if covered := float64(timed) / float64(c.Plan.Pods); covered < share {
-			share, arm = covered, cell.Arm
+			share = covered
+			arm = cell.Arm
 		}
 	}
 	return share, arm

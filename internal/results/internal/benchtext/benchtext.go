@@ -78,7 +78,8 @@ func Scan(file, text string, emit func(Line)) Findings {
 		s.line++
 		line, whole := strings.CutSuffix(line, "\n")
 		s.cutShort = !whole
-		if line = withoutColour(line); !s.event(line) {
+		line = withoutColour(line)
+		if !s.event(line) {
 			plain.read(plain.prefix.cut(line))
 		}
 	}
@@ -169,7 +170,8 @@ type messages struct {
 }
 
 func (m *messages) add(line int, format string, args ...any) {
-	if m.count++; m.count <= m.limit {
+	m.count++
+	if m.count <= m.limit {
 		m.kept = append(m.kept, fmt.Sprintf("%s:%d: ", m.file, line)+fmt.Sprintf(format, args...))
 	}
 }
@@ -186,11 +188,13 @@ func excerpt(text string) string {
 	const most = 100
 	cut := ""
 	if len(text) > 4*most {
-		text, cut = strings.ToValidUTF8(text[:4*most], ""), "..."
+		text = strings.ToValidUTF8(text[:4*most], "")
+		cut = "..."
 	}
 	runes := []rune(strings.Join(strings.Fields(text), " "))
 	if len(runes) > most {
-		runes, cut = runes[:most], "..."
+		runes = runes[:most]
+		cut = "..."
 	}
 	return fmt.Sprintf("%q", string(runes)+cut)
 }

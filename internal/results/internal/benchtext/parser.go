@@ -70,7 +70,9 @@ func (p *parser) measurement(text string) (measurement, bool) {
 		if v.OrigUnit != "" {
 			v = benchfmt.Value{Value: v.OrigValue, Unit: v.OrigUnit}
 		}
-		m.iterations, m.values, m.rest = result.Iters, append(m.values, v), rest
+		m.iterations = result.Iters
+		m.values = append(m.values, v)
+		m.rest = rest
 	}
 	p.values = m.values
 	return m, len(m.values) > 0

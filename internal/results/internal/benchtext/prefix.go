@@ -34,7 +34,8 @@ func (p *prefix) learn(text string) {
 	}
 	pattern := "^" + numberRun.ReplaceAllLiteralString(regexp.QuoteMeta(text), ` *[0-9][0-9.]*`)
 	if p.shape == nil || p.shape.String() != pattern {
-		p.shape, p.fields = regexp.MustCompile(pattern), len(strings.Fields(text))
+		p.shape = regexp.MustCompile(pattern)
+		p.fields = len(strings.Fields(text))
 	}
 }
 

@@ -25,13 +25,16 @@ func CutProcs(name string) (rest string, procs int) {
 // The other names tell, because go test runs every benchmark at every -cpu value.
 func OwnNumbers(names map[string]bool) map[string]bool {
 	var plain []string // the names that end in no number
-	all, keyed, isProcs := map[int]bool{}, map[int]bool{}, map[int]bool{}
+	all := map[int]bool{}
+	keyed := map[int]bool{}
+	isProcs := map[int]bool{}
 	plainKeyed := false
 	for name := range names {
 		_, n := CutProcs(name)
 		hasKey := strings.Contains(name[strings.LastIndexByte(name, '/')+1:], "=")
 		if n == 0 {
-			plain, plainKeyed = append(plain, name), plainKeyed || hasKey
+			plain = append(plain, name)
+			plainKeyed = plainKeyed || hasKey
 			continue
 		}
 		all[n] = true

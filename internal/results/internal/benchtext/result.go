@@ -98,7 +98,8 @@ func (s *stream) trailing(text string) (measurement, bool) {
 		if tab < 0 {
 			return measurement{}, false
 		}
-		if end = len(strings.TrimRight(text[:tab], digits)); end < tab {
+		end = len(strings.TrimRight(text[:tab], digits))
+		if end < tab {
 			m, ok := s.parser.measurement(text[end:])
 			return m, ok && m.rest == "" && strings.Contains(m.values[0].Unit, "/")
 		}
@@ -147,20 +148,23 @@ func (s *stream) abandon() {
 // finish gives the pending benchmark its result.
 func (s *stream) finish(m measurement) {
 	line := *s.pending
-	s.pending, s.inHeader = nil, false
+	s.pending = nil
+	s.inHeader = false
 	if m.rest != "" {
 		line.Damaged = true
 		s.dropped.add(s.line, "cannot read the end of the line: %s", excerpt(m.rest))
 	}
 	if last := len(m.values) - 1; s.cutShort && isCutUnit(m.values[last].Unit) {
 		s.dropped.add(s.line, "the file ends inside a unit, so its value is left out")
-		m.values, line.Damaged = m.values[:last], true
+		m.values = m.values[:last]
+		line.Damaged = true
 	}
 	line.Iterations = m.iterations
 	line.Values = slices.DeleteFunc(m.values, func(v benchfmt.Value) bool {
 		impossible := math.IsNaN(v.Value) || math.IsInf(v.Value, 0) || v.Value < 0 && slices.Contains(testingUnits, v.Unit)
 		if impossible {
-			line.Damaged, line.Impossible = true, append(line.Impossible, v.Unit)
+			line.Damaged = true
+			line.Impossible = append(line.Impossible, v.Unit)
 			s.dropped.add(s.line, "%v in %s is no measurement, and is left out", v.Value, excerpt(v.Unit))
 		}
 		return impossible

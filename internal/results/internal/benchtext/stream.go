@@ -6,7 +6,7 @@ import (
 )
 
 // stream is the output of one test binary after another. This file follows its
-// configuration and its outcomes, and result.go its results.
+// configuration and its endings, and result.go its results.
 type stream struct {
 	*scanner
 	config Config
@@ -64,15 +64,19 @@ func (s *stream) interrupt() {
 }
 
 // end notes a run's ending.
-func (s *stream) end() { s.running, s.endings.Any = false, true }
+func (s *stream) end() {
+	s.running = false
+	s.endings.Any = true
+}
 
 func (s *stream) read(line string) {
 	line = strings.TrimLeft(line, " \t")
 	first, rest := cutField(line)
 	switch {
 	case first == "":
-		s.inHeader, s.header = s.pending == nil, nil
-	case s.outcome(first, strings.TrimSpace(line)):
+		s.inHeader = s.pending == nil
+		s.header = nil
+	case s.ending(first, strings.TrimSpace(line)):
 	case first == "goos:", first == "goarch:", first == "pkg:", first == "cpu:":
 		s.configure(first, strings.TrimSpace(rest))
 	case first == MethodKey+":":
@@ -86,7 +90,7 @@ func (s *stream) read(line string) {
 }
 
 var (
-	// The outcomes of go test: "FAIL", "FAIL pkg 1.2s", "FAIL pkg [build failed]".
+	// The endings of go test: "FAIL", "FAIL pkg 1.2s", "FAIL pkg [build failed]".
 	failLine = regexp.MustCompile(`^FAIL(\s+\S+\s+([0-9.]+s|\[.*\])|\t\S+)?$`)
 	passLine = regexp.MustCompile(`^(PASS|ok\s+\S+\s+([0-9.]+s|\(cached\)).*)$`)
 	// A failure that is plain to see even behind text that is not known to be a prefix.
@@ -95,12 +99,12 @@ var (
 	crashLine = regexp.MustCompile(`^(panic: |fatal error: |signal: [a-z]|exit status [1-9][0-9]*$|SIG[A-Z]+: |\*\*\* Test killed)`)
 )
 
-// outcome reads line if it says how a benchmark or a run ended, and reports
+// ending reads line if it says how a benchmark or a run ended, and reports
 // whether it does.
-func (s *stream) outcome(first, line string) bool {
+func (s *stream) ending(first, line string) bool {
 	named := strings.HasPrefix(first, "Benchmark")
 	if named {
-		// Without -v, the outcome follows the name on its line.
+		// Without -v, the ending follows the name on its line.
 		_, line = cutField(line)
 		first, _ = cutField(line)
 	}
@@ -128,16 +132,19 @@ func (s *stream) outcome(first, line string) bool {
 			}
 		}
 		s.end()
-		s.crash, s.inHeader, s.header = "", true, nil
+		s.crash = ""
+		s.inHeader = true
+		s.header = nil
 		return true
 	case "panic:", "fatal", "signal:", "exit", "SIGQUIT:", "SIGSEGV:", "SIGABRT:", "***":
 		if s.crash == "" && crashLine.MatchString(line) {
-			s.crash, s.crashLine = line, s.line
+			s.crash = line
+			s.crashLine = s.line
 		}
 	}
 	if strings.Contains(line, "FAIL") {
 		if text := failAnywhere.FindString(line); text != "" {
-			return s.outcome(strings.Fields(text)[0], text)
+			return s.ending(strings.Fields(text)[0], text)
 		}
 	}
 	return false
@@ -163,20 +170,29 @@ var (
 )
 
 func (s *stream) configure(key, value string) {
-	field, valid, expected := &s.config.CPU, !usage.MatchString(value), s.inHeader && !s.header[key]
+	field := &s.config.CPU
+	valid := !usage.MatchString(value)
+	expected := s.inHeader && !s.header[key]
 	switch key {
 	case "goos:":
-		field, valid, expected = &s.config.OS, platformWord.MatchString(value), true
+		field = &s.config.OS
+		valid = platformWord.MatchString(value)
+		expected = true
 		if valid {
 			s.running = s.running && s.endings.Header
 			s.interrupt()
 			s.config.Method = "" // A new run names its own, or is too old to.
-			s.inHeader, s.header, s.running, s.endings.Header = true, map[string]bool{}, true, true
+			s.inHeader = true
+			s.header = map[string]bool{}
+			s.running = true
+			s.endings.Header = true
 		}
 	case "goarch:":
-		field, valid = &s.config.Arch, platformWord.MatchString(value)
+		field = &s.config.Arch
+		valid = platformWord.MatchString(value)
 	case "pkg:":
-		field, valid = &s.config.Package, !strings.ContainsAny(value, " \t")
+		field = &s.config.Package
+		valid = !strings.ContainsAny(value, " \t")
 		expected = expected || importPath.MatchString(value) && s.pending == nil
 	}
 	switch {

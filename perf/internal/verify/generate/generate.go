@@ -102,9 +102,11 @@ func (g *generator) cluster(s shape) *apiobjects.Set {
 		objects.Pods = append(objects.Pods, g.pod())
 	}
 	// One change in rarity is a deletion. A large cluster is to stay large.
-	changes, rarity := min(s.nodes/4, maxChanges), 50
+	changes := min(s.nodes/4, maxChanges)
+	rarity := 50
 	if s.nodes <= equippedNodes {
-		changes, rarity = 1, 8 // Many pods come, and nodes should last long enough to fill up.
+		changes = 1
+		rarity = 8 // Many pods come, and nodes should last long enough to fill up.
 	}
 	objects.Churn = make([]apiobjects.Churn, changes)
 	next := 0

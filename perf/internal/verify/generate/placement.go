@@ -122,8 +122,10 @@ func (g *generator) spread(key string) v1.TopologySpreadConstraint {
 	if c.LabelSelector != nil && g.oneIn(4) {
 		c.MatchLabelKeys = []string{labelVersion}
 	}
-	honor, ignore := new(v1.NodeInclusionPolicyHonor), new(v1.NodeInclusionPolicyIgnore)
-	c.NodeAffinityPolicy, c.NodeTaintsPolicy = pick(g, nil, honor, ignore), pick(g, nil, honor, ignore)
+	honor := new(v1.NodeInclusionPolicyHonor)
+	ignore := new(v1.NodeInclusionPolicyIgnore)
+	c.NodeAffinityPolicy = pick(g, nil, honor, ignore)
+	c.NodeTaintsPolicy = pick(g, nil, honor, ignore)
 	return c
 }
 

@@ -35,7 +35,8 @@ func (g *generator) pod() *v1.Pod {
 	}
 	g.addOwner(pod)
 	spec := &pod.Spec
-	spec.Containers, spec.InitContainers = g.containers("main", 1+g.few(2)), g.containers("init", g.few(3))
+	spec.Containers = g.containers("main", 1+g.few(2))
+	spec.InitContainers = g.containers("init", g.few(3))
 	for i := range spec.InitContainers {
 		if g.oneIn(2) {
 			spec.InitContainers[i].RestartPolicy = new(v1.ContainerRestartPolicyAlways) // A sidecar.
@@ -71,7 +72,8 @@ func (g *generator) addProgress(pod *v1.Pod) {
 		pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodScheduled, Status: v1.ConditionFalse, Reason: v1.PodReasonUnschedulable}}
 	case 3, 4:
 		if resizePreemption() {
-			pod.Spec.NodeName, pod.Status.Phase = g.anyNode(), v1.PodRunning
+			pod.Spec.NodeName = g.anyNode()
+			pod.Status.Phase = v1.PodRunning
 			pod.Status.Conditions = []v1.PodCondition{
 				{Type: v1.PodScheduled, Status: v1.ConditionTrue},
 				{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: pick(g, v1.PodReasonDeferred, v1.PodReasonDeferred, v1.PodReasonInfeasible)},
@@ -83,7 +85,8 @@ func (g *generator) addProgress(pod *v1.Pod) {
 // resident returns a pod that runs on a node. Some are ending, and some being resized.
 func (g *generator) resident() *v1.Pod {
 	pod := g.pod()
-	pod.Spec.NodeName, pod.Spec.SchedulingGates = nodeName(g.IntN(g.nodes)), nil
+	pod.Spec.NodeName = nodeName(g.IntN(g.nodes))
+	pod.Spec.SchedulingGates = nil
 	pod.Status = v1.PodStatus{Phase: v1.PodRunning, StartTime: &pod.CreationTimestamp}
 	if g.oneIn(5) {
 		pod.DeletionTimestamp = &pod.CreationTimestamp
@@ -165,11 +168,14 @@ func (g *generator) toleration() v1.Toleration {
 	if g.oneIn(6) {
 		return t // An empty key tolerates every taint.
 	}
-	switch t.Key = pick(g, taintKeys...); {
+	t.Key = pick(g, taintKeys...)
+	switch {
 	case g.oneIn(4) && utilfeature.DefaultFeatureGate.Enabled(features.TaintTolerationComparisonOperators):
-		t.Operator, t.Value = pick(g, v1.TolerationOpLt, v1.TolerationOpGt), pick(g, "0", "5", "7", "10")
+		t.Operator = pick(g, v1.TolerationOpLt, v1.TolerationOpGt)
+		t.Value = pick(g, "0", "5", "7", "10")
 	case g.oneIn(2):
-		t.Operator, t.Value = pick(g, v1.TolerationOpEqual, ""), pick(g, taintValues...)
+		t.Operator = pick(g, v1.TolerationOpEqual, "")
+		t.Value = pick(g, taintValues...)
 	}
 	return t
 }

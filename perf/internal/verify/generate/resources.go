@@ -76,7 +76,8 @@ func (g *generator) resources() v1.ResourceRequirements {
 			continue
 		}
 		amount := pick(g, kind.asked...)
-		switch r.Requests[kind.name] = amount; {
+		r.Requests[kind.name] = amount
+		switch {
 		case kind.exact:
 			r.Limits[kind.name] = amount
 		case g.oneIn(3):
@@ -97,7 +98,8 @@ func (g *generator) addPodResources(pod *v1.Pod) {
 		}
 	}
 	if g.oneIn(6) {
-		pod.Spec.RuntimeClassName, pod.Spec.Overhead = new("sandboxed"), v1.ResourceList{}
+		pod.Spec.RuntimeClassName = new("sandboxed")
+		pod.Spec.Overhead = v1.ResourceList{}
 		for _, kind := range some(g, cpuAndMemory...) {
 			pod.Spec.Overhead[kind.name] = pick(g, kind.asked...)
 		}

@@ -93,9 +93,11 @@ func (g *generator) listClaims(namespace string) {
 	for _, c := range boundClaims {
 		claim := &v1.PersistentVolumeClaim{ObjectMeta: meta(namespace, c.name), Spec: claimSpec(classLocal, c.mode)}
 		pv := volume(namespace+"-"+c.name, "10Gi", c.zone, c.mode)
-		pv.Labels, pv.Status.Phase = c.labels, v1.VolumeBound
+		pv.Labels = c.labels
+		pv.Status.Phase = v1.VolumeBound
 		pv.Spec.ClaimRef = &v1.ObjectReference{Namespace: namespace, Name: c.name, UID: claim.UID}
-		claim.Spec.VolumeName, claim.Status.Phase = pv.Name, v1.ClaimBound
+		claim.Spec.VolumeName = pv.Name
+		claim.Status.Phase = v1.ClaimBound
 		claim.Annotations = map[string]string{volumehelper.AnnBindCompleted: "yes"}
 		g.list(claim, pv)
 	}

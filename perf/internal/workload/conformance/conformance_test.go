@@ -88,7 +88,8 @@ func TestKubernetesCases(t *testing.T) {
 		t.Skip("slow: loads every case of Kubernetes")
 	}
 	perf.TestSchedulingLabelFilter = "-performance" // scheduler_perf then reads and validates, and runs nothing.
-	loaded, built := 0, 0
+	loaded := 0
+	built := 0
 	for _, ref := range kubernetesRefs(t) {
 		w, err := workload.Load(ref)
 		refusal := ""
@@ -132,7 +133,8 @@ func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
 		shop + ":Plain":      {},
 	} {
 		w := must(must(workload.Load(ref))(t).Resized(size))(t)
-		objects, config := must(w.Objects())(t), must(w.Case().WriteConfig(t.TempDir(), testcase.Overrides{}))(t)
+		objects := must(w.Objects())(t)
+		config := must(w.Case().WriteConfig(t.TempDir(), testcase.Overrides{}))(t)
 		compared := false
 		t.Run(w.Name(), func(t *testing.T) {
 			t.Chdir(t.TempDir())
@@ -151,11 +153,14 @@ func TestObjectsAreWhatSchedulerPerfCreates(t *testing.T) {
 }
 
 func compare(t *testing.T, tCtx ktesting.TContext, objects *apiobjects.Set) {
-	ctx, all := context.Background(), metav1.ListOptions{}
+	ctx := context.Background()
+	all := metav1.ListOptions{}
 	core := tCtx.Client().CoreV1()
 	pods := must(core.Pods("").List(ctx, all))(t).Items
 	for i := range pods {
-		pods[i].Spec.NodeName, pods[i].Status.Conditions, pods[i].Status.NominatedNodeName = "", nil, ""
+		pods[i].Spec.NodeName = ""
+		pods[i].Status.Conditions = nil
+		pods[i].Status.NominatedNodeName = ""
 		// Binding copies the node's zone and region to the pod.
 		delete(pods[i].Labels, v1.LabelTopologyZone)
 		delete(pods[i].Labels, v1.LabelTopologyRegion)

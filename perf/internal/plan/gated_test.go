@@ -1,4 +1,4 @@
-package harness
+package plan
 
 import (
 	"fmt"
@@ -17,11 +17,11 @@ func TestAGatedProgramMeasuresItsOwnPlugins(t *testing.T) {
 		"--plugin FastImages":           "[ImageLocality] [native FastImages]",
 		"--plugin ImageLocality+NoSpot": "[ImageLocality+NoSpot] [native]",
 	} {
-		if o, err := gatedRequest(natives, strings.Fields(args)); err != nil || fmt.Sprint(o.Plugins, o.Arms) != want {
+		if o, err := GatedRequest(natives, strings.Fields(args)); err != nil || fmt.Sprint(o.Plugins, o.Arms) != want {
 			t.Errorf("%s: got %v %v, error %v; want %s", args, o.Plugins, o.Arms, err, want)
 		}
 	}
-	if _, err := gatedRequest(nil, nil); err == nil {
+	if _, err := GatedRequest(nil, nil); err == nil {
 		t.Error("a program without plugins is gated")
 	}
 }

@@ -14,6 +14,8 @@ STAMP := github.com/schedbench/schedbench/internal/build
 LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 GUEST_PACKAGES := ./guests/abi ./guests/sdk/... $(addprefix ./,$(dir $(wildcard guests/*/main.go))) \
 	./guests/plain/... ./guests/examples/... $(wildcard ./plugin/testdata/*/)
+# These packages' tests start workers or an API server. Even linking them takes longer than most others run.
+WHOLE_SYSTEM_TESTS := /(cmd/.*|perf|perf/internal/(cluster|supervise|workload/conformance))$$
 CARGO := cd guests/rust && cargo
 # Prints why the Rust guests cannot be built, or nothing if they can.
 WITHOUT_RUST := $(GO) run ./guests/internal/norust
@@ -32,8 +34,8 @@ test: ## run all tests, and the plugin's again under the race detector
 		echo "no Chromium on PATH, so the report's browser test was skipped"
 	@why=$$($(WITHOUT_RUST)) && { test -z "$$why" || echo "the tests of the Rust SDK were skipped: $$why"; }
 
-test-quick: ## run the tests that need no API server, browser or race build
-	$(GO) test -vet=off -short ./...
+test-quick: ## run the tests that need no worker, API server, browser or race build
+	$(GO) test -vet=off -short $$($(GO) list -find ./... | grep -Ev '$(WHOLE_SYSTEM_TESTS)')
 
 lint: ## check formatting, run go vet and golangci-lint, and with Rust also rustfmt, clippy and rustdoc
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }

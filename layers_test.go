@@ -24,6 +24,9 @@ func (p goPackage) path() string { return strings.TrimPrefix(p.ImportPath, modul
 
 func listPackages(t *testing.T, arguments ...string) (packages []goPackage) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("slow: loads every package")
+	}
 	cmd := exec.Command("go", append([]string{"list", "-json=ImportPath,Name,Export,Imports,Deps"}, arguments...)...)
 	cmd.Stderr = t.Output()
 	out, err := cmd.Output()

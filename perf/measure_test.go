@@ -17,8 +17,8 @@ import (
 
 // small returns the options of a one-round run of a plugin's native arm.
 func small(t *testing.T, tier results.Tier, plugins ...string) perf.Options {
-	if testing.Short() && tier == results.Cluster {
-		t.Skip("slow: starts an API server")
+	if testing.Short() {
+		t.Skip("slow: starts workers")
 	}
 	o := perf.Options{
 		Tiers: []results.Tier{tier}, Plugins: plugins, Arms: []string{results.ArmNative}, Nodes: []int{20},

@@ -81,6 +81,9 @@ func TestARegularScanIsFilteredInOneCallBeforeTheWorkersStart(t *testing.T) {
 }
 
 func TestPreemptionAsksAgainOnlyAGuestThatReadsPods(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: compiles further guests")
+	}
 	const nodes = 40
 	for name, want := range map[string]uint64{"NodeUnschedulable": 0, "NodeResourcesFit": 2 * nodes} {
 		all := newNodes(nodes)

@@ -21,6 +21,9 @@ func fenced(page, language string) (blocks []string) {
 
 // TestTheManualsGuestBuildsAndRuns follows the page in a module of its own.
 func TestTheManualsGuestBuildsAndRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds a guest")
+	}
 	page := string(must(os.ReadFile("../docs/writing-a-guest.md")))
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "tier")

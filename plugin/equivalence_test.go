@@ -70,6 +70,9 @@ var twins = []twin{
 }
 
 func TestGuestsAgreeWithTheirTwins(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: compiles every built-in guest")
+	}
 	for seed, twin := range twins {
 		t.Run(twin.name, func(t *testing.T) {
 			if raceDetector && twin.name == "TaintToleration" {

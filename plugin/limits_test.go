@@ -23,6 +23,9 @@ func withTimeout(path string, timeout time.Duration) plugin.Args {
 }
 
 func TestCallTimeoutStopsAGuest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: waits for guests that hang")
+	}
 	w := newWorld(t, newNodes(1)...)
 	stops := func(path string, annotations ...string) {
 		p := w.load(withTimeout(path, 200*time.Millisecond))

@@ -12,6 +12,9 @@ import (
 )
 
 func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: waits for a pod to back off")
+	}
 	forEachSDK(t, testSchedulerCallsEveryPointAndUnreservesAfterAFailedBind)
 }
 

@@ -30,6 +30,9 @@ func simulate(random *rand.Rand, commits, series int, level func(series, commit 
 
 // TestSimulatedRates gives the table in docs/history.md.
 func TestSimulatedRates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: simulates many histories")
+	}
 	const commits, series = 100, 20
 	step := func(size float64, within int) func(*rand.Rand) bool {
 		return func(random *rand.Rand) bool {

@@ -26,6 +26,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestBisectFindsACommitOfAMergedBranch(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds and measures many commits")
+	}
 	program, _ := fake.Program(t)
 	testrepo.Enter(t)
 	good := testrepo.Commit(t, "Start", "guest", "20")

@@ -224,6 +224,9 @@ func TestUnlikeWorkloadsAreNotJudged(t *testing.T) {
 }
 
 func TestMeasurementsThatEndBadly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: waits for a measurement that hangs")
+	}
 	g, runs := fakeGate(t)
 	g.Base = testbench.WriteFile(t, "old.wasm", "20")
 	g.Head = testbench.WriteFile(t, "new.wasm", "20 hang")

@@ -52,6 +52,9 @@ func killGate(t *testing.T, g Gate, runs func() []string) {
 }
 
 func TestKilledWhileMeasuring(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: waits for the janitor")
+	}
 	g, runs := fakeGate(t)
 	g.Base = testbench.WriteFile(t, "old.wasm", "20")
 	g.Head = testbench.WriteFile(t, "new.wasm", "20 hang")
@@ -59,6 +62,9 @@ func TestKilledWhileMeasuring(t *testing.T) {
 }
 
 func TestKilledWhileBuilding(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: waits for the janitor")
+	}
 	g, runs := fakeGate(t)
 	enterRepository(t, g.Schedbench)
 	slowGo := testbench.WriteFile(t, "go", "#!/bin/sh\necho pid=$$ >\"$"+fake.LogVariable+"\"\nexec sleep 60\n")

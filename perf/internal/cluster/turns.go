@@ -97,8 +97,10 @@ func (t *turns) pass(arm int, start func() error) (*tally, error) {
 	}
 	var all tally
 	for burst := range slices.Chunk(t.pods, t.burstSize()) {
-		if err := t.removeAfter(t.room.Staying(len(t.placed))); err != nil {
-			return nil, err
+		if t.room.Tight() {
+			if err := t.removeAfter(0); err != nil {
+				return nil, err
+			}
 		}
 		if err := t.timed(arm, burst, &all); err != nil {
 			return nil, err

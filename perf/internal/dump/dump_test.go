@@ -146,6 +146,9 @@ func TestEveryFormGivesTheSameBytesAndNoSecret(t *testing.T) {
 }
 
 func TestLongListsAreCutWithoutLoss(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: reads large lists")
+	}
 	const copies = 2500
 	items := sampleItems(t)
 	for i := range copies {

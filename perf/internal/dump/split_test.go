@@ -33,6 +33,9 @@ func list(random *rand.Rand, kind string, items []member) member {
 }
 
 func TestAListReadsTheSameAtAnySizeAndInAnyOrderOfKeys(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: reads large lists")
+	}
 	const padding = 20_000
 	node := member{"kind: Node\nmetadata: {name: worker}\nstatus: {capacity: {pods: 1}}\n", `{"kind": "Node", "metadata": {"name": "worker"}, "status": {"capacity": {"pods": 1}}}`}
 	for seed := range uint64(12) {

@@ -100,6 +100,9 @@ func totalsOf(p *profile.Profile, name string) totals {
 }
 
 func TestGoGuest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds a guest")
+	}
 	var c clock
 	p := withClock(c.now)
 	instantiate := loadGuest(p.Context(t.Context()), t, &c)

@@ -47,6 +47,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryEndOfAWorkerHasItsCause(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts workers")
+	}
 	s, err := Start()
 	if err != nil {
 		t.Fatal(err)

@@ -20,6 +20,9 @@ func logTo(t *testing.T, log *strings.Builder) context.Context {
 }
 
 func TestAGuestThatLogsInALoopIsCapped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: waits for a guest that hangs")
+	}
 	data, printIt := printing(strings.Repeat("x", 1000))
 	keys := make([]string, 200)
 	for i := range keys {

@@ -1,4 +1,4 @@
-package clusterplan
+package plan
 
 import (
 	"slices"
@@ -6,10 +6,11 @@ import (
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/arm"
+	"github.com/schedbench/schedbench/perf/internal/tiers"
 	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
-func TestPairing(t *testing.T) {
+func TestWhichArmsShareACluster(t *testing.T) {
 	comparing := func(plugin string, arms int) []arm.Spec {
 		return slices.Repeat([]arm.Spec{{Parts: []arm.Part{{Plugin: plugin}}}}, arms)
 	}
@@ -22,11 +23,11 @@ func TestPairing(t *testing.T) {
 		if slices.Contains([]string{"churn", "preemption", "unschedulable"}, name) {
 			want = results.ClusterPerArm
 		}
-		if got := (Tier{}).Pairing(w, comparing("NodeNumber", 2)); got != want {
+		if got := tiers.Of(results.Cluster).Pairing(w, comparing("NodeNumber", 2)); got != want {
 			t.Errorf("%s has %s, want %s", name, got, want)
 		}
 		for _, arms := range [][]arm.Spec{comparing("NodeNumber", 1), comparing("PrioritySort", 2)} {
-			if got := (Tier{}).Pairing(w, arms); got != results.ClusterPerArm {
+			if got := tiers.Of(results.Cluster).Pairing(w, arms); got != results.ClusterPerArm {
 				t.Errorf("%s has %s for %+v", name, got, arms)
 			}
 		}

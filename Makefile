@@ -14,8 +14,9 @@ STAMP := github.com/schedbench/schedbench/internal/build
 LDFLAGS := -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)
 GUEST_PACKAGES := ./guests/abi ./guests/sdk/... $(addprefix ./,$(dir $(wildcard guests/*/main.go))) \
 	./guests/plain/... ./guests/examples/... $(wildcard ./plugin/testdata/*/)
-# These packages' tests start workers or an API server. Even linking them takes longer than most others run.
-WHOLE_SYSTEM_TESTS := /(cmd/.*|perf|perf/internal/(cluster|supervise|workload/conformance))$$
+# make test-quick leaves out the commands, and the packages that run workers, an API server or a tier.
+# Each links much of Kubernetes into its tests, which takes longer than most other packages' tests run.
+SLOW_PACKAGES := /(cmd/.*|perf|perf/internal/(cluster|cycle|observe|pacing|placement|runner|scheduler|supervise|tier|workload/conformance))$$
 CARGO := cd guests/rust && cargo
 # Prints why the Rust guests cannot be built, or nothing if they can.
 WITHOUT_RUST := $(GO) run ./guests/internal/norust
@@ -34,8 +35,8 @@ test: ## run all tests, and the plugin's again under the race detector
 		echo "no Chromium on PATH, so the report's browser test was skipped"
 	@why=$$($(WITHOUT_RUST)) && { test -z "$$why" || echo "the tests of the Rust SDK were skipped: $$why"; }
 
-test-quick: ## run the tests that need no worker, API server, browser or race build
-	$(GO) test -vet=off -short $$($(GO) list -find ./... | grep -Ev '$(WHOLE_SYSTEM_TESTS)')
+test-quick: ## run the tests that need no worker, tier, API server, browser, Rust or race build
+	$(GO) test -vet=off -short $$($(GO) list -find ./... | grep -Ev '$(SLOW_PACKAGES)')
 
 lint: ## check formatting, run go vet and golangci-lint, and with Rust also rustfmt, clippy and rustdoc
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted" >&2; exit 1; }

@@ -136,6 +136,9 @@ func TestTheHostAllocatesNothingForEachNode(t *testing.T) {
 func TestLiveHeapShowsALeak(t *testing.T) { forEachSDK(t, testLiveHeapShowsALeak) }
 
 func testLiveHeapShowsALeak(t *testing.T, probe string) {
+	if testing.Short() {
+		t.Skip("slow: runs a guest until its leak shows")
+	}
 	const pods = 200
 	w := newWorld(t, newNodes(10)...)
 	p := w.load(argsFor(probe, ""))

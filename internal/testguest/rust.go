@@ -18,6 +18,9 @@ var checkRust = sync.OnceValue(func() error { return builtin.CheckRust(context.B
 // NeedsRust skips the test if Rust guests cannot be built, or fails it if SCHEDBENCH_REQUIRE_RUST is 1.
 func NeedsRust(t testing.TB) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("slow: builds Rust")
+	}
 	switch err := checkRust(); {
 	case err == nil:
 	case os.Getenv("SCHEDBENCH_REQUIRE_RUST") == "1":

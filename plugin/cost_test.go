@@ -25,6 +25,9 @@ func (w *world) cycleCost(p *plugin.Plugin, pod *v1.Pod, asked int) plugin.Stats
 }
 
 func TestOnlyWhatChangedIsSentAgain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs many cycles")
+	}
 	const nodes = 1000
 	w := newWorld(t, newNodes(nodes)...)
 	p := w.load(argsFor(builtIn("NodeNumber"), ""))
@@ -174,8 +177,11 @@ func testLiveHeapShowsALeak(t *testing.T, probe string) {
 }
 
 func TestResourcesStayFlat(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs many cycles")
+	}
 	cycles := 100_000
-	if raceDetector || testing.Short() {
+	if raceDetector {
 		cycles = 5000
 	}
 	// The upstream guest traps on a pod whose encoding is long.

@@ -37,6 +37,9 @@ func wantError(t *testing.T, err error, parts ...string) {
 }
 
 func TestBadGuestsAreRefusedByName(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: loads many guests")
+	}
 	good := must(os.ReadFile(assemble(t, nil, "", passes)))
 	for _, c := range []struct {
 		path, config string
@@ -133,6 +136,9 @@ func TestDownload(t *testing.T) {
 }
 
 func TestInspectDescribesAGuest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: compiles further guests")
+	}
 	limited := argsFor(counter(t), "")
 	limited.ExtensionPoints = []string{"Score", "Filter"}
 	for want, args := range map[string]plugin.Args{

@@ -1,5 +1,5 @@
 // Package measure takes the gate's samples by driving `schedbench run`, so that
-// package ci needs nothing of Kubernetes.
+// the gate needs nothing of Kubernetes.
 //
 // A [Session] alternates two programs, or has one program alternate two guests.
 package measure

@@ -11,6 +11,9 @@ import (
 )
 
 func TestWhichArmsShareACluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: loads every workload")
+	}
 	comparing := func(plugin string, arms int) []arm.Spec {
 		return slices.Repeat([]arm.Spec{{Parts: []arm.Part{{Plugin: plugin}}}}, arms)
 	}

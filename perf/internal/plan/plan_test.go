@@ -300,6 +300,9 @@ func TestANearMissOfAnInTreeNameIsPointedOut(t *testing.T) {
 }
 
 func TestShardsPartitionThePlan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: plans the full suite many times")
+	}
 	whole, err := New(request.Request{Suite: "full"}, catalog)
 	if err != nil {
 		t.Fatal(err)

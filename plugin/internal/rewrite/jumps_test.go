@@ -85,6 +85,9 @@ func jumpsThroughTable(t *testing.T, binary []byte) (count int) {
 }
 
 func TestRandomJumpsGoWhereTheyDid(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: compiles many modules")
+	}
 	const functions = 400
 	module := randomGoModule(1, functions)
 	h, binary := newHost(t, wazero.NewRuntimeConfig()), module.Encode()

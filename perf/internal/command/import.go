@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/schedbench/schedbench/internal/cli"
-	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/shell"
 	"github.com/schedbench/schedbench/internal/tty"
 	"github.com/schedbench/schedbench/perf/internal/harness"
@@ -46,9 +45,9 @@ annotations are blanked. Names, labels and images stay.`,
 				return err
 			}
 			out := cmd.OutOrStdout()
-			fmt.Fprintf(out, "Imported %s, %s and %s in %s. A run measures %s.\n",
-				human.Plural(w.Nodes, "node"), human.Plural(w.RunningPods, "running pod"), human.Plural(w.PendingPods, "pending pod"),
-				human.Plural(w.Namespaces, "namespace"), human.Plural(w.MeasuredPods, "pod"))
+			// Scripts read this line, so its numbers have no separators and its words never vary.
+			fmt.Fprintf(out, "Imported %d nodes, %d running pods and %d pending pods in %d namespaces. A run measures %d pods.\n",
+				w.Nodes, w.RunningPods, w.PendingPods, w.Namespaces, w.MeasuredPods)
 			if len(w.Notes) > 0 {
 				fmt.Fprintln(out, "\nLeft out or changed:")
 			}

@@ -65,7 +65,6 @@ could not have shown a regression.`,
 		},
 	}
 	f := cmd.Flags()
-	f.SortFlags = false
 	f.StringVar(&g.Against, "against", "", "build this git `REF` and measure it as the base")
 	addBuildFlags(f, &g.Package, &g.BuildCommand)
 	f.StringVar(&g.History, "history", "", "also fail a row that has drifted from its accepted level in this history `DIR`")

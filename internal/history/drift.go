@@ -63,9 +63,9 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 		}
 		g := s.segments[point.Setting]
 		if start, end, first, ok := g.ends(since, place); ok && (g.Freedom > 0 || s.count) {
-			from = from - (end.mean - start.mean)
+			from -= end.mean - start.mean
 			place = first
-			variance = variance + g.variance(start, end)
+			variance += g.variance(start, end)
 			freedom = max(freedom, g.Freedom)
 		}
 	}
@@ -124,8 +124,8 @@ func (g *segment) ends(from, to int) (start, end level, place int, ok bool) {
 func (g *segment) level(first, last int) (l level) {
 	for i := first; i <= last; i++ {
 		if !g.Outliers[i] {
-			l.mean = l.mean + g.values[i]
-			l.runs = l.runs + 1
+			l.mean += g.values[i]
+			l.runs++
 		}
 	}
 	l.mean /= l.runs

@@ -78,7 +78,7 @@ func Analyze(entries []Entry) *History {
 	index := map[Key]*Series{}
 	for at, e := range entries {
 		h.Commits = append(h.Commits, e.Commit)
-		h.Runs = h.Runs + len(e.Runs)
+		h.Runs += len(e.Runs)
 		for _, figures := range e.Runs {
 			for _, f := range figures {
 				s := index[f.Key]

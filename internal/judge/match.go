@@ -77,7 +77,7 @@ func (m *matching) newPair(s *results.Series) *Pair {
 		directionAssumed: s.DirectionAssumed,
 		workloadsDiffer:  slices.Contains(m.changedWorkloads, s.ID),
 	}
-	group := results.Row{Benchmark: s.WithArm(""), Unit: s.Unit}
+	group := results.GroupOf(s.Row)
 	base := m.baseArms[group]
 	head := m.headArms[group]
 	reference := sharedReference(base, head)

@@ -136,8 +136,8 @@ func (t *rowTest) compare(base, head results.Figure) {
 		return
 	}
 	paired := t.design.Paired && len(base.Terms) == len(head.Terms)
-	baseTerms := t.scaled(base)
-	headTerms := t.scaled(head)
+	baseTerms := results.CostTerms(base, t.logarithmic, t.HigherIsBetter)
+	headTerms := results.CostTerms(head, t.logarithmic, t.HigherIsBetter)
 	switch {
 	case t.byMeans():
 		mean := stats.MeanDifference(baseTerms, headTerms, paired)
@@ -170,16 +170,4 @@ func (t *rowTest) sign() float64 {
 		return -1
 	}
 	return 1
-}
-
-// scaled returns a side's terms on the scale of the shift.
-func (t *rowTest) scaled(f results.Figure) []float64 {
-	terms := slices.Clone(f.Terms)
-	if t.logarithmic {
-		terms = results.LogTerms(f)
-	}
-	for i := range terms {
-		terms[i] *= t.sign()
-	}
-	return terms
 }

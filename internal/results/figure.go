@@ -83,16 +83,24 @@ func Tracked(s, reference *Series) Figure {
 	return Summarize(s)
 }
 
-// LogTerms returns the terms of the figure's logarithm. Its Rounds must be positive.
-func LogTerms(f Figure) []float64 {
-	if f.Mean {
-		return stats.LogTerms(f.Terms)
+// CostTerms returns a figure's terms on a scale where more is worse. If logarithmic
+// is set they are the terms of its logarithm, and its Rounds must be positive.
+func CostTerms(f Figure, logarithmic, higherIsBetter bool) []float64 {
+	terms := slices.Clone(f.Terms)
+	switch {
+	case logarithmic && f.Mean:
+		terms = stats.LogTerms(terms)
+	case logarithmic:
+		for i := range terms {
+			terms[i] = math.Log(terms[i])
+		}
 	}
-	logarithms := make([]float64, len(f.Terms))
-	for i, term := range f.Terms {
-		logarithms[i] = math.Log(term)
+	if higherIsBetter {
+		for i := range terms {
+			terms[i] = -terms[i]
+		}
 	}
-	return logarithms
+	return terms
 }
 
 // pairedValues returns the two series' values in the rounds that both have.

@@ -138,5 +138,8 @@ type Row struct {
 // NewRow returns the row of a name and a unit.
 func NewRow(name Name, unit string) Row { return Row{ParseName(name), unit} }
 
+// GroupOf returns the row of the [Group] that a row belongs to: the same without its arm.
+func GroupOf(r Row) Row { return Row{r.WithArm(""), r.Unit} }
+
 // Title names the row to a person, as in "Parse/size=4 ns/op".
 func (r Row) Title() string { return string(r.Name) + " " + r.Unit }

@@ -112,7 +112,7 @@ func (r *Result) Groups() []Group {
 	index := map[Row]int{}
 	var groups []Group
 	for _, s := range r.Series {
-		row := Row{s.WithArm(""), s.Unit}
+		row := GroupOf(s.Row)
 		i, seen := index[row]
 		if !seen {
 			i = len(groups)

@@ -122,8 +122,8 @@ func (m *merger) addPlan(plan results.Plan) (map[results.Key]int, error) {
 			return nil, fmt.Errorf("the workload %s changed while it was measured; measure again", c.WorkloadRef)
 		default:
 			earlier[c.Key()] = merged.Rounds
-			merged.Rounds = merged.Rounds + c.Rounds
-			merged.Took = merged.Took + c.Took
+			merged.Rounds += c.Rounds
+			merged.Took += c.Took
 			merged.Unpinned = merged.Unpinned || c.Unpinned
 		}
 	}

@@ -3,6 +3,7 @@
 package verdict
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,6 +46,14 @@ func (v *Verdict) ExitCode() exit.Code {
 		return exit.Inconclusive
 	}
 	return exit.OK
+}
+
+// Err returns the Failures as an error with the code [exit.Failed], or nil if there are none.
+func (v *Verdict) Err() error {
+	if len(v.Failures) == 0 {
+		return nil
+	}
+	return exit.With(exit.Failed, errors.New(strings.Join(v.Failures, "\n")))
 }
 
 const nothingJudged = "no row was judged; measure the same benchmarks of the cycle or scheduler tier on both sides, or give a --policy that judges these rows"

@@ -2,11 +2,9 @@ package bisect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/ci/internal/builder"
 	"github.com/schedbench/schedbench/ci/internal/gate"
@@ -81,8 +79,8 @@ func (s *bisection) chooseRow(ctx context.Context, ends gate.Sides, mainOnly boo
 	plan.MainOnly = mainOnly
 	plan.NoProfiles = true
 	v, err = plan.Judge(ctx)
-	if err == nil && len(v.Failures) > 0 {
-		err = exit.With(exit.Failed, errors.New(strings.Join(v.Failures, "\n")))
+	if err == nil {
+		err = v.Err()
 	}
 	if err != nil {
 		return nil, false, err

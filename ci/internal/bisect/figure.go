@@ -3,7 +3,6 @@ package bisect
 import (
 	"errors"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/git"
@@ -16,7 +15,7 @@ func (s *bisection) figure(r *results.Result, arm string) (results.Figure, error
 	if len(r.Failures) > 0 {
 		return results.Figure{}, errors.New(strings.Join(r.Failures, "\n"))
 	}
-	group := results.Row{Benchmark: s.row.WithArm(""), Unit: s.row.Unit}
+	group := results.GroupOf(s.row.Row)
 	for _, g := range r.Groups() {
 		if g.Row != group || g.Arm(arm) == nil {
 			continue
@@ -35,16 +34,7 @@ func (s *bisection) figure(r *results.Result, arm string) (results.Figure, error
 // scaled returns a figure's terms on a scale where changes add up and more is worse:
 // their logarithms, or for a count the terms themselves.
 func (s *bisection) scaled(f results.Figure) []float64 {
-	terms := slices.Clone(f.Terms)
-	if !results.MetricOf(s.row.Row).Count {
-		terms = results.LogTerms(f)
-	}
-	if s.row.HigherIsBetter {
-		for i := range terms {
-			terms[i] = -terms[i]
-		}
-	}
-	return terms
+	return results.CostTerms(f, !results.MetricOf(s.row.Row).Count, s.row.HigherIsBetter)
 }
 
 // worsenings says how much worse the head was in each round, for the search.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
@@ -188,8 +187,8 @@ func (s *Schedule) takeFresh(ctx context.Context, subject *subject, b measure.Ba
 	}
 	subject.record(head, b)
 	v, fresh, err := judge.Match(base, head, s.Policy, s.added)
-	if err == nil && len(v.Failures) > 0 {
-		err = exit.With(exit.Failed, errors.New(strings.Join(v.Failures, "\n")))
+	if err == nil {
+		err = v.Err()
 	}
 	return fresh, err
 }

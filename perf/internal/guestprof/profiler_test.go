@@ -89,8 +89,8 @@ func totalsOf(p *profile.Profile, name string) totals {
 	for _, s := range p.Sample {
 		at := slices.IndexFunc(s.Location, func(l *profile.Location) bool { return l.Line[0].Function.Name == name })
 		if at >= 0 {
-			sum.traced = sum.traced + s.Value[1]
-			sum.time = sum.time + s.Value[2]
+			sum.traced += s.Value[1]
+			sum.time += s.Value[2]
 		}
 		if at == 0 {
 			sum.calls += s.Value[0]

@@ -3,6 +3,7 @@ package pacing
 import (
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"time"
 
 	"github.com/schedbench/schedbench/perf/internal/machine"
@@ -16,13 +17,17 @@ type Collector struct {
 	// due is the total of allocated bytes at which to collect.
 	due   uint64
 	price Price
+	// sample is kept so that asking whether a collection is due makes no garbage.
+	sample [1]metrics.Sample
 }
 
 // Every turns the runtime's collector off, and returns one that is due whenever that many bytes
 // have been allocated. It suits a process whose garbage is the harness's own.
 func Every(bytes uint64) *Collector {
 	debug.SetGCPercent(-1)
-	return &Collector{room: func() uint64 { return bytes }, due: allocatedBytes() + bytes}
+	c := &Collector{room: func() uint64 { return bytes }}
+	c.due = c.allocated() + bytes
+	return c
 }
 
 // AtRuntimePace returns a collector that is due about as often as the runtime would have
@@ -38,9 +43,16 @@ func AtRuntimePace() *Collector {
 
 // CollectIfDue is to be called between two stretches.
 func (c *Collector) CollectIfDue() {
-	if c.room != nil && allocatedBytes() >= c.due {
+	if c.room != nil && c.allocated() >= c.due {
 		c.collect()
 	}
+}
+
+// allocated is the total of bytes that the process has allocated.
+func (c *Collector) allocated() uint64 {
+	c.sample[0].Name = "/gc/heap/allocs:bytes"
+	metrics.Read(c.sample[:])
+	return c.sample[0].Value.Uint64()
 }
 
 func (c *Collector) collect() {
@@ -51,7 +63,7 @@ func (c *Collector) collect() {
 	c.price.CPU += machine.CPUTime() - cpu
 	room := c.room()
 	c.price.Bytes += room
-	c.due = allocatedBytes() + room
+	c.due = c.allocated() + room
 }
 
 // MapPages has the system map the pages that the stretches will allocate from, so that

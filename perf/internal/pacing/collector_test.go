@@ -45,3 +45,10 @@ func TestAFixedCollectorRunsOnlyWhenItIsDue(t *testing.T) {
 	}
 	sink = nil
 }
+
+func TestAskingWhetherACollectionIsDueMakesNoGarbage(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	if allocations := testing.AllocsPerRun(100, Every(1<<30).CollectIfDue); allocations != 0 {
+		t.Errorf("it allocates %v times", allocations)
+	}
+}

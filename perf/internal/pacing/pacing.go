@@ -46,8 +46,6 @@ func pacedBytes() uint64 {
 	return readMetric("/gc/heap/live:bytes") + readMetric("/gc/scan/stack:bytes") + readMetric("/gc/scan/globals:bytes")
 }
 
-func allocatedBytes() uint64 { return readMetric("/gc/heap/allocs:bytes") }
-
 // Collections counts those that have ended.
 func Collections() uint64 { return readMetric("/gc/cycles/total:gc-cycles") }
 

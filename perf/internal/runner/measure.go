@@ -103,7 +103,7 @@ func (r *Runner) take(ctx context.Context, c tracked, round int, specs []arm.Spe
 		j.Kind = job.Profile
 		j.Rounds = 1
 		what = "profiles"
-		title = title + "_profiles"
+		title += "_profiles"
 	} else {
 		title += fmt.Sprint("_", round)
 	}

@@ -108,7 +108,7 @@ func (c tracked) timeAllowed() time.Duration {
 func tierLimits(p *plan.Plan, s *store.Store, tier results.Tier) (limits plan.Limits, spent time.Duration) {
 	var earlier time.Duration
 	for _, info := range results.Tiers() {
-		earlier = earlier + spent
+		earlier += spent
 		spent = 0
 		for _, c := range s.Run.Plan.Comparisons {
 			if c.Tier == info.Tier && c.Precision > 0 {

@@ -161,8 +161,8 @@ func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (id
 				return idle, err
 			}
 			lost, reason := m.retryStuckPods(logger)
-			idle = idle + lost
-			inVain = inVain + lost
+			idle += lost
+			inVain += lost
 			if lost > 0 && makeRoom() {
 				inVain = 0
 			} else if inVain > patience {

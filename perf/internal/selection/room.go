@@ -182,7 +182,7 @@ func (r *room) countTogether(s *selection) error {
 		case len(fit.Feasible) > 0:
 			pod, err = r.state.Bind(pod, fit.Feasible[0].Node().Name)
 			placed = append(placed, pod)
-			next = next + 1
+			next++
 		case len(placed) == 0:
 			return fmt.Errorf("pod %s fitted a node, and now fits none (%s)", pod.Name, fit.Reason)
 		default:

@@ -223,7 +223,7 @@ func (k *shrinker) strip(objects ...runtime.Object) {
 			return
 		}
 		trees[i] = tree
-		flaws = flaws + len(validate(object))
+		flaws += len(validate(object))
 	}
 	// set makes the objects those of the trees, and reports whether they are as valid as before.
 	set := func(trees []any) bool {

@@ -85,8 +85,8 @@ func (r *running) countWork(ctx context.Context, pod *v1.Pod, work *results.Work
 	case preFilter.IsSkip():
 		work.SkippedFilter++
 	default:
-		work.Filtered = work.Filtered + len(c.Nodes)
-		work.Rejected = work.Rejected + rejections
+		work.Filtered += len(c.Nodes)
+		work.Rejected += rejections
 	}
 	switch {
 	case scored(r.Driver, c):

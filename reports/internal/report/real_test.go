@@ -55,7 +55,7 @@ func median(values []float64) float64 {
 func mean(unit string, values []float64) float64 {
 	var sum, inverses float64
 	for _, v := range values {
-		sum = sum + v
+		sum += v
 		inverses = inverses + 1/v
 	}
 	if unit == "pods/s" {

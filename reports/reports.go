@@ -18,9 +18,9 @@ func WriteHTMLFile(path string, r *results.Result) error {
 	return report.New(r).WriteFile(path, report.HTML)
 }
 
-// WriteTable prints what each plugin costs, each tier's table, and whatever limits
-// the trust in them. It uses colour only if w is a terminal and NO_COLOR is unset.
-func WriteTable(w io.Writer, r *results.Result) error { return report.New(r).Write(w, report.Text) }
+// WriteTable prints the summary that ends `schedbench run`: a conclusion, a chart and a table of what each
+// plugin costs, and whatever limits the trust in them. It uses colour only if w is a terminal and NO_COLOR is unset.
+func WriteTable(w io.Writer, r *results.Result) error { return report.New(r).WriteBrief(w) }
 
 // Commands returns report and history, for schedbench's command line.
 func Commands() []*cobra.Command { return []*cobra.Command{newReportCommand(), newHistoryCommand()} }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,11 +17,13 @@ import (
 const repository = "../.."
 
 var (
-	shellFence = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	inlineCode = regexp.MustCompile("`((?:schedbench|make) [^`\n]+)`")
-	ourCommand = regexp.MustCompile(`^\s*(make|(\S*/)?schedbench) \S`)
-	makeTarget = regexp.MustCompile(`(?m)^([a-z-]+):.*##`)
-	link       = regexp.MustCompile(`\]\(([^)#:]+)(?:#[^)]*)?\)`)
+	shellFence  = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	inlineCode  = regexp.MustCompile("`((?:schedbench|make) [^`\n]+)`")
+	ourCommand  = regexp.MustCompile(`^\s*(make|(\S*/)?schedbench) \S`)
+	makeTarget  = regexp.MustCompile(`(?m)^([a-z-]+):.*##`)
+	link        = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^a-z0-9 -]`)
 )
 
 func read(t *testing.T, path string) string {
@@ -110,11 +113,22 @@ func TestCommandsInTheManualExist(t *testing.T) {
 	}
 }
 
+// anchors lists those that GitHub gives a page's headings.
+func anchors(page string) (all []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		all = append(all, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+	}
+	return all
+}
+
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
-	for _, page := range manual(t) {
-		for _, target := range link.FindAllStringSubmatch(read(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), target[1])); err != nil {
+	for _, page := range append(manual(t), filepath.Join(repository, "CHANGELOG.md")) {
+		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor := match[2]; anchor != "" && !slices.Contains(anchors(read(t, target)), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func TestRunPrintsTableAndReport(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "a result")
 	args := quickRun(out, "--plugin", "NodeNumber", "--arm", "native", "--arm", "wasm", "--arm", "extender", "--guest-config", `{"reverse": true}`, "--rounds", "2")
 	stdout, stderr := schedbench(t, exit.OK, args...)
-	contains(t, stdout, "NodeNumber, basic, 20 nodes", "extender", "Report: "+filepath.Join(out, "report.html"))
+	contains(t, stdout, "NodeNumber: basic, 20 nodes; * does less work", "Go wasm*", "extender", "schedbench report '"+out+"' --format text", "Report: "+filepath.Join(out, "report.html"))
 	contains(t, stderr, "verifying", "cycle NodeNumber, basic, 20 nodes, round 2 of 2", "left")
 	_, stderr = schedbench(t, exit.Usage, quickRun(out)...)
 	contains(t, stderr, "never overwritten")

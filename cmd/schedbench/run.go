@@ -25,7 +25,7 @@ func newRunCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Measure plugins, and write a result folder with a report",
 		Long: `Run verifies that the arms of each plugin give the same answers, measures them
-in alternating rounds, prints a table, and writes a result folder with report.html.
+in alternating rounds, prints a summary, and writes a result folder with report.html.
 
 The suite says what to measure. The other flags narrow it, and add what it does not list.`,
 		Example: `  schedbench run --suite quick
@@ -47,7 +47,7 @@ The suite says what to measure. The other flags narrow it, and add what it does 
 	return cmd
 }
 
-// show writes a finished run's report, and prints its table and the report's path.
+// show writes a finished run's report, and prints its summary and the report's path.
 func show(w io.Writer, dir string, report bool) error {
 	result, err := results.Open(dir)
 	if err != nil {
@@ -60,7 +60,7 @@ func show(w io.Writer, dir string, report bool) error {
 		reportErr = reports.WriteHTMLFile(path, result)
 	}
 	err = reports.WriteTable(w, result)
-	fmt.Fprintln(w, "\nResult:", dir)
+	fmt.Fprintln(w, "Result:", dir)
 	if report && reportErr == nil {
 		fmt.Fprintln(w, "Report:", path)
 	}

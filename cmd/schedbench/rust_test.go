@@ -50,7 +50,7 @@ func TestTheManualLeadsToAMeasuredRustGuest(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
 	}
-	contains(t, printed, "rustc 1.", "Filter, Score", "Tier, basic, 500 nodes")
+	contains(t, printed, "rustc 1.", "Filter, Score", "Tier: basic, 500 nodes")
 	contains(t, read(t, "results/latest/bench.txt"), "BenchmarkCycle/plugin=Tier/workload=basic/nodes=500/arm=rust-", "guest-B/op")
 
 	files, _ := filepath.Glob("results/latest/profiles/*guest*")

@@ -83,6 +83,22 @@ func Arms(name string) (arms []string) {
 	return arms
 }
 
+// LessWork says how a built-in guest does less work than the compiled plugin, in words
+// that continue "The guest". It returns "" for a first port, which does all of that work.
+func LessWork(name, arm string) string {
+	switch {
+	case arm == plainArm:
+		return ""
+	case name == "NodeNumber":
+		return "reads its state once, not for each node"
+	case name == "NodeUnschedulable":
+		return "checks tolerations once, not for each node"
+	case name == "ImageLocality":
+		return "parses image names once, not for each node"
+	}
+	return "allocates less for each node"
+}
+
 // File returns the file of a built-in guest: the prebuilt one in guests/ beside
 // the executable, or else one that it builds with the go command or cargo, and keeps
 // under [CacheDir]. Several processes may call it at once.

@@ -139,7 +139,7 @@ func (s *series) describe(m model, i int) Change {
 	line := s.regress(lo, hi, ramp{c.First, c.Last})
 	c.Before = s.offset + line.before
 	c.After = s.offset + line.before + line.size
-	c.Margin = stats.Student{StandardError: m.scale / math.Sqrt(line.weight), Freedom: m.freedom}.Margin(1 - stats.Confidence)
+	c.Margin = stats.Student{StandardError: m.scale / math.Sqrt(line.weight), Freedom: m.freedom}.Margin(stats.Alpha)
 	return c
 }
 

@@ -61,7 +61,7 @@ func (k Kind) Format(v float64) string {
 }
 
 // Signed is [Kind.Format] with a plus before a positive value.
-func (k Kind) Signed(v float64) string { return plus(v) + k.Format(v) }
+func (k Kind) Signed(v float64) string { return plus(k.rounded(v)) + k.Format(v) }
 
 // Tick writes a round value with no trailing zeros, as "2 ms".
 func (k Kind) Tick(v float64) string {
@@ -81,7 +81,7 @@ func (k Kind) Interval(e stats.Estimate) string {
 		return ""
 	case k == Ratio:
 		return ratio(e.Lo, e) + "–" + ratio(e.Hi, e)
-	case e.Lo < 0:
+	case k.rounded(e.Lo) < 0:
 		return k.Format(e.Lo) + " to " + k.Format(e.Hi)
 	case k.scale(e.Lo) == k.scale(e.Hi):
 		return k.digits(e.Lo, k.scale(e.Lo)) + "–" + k.Format(e.Hi)
@@ -105,12 +105,21 @@ func (k Kind) Estimate(e stats.Estimate) string {
 	return k.Center(e) + " (" + k.Interval(e) + ")"
 }
 
-// Difference writes a signed center with its interval, as "+2.60 µs (+2.41 to +2.83 µs)".
+// Difference writes a signed center with its interval, as "+2.60 µs (2.41 to 2.83)".
 func (k Kind) Difference(e stats.Estimate) string {
 	if !e.Bounded() || e.Lo == e.Hi {
 		return k.Signed(e.Center)
 	}
-	return fmt.Sprintf("%s (%s)", k.Signed(e.Center), k.SignedInterval(e))
+	return fmt.Sprintf("%s (%s)", k.Signed(e.Center), k.BoundsOfDifference(e))
+}
+
+// BoundsOfDifference writes the interval that follows a signed center. It has no unit if the center's serves.
+func (k Kind) BoundsOfDifference(e stats.Estimate) string {
+	s := k.scale(e.Center)
+	if k.scale(max(math.Abs(e.Lo), math.Abs(e.Hi))) != s {
+		return k.SignedInterval(e)
+	}
+	return k.digits(e.Lo, s) + " to " + k.digits(e.Hi, s)
 }
 
 // SignedInterval writes the bounds of a difference, as "−1.20 to +2.83 µs" or "−900 ns to +2.83 µs".
@@ -128,18 +137,33 @@ func (k Kind) digits(v float64, s scale) string {
 	if k == Fraction {
 		return decimal(v/s.size, 1)
 	}
+	v = k.rounded(v)
 	// Half an allocation or byte is a mean, but a whole one needs no decimals.
 	if k != Nanoseconds && s.size == 1 && v == math.Trunc(v) {
 		return decimal(v, 0)
 	}
+	if k == Bytes && s.size == 1 && math.Abs(v) < 1 {
+		return decimal(v, 1)
+	}
 	return significant(v / s.size)
 }
 
-// ratio writes v, a number of e. It takes a third decimal where two would make an
+// rounded drops what is finer than a tenth of a byte, which means nothing.
+func (k Kind) rounded(v float64) float64 {
+	if k == Bytes && math.Abs(v) < 1 {
+		return math.Round(10*v) / 10
+	}
+	return v
+}
+
+// ratio writes v, a number of e. It takes more decimals where two would make an
 // interval that excludes 1 seem to touch it, or could not show how narrow one is.
 func ratio(v float64, e stats.Estimate) string {
-	switch {
-	case e.Lo > 1 && e.Lo < 1.005, e.Hi < 1 && e.Hi >= 0.995, e.Lo < e.Hi && e.Hi-e.Lo < 0.02 && e.Lo >= 0.1 && e.Hi < 10:
+	const touching, mostDecimals = 0.005, 9
+	switch clearance := max(e.Lo-1, 1-e.Hi); {
+	case clearance > 0 && clearance <= touching:
+		return decimal(v, min(max(3, int(math.Ceil(-math.Log10(clearance)))), mostDecimals))
+	case e.Lo < e.Hi && e.Hi-e.Lo < 0.02 && e.Lo >= 0.1 && e.Hi < 10:
 		return decimal(v, 3)
 	case v >= 0.1 && v < 1:
 		return decimal(v, 2)

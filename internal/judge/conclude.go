@@ -26,7 +26,7 @@ func (t *rowTest) conclude(significant bool, rows int) {
 	if !t.exact {
 		lo, _ := t.shift.Bounds(level)
 		margin = t.center - lo
-		_, plausible = t.shift.Bounds(1 - stats.Confidence)
+		_, plausible = t.shift.Bounds(stats.Alpha)
 	}
 	t.setDetectable(margin)
 	worse := t.center >= 0 && t.exceeds(t.Worsening())

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 func wideTable() Table {
@@ -26,7 +28,7 @@ func wideTable() Table {
 func TestATableGivesWayInSteps(t *testing.T) {
 	for room, want := range map[int]struct{ tables, intervals, lines int }{
 		140: {1, 6, 4},
-		100: {1, 2, 4},
+		100: {1, 4, 4},
 		80:  {1, 2, 5},
 		40:  {3, 6, 17},
 	} {
@@ -49,9 +51,10 @@ func TestEveryBlockKeepsUsersTextAsText(t *testing.T) {
 	table.Add(Cell{Text: text, Aside: text, Tone: Subheading})
 	table.Add(cell, cell, cell)
 	for _, block := range []Block{
-		Heading(text), Paragraph{Lead: text, Text: text}, Notice{Title: text, Text: text}, table, Facts{{Name: "name", Value: text}},
+		Heading(text), Paragraph{Text: text}, Notice{Title: text, Text: text}, table, Facts{{Name: "name", Value: text}},
 		List{Title: text, Items: []Item{{Lead: text, Text: text, Detail: text}, {Text: text}}},
-		Messages{Title: "Failed", Label: "failed", Lines: []string{text}}, Fold{Title: text}, Command{Words: []string{"schedbench", text}},
+		Messages{Title: "Failed", Label: "failed", Lines: []string{text}}, Fold{Title: text},
+		Bars{Panels: []Panel{{Title: text, Least: 1, Most: 2}}, Groups: []BarGroup{{Title: "```\n" + text, Rows: []BarRow{{Label: text, Bars: []*Bar{{Estimate: stats.Estimate{Center: 2}}}}}}}}, Command{Words: []string{"schedbench", text}},
 	} {
 		page := Page{Title: text, Subtitle: text, Conclusion: Paragraph{Text: text}, Blocks: []Block{block}}
 		var markdown strings.Builder
@@ -63,7 +66,7 @@ func TestEveryBlockKeepsUsersTextAsText(t *testing.T) {
 				t.Errorf("%T lets a control character through: %q", block, written)
 			}
 		}
-		prose := regexp.MustCompile("(?s)```sh.*?\n```|`` .*? ``|<summary>.*</summary>").ReplaceAllString(markdown.String(), "")
+		prose := regexp.MustCompile("(?s)```sh.*?\n```|````text.*?\n````|`` .*? ``|<summary>.*</summary>").ReplaceAllString(markdown.String(), "")
 		if strings.Contains(prose, "<img>") || strings.Contains(prose, "[a](b)") || strings.Contains(prose, "@all") {
 			t.Errorf("%T has markup outside a code span:\n%s", block, &markdown)
 		}
@@ -74,5 +77,24 @@ func TestOnlyAStyledTerminalGetsColour(t *testing.T) {
 	page := Page{Conclusion: Paragraph{Text: "FAIL", Tone: Bad}}
 	if plain, styled := page.Text(0, false), page.Text(0, true); plain != "FAIL\n" || styled != "\x1b[1;31mFAIL\x1b[0m\n" {
 		t.Errorf("got %q and %q", plain, styled)
+	}
+}
+
+func TestBarsAreAsLongAsTheirRatios(t *testing.T) {
+	group := BarGroup{Title: "P"}
+	for _, ratio := range []float64{2, 1.5, 1.25, 0.9, 1.001} {
+		group.Rows = append(group.Rows, BarRow{Label: "arm", Bars: []*Bar{{Estimate: stats.Estimate{Center: ratio}, Unsure: ratio == 1.25}}})
+	}
+	// The panel has 22 characters for the range from 0.9 to 2, which is 20 for each 1×.
+	got := Page{Blocks: []Block{Bars{Panels: []Panel{{Title: "time", Least: 0.9, Most: 2}}, Groups: []BarGroup{group}}}}.Text(32, false)
+	const want = `        time, to 2×
+P  arm    │████████████████████
+   arm    │██████████
+   arm    │░░░░░
+   arm  ██│
+   arm    │▏
+`
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

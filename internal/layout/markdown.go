@@ -69,8 +69,6 @@ func (h Heading) markdown(m *markdown) {
 func (p Paragraph) markdown(m *markdown) {
 	switch {
 	case p.Text == "":
-	case p.Lead != "":
-		m.block(bold(p.Lead+".") + " " + escape(p.Text))
 	case p.Tone == Strong:
 		m.block(bold(p.Text))
 	default:

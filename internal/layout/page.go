@@ -45,8 +45,6 @@ type Heading string
 
 // Paragraph is prose.
 type Paragraph struct {
-	// Lead, if set, says what the text is about.
-	Lead string
 	Text string
 	Tone Tone
 }

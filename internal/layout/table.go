@@ -105,7 +105,7 @@ func Estimate(kind human.Kind, e stats.Estimate) Cell {
 func Difference(kind human.Kind, e stats.Estimate) Cell {
 	cell := Cell{Text: kind.Signed(e.Center)}
 	if e.Bounded() && e.Lo != e.Hi {
-		cell.Aside = kind.SignedInterval(e)
+		cell.Aside = kind.BoundsOfDifference(e)
 	}
 	return cell
 }

@@ -94,12 +94,8 @@ func (p Paragraph) text(t *terminal) {
 	if p.Text == "" {
 		return
 	}
-	indent := ""
-	if p.Lead != "" {
-		Heading(p.Lead).text(t)
-		indent = "  "
-	}
-	t.wrap(p.Text, indent, indent, p.Tone)
+	t.separate = true
+	t.wrap(p.Text, "", "", p.Tone)
 	t.separate = true
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/schedbench/schedbench/internal/tty"
 )
 
-// gap is the space between two columns.
-const gap = "  "
+// gap is the space between two columns, and tightGap that in a table that is short of room.
+const gap, tightGap = "  ", " "
 
 // mostForFirstColumn is the width of the widest first cell that shares a line with its figures, in a table that is short of room.
 const mostForFirstColumn = 16
@@ -17,6 +17,8 @@ const mostForFirstColumn = 16
 type textTable struct {
 	Table
 	columns []textColumn
+	// gap is the space between two columns.
+	gap string
 }
 
 // textColumn has room for the cells' text, and after that for their asides. With no room for those, they are left out.
@@ -25,8 +27,8 @@ type textColumn struct {
 	textWidth, asideWidth int
 }
 
-// text prints the table. If it is too wide, all figures but the first with an aside lose
-// theirs, then long names get lines of their own, and then the last columns go into a table of their own.
+// text prints the table. If it is too wide, its columns move closer. Then figures lose their asides, from the
+// last column up to the first that has any. Then long names get lines of their own, and then the last columns go into a table of their own.
 func (t Table) text(out *terminal) {
 	if len(t.Rows) == 0 {
 		return
@@ -53,10 +55,12 @@ func (t Table) fit(columns []int, room int) textTable {
 			continue
 		}
 		best = t.measure(columns[:n])
-		for _, narrow := range []func(){best.dropLaterAsides, best.narrowFirstColumn} {
-			if best.width() > room {
-				narrow()
-			}
+		if best.width() > room {
+			best.gap = tightGap
+		}
+		best.dropLaterAsides(room)
+		if best.width() > room {
+			best.narrowFirstColumn()
 		}
 		if best.width() <= room {
 			break
@@ -66,9 +70,9 @@ func (t Table) fit(columns []int, room int) textTable {
 }
 
 func (t Table) measure(columns []int) textTable {
-	measured := textTable{Table: t}
+	measured := textTable{Table: t, gap: gap}
 	for _, index := range columns {
-		c := textColumn{index: index, textWidth: width(t.Columns[index].Title)}
+		c := textColumn{index: index}
 		for _, row := range t.Rows {
 			if !isSubheading(row) {
 				text, aside := t.texts(row, index)
@@ -76,9 +80,15 @@ func (t Table) measure(columns []int) textTable {
 				c.asideWidth = max(c.asideWidth, width(aside))
 			}
 		}
-		measured.columns = append(measured.columns, c)
+		measured.columns = append(measured.columns, t.withTitle(c))
 	}
 	return measured
+}
+
+// withTitle widens a column until its title fits, which may reach over the asides.
+func (t Table) withTitle(c textColumn) textColumn {
+	c.textWidth = max(c.textWidth, width(t.Columns[c.index].Title)-c.asideWidth)
+	return c
 }
 
 // texts returns what is printed of a cell. Only figures have their asides lined up.
@@ -101,23 +111,24 @@ func (t textTable) narrowFirstColumn() {
 	}
 }
 
-func (t textTable) dropLaterAsides() {
+func (t textTable) dropLaterAsides(room int) {
 	first := slices.IndexFunc(t.columns, func(c textColumn) bool { return c.asideWidth > 0 })
-	for i := first + 1; i < len(t.columns); i++ {
+	for i := len(t.columns) - 1; i > first && t.width() > room; i-- {
 		t.columns[i].asideWidth = 0
+		t.columns[i] = t.withTitle(t.columns[i])
 	}
 }
 
 // indent sets the rows off from their subheadings, if there are any.
 func (t textTable) indent() string {
 	if slices.ContainsFunc(t.Rows, isSubheading) {
-		return gap
+		return t.gap
 	}
 	return ""
 }
 
 func (t textTable) width() int {
-	total := len(t.indent()) + len(gap)*(len(t.columns)-1)
+	total := len(t.indent()) + len(t.gap)*(len(t.columns)-1)
 	for _, c := range t.columns {
 		total += c.textWidth + c.asideWidth
 	}
@@ -125,11 +136,7 @@ func (t textTable) width() int {
 }
 
 func (t textTable) print(out *terminal) {
-	var headings []Cell
-	for _, column := range t.Columns {
-		headings = append(headings, Cell{Text: column.Title, Tone: Unsure})
-	}
-	t.printRow(out, headings)
+	t.printTitles(out)
 	for i, row := range t.Rows {
 		if isSubheading(row) {
 			out.wrap(strings.TrimSuffix(row[0].Text+": "+row[0].Aside, ": "), "", "    ", "")
@@ -144,6 +151,20 @@ func (t textTable) print(out *terminal) {
 			}
 		}
 	}
+}
+
+func (t textTable) printTitles(out *terminal) {
+	var fields []string
+	for _, c := range t.columns {
+		column := t.Columns[c.index]
+		title := tty.Line(column.Title)
+		var before string
+		if column.Look == Number {
+			before = padding(title, c.textWidth)
+		}
+		fields = append(fields, before+out.paint(title, Unsure)+padding(before+title, c.textWidth+c.asideWidth))
+	}
+	out.line(t.indent() + strings.Join(fields, t.gap))
 }
 
 func (t textTable) printRow(out *terminal, row []Cell) {
@@ -164,5 +185,5 @@ func (t textTable) printRow(out *terminal, row []Cell) {
 			fields = append(fields, painted+padding(text, c.textWidth))
 		}
 	}
-	out.line(t.indent() + strings.Join(fields, gap))
+	out.line(t.indent() + strings.Join(fields, t.gap))
 }

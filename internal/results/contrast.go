@@ -15,6 +15,12 @@ type Contrast struct {
 
 // Compare contrasts two series of one unit. ok is false if they have no round in common.
 func Compare(arm, reference *Series) (c Contrast, ok bool) {
+	return CompareAt(arm, reference, stats.Alpha)
+}
+
+// CompareAt is [Compare] with the intervals of means at another level: they leave out "no difference" if P is below alpha.
+// Those of medians stay as they are.
+func CompareAt(arm, reference *Series, alpha float64) (c Contrast, ok bool) {
 	values, bases := pairedValues(arm, reference)
 	if len(values) == 0 {
 		return Contrast{}, false
@@ -24,7 +30,7 @@ func Compare(arm, reference *Series) (c Contrast, ok bool) {
 		c.Ratios = overhead.Rounds
 	}
 	differences := stats.Differences(bases, values)
-	if !arm.Metric.Additive {
+	if !arm.Metric.Mean {
 		c.Difference = stats.Median(differences)
 		c.P = 1
 		if len(differences) >= stats.MinRounds {
@@ -32,20 +38,32 @@ func Compare(arm, reference *Series) (c Contrast, ok bool) {
 		}
 		return c, true
 	}
-	c.Difference = arm.Stopping.Mean(differences)
-	if c.Overhead == nil {
-		c.P = arm.Stopping.MeanP(differences)
-		return c, true
-	}
-	_, c.P = arm.Stopping.RatioOfMeans(pairedCosts(arm, reference))
-	if arm.HigherIsBetter {
-		// The difference of two rates must agree with their overhead.
-		rate := 1 / stats.Average(inverses(bases))
-		c.Difference.Center = rate/c.Overhead.Center - rate
-		if c.Overhead.Bounded() {
-			c.Difference.Lo = rate/c.Overhead.Hi - rate
-			c.Difference.Hi = rate/c.Overhead.Lo - rate
+	c.Difference = arm.Stopping.MeanAt(differences, alpha)
+	c.P = arm.Stopping.MeanP(differences)
+	switch {
+	case c.Overhead == nil:
+	case arm.Metric.ByDifference:
+		// The overhead must agree with the difference, which is what a report shows.
+		base := stats.Average(bases)
+		c.Overhead.Lo = 1 + c.Difference.Lo/base
+		c.Overhead.Hi = 1 + c.Difference.Hi/base
+	default:
+		costs, baseCosts := pairedCosts(arm, reference)
+		*c.Overhead, c.P = arm.Stopping.RatioOfMeansAt(costs, baseCosts, alpha)
+		if arm.HigherIsBetter {
+			c.Difference = rateDifference(1/stats.Average(baseCosts), *c.Overhead)
 		}
 	}
 	return c, true
+}
+
+// rateDifference is the change of a rate whose cost has the given overhead.
+func rateDifference(rate float64, overhead stats.Estimate) stats.Estimate {
+	difference := overhead
+	difference.Center = rate/overhead.Center - rate
+	if overhead.Bounded() {
+		difference.Lo = rate/overhead.Hi - rate
+		difference.Hi = rate/overhead.Lo - rate
+	}
+	return difference
 }

@@ -23,10 +23,10 @@ type Figure struct {
 	Terms []float64
 }
 
-// Summarize gives a series' own figure: the mean of its rounds if its metric is additive, so that a slow pod counts
-// even if most rounds miss it, and else their median. The mean of a rate is the inverse of its mean cost.
+// Summarize gives a series' own figure: the mean of its rounds or their median,
+// as [Metric.Mean] says. The mean of a rate is the inverse of its mean cost.
 func Summarize(s *Series) Figure {
-	f := Figure{HigherIsBetter: s.HigherIsBetter, Mean: s.Metric.Additive && !s.Exact, Rounds: s.Values, Terms: s.Values}
+	f := Figure{HigherIsBetter: s.HigherIsBetter, Mean: s.Metric.Mean && !s.Exact, Rounds: s.Values, Terms: s.Values}
 	switch {
 	case s.Exact:
 		f.Estimate = stats.Mode(s.Values)
@@ -45,7 +45,7 @@ func Summarize(s *Series) Figure {
 	return f
 }
 
-// Overhead is an arm's cost ÷ its reference's, over the rounds that both finished. For an additive metric that
+// Overhead is an arm's cost ÷ its reference's, over the rounds that both finished. Under [Metric.Mean] that
 // is the ratio of their means, and else the median of each round's ratio. The cost of a rate is its inverse,
 // so above 1 is always worse. ok is false if there is no such round, or if the reference cost nothing in one.
 func Overhead(arm, reference *Series) (f Figure, ok bool) {
@@ -53,7 +53,7 @@ func Overhead(arm, reference *Series) (f Figure, ok bool) {
 	if len(costs) == 0 {
 		return Figure{}, false
 	}
-	f = Figure{Reference: reference.Arm, Mean: arm.Metric.Additive}
+	f = Figure{Reference: reference.Arm, Mean: arm.Metric.Mean}
 	for i := range costs {
 		ratio := costs[i] / bases[i]
 		if bases[i] <= 0 || math.IsInf(ratio, 0) || math.IsInf(bases[i], 0) {

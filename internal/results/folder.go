@@ -52,6 +52,12 @@ func migrate(run *Run) {
 	if run.FormatVersion < 3 && len(run.Command) > 1 && run.Command[1] == "gate" {
 		run.PairID = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, run.Command, run.Started.UnixNano(), run.Versions)))
 	}
+	// Format 2 has the tuned guests, and does not say that they are.
+	for i, g := range run.Guests {
+		if run.FormatVersion == 2 && g.File == "" && g.Arm != ArmPlain {
+			run.Guests[i].LessWork = "is tuned to do little for each node"
+		}
+	}
 }
 
 // Path resolves a file name from run.json. It refuses names that leave the folder.

@@ -17,9 +17,13 @@ type Metric struct {
 	HigherIsBetter bool
 	// Count is set if the metric is the same on a fast machine as on a slow one.
 	Count bool
-	// Additive is set for a total divided by a count, or its inverse. Its rounds
-	// are summarised by their mean, which keeps rare slow pods; other metrics' by their median.
-	Additive bool
+	// Mean is set if the rounds are summarised by their mean, and not by their median. For a total
+	// divided by a count, or its inverse, that keeps rare slow pods. For memory it gives 6 rounds
+	// an interval at any level, which a median's has not.
+	Mean bool
+	// ByDifference is set if a report gives what an arm adds to its reference, and not their ratio.
+	// The reference's value includes the harness, so only the difference carries over to a real scheduler.
+	ByDifference bool
 	// AroundZero is set if the metric wavers around 0 when all is well, so that ratios of it say nothing.
 	AroundZero bool
 	// Part is set if the metric only says how much of another is of some kind. Arms are not compared by it.
@@ -36,7 +40,7 @@ type Metric struct {
 	Help string
 	// Speed is set if the metric says how fast an arm is as a whole.
 	Speed bool
-	// Brief is set if the terminal and Markdown show the metric too. The page, CSV and JSON show all.
+	// Brief is set if the text and Markdown show the metric too. The page, CSV and JSON show all.
 	Brief bool
 	// Group, if set, is the title of a figure that the metric shares with others.
 	Group string
@@ -92,7 +96,7 @@ func (t Tier) Metric(unit string) (m Metric, known bool) {
 // MetricOf returns what a row's unit means. Another program's benchmarks are summarised by their medians, as benchstat does.
 func MetricOf(row Row) Metric {
 	m, _ := row.Comparison.Tier.Metric(row.Unit)
-	m.Additive = m.Additive && row.Ours()
+	m.Mean = m.Mean && row.Ours()
 	return m
 }
 

@@ -48,42 +48,42 @@ var callsTimedApart = Limits{Tier: Cycle, Threshold: 0.25, Resolution: 1, Floor:
 
 // metrics is the one table of metrics. bench.txt, the reports, the gate and the history all follow it.
 var metrics = []Metric{{
-	Unit: UnitTime, Tiers: []Tier{Cycle}, Kind: human.Nanoseconds, Additive: true,
+	Unit: UnitTime, Tiers: []Tier{Cycle}, Kind: human.Nanoseconds, Mean: true,
 	Judged: []Limits{{Tier: Cycle}},
 	Label:  "Plugin time per pod", Short: "time", Speed: true, Brief: true,
 	Help: "The plugin's own calls for one pod against the nodes, with no scheduler around them. " + partlyComputed,
 }, {
-	Unit: UnitTime, Kind: human.Nanoseconds, Additive: true,
+	Unit: UnitTime, Kind: human.Nanoseconds, Mean: true,
 	Judged: []Limits{{Tier: Scheduler, Threshold: 0.05, Resolution: 0.5}},
 	Label:  "Time per pod", Short: "time", Speed: true, Brief: true,
 	Help: "The time that the scheduler ran, garbage collection included, ÷ the pods that it bound. " + partlyComputed,
 }, {
-	Unit: UnitSerialPerPod, Kind: human.Nanoseconds, Additive: true,
+	Unit: UnitSerialPerPod, Kind: human.Nanoseconds, Mean: true,
 	Label: "Serial time per pod", Short: "serial", Speed: true, Brief: true,
 	Help: "The scheduling loop's time that more cores cannot share: all outside the parallel stretches, and within them that for which a guest's lock is held. " +
 		"As cores are added, the overhead moves towards this one. " + partlyComputed,
 }, {
-	Unit: UnitThroughput, Tiers: []Tier{Scheduler}, Kind: human.Count, HigherIsBetter: true, Additive: true,
+	Unit: UnitThroughput, Tiers: []Tier{Scheduler}, Kind: human.Count, HigherIsBetter: true, Mean: true,
 	Label: "Throughput", Short: "pods/s",
 	Help: "The inverse of the time per pod: what the scheduler could do if the API server cost nothing. " + partlyComputed,
 }, {
-	Unit: UnitThroughput, Kind: human.Count, HigherIsBetter: true, Additive: true,
+	Unit: UnitThroughput, Kind: human.Count, HigherIsBetter: true, Mean: true,
 	Label: "Throughput", Short: "pods/s", Speed: true, Brief: true,
 	Help: "From the pods' bind times. The API server can cap it and hide the plugin. Overhead is the reference's throughput ÷ the arm's. " + partlyComputed,
 }, {
-	Unit: UnitCPUPerPod, Tiers: []Tier{Scheduler}, Kind: human.Nanoseconds, Additive: true,
+	Unit: UnitCPUPerPod, Tiers: []Tier{Scheduler}, Kind: human.Nanoseconds, Mean: true,
 	Label: "CPU time per pod", Short: "CPU/pod", Speed: true,
 	Help: "The scheduler's process, on all of its cores. " + partlyComputed,
 }, {
-	Unit: UnitCPUPerPod, Kind: human.Nanoseconds, Additive: true,
+	Unit: UnitCPUPerPod, Kind: human.Nanoseconds, Mean: true,
 	Label: "CPU time per pod", Short: "CPU/pod", Speed: true, Brief: true,
 	Help: "The whole process, API server included. " + partlyComputed,
 }, {
-	Unit: UnitAlgorithmPerPod, Kind: human.Nanoseconds, Additive: true,
+	Unit: UnitAlgorithmPerPod, Kind: human.Nanoseconds, Mean: true,
 	Label: "Algorithm time per pod", Short: "algo/pod", Speed: true, Brief: true,
 	Help: "From PreFilter to the choice of a node, with all of the scheduler's plugins.",
 }, {
-	Unit: UnitComputedPerPod, Kind: human.Nanoseconds, Additive: true, Part: true,
+	Unit: UnitComputedPerPod, Kind: human.Nanoseconds, Mean: true, Part: true,
 	Label: "Computed part of the time per pod", Short: "computed", Brief: true,
 	Help: "Garbage that was not collected while the pods were timed is charged its share of a collection that was timed apart.",
 }, {
@@ -98,29 +98,29 @@ var metrics = []Metric{{
 	Judged: []Limits{{Tier: Scheduler, Threshold: 0.25, Resolution: 3}},
 	Label:  "Scheduling time, p99", Short: "p99", Brief: true, Group: schedulingGroup, Help: percentileHelp,
 }, {
-	Unit: UnitBytes, Kind: human.Bytes, Count: true, Additive: true, Profile: AllocsProfile,
+	Unit: UnitBytes, Kind: human.Bytes, Count: true, Mean: true, Profile: AllocsProfile,
 	Floor: Floor{Change: 0.5, Noise: 16}, Judged: []Limits{{Tier: Cycle, Required: true}},
 	Label: "Host bytes allocated per pod", Short: "host B", Brief: true, Group: bytesGroup, GuestUnit: UnitGuestBytes, Help: hostHelp,
 }, {
-	Unit: UnitBytesPerPod, Kind: human.Bytes, Count: true, Additive: true, Profile: AllocsProfile,
+	Unit: UnitBytesPerPod, Kind: human.Bytes, Count: true, Mean: true, Profile: AllocsProfile,
 	Label: "Host bytes allocated per pod", Short: "host B", Group: bytesGroup, GuestUnit: UnitGuestBytesPerPod, Help: hostHelp,
 }, {
-	Unit: UnitGuestBytes, Kind: human.Bytes, Count: true, Additive: true, Profile: GuestProfile,
+	Unit: UnitGuestBytes, Kind: human.Bytes, Count: true, Mean: true, Profile: GuestProfile,
 	Floor: Floor{Change: 4, Noise: 64}, Judged: []Limits{{Tier: Cycle}, guestMemoryInScheduler},
 	Label: "Guest bytes allocated per pod", Short: "guest B", Brief: true, Group: bytesGroup, Help: guestHelp,
 }, {
-	Unit: UnitGuestBytesPerPod, Kind: human.Bytes, Count: true, Additive: true, Profile: GuestProfile,
+	Unit: UnitGuestBytesPerPod, Kind: human.Bytes, Count: true, Mean: true, Profile: GuestProfile,
 	Label: "Guest bytes allocated per pod", Short: "guest B", Group: bytesGroup, Help: guestHelp,
 }, {
-	Unit: UnitAllocs, Tiers: []Tier{Cycle}, Kind: human.Count, Count: true, Additive: true, Profile: AllocsProfile,
+	Unit: UnitAllocs, Tiers: []Tier{Cycle}, Kind: human.Count, Count: true, Mean: true, Profile: AllocsProfile,
 	Floor: Floor{Change: 0.5, Noise: 1}, Judged: []Limits{{Tier: Cycle, Required: true}},
 	Label: "Host allocations per pod", Short: "host allocs", Brief: true, GuestUnit: UnitGuestBytes, Help: hostHelp,
 }, {
-	Unit: UnitAllocs, Kind: human.Count, Count: true, Additive: true, Profile: AllocsProfile,
+	Unit: UnitAllocs, Kind: human.Count, Count: true, Mean: true, Profile: AllocsProfile,
 	Floor: Floor{Change: 0.5, Noise: 1},
 	Label: "Host allocations per pod", Short: "host allocs", GuestUnit: UnitGuestBytes, Help: hostHelp,
 }, {
-	Unit: UnitAllocsPerPod, Kind: human.Count, Count: true, Additive: true, Profile: AllocsProfile,
+	Unit: UnitAllocsPerPod, Kind: human.Count, Count: true, Mean: true, Profile: AllocsProfile,
 	Label: "Host allocations per pod", Short: "host allocs", GuestUnit: UnitGuestBytesPerPod, Help: hostHelp,
 }, {
 	Unit: UnitGuestGrowth, Kind: human.Bytes, Count: true, AroundZero: true, Profile: GuestProfile,
@@ -128,7 +128,7 @@ var metrics = []Metric{{
 	Label: "Guest memory growth per pod", Short: "growth",
 	Help: "How much the guest's live heap grew, in a cluster that did not. What stays above 0 is a leak.",
 }, {
-	Unit: UnitGuestCollections, Kind: human.Count, Additive: true,
+	Unit: UnitGuestCollections, Kind: human.Count, Mean: true,
 	Label: "Guest collections per 1,000 pods", Short: "guest GCs",
 	Help: "Of the guest's own garbage collector. One that is due in part counts by that part.",
 }, {
@@ -136,15 +136,15 @@ var metrics = []Metric{{
 	Label: "Longest pause of the guest", Short: "pause",
 	Help: "The longest call into the guest, in the rounds in which its collector ran.",
 }, {
-	Unit: UnitResident, Kind: human.Bytes, Count: true, Profile: AllocsProfile,
+	Unit: UnitResident, Kind: human.Bytes, Count: true, Mean: true, ByDifference: true, Profile: AllocsProfile,
 	Label: "Resident memory", Short: "memory", Group: memoryGroup,
 	Help: "What the kernel counts for a new scheduler's process once it has warmed up, guest and compiled code included.",
 }, {
-	Unit: UnitPeakResident, Kind: human.Bytes, Count: true, Profile: AllocsProfile,
+	Unit: UnitPeakResident, Kind: human.Bytes, Count: true, Mean: true, ByDifference: true, Profile: AllocsProfile,
 	Label: "Peak resident memory", Short: "peak mem", Group: memoryGroup,
 	Help: "The most that the scheduler's process held since it started, which includes compiling the guest. Size a memory limit from this.",
 }, {
-	Unit: UnitStartup, Kind: human.Nanoseconds,
+	Unit: UnitStartup, Kind: human.Nanoseconds, ByDifference: true,
 	Label: "Time to the first bound pod", Short: "start-up",
 	Help: "From building the scheduler, which compiles the guest, to its first binding.",
 }}

@@ -5,7 +5,7 @@ import "testing"
 func TestAUnitsMeaningsDifferOnlyInHowTheyAreShownAndJudged(t *testing.T) {
 	for _, m := range Metrics() {
 		other, _ := Tier("").Metric(m.Unit)
-		alike := other.HigherIsBetter == m.HigherIsBetter && other.Additive == m.Additive && other.Kind == m.Kind &&
+		alike := other.HigherIsBetter == m.HigherIsBetter && other.Mean == m.Mean && other.Kind == m.Kind &&
 			other.Count == m.Count && other.Floor == m.Floor && other.Profile == m.Profile
 		if !alike || m.Help == "" {
 			t.Errorf("%+v disagrees with %+v", m, other)

@@ -56,6 +56,8 @@ type Run struct {
 	Finished []SampleRef `json:"finished"`
 	Profiles []Profile   `json:"profiles,omitempty"`
 	Failures []Failure   `json:"failures,omitempty"`
+	// Omissions say why an entry of Work or Placements is missing.
+	Omissions []Omission `json:"omissions,omitempty"`
 }
 
 // Missing counts the timed samples that the plan asks for and the run lacks,
@@ -133,9 +135,11 @@ type Guest struct {
 	File   string `json:"file,omitempty"`
 	SHA256 string `json:"sha256"`
 	Bytes  int64  `json:"bytes"`
+	// LessWork says, of a built-in guest, how it does less work than the compiled plugin. It continues "The guest".
+	LessWork string `json:"lessWork,omitempty"`
 	// BuiltWith is the compiler and its version, if the file names them.
 	BuiltWith string `json:"builtWith,omitempty"`
-	// Interface is "sdk" or "upstream".
+	// Interface is [SDKInterface] or "upstream".
 	Interface string `json:"interface"`
 	Config    string `json:"config,omitempty"`
 	// ExtensionPoints are those at which the guest ran.
@@ -145,6 +149,9 @@ type Guest struct {
 	// Warnings say what the guest makes the scheduler do that its author may not expect.
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// SDKInterface is the [Guest.Interface] of a guest that is built on one of schedbench's SDKs.
+const SDKInterface = "sdk"
 
 // Verification says whether the arms were shown to give the same answers.
 type Verification struct {
@@ -227,6 +234,26 @@ type Failure struct {
 	// Log is the worker's log, relative to the folder.
 	Log string `json:"log,omitempty"`
 }
+
+// Omission is an untimed part of a run that failed. The timings stand without it.
+type Omission struct {
+	Part   UntimedPart `json:"part"`
+	Plugin string      `json:"plugin"`
+	// Workload is empty if the part is missing for all of the plugin's.
+	Workload string `json:"workload,omitempty"`
+	Cause    string `json:"cause"`
+	// Log is the worker's log, relative to the folder.
+	Log string `json:"log,omitempty"`
+}
+
+// UntimedPart is something that a run finds out beside its timings.
+type UntimedPart string
+
+// The untimed parts.
+const (
+	PlacementPart UntimedPart = "placement"
+	WorkPart      UntimedPart = "share of work"
+)
 
 // ReferenceArm picks the arm that the others are compared with: native, else
 // none. It returns "" if arms has neither.

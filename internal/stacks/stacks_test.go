@@ -18,9 +18,9 @@ func TestTopCountsARecursiveStackOnce(t *testing.T) {
 	}
 }
 
-func TestTreeKeepsTheCostOfWhatItDrops(t *testing.T) {
-	want := []Frame{{"", 0, 10}, {"main", 1, 10}, {"walk", 2, 9}, {"walk", 3, 6}, {"leaf", 3, 3}}
-	if got := recursive.Tree(5); !slices.Equal(got, want) {
+func TestTreeHasEveryFrame(t *testing.T) {
+	want := []Frame{{"", 0, 0}, {"main", 1, 0}, {"walk", 2, 0}, {"walk", 3, 6}, {"leaf", 3, 3}, {"rare", 2, 1}}
+	if got := recursive.Tree(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

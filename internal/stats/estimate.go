@@ -8,8 +8,11 @@ import (
 	"golang.org/x/perf/benchmath"
 )
 
-// Confidence is the level of every interval. It is benchstat's default.
+// Confidence is the level of an interval, unless another is asked for. It is benchstat's default.
 const Confidence = 0.95
+
+// Alpha is the chance that such an interval misses the truth.
+const Alpha = 1 - Confidence
 
 // MinRounds is the fewest samples whose median has a finite interval at [Confidence].
 const MinRounds = 6

@@ -6,7 +6,8 @@ import (
 )
 
 // Holm reports which p-values are significant by Holm's method, under which the chance of any
-// false finding among them is at most alpha. It also returns the level that the others missed.
+// false finding among them is at most alpha. It also returns the level that the others missed:
+// exactly the significant p-values are at or below it, so intervals at that level agree with the findings.
 func Holm(ps []float64, alpha float64) (significant []bool, missed float64) {
 	order := make([]int, len(ps))
 	for i := range order {

@@ -9,9 +9,12 @@ import (
 
 // Mean estimates the mean of the rounds, which must not be empty, with Student's
 // interval. Like [Median] it has no interval below [MinRounds] values.
-func (s Stopping) Mean(values []float64) Estimate {
+func (s Stopping) Mean(values []float64) Estimate { return s.MeanAt(values, Alpha) }
+
+// MeanAt is [Stopping.Mean] with the interval that a two-sided test at level alpha gives.
+func (s Stopping) MeanAt(values []float64, alpha float64) Estimate {
 	mean := s.student(values)
-	lo, hi := mean.Bounds(1 - Confidence)
+	lo, hi := mean.Bounds(alpha)
 	return Estimate{Center: mean.Center, Lo: lo, Hi: hi, N: len(values)}
 }
 
@@ -30,14 +33,20 @@ func (s Stopping) student(values []float64) Student {
 // RatioOfMeans estimates mean(costs) ÷ mean(bases) from paired rounds, and gives the two-sided
 // p-value of the hypothesis that it is 1. The bases are positive.
 func (s Stopping) RatioOfMeans(costs, bases []float64) (ratio Estimate, p float64) {
+	return s.RatioOfMeansAt(costs, bases, Alpha)
+}
+
+// RatioOfMeansAt is [Stopping.RatioOfMeans] with the interval that leaves out 1 if p is below alpha.
+func (s Stopping) RatioOfMeansAt(costs, bases []float64, alpha float64) (ratio Estimate, p float64) {
 	if slices.Min(costs) <= 0 {
 		// Such a ratio may be 0, which has no logarithm.
-		return s.Mean(RatioTerms(costs, bases)), s.MeanP(Differences(bases, costs))
+		terms := RatioTerms(costs, bases)
+		return s.MeanAt(terms, alpha), s.MeanP(Differences(slices.Repeat([]float64{1}, len(terms)), terms))
 	}
 	ratio = Estimate{Center: Average(costs) / Average(bases), Lo: math.Inf(-1), Hi: math.Inf(1), N: len(costs)}
 	logarithm := s.student(LogTerms(RatioTerms(costs, bases)))
 	logarithm.Center = math.Log(ratio.Center)
-	if margin := logarithm.Margin(1 - Confidence); !math.IsInf(margin, 0) {
+	if margin := logarithm.Margin(alpha); !math.IsInf(margin, 0) {
 		ratio.Lo = ratio.Center * math.Exp(-margin)
 		ratio.Hi = ratio.Center * math.Exp(margin)
 	}

@@ -68,7 +68,7 @@ func (s Stopping) RoundsNeeded(done int, reached, wanted float64) (rounds int, o
 		return 0, false
 	}
 	width := func(n int) float64 {
-		return Student{StandardError: math.Sqrt(s.varianceOfMean(n)), Freedom: float64(n - 1)}.Margin(1 - Confidence)
+		return Student{StandardError: math.Sqrt(s.varianceOfMean(n)), Freedom: float64(n - 1)}.Margin(Alpha)
 	}
 	target := width(done) * wanted / reached
 	more := sort.Search(most, func(more int) bool { return width(done+more) <= target })

@@ -62,12 +62,14 @@ func (m *merger) add(dir string) error {
 		m.Run.Profiles = nil
 		m.Run.Failures = nil
 		m.Run.Work = nil
+		m.Run.Omissions = nil
 	}
 	if f.Run.Versions.BinarySHA256 != m.Run.Versions.BinarySHA256 {
 		return errors.New("the schedbench binary was replaced while it was measured; measure again")
 	}
 	m.Run.Ended = f.Run.Ended
 	m.Run.Failures = append(m.Run.Failures, f.Run.Failures...)
+	m.Run.Omissions = append(m.Run.Omissions, f.Run.Omissions...)
 	for _, work := range f.Run.Work {
 		if !slices.ContainsFunc(m.Run.Work, func(w results.Work) bool { return w.Plugin == work.Plugin && w.Workload == work.Workload }) {
 			m.Run.Work = append(m.Run.Work, work)

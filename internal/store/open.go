@@ -160,6 +160,7 @@ func (s *Store) reopen(now *results.Run) error {
 	}
 	s.Run.Ended = time.Time{}
 	s.Run.Failures = nil
+	s.Run.Omissions = nil
 	s.Run.Plan.Profiles = now.Plan.Profiles
 	// The mark comes off only when a verification has run to its end.
 	s.Run.Verification.Skipped = s.Run.Verification.Skipped || now.Verification.Skipped

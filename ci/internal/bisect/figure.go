@@ -76,7 +76,7 @@ func (s *bisection) change(before, after git.Commit) *stats.Estimate {
 		return nil
 	}
 	worsening := stats.MeanDifference(s.scaled(base), s.scaled(head), session.Paired() && base.N == head.N)
-	lo, hi := worsening.Bounds(1 - stats.Confidence)
+	lo, hi := worsening.Bounds(stats.Alpha)
 	lo = s.fraction(lo)
 	hi = s.fraction(hi)
 	return &stats.Estimate{Center: s.fraction(worsening.Center), Lo: min(lo, hi), Hi: max(lo, hi), N: head.N}

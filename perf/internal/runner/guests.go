@@ -79,7 +79,9 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		for key, value := range part.Guest.Given {
 			described[i].Args[key] = redact.URLs(value)
 		}
-		if !part.Guest.BuiltIn {
+		if part.Guest.BuiltIn {
+			described[i].LessWork = builtin.LessWork(part.Plugin, spec.Name)
+		} else {
 			described[i].File = redact.URLs(part.Guest.File)
 		}
 	}

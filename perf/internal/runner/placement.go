@@ -25,6 +25,7 @@ func (r *Runner) ComparePlacements(ctx context.Context, s *store.Store) error {
 		result, log, err := r.logged(ctx, s, j, supervise.Limits{}, "Placement_"+c.Plugin+"_"+c.Workload)
 		if failure, ok := errors.AsType[*job.Failure](err); ok {
 			r.Progress.Note("warning: the placements of %s on %s could not be compared: %v (see %s)", c.Plugin, c.Workload, failure, log)
+			s.Run.Omissions = append(s.Run.Omissions, results.Omission{Part: results.PlacementPart, Plugin: c.Plugin, Workload: c.Workload, Cause: failure.Cause, Log: log})
 			continue
 		} else if err != nil {
 			return err

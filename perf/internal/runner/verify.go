@@ -129,6 +129,7 @@ func (r *Runner) countWork(ctx context.Context, s *store.Store, check plan.Check
 		return nil
 	case failed:
 		r.Progress.Note("warning: the work of %s could not be counted; see %s", check.Plugin, log)
+		s.Run.Omissions = append(s.Run.Omissions, results.Omission{Part: results.WorkPart, Plugin: check.Plugin, Cause: failure.Cause, Log: log})
 		return nil
 	}
 	if err == nil {

@@ -19,6 +19,8 @@ type Axis struct {
 	FromZero bool
 	// Linear forbids the logarithmic scale that a wide range otherwise gets.
 	Linear bool
+	// Covers are values that the scale includes, whatever the data.
+	Covers []float64
 	// Ticks, if set, replaces round numbers. Those that would overlap lose their label.
 	Ticks []Tick
 }
@@ -43,7 +45,7 @@ type scale struct {
 }
 
 func (a Axis) fit(values []float64) scale {
-	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	values = slices.DeleteFunc(slices.Concat(values, a.Covers), func(v float64) bool { return !finite(v) })
 	if a.Kind == human.Ratio {
 		values = append(values, 1-leastRatioSpan, 1+leastRatioSpan)
 	}

@@ -50,7 +50,7 @@ func TestLabelsStayApart(t *testing.T) {
 	for range 1000 {
 		axis, a, b := values()
 		checkLabels(t, Rows{Axis: axis, Groups: []Group{{Rows: []Row{
-			{Label: name(), Value: name(), Mark: Spread{Estimate: At(0, a).Y}}, {Mark: Spread{Estimate: At(0, b).Y}},
+			{Label: name(), Value: name(), Mark: Spread{Estimate: Exactly(a)}}, {Mark: Spread{Estimate: Exactly(b)}},
 		}}}}.Draw())
 
 		y, c, d := values()

@@ -1,4 +1,4 @@
-// Package chart draws the report's two kinds of chart with gonum/plot: [Rows],
+// Package chart draws the report's charts with gonum/plot: [Panels] for the answer, [Rows],
 // which lays values along one axis, and [Lines]. A history has a [Timeline] for each series.
 //
 // Charts are as wide as a phone, and scale up. Their colours are CSS classes,
@@ -30,6 +30,7 @@ const (
 	textColor  Color = "color-text"
 	mutedColor Color = "color-muted"
 	gridColor  Color = "color-grid"
+	paperColor Color = "color-paper"
 )
 
 // faint is for marks that lie behind others.

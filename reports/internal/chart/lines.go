@@ -34,7 +34,10 @@ type Point struct {
 }
 
 // At is a point with no interval.
-func At(x, y float64) Point { return Point{x, stats.Estimate{Center: y, Lo: y, Hi: y}} }
+func At(x, y float64) Point { return Point{x, Exactly(y)} }
+
+// Exactly is a value with no interval.
+func Exactly(v float64) stats.Estimate { return stats.Estimate{Center: v, Lo: v, Hi: v} }
 
 const (
 	plotHeight vg.Length = 190

@@ -7,7 +7,7 @@ import (
 	"github.com/schedbench/schedbench/internal/stats"
 )
 
-// Mark is what a [Row] shows: a [Spread], [Bar], [Tail], [Share] or [Quartiles].
+// Mark is what a [Row] shows: a [Spread], [Bar], [Level], [Tail], [Share] or [Quartiles].
 type Mark interface {
 	// values are those that the axis must cover.
 	values() []float64
@@ -29,6 +29,16 @@ func (a rowArea) box(color Color, from, to float64, height vg.Length) {
 	top := a.middle + height/2
 	bottom := a.middle - height/2
 	a.FillPolygon(color, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
+}
+
+// outline is a box that is left empty.
+func (a rowArea) outline(color Color, from, to float64, height vg.Length) {
+	a.box(paperColor, from, to, height)
+	left := a.x(from)
+	right := a.x(to)
+	top := a.middle + height/2
+	bottom := a.middle - height/2
+	a.StrokeLines(draw.LineStyle{Color: color, Width: 1}, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}, {X: left, Y: bottom}})
 }
 
 func (a rowArea) span(color Color, from, to float64) {
@@ -68,28 +78,47 @@ func (s Spread) draw(a rowArea) {
 	}
 }
 
-// Bar reaches from zero to an estimate, with a whisker for its interval. It needs a linear axis.
-type Bar stats.Estimate
+// Bar reaches from a value to an estimate, with a whisker for its interval. It needs a linear axis.
+type Bar struct {
+	From float64
+	To   stats.Estimate
+	// Hollow is for a bar whose length may be chance.
+	Hollow bool
+}
 
-func (b Bar) values() []float64 { return []float64{0, b.Center, b.Lo, b.Hi} }
+func (b Bar) values() []float64 { return []float64{b.From, b.To.Center, b.To.Lo, b.To.Hi} }
 
 func (Bar) height() vg.Length { return 18 }
 
 func (b Bar) draw(a rowArea) {
-	a.box(a.color, 0, b.Center, 12)
-	if stats.Estimate(b).Bounded() && b.Lo != b.Hi {
-		a.span(textColor, b.Lo, b.Hi)
-		a.tick(textColor, b.Lo, 1.2, 6)
-		a.tick(textColor, b.Hi, 1.2, 6)
+	const thickness = 12
+	if b.Hollow {
+		a.outline(a.color, b.From, b.To.Center, thickness)
+	} else {
+		a.box(a.color, b.From, b.To.Center, thickness)
+	}
+	if b.To.Bounded() && b.To.Lo != b.To.Hi {
+		a.span(textColor, b.To.Lo, b.To.Hi)
+		a.tick(textColor, b.To.Lo, 1.2, 6)
+		a.tick(textColor, b.To.Hi, 1.2, 6)
 	}
 }
+
+// Level is an upright line at a value, such as that from which some bars start.
+type Level float64
+
+func (l Level) values() []float64 { return []float64{float64(l)} }
+
+func (Level) height() vg.Length { return 18 }
+
+func (l Level) draw(a rowArea) { a.tick(a.color, float64(l), 3, 18) }
 
 // Tail is a box from the 50th to the 90th percentile, a whisker to the 99th and a dot at the mean.
 type Tail struct{ Mean, P50, P90, P99 float64 }
 
 func (l Tail) values() []float64 { return []float64{l.Mean, l.P50, l.P90, l.P99} }
 
-func (Tail) height() vg.Length { return lineHeight }
+func (Tail) height() vg.Length { return 18 }
 
 func (l Tail) draw(a rowArea) {
 	a.box(a.color.soft(), l.P50, l.P90, 10)

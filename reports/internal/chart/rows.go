@@ -1,8 +1,6 @@
 package chart
 
 import (
-	"cmp"
-
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -17,8 +15,9 @@ import (
 type Rows struct {
 	Axis   Axis
 	Groups []Group
-	// Width is that of a phone if zero.
-	Width vg.Length
+	// Aligned gives the ticks' labels, each heading and each row a line of [alignedLine], so that they
+	// stand level with those of a table. Text that is too long for one line is cut.
+	Aligned bool
 }
 
 // Group is some rows under a heading, which may be empty.
@@ -43,6 +42,8 @@ const (
 	leastColumn vg.Length = 24
 	// tall is the height from which the ticks are labelled at the top too.
 	tall vg.Length = 400
+	// alignedLine comes out as 26 px where page.css shows a chart 420 px wide.
+	alignedLine = 26 * (defaultWidth + 2*overhang) / 420
 )
 
 // rowsLayout is a [Rows] with everything measured. It is a [plot.Plotter].
@@ -55,39 +56,53 @@ type rowsLayout struct {
 // Draw lays the chart out. It is as tall as its rows need.
 func (r Rows) Draw() *Drawing {
 	l := rowsLayout{Rows: r, left: leastColumn, right: leastColumn}
-	l.Width = cmp.Or(r.Width, defaultWidth)
+	mostForLabel := 0.36 * defaultWidth
+	if r.Aligned {
+		mostForLabel = 0.52 * defaultWidth
+	}
 	var values []float64
 	for _, g := range r.Groups {
 		for _, row := range g.Rows {
-			l.left = max(l.left, min(labelWidth(tty.Line(row.Label))+gap+1, 0.36*l.Width))
-			l.right = max(l.right, min(labelWidth(row.Value)+gap+1, 0.36*l.Width))
+			l.left = max(l.left, min(labelWidth(tty.Line(row.Label))+gap+1, mostForLabel))
+			l.right = max(l.right, min(labelWidth(row.Value)+gap+1, 0.36*defaultWidth))
 			values = append(values, row.Mark.values()...)
 		}
 	}
 	var height vg.Length
 	for _, g := range r.Groups {
-		height += l.heading(g).height() + gap
+		above, below := l.margins(g)
+		height += above + below
 		for _, row := range g.Rows {
 			height += l.rowHeight(row)
 		}
 	}
-	if height > tall {
+	if r.Aligned {
+		l.above = alignedLine
+	} else if height > tall {
 		l.above = lineHeight
 	}
 	s := r.Axis.fit(values)
-	l.ticks = s.ticks(l.Width-l.left-l.right, labelWidth)
-	caption := newParagraph(s.Label, textStyle(regularFont, mutedColor, text.XCenter), l.Width)
+	l.ticks = s.ticks(defaultWidth-l.left-l.right, labelWidth)
+	caption := newParagraph(s.Label, textStyle(regularFont, mutedColor, text.XCenter), defaultWidth)
 	below := caption.height() + gap/2
 
-	d, c := newDrawing(l.Width, l.above+height+axisHeight+below)
+	d, c := newDrawing(defaultWidth, l.above+height+axisHeight+below)
 	p := newPlot()
 	p.HideY()
 	p.Y.Padding = 0
 	s.apply(&p.X, l.ticks)
 	p.Add(l)
 	p.Draw(draw.Crop(c, l.left, -l.right, below, 0))
-	caption.draw(c, l.Width/2, caption.height()+1)
+	caption.draw(c, defaultWidth/2, caption.height()+1)
 	return d
+}
+
+// text fits a label into a width.
+func (l rowsLayout) text(label string, style text.Style, width vg.Length) paragraph {
+	if l.Aligned {
+		return newLine(label, style, width)
+	}
+	return newParagraph(label, style, width)
 }
 
 func (l rowsLayout) heading(g Group) paragraph {
@@ -95,15 +110,26 @@ func (l rowsLayout) heading(g Group) paragraph {
 	if g.Light {
 		font = regularFont
 	}
-	return newParagraph(g.Title, textStyle(font, textColor, text.XLeft), l.Width)
+	return l.text(g.Title, textStyle(font, textColor, text.XLeft), defaultWidth)
+}
+
+// margins are the room above a group's rows, which holds its heading, and that below them.
+func (l rowsLayout) margins(g Group) (above, below vg.Length) {
+	if l.Aligned {
+		return alignedLine, 0
+	}
+	return l.heading(g).height() + gap/2, gap / 2
 }
 
 func (l rowsLayout) sides(row Row) (label, value paragraph) {
-	return newParagraph(row.Label, textStyle(regularFont, textColor, text.XLeft), l.left-gap),
-		newParagraph(row.Value, textStyle(regularFont, textColor, text.XRight), l.right-gap)
+	return l.text(row.Label, textStyle(regularFont, textColor, text.XLeft), l.left-gap),
+		l.text(row.Value, textStyle(regularFont, textColor, text.XRight), l.right-gap)
 }
 
 func (l rowsLayout) rowHeight(row Row) vg.Length {
+	if l.Aligned {
+		return alignedLine
+	}
 	label, value := l.sides(row)
 	return max(row.Mark.height(), label.height(), value.height()) + 2
 }
@@ -114,13 +140,14 @@ func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
 	top := c.Max.Y - l.above
 	if l.above > 0 {
 		for _, t := range l.ticks {
-			newParagraph(t.Label, textStyle(regularFont, mutedColor, text.XCenter), l.Width).draw(c, x(t.Value), c.Max.Y-1)
+			newParagraph(t.Label, textStyle(regularFont, mutedColor, text.XCenter), defaultWidth).draw(c, x(t.Value), top+lineHeight-1)
 		}
 	}
 	for _, g := range l.Groups {
 		heading := l.heading(g)
-		heading.draw(c, 0, top-gap/4)
-		top -= heading.height() + gap/2
+		above, below := l.margins(g)
+		heading.draw(c, 0, top-(above-heading.height())/2)
+		top -= above
 		bottom := top
 		for _, row := range g.Rows {
 			bottom -= l.rowHeight(row)
@@ -136,10 +163,10 @@ func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
 			row.Mark.draw(rowArea{c, x, middle, row.Color})
 			label, value := l.sides(row)
 			label.draw(c, 0, middle+label.height()/2)
-			value.draw(c, l.Width, middle+value.height()/2)
+			value.draw(c, defaultWidth, middle+value.height()/2)
 			top -= l.rowHeight(row)
 		}
-		top -= gap / 2
+		top -= below
 	}
 }
 

@@ -29,10 +29,11 @@ func newDrawing(width, height vg.Length) (*Drawing, draw.Canvas) {
 	return d, draw.NewCanvas(&d.recording, width, height)
 }
 
+// overhang is how far a letter may reach beyond the room that it is given.
+const overhang = 2
+
 // Inline returns an svg element for a page that includes [CSS].
 func (d *Drawing) Inline(description string) string {
-	// A letter may reach a little beyond the room that it is given.
-	const overhang = 2
 	return fmt.Sprintf(`<svg class="chart" viewBox="%d 0 %s %s" role="img" aria-label="%s">%s</svg>`,
 		-overhang, number(d.width+2*overhang), number(d.height), escape(description), d.elements())
 }

@@ -62,6 +62,16 @@ func newParagraph(s string, style text.Style, width vg.Length) paragraph {
 	return paragraph{style, human.Wrap(s, func(line string) bool { return style.Width(line) <= width })}
 }
 
+// newLine is a paragraph of one line, which ends in "…" if the text is longer.
+func newLine(s string, style text.Style, width vg.Length) paragraph {
+	p := newParagraph(s, style, width)
+	if len(p.lines) > 1 {
+		const ellipsis = "…"
+		p.lines = []string{newParagraph(s, style, width-style.Width(ellipsis)).lines[0] + ellipsis}
+	}
+	return p
+}
+
 func (p paragraph) height() vg.Length { return vg.Length(len(p.lines)) * lineHeight }
 
 // draw writes the lines downwards from top.

@@ -29,8 +29,11 @@ type jsonReport struct {
 }
 
 type jsonResult struct {
-	Path        string           `json:"path"`
-	Notices     []jsonNotice     `json:"notices,omitempty"`
+	Path       string       `json:"path"`
+	Notices    []jsonNotice `json:"notices,omitempty"`
+	Conclusion string       `json:"conclusion,omitempty"`
+	// Confidence is the level of the intervals of the headlines' figures.
+	Confidence  float64          `json:"confidence,omitempty"`
 	Headlines   []jsonHeadline   `json:"headlines,omitempty"`
 	Comparisons []jsonComparison `json:"comparisons"`
 	Runs        []*results.Run   `json:"runs,omitempty"`
@@ -43,9 +46,18 @@ type jsonNotice struct {
 }
 
 type jsonHeadline struct {
-	Plugin   string   `json:"plugin"`
-	Sentence string   `json:"sentence"`
-	Details  []string `json:"details,omitempty"`
+	Plugin   string       `json:"plugin"`
+	Sentence string       `json:"sentence"`
+	Details  []string     `json:"details,omitempty"`
+	Figures  []jsonFigure `json:"figures,omitempty"`
+}
+
+// jsonFigure is a figure of the answer.
+type jsonFigure struct {
+	Comparison string `json:"comparison"`
+	Unit       string `json:"unit"`
+	LessWork   string `json:"lessWork,omitempty"`
+	jsonCell
 }
 
 type jsonComparison struct {
@@ -154,8 +166,12 @@ func newJSONResult(s *summary.Summary, detailed bool) jsonResult {
 	for _, n := range s.Notices {
 		result.Notices = append(result.Notices, jsonNotice(n))
 	}
-	for _, h := range s.Headlines {
-		result.Headlines = append(result.Headlines, jsonHeadline{h.Plugin, h.Sentence, h.Details})
+	if len(s.Answer.Headlines) > 0 {
+		result.Conclusion = s.Answer.Conclusion().String()
+		result.Confidence = s.Answer.Confidence
+	}
+	for _, h := range s.Answer.Headlines {
+		result.Headlines = append(result.Headlines, newJSONHeadline(s.Answer.About(h)))
 	}
 	for _, folder := range s.Result.Folders {
 		result.Runs = append(result.Runs, folder.Run)
@@ -172,13 +188,29 @@ func newJSONResult(s *summary.Summary, detailed bool) jsonResult {
 	return result
 }
 
+// newJSONHeadline takes the answer about one plugin.
+func newJSONHeadline(a summary.Answer) jsonHeadline {
+	h := a.Headlines[0]
+	headline := jsonHeadline{Plugin: h.Plugin, Sentence: a.Conclusion().String(), Details: a.Spreads()}
+	for _, f := range a.Figures() {
+		headline.Figures = append(headline.Figures, jsonFigure{f.Comparison.ID, f.Unit, h.LessWork(f.Arm), newJSONCell(f.Cell)})
+	}
+	return headline
+}
+
+func newJSONCell(cell *summary.Cell) jsonCell {
+	return jsonCell{
+		Arm: cell.Arm, Samples: cell.Values, Finding: cell.Finding(),
+		Value: newJSONEstimate(&cell.Value), Median: newJSONEstimate(new(stats.Median(cell.Values))),
+		Overhead: newJSONEstimate(cell.Overhead), Difference: newJSONEstimate(&cell.Difference),
+	}
+}
+
 func (out *jsonComparison) addMetrics(c *summary.Comparison) {
 	for _, m := range c.Metrics {
 		metric := jsonMetric{Point: m.Point, Unit: m.Unit, HigherIsBetter: m.HigherIsBetter, Statistic: m.Statistic()}
 		for _, cell := range m.Cells {
-			metric.Arms = append(metric.Arms, jsonCell{cell.Arm, cell.Values,
-				newJSONEstimate(&cell.Value), newJSONEstimate(new(stats.Median(cell.Values))),
-				newJSONEstimate(cell.Overhead), newJSONEstimate(&cell.Difference), cell.Finding()})
+			metric.Arms = append(metric.Arms, newJSONCell(cell))
 		}
 		out.Metrics = append(out.Metrics, metric)
 	}

@@ -25,7 +25,7 @@ func rowName(r *summary.Report, row verdict.Row) (comparison, measure string) {
 	if c == nil || c.Tier == "" {
 		return string(row.Name), row.Unit
 	}
-	return c.FullTitle(), strings.Join(strings.Fields(row.Arm+" "+row.Point+" "+row.Unit), " ")
+	return c.FullTitle(), strings.Join(strings.Fields(r.Head().Arms.Name(row.Arm)+" "+row.Point+" "+row.Unit), " ")
 }
 
 func changeTable(r *summary.Report, rows []verdict.Row) layout.Table {
@@ -64,7 +64,7 @@ func (m Maker) Changes(r *summary.Report) (moved []Figure, rest layout.Table) {
 	for rows := range slices.Chunk(judged, chartRows) {
 		moved = append(moved, Figure{Title: "Judged by the gate, worst first", Chart: m.changeChart(r, rows), Table: changeTable(r, rows),
 			Note: "A regression is significant after correcting for the number of rows, and larger than the policy's threshold. " +
-				"Where there is a reference arm the overhead is judged, which cancels the machine's drift."})
+				"Where there is a reference arm the overhead is judged, which cancels the machine's drift. A bar is hollow unless the gate found a change."})
 	}
 	if len(notable) > 0 {
 		moved = append(moved, Figure{Title: "Changed, but not judged", Note: "These rows only inform, and do not fail the gate. A point also improves when its work has merely moved to another.", Table: changeTable(r, notable)})
@@ -83,7 +83,7 @@ func (m Maker) changeChart(r *summary.Report, rows []verdict.Row) *chart.Drawing
 		if row.Compared() && !math.IsInf(row.Change, 0) {
 			comparison, measure := rowName(r, row)
 			groups = addRow(groups, comparison, chart.Row{Label: measure, Value: human.Change(row.Change),
-				Color: m.palette.Color(row.Arm), Mark: chart.Bar(chart.At(0, row.Change).Y)})
+				Color: m.palette.Color(row.Arm), Mark: chart.Bar{To: chart.Exactly(row.Change), Hollow: row.Status == verdict.Unchanged || row.Status == verdict.Inconclusive}})
 		}
 	}
 	if len(groups) == 0 {
@@ -130,7 +130,7 @@ func (m Maker) Regressions(r *summary.Report) []Regression {
 
 func (m Maker) regression(r *summary.Report, b results.Benchmark, rows []verdict.Row) Regression {
 	c := r.Head().Find(b)
-	out := Regression{Title: "Regression of " + b.Arm + ": " + c.FullTitle(), Table: changeTable(r, rows)}
+	out := Regression{Title: "Regression of " + m.names.Name(b.Arm) + ": " + c.FullTitle(), Table: changeTable(r, rows)}
 	head := c.Profiles()
 	base := r.Base.Find(b).Profiles()
 	for _, kind := range stacks.Kinds {

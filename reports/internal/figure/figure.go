@@ -4,6 +4,7 @@ package figure
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/human"
@@ -20,22 +21,22 @@ type Figure struct {
 	Finding, Note string
 	Chart         *chart.Drawing
 	Table         layout.Table
+	// Aligned is set if the chart is a [chart.Rows] that has a line for each of the table's.
+	Aligned bool
 }
 
-var findingTones = map[summary.Finding]layout.Tone{
-	summary.Worse: layout.Bad, summary.Better: layout.Good, summary.Indistinguishable: layout.Unsure, summary.TooFewRounds: layout.Unsure,
-	summary.NoiseFloor: layout.Unsure, summary.Moved: layout.Unsure, summary.HostOnly: layout.Unsure,
+// Maker makes the figures of one report, with one name and one colour for each arm.
+type Maker struct {
+	palette chart.Palette
+	names   summary.Arms
 }
 
-// Maker makes the figures of one report, with one colour for each arm.
-type Maker struct{ palette chart.Palette }
-
-// NewMaker returns a maker for the arms of the given summaries.
-func NewMaker(summaries ...*summary.Summary) Maker {
+// NewMaker returns the maker of a report's figures.
+func NewMaker(r *summary.Report) Maker {
 	var arms []string
-	for _, s := range summaries {
-		for _, c := range s.Comparisons {
-			arms = append(arms, c.Arms...)
+	for _, s := range r.All() {
+		for _, arm := range s.Arms {
+			arms = append(arms, arm.ID)
 		}
 		for _, p := range s.Placements() {
 			for _, arm := range p.Arms {
@@ -43,11 +44,17 @@ func NewMaker(summaries ...*summary.Summary) Maker {
 			}
 		}
 	}
-	return Maker{chart.NewPalette(arms)}
+	return Maker{chart.NewPalette(arms), r.Head().Arms}
 }
 
-func (m Maker) arm(name string) layout.Cell {
-	return layout.Cell{Text: name, Color: string(m.palette.Color(name))}
+// Arm is the cell that names an arm.
+func (m Maker) Arm(id string) layout.Cell {
+	return layout.Cell{Text: m.names.Name(id), Color: string(m.palette.Color(id))}
+}
+
+// row is an arm's row of a chart.
+func (m Maker) row(arm, value string, mark chart.Mark) chart.Row {
+	return chart.Row{Label: m.names.Name(arm), Value: value, Color: m.palette.Color(arm), Mark: mark}
 }
 
 // statistic heads a column of a metric's values.
@@ -55,7 +62,7 @@ func statistic(metric *summary.Metric) string {
 	return strings.ToUpper(metric.Statistic()[:1]) + metric.Statistic()[1:]
 }
 
-// versus gives a cell's overhead or, against a reference that costs nothing, its difference.
+// versus gives a cell's overhead or its difference, with its interval. Outside the answer, no such figure is marked as sure or unsure.
 func versus(c *summary.Cell) layout.Cell {
 	var cell layout.Cell
 	switch {
@@ -65,43 +72,34 @@ func versus(c *summary.Cell) layout.Cell {
 		return layout.Cell{Text: "mostly the wait to bind", Tone: layout.Unsure}
 	case c.MovedTo != "":
 		return layout.Cell{Text: "work moved to " + c.MovedTo, Tone: layout.Unsure}
-	case c.Overhead != nil:
+	case c.HasRatio():
 		cell = layout.Estimate(human.Ratio, *c.Overhead)
 	case c.Compared():
 		cell = layout.Difference(c.Metric.Kind, c.Difference)
 	default:
 		return layout.Blank
 	}
-	if v := c.Finding(); v == summary.Worse || v == summary.Better {
-		cell.Tone = layout.Strong
-	}
 	if c.GuestShare != "" {
 		cell.Remark = hostOnly(c)
+	} else if c.DoesLessWork && c.Metric.Speed && c.Finding() == summary.Better {
+		cell.Remark = "does less work"
 	}
 	return cell
 }
 
-// markedVersus is [versus] for a table that has no column of findings.
-func markedVersus(c *summary.Cell) layout.Cell {
-	cell := versus(c)
-	if c.Unclear() {
-		cell.Text = "~" + cell.Text
+// Gist gives the main overhead of each arm under test, for the heading of a comparison.
+func (m Maker) Gist(c *summary.Comparison) (parts []string) {
+	for _, arm := range c.Subjects() {
+		if cell := c.Main().Cell(arm); cell.HasRatio() {
+			part := m.names.Name(arm) + " " + human.Ratio.Estimate(*cell.Overhead)
+			parts = append(parts, strings.TrimSuffix(part+", "+versus(cell).Remark, ", "))
+		}
 	}
-	return cell
+	return parts
 }
 
 // hostOnly goes beside a comparison that leaves the guest's allocations out.
 func hostOnly(c *summary.Cell) string { return "host only, guest: " + c.GuestShare }
-
-func finding(c *summary.Cell) layout.Cell {
-	cell := layout.Cell{Text: string(c.Finding()), Tone: findingTones[c.Finding()]}
-	if c.CouldBeChance() {
-		cell.Aside = "given the number of rows"
-	} else if c.Noisy() {
-		cell.Aside = "noisy"
-	}
-	return cell
-}
 
 // sampleLimit is how many samples a cell of a table spells out.
 const sampleLimit = 12
@@ -134,4 +132,23 @@ func Anchor(c *summary.Comparison) string {
 		}
 	}
 	return id.String()
+}
+
+// addRow adds a row to the group of that title, which it starts if there is none.
+func addRow(groups []chart.Group, title string, row chart.Row) []chart.Group {
+	i := slices.IndexFunc(groups, func(g chart.Group) bool { return g.Title == title })
+	if i < 0 {
+		i = len(groups)
+		groups = append(groups, chart.Group{Title: title})
+	}
+	groups[i].Rows = append(groups[i].Rows, row)
+	return groups
+}
+
+// sole returns the name that all of names are, or else otherwise.
+func sole(names []string, otherwise string) string {
+	if len(names) > 0 && slices.Min(names) == slices.Max(names) {
+		return names[0]
+	}
+	return otherwise
 }

@@ -13,7 +13,7 @@ import (
 // guests lists the memory and the calls of the arms that run a guest.
 func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure {
 	memory := Figure{Title: "Guest memory",
-		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code can cost the process far more. Medians over the rounds.",
+		Note:  "Linear memory is only the guest's own heap and stack. Compiling it and its machine code can cost the process far more.",
 		Table: layout.NewTable([]string{"Arm"}, "Resident memory added", "Peak added", "Linear memory", "Instances", "One collection")}
 	if c.Memory != nil && c.Memory != c {
 		memory.Note += " Resident and peak memory are from the " + string(c.Memory.Tier) + " tier."
@@ -38,17 +38,17 @@ func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure 
 		if g.CollectionTime > 0 {
 			collection = layout.Cell{Text: ns.Format(float64(g.CollectionTime))}
 		}
-		memory.Table.Add(m.arm(d.Arm), added(results.UnitResident), added(results.UnitPeakResident),
+		memory.Table.Add(m.Arm(d.Arm), added(results.UnitResident), added(results.UnitPeakResident),
 			layout.Cell{Text: human.Bytes.Format(float64(g.LinearMemoryBytes))}, layout.Cell{Text: human.Int(g.Instances)}, collection)
 		compile := layout.Cell{Text: ns.Format(float64(g.CompileTime))}
 		if g.CompileCached {
 			compile.Aside = "from the cache"
 		}
-		calls.Table.Add(m.arm(d.Arm), layout.Cell{Text: human.Bytes.Format(g.BytesCopiedPerPod)},
+		calls.Table.Add(m.Arm(d.Arm), layout.Cell{Text: human.Bytes.Format(g.BytesCopiedPerPod)},
 			layout.Cell{Text: human.Count.Format(g.GuestCallsPerPod)}, layout.Cell{Text: human.Count.Format(g.HostCallsPerPod)},
 			compile, layout.Cell{Text: ns.Format(float64(g.StartupTime))})
 		if len(g.Uncalled) > 0 {
-			calls.Finding = strings.TrimSpace(calls.Finding + " Implemented by " + d.Arm + " but never called here, so not measured: " + strings.Join(g.Uncalled, ", ") + ".")
+			calls.Finding = strings.TrimSpace(calls.Finding + " Implemented by " + m.names.Name(d.Arm) + " but never called here, so not measured: " + strings.Join(g.Uncalled, ", ") + ".")
 		}
 	}
 	if len(memory.Table.Rows) == 0 {
@@ -57,8 +57,8 @@ func (m Maker) guests(c *summary.Comparison, details []summary.Detail) []Figure 
 	return []Figure{memory, calls}
 }
 
-// Footprints sets the guests of the headlines side by side. It returns one figure, or none.
-func (m Maker) Footprints(s *summary.Summary) []Figure {
+// footprints sets the guests of the headlines side by side. It returns one figure, or none.
+func (m Maker) footprints(s *summary.Summary) []Figure {
 	all := s.Footprints()
 	if len(all) == 0 {
 		return nil
@@ -74,7 +74,7 @@ func (m Maker) Footprints(s *summary.Summary) []Figure {
 		if i == 0 || all[i-1].Plugin != f.Plugin {
 			t.Add(layout.Cell{Text: f.Plugin, Aside: f.Setting, Tone: layout.Subheading})
 		}
-		t.Add(m.arm(f.Arm), layout.Cell{Text: human.Bytes.Format(float64(f.Bytes))},
+		t.Add(m.Arm(f.Arm), layout.Cell{Text: human.Bytes.Format(float64(f.Bytes))},
 			added(ns, f.Startup), added(human.Bytes, f.Resident), added(human.Bytes, f.Peak))
 	}
 	return []Figure{{Title: summary.FootprintTitle, Table: t}}

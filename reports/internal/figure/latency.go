@@ -14,61 +14,20 @@ import (
 
 const ns = human.Nanoseconds
 
-// breakdown shows which extension point pays for an arm's overhead.
-func (m Maker) breakdown(c *summary.Comparison, b summary.Breakdown) Figure {
-	f := Figure{Title: "Which extension point pays: " + b.Arm, Finding: b.Sentence(), Table: layout.NewTable([]string{"Point"}, b.Arm),
-		Note: "Mean time per pod. An arm that does not run at a point counts as 0 there." + unsummed(c)}
-	axis := chart.Axis{Label: "Time per pod", Kind: ns, Linear: true}
-	format := ns.Format
-	if b.Reference != "" {
-		f.Title += " minus " + b.Reference
-		f.Table.AddColumns(layout.Number, b.Reference, "Difference")
-		axis.Label = "Time per pod added to that of " + summary.ReferenceName(b.Reference)
-		format = ns.Signed
-	}
-	row := func(s summary.Share, tone layout.Tone) chart.Row {
-		cells := []layout.Cell{{Text: s.Point, Tone: tone}, layout.Estimate(ns, s.Arm)}
-		if b.Reference != "" {
-			cells = []layout.Cell{cells[0], {Text: ns.Format(s.Arm.Center)}, {Text: ns.Format(s.Reference.Center)}, layout.Difference(ns, s.Added)}
-		}
-		cells[len(cells)-1].Tone = tone
-		f.Table.Add(cells...)
-		return chart.Row{Label: s.Point, Value: format(s.Added.Center), Color: m.palette.Color(b.Arm), Mark: chart.Bar(s.Added)}
-	}
-	var rows []chart.Row
-	for _, s := range b.Shares {
-		rows = append(rows, row(s, ""))
-	}
-	f.Chart = chart.Rows{Axis: axis, Groups: []chart.Group{{Rows: rows}, {Rows: []chart.Row{row(b.Sum, layout.Strong)}}}}.Draw()
-	return f
-}
-
-// unsummed is a sentence on the points that a breakdown leaves out, or "" if there are none.
-func unsummed(c *summary.Comparison) string {
-	tier := c.Tier.Info()
-	points := slices.DeleteFunc(c.Points(), func(p string) bool { return !slices.Contains(tier.Unsummed, p) })
-	if len(points) == 0 {
-		return ""
-	}
-	return " Not in the sum: " + strings.Join(points, ", ") + " (" + tier.WhyUnsummed + ")."
-}
-
 // latencies shows the mean and the percentiles of every extension point.
 func (m Maker) latencies(c *summary.Comparison) []Figure {
-	f := Figure{Title: "Latency by extension point", Table: layout.NewTable([]string{"Point", "Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
+	f := Figure{Title: "Latency by extension point", Aligned: true, Table: layout.NewTable([]string{"Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
 		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. A percentile is the median of the rounds'. " +
-			"Arms may do the same work at different points, so judge them by the sum above. The sign ~ marks what could be chance." + unsummed(c)}
+			"Arms may do the same work at different points, so judge them by the whole pod."}
 	var groups []chart.Group
 	for _, name := range c.Points() {
 		if name == point.Attempt.String() && c.Metric("", results.UnitP99) != nil {
 			continue // Scheduling time takes its place.
 		}
 		group := chart.Group{Title: name}
-		for i, mean := range c.Metric(name, results.UnitTime).Cells {
-			row := []layout.Cell{{Text: name}, m.arm(mean.Arm), {Text: ns.Format(mean.Value.Center)}}
-			if i > 0 {
-				row[0].Tone = layout.Repeated
-			}
+		f.Table.Add(layout.Cell{Text: name, Tone: layout.Subheading})
+		for _, mean := range c.Metric(name, results.UnitTime).Cells {
+			row := []layout.Cell{m.Arm(mean.Arm), {Text: ns.Format(mean.Value.Center)}}
 			var tail []float64
 			for _, unit := range []string{results.UnitP50, results.UnitP90, results.UnitP99} {
 				if cell := c.Metric(name, unit).Cell(mean.Arm); cell != nil {
@@ -78,19 +37,19 @@ func (m Maker) latencies(c *summary.Comparison) []Figure {
 					row = append(row, layout.Blank)
 				}
 			}
-			f.Table.Add(append(row, markedVersus(mean))...)
+			f.Table.Add(append(row, versus(mean))...)
 			var mark chart.Mark = chart.Spread{Estimate: mean.Value}
 			if len(tail) == 3 {
 				mark = chart.Tail{Mean: mean.Value.Center, P50: tail[0], P90: tail[1], P99: tail[2]}
 			}
-			group.Rows = append(group.Rows, chart.Row{Label: mean.Arm, Value: row[2].Text, Color: m.palette.Color(mean.Arm), Mark: mark})
+			group.Rows = append(group.Rows, m.row(mean.Arm, ns.Format(mean.Value.Center), mark))
 		}
 		groups = append(groups, group)
 	}
 	if len(groups) == 0 {
 		return nil
 	}
-	f.Chart = chart.Rows{Axis: chart.Axis{Label: "Latency, with the mean on the right", Kind: ns, FromZero: true}, Groups: groups}.Draw()
+	f.Chart = chart.Rows{Axis: chart.Axis{Label: "Latency, with the mean on the right", Kind: ns, FromZero: true}, Groups: groups, Aligned: true}.Draw()
 	return []Figure{f}
 }
 
@@ -116,18 +75,18 @@ func at(point string) curveOf {
 
 // distributions shows, where only the plugin runs, the point at which each arm does its work.
 // In a scheduler it shows, for each arm under test, the point that clearly pays, or else its costliest.
-func (m Maker) distributions(c *summary.Comparison, breakdowns []summary.Breakdown, details []summary.Detail) []Figure {
+func (m Maker) distributions(c *summary.Comparison, underTest []summary.Breakdown, details []summary.Detail) []Figure {
 	if c.Tier.Info().PluginOnly {
 		return m.distribution("each arm's slowest point", details, func(d summary.Detail) (string, []float64) { return at(c.SlowestPoint(d.Arm))(d) })
 	}
 	var figures []Figure
 	var shown []string
-	for _, b := range breakdowns {
+	for _, b := range underTest {
 		share := b.Costliest()
 		if share.Added.Lo <= 0 {
 			share = b.Most(func(s summary.Share) float64 { return s.Arm.Center })
 		}
-		if slices.Contains(c.Subjects(), b.Arm) && !slices.Contains(shown, share.Point) {
+		if !slices.Contains(shown, share.Point) {
 			shown = append(shown, share.Point)
 			figures = append(figures, m.distribution(share.Point, details, at(share.Point))...)
 		}
@@ -145,12 +104,12 @@ func (m Maker) distribution(title string, details []summary.Detail, pick curveOf
 		if percentiles == nil {
 			continue
 		}
-		curve := chart.Curve{Label: strings.TrimSpace(d.Arm + " " + point), Color: m.palette.Color(d.Arm)}
+		curve := chart.Curve{Label: strings.TrimSpace(m.names.Name(d.Arm) + " " + point), Color: m.palette.Color(d.Arm)}
 		for p := 1; p <= 99; p++ {
 			curve.Points = append(curve.Points, chart.At(percentiles[p], float64(p)))
 		}
 		lines.Curves = append(lines.Curves, curve)
-		row := []layout.Cell{{Text: d.Arm, Aside: point, Color: string(curve.Color)}}
+		row := []layout.Cell{{Text: m.names.Name(d.Arm), Aside: point, Color: string(curve.Color)}}
 		for _, p := range []int{0, 10, 25, 50, 75, 90, 99, 100} {
 			row = append(row, layout.Cell{Text: ns.Format(percentiles[p])})
 		}
@@ -186,8 +145,8 @@ func (m Maker) progress(details []summary.Detail) []Figure {
 		for _, round := range p.Rounds {
 			add("", round)
 		}
-		add(d.Arm, p.Median)
-		row := []layout.Cell{m.arm(d.Arm), {Text: human.Int(p.Pods[summary.ProgressSteps])}}
+		add(m.names.Name(d.Arm), p.Median)
+		row := []layout.Cell{m.Arm(d.Arm), {Text: human.Int(p.Pods[summary.ProgressSteps])}}
 		for quarter := 1; quarter <= 4; quarter++ {
 			row = append(row, layout.Cell{Text: ns.Format(p.Median[quarter*summary.ProgressSteps/4])})
 		}

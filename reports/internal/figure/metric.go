@@ -22,12 +22,16 @@ func metricAxis(metric *summary.Metric) chart.Axis {
 			label += " in " + metric.Unit
 		}
 	}
-	return chart.Axis{Label: label + direction, Kind: metric.Kind, FromZero: true}
+	axis := chart.Axis{Label: label + direction, Kind: metric.Kind, FromZero: true}
+	if metric.AroundZero {
+		// What is too small to count is drawn small.
+		axis.Covers = []float64{-metric.Floor.Change, metric.Floor.Change}
+	}
+	return axis
 }
 
-func (m Maker) spread(label string, metric *summary.Metric, cell *summary.Cell) chart.Row {
-	return chart.Row{Label: label, Value: metric.Kind.Format(cell.Value.Center), Color: m.palette.Color(cell.Arm),
-		Mark: chart.Spread{Estimate: cell.Value, Samples: cell.Values}}
+func (m Maker) spread(metric *summary.Metric, cell *summary.Cell) chart.Row {
+	return m.row(cell.Arm, metric.Kind.Format(cell.Value.Center), chart.Spread{Estimate: cell.Value, Samples: cell.Values})
 }
 
 // metricTable starts a table for [metricRow].
@@ -35,7 +39,6 @@ func metricTable(name, values string, compared bool) layout.Table {
 	t := layout.NewTable([]string{name}, values)
 	if compared {
 		t.AddColumns(layout.Number, "Overhead")
-		t.AddColumns(layout.Words, "Finding")
 	}
 	t.AddColumns(layout.Samples, "Each round")
 	return t
@@ -44,7 +47,7 @@ func metricTable(name, values string, compared bool) layout.Table {
 func metricRow(name layout.Cell, metric *summary.Metric, cell *summary.Cell, compared bool) []layout.Cell {
 	row := []layout.Cell{name, layout.Estimate(metric.Kind, cell.Value)}
 	if compared {
-		row = append(row, versus(cell), finding(cell))
+		row = append(row, versus(cell))
 	}
 	return append(row, samples(metric.Kind, cell.Values))
 }
@@ -62,8 +65,8 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 	f := Figure{Title: metric.Label, Note: metric.Help, Table: metricTable("Arm", statistic(metric)+unit, isCompared(metric))}
 	var rows []chart.Row
 	for _, cell := range metric.Cells {
-		rows = append(rows, m.spread(cell.Arm, metric, cell))
-		f.Table.Add(metricRow(m.arm(cell.Arm), metric, cell, isCompared(metric))...)
+		rows = append(rows, m.spread(metric, cell))
+		f.Table.Add(metricRow(m.Arm(cell.Arm), metric, cell, isCompared(metric))...)
 	}
 	f.Chart = chart.Rows{Axis: metricAxis(metric), Groups: []chart.Group{{Rows: rows}}}.Draw()
 	return f
@@ -86,8 +89,8 @@ func (m Maker) group(metrics []*summary.Metric) Figure {
 		}
 		label := layout.Cell{Text: metric.Short}
 		for _, cell := range metric.Cells {
-			groups = addRow(groups, metric.Label, m.spread(cell.Arm, metric, cell))
-			f.Table.Add(append([]layout.Cell{label}, metricRow(m.arm(cell.Arm), metric, cell, compared)...)...)
+			groups = addRow(groups, metric.Label, m.spread(metric, cell))
+			f.Table.Add(append([]layout.Cell{label}, metricRow(m.Arm(cell.Arm), metric, cell, compared)...)...)
 			label.Tone = layout.Repeated
 		}
 	}
@@ -118,11 +121,9 @@ func (m Maker) Comparison(c *summary.Comparison, details []summary.Detail) []Fig
 		}
 	}
 	figures := slices.Concat(first, m.scheduling(details), m.progress(details))
-	breakdowns := c.Breakdowns()
-	for _, b := range breakdowns {
-		figures = append(figures, m.breakdown(c, b))
-	}
-	return slices.Concat(figures, m.latencies(c), m.distributions(c, breakdowns, details), last, m.guests(c, details))
+	underTest, others := splitBreakdowns(c)
+	figures = slices.Concat(figures, m.breakdowns("Where the time goes", c, underTest), m.breakdowns("Where the extender's time goes", c, others))
+	return slices.Concat(figures, m.latencies(c), m.distributions(c, underTest, details), last, m.guests(c, details))
 }
 
 // chartRows is how many benchmarks share a chart.
@@ -153,7 +154,7 @@ func (m Maker) Others(s *summary.Summary) []Figure {
 			for _, e := range entries {
 				group := chart.Group{Title: e.id}
 				for _, cell := range e.metric.Cells {
-					group.Rows = append(group.Rows, m.spread(cell.Arm, e.metric, cell))
+					group.Rows = append(group.Rows, m.spread(e.metric, cell))
 					f.Table.Add(metricRow(layout.Cell{Text: string(cell.Name)}, e.metric, cell, compared)...)
 				}
 				groups = append(groups, group)
@@ -206,7 +207,7 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 		lines.X.Ticks = append(lines.X.Ticks, chart.Tick{Value: nodes, Label: human.Int(c.Nodes)})
 		for _, cell := range metric.Cells {
 			points[cell.Arm] = append(points[cell.Arm], chart.Point{X: nodes, Y: cell.Value})
-			row := []layout.Cell{{Text: human.Int(c.Nodes), Link: "#" + Anchor(c)}, m.arm(cell.Arm), layout.Estimate(like.Kind, cell.Value), versus(cell)}
+			row := []layout.Cell{{Text: human.Int(c.Nodes), Link: "#" + Anchor(c)}, m.Arm(cell.Arm), layout.Estimate(like.Kind, cell.Value), versus(cell)}
 			if !like.HigherIsBetter {
 				row = append(row, layout.Cell{Text: like.Kind.Format(cell.Value.Center / nodes)})
 			}
@@ -221,5 +222,5 @@ func (m Maker) scaling(title string, like *summary.Metric, comparisons []*summar
 }
 
 func (m Maker) curve(arm string, points []chart.Point) chart.Curve {
-	return chart.Curve{Label: cmp.Or(arm, "median"), Color: m.palette.Color(arm), Points: points, Marked: true}
+	return chart.Curve{Label: cmp.Or(m.names.Name(arm), "median"), Color: m.palette.Color(arm), Points: points, Marked: true}
 }

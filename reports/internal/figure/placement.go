@@ -6,7 +6,6 @@ import (
 	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/layout"
 	"github.com/schedbench/schedbench/internal/results"
-	"github.com/schedbench/schedbench/internal/stats"
 	"github.com/schedbench/schedbench/reports/internal/chart"
 	"github.com/schedbench/schedbench/reports/internal/summary"
 )
@@ -21,10 +20,10 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 		Note: "The scheduler picks at random among the nodes with the highest score, so two runs of one arm put most pods on different nodes. " +
 			"Here every arm's whole profile filters and scores all nodes for each pod in the same cluster state, and the sets of best nodes are compared.",
 		Table: layout.NewTable([]string{"Arm"}, "Pods", "That differ", "Share")}
-	rows := chart.Rows{Axis: chart.Axis{Label: "share of pods whose best nodes are not the reference's", Kind: human.Fraction, Linear: true}}
+	rows := chart.Rows{Axis: chart.Axis{Label: "share of pods whose best nodes are not the reference's", Kind: human.Fraction, Linear: true}, Aligned: true}
 	var packings []Figure
 	for _, p := range placements {
-		group := chart.Group{Title: p.Title() + ", against " + p.Arms[0].Arm}
+		group := chart.Group{Title: p.Title() + ", against " + m.names.Name(p.Arms[0].Arm)}
 		heading := layout.Cell{Text: group.Title, Tone: layout.Subheading}
 		if p.Unplaced > 0 {
 			heading.Aside = "which found no node for " + human.Plural(p.Unplaced, "pod")
@@ -35,8 +34,8 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 			if arm.Differing > 0 {
 				share.Tone = layout.Strong
 			}
-			shares.Table.Add(m.arm(arm.Arm), layout.Cell{Text: human.Int(p.Pods)}, layout.Cell{Text: human.Int(arm.Differing)}, share)
-			group.Rows = append(group.Rows, chart.Row{Label: arm.Arm, Value: share.Text, Color: m.palette.Color(arm.Arm), Mark: chart.Share(p.Share(arm))})
+			shares.Table.Add(m.Arm(arm.Arm), layout.Cell{Text: human.Int(p.Pods)}, layout.Cell{Text: human.Int(arm.Differing)}, share)
+			group.Rows = append(group.Rows, m.row(arm.Arm, share.Text, chart.Share(p.Share(arm))))
 		}
 		rows.Groups = append(rows.Groups, group)
 		if p.Differs() {
@@ -44,7 +43,10 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 			packings = append(packings, m.packing(p))
 		}
 	}
-	shares.Chart = rows.Draw()
+	if len(packings) > 0 {
+		shares.Chart = rows.Draw()
+		shares.Aligned = true
+	}
 	return append([]Figure{shares}, packings...)
 }
 
@@ -54,7 +56,7 @@ func (m Maker) packing(p summary.Placement) Figure {
 		Note: "Each arm placed the same " + human.Plural(p.Pods, "pod") + " by itself, without preemption. The control is the reference with other luck in ties: " +
 			"a difference that it shows too is chance. A box holds half of the nodes, and its line reaches the emptiest and the fullest. " +
 			"The spread is the standard deviation over the nodes.",
-		Table: layout.NewTable([]string{"Arm"}, "Unschedulable", "Nodes used", "CPU spread", "Memory spread")}
+		Table: layout.NewTable([]string{"Arm"}, "Unschedulable", "Nodes used", "CPU spread", "Least CPU", "Most CPU", "Memory spread", "Least memory", "Most memory")}
 	if i := slices.IndexFunc(p.Arms, func(arm results.ArmPlacement) bool { return arm.Example != "" }); i >= 0 {
 		f.Finding += " The first difference: " + p.Arms[i].Example + "."
 	}
@@ -63,11 +65,10 @@ func (m Maker) packing(p summary.Placement) Figure {
 		if arm.Packing == nil {
 			continue
 		}
-		cells := []layout.Cell{m.arm(arm.Arm), {Text: human.Int(arm.Packing.Unschedulable)}, {Text: human.Int(arm.Packing.NodesUsed)}}
+		cells := []layout.Cell{m.Arm(arm.Arm), {Text: human.Int(arm.Packing.Unschedulable)}, {Text: human.Int(arm.Packing.NodesUsed)}}
 		for i, u := range []results.Utilization{arm.Packing.CPU, arm.Packing.Memory} {
-			span := human.Fraction.Interval(stats.Estimate{Center: u.Median, Lo: u.Min, Hi: u.Max})
-			cells = append(cells, layout.Cell{Text: human.Fraction.Format(u.StdDev), Aside: span})
-			groups[i].Rows = append(groups[i].Rows, chart.Row{Label: arm.Arm, Value: span, Color: m.palette.Color(arm.Arm), Mark: chart.Quartiles{u.Min, u.P25, u.Median, u.P75, u.Max}})
+			cells = append(cells, layout.Cell{Text: human.Fraction.Format(u.StdDev)}, layout.Cell{Text: human.Fraction.Format(u.Min)}, layout.Cell{Text: human.Fraction.Format(u.Max)})
+			groups[i].Rows = append(groups[i].Rows, m.row(arm.Arm, "", chart.Quartiles{u.Min, u.P25, u.Median, u.P75, u.Max}))
 		}
 		f.Table.Add(cells...)
 	}

@@ -42,7 +42,7 @@ func siteTable(kind results.ProfileKind) layout.Table {
 func (m Maker) Sites(file *stacks.File) Figure {
 	p := file.Own
 	sum := file.Own.Sum()
-	f := Figure{Title: file.Arm, Table: siteTable(file.Kind), Note: "Over " + human.Plural(file.Pods, "pod")}
+	f := Figure{Title: m.names.Name(file.Arm), Table: siteTable(file.Kind), Note: "Over " + human.Plural(file.Pods, "pod")}
 	format := p.Kind.Format
 	if file.Kind == results.CPUProfile {
 		f.Note += ", in " + human.Plural(p.Samples, "tick")
@@ -76,15 +76,21 @@ func siteRow(kind results.ProfileKind, name layout.Cell, site stacks.Site, cost,
 	return row
 }
 
+// TicksNote says how coarse a CPU profile is.
+func TicksNote(file *stacks.File) string {
+	note := "A profile is one untimed sample. It says where to look, and has no interval."
+	if p := file.Own; p.Samples > 0 {
+		note += " One tick of the profiler is " + p.Kind.Format(p.Sum().Self/float64(p.Samples)) + " per pod, and a difference of a few is chance."
+	}
+	return note
+}
+
 // SiteDifference shows the functions whose cost per pod differs most between two profiles of one kind.
 func (m Maker) SiteDifference(title string, file, base *stacks.File) Figure {
 	kind := file.Own.Kind
 	f := Figure{Title: title, Table: siteTable(file.Kind)}
 	if file.Kind == results.CPUProfile {
-		f.Note = "Each side is one untimed sample, so this says where to look, and has no interval."
-		if file.Own.Samples > 0 {
-			f.Note += " One tick of the profiler is " + kind.Format(file.Own.Sum().Self/float64(file.Own.Samples)) + " per pod; a difference of a few is chance."
-		}
+		f.Note = TicksNote(file)
 	}
 	var groups []chart.Group
 	for _, site := range stacks.Difference(file.Own, base.Own, siteRows) {
@@ -93,7 +99,7 @@ func (m Maker) SiteDifference(title string, file, base *stacks.File) Figure {
 			color = m.palette.Color(base.Arm)
 		}
 		groups = append(groups, chart.Group{Title: function(site.Function).Text, Light: true, Rows: []chart.Row{
-			{Value: kind.Signed(site.Self), Color: color, Mark: chart.Bar(chart.At(0, site.Self).Y)}}})
+			{Value: kind.Signed(site.Self), Color: color, Mark: chart.Bar{To: chart.Exactly(site.Self)}}}})
 		f.Table.Add(siteRow(file.Kind, function(site.Function), site, kind.Signed, human.Count.Signed)...)
 	}
 	if len(groups) == 0 {

@@ -29,7 +29,7 @@ func (m Maker) Provenance(r *results.Result) []Figure {
 	for _, folder := range r.Folders {
 		figures = append(figures, machine(folder.Run))
 		for _, g := range folder.Run.Guests {
-			row := []layout.Cell{{Text: g.Plugin}, m.arm(g.Arm), {Text: cmp.Or(g.File, "built in"), Aside: g.Config}, {Text: cmp.Or(summary.Args(g), "default")}, {Text: g.Interface, Aside: g.BuiltWith},
+			row := []layout.Cell{{Text: g.Plugin}, m.Arm(g.Arm), {Text: cmp.Or(g.File, "built in"), Aside: g.Config}, {Text: cmp.Or(summary.Args(g), "default")}, {Text: g.Interface, Aside: g.BuiltWith},
 				{Text: strings.Join(g.ExtensionPoints, ", ")}, {Text: human.Bytes.Format(float64(g.Bytes))}, {Text: g.SHA256}}
 			if !slices.ContainsFunc(guests.Table.Rows, func(other []layout.Cell) bool { return slices.Equal(row, other) }) {
 				guests.Table.Add(row...)

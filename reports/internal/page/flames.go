@@ -1,57 +1,47 @@
 package page
 
 import (
-	"math"
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
 
 	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/stacks"
 	"github.com/schedbench/schedbench/internal/tty"
-	"github.com/schedbench/schedbench/reports/internal/summary"
 )
 
-// flames is the data of a page's flame graphs, as page.js reads it.
+// flames is the data of a page's flame graphs, as flame.js reads it.
 type flames struct {
 	// Functions are pairs of a name's folders and the rest. The first is the root's.
 	Functions [][2]string `json:"functions"`
 	Trees     []tree      `json:"trees"`
 
 	index map[string]int
-	// limit is the most frames in one tree.
-	limit int
 }
 
+// tree has an entry in each of its lists for every frame. Callees follow their caller.
 type tree struct {
 	// Unit is "ns", "B", or "" if only shares count.
-	Unit  string  `json:"unit"`
-	Total float64 `json:"total"`
-	// Frames has three numbers for each frame: its function, its depth, and
-	// its share of Total in [wholeShare] parts. Callees follow their caller.
-	Frames []int `json:"frames"`
+	Unit      string `json:"unit"`
+	Functions []int  `json:"functions"`
+	Depths    []int  `json:"depths"`
+	// Costs leave out those of the callees.
+	Costs []float32 `json:"costs"`
 }
 
-const (
-	wholeShare = 1e6
-	// frameBudget, at about 12 bytes a frame, keeps a page with many profiles small.
-	frameBudget             = 90_000
-	leastFrames, mostFrames = 400, 3000
-)
-
-func newFlames(s *summary.Summary) *flames {
-	files := 1
-	for _, folder := range s.Result.Folders {
-		files += len(folder.Run.Profiles)
-	}
-	return &flames{Functions: [][2]string{{"", "all"}}, index: map[string]int{"": 0}, limit: min(max(frameBudget/files, leastFrames), mostFrames)}
+func newFlames() *flames {
+	return &flames{Functions: [][2]string{{"", "all"}}, index: map[string]int{"": 0}}
 }
 
 // add returns the index of a new tree.
 func (f *flames) add(p *stacks.Profile) int {
-	frames := p.Tree(f.limit)
-	t := tree{Unit: map[human.Kind]string{human.Nanoseconds: "ns", human.Bytes: "B"}[p.Kind], Total: frames[0].Cost, Frames: []int{}}
-	for _, frame := range frames {
-		if t.Total > 0 {
-			t.Frames = append(t.Frames, f.function(frame.Function), frame.Depth, int(math.Round(wholeShare*frame.Cost/t.Total)))
-		}
+	t := tree{Unit: map[human.Kind]string{human.Nanoseconds: "ns", human.Bytes: "B"}[p.Kind]}
+	for _, frame := range p.Tree() {
+		t.Functions = append(t.Functions, f.function(frame.Function))
+		t.Depths = append(t.Depths, frame.Depth)
+		t.Costs = append(t.Costs, float32(frame.Self))
 	}
 	f.Trees = append(f.Trees, t)
 	return len(f.Trees) - 1
@@ -66,4 +56,12 @@ func (f *flames) function(name string) int {
 		f.Functions = append(f.Functions, [2]string{folders, short})
 	}
 	return i
+}
+
+// packed is the data as JSON, compressed and in base64. That keeps a page small although its trees are whole.
+func (f *flames) packed() (string, error) {
+	var data bytes.Buffer
+	compressor := gzip.NewWriter(&data)
+	err := errors.Join(json.NewEncoder(compressor).Encode(f), compressor.Close())
+	return base64.StdEncoding.EncodeToString(data.Bytes()), err
 }

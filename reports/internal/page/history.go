@@ -1,9 +1,7 @@
 package page
 
 import (
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"html/template"
 	"io"
 	"strconv"
@@ -38,8 +36,7 @@ type historyView struct {
 	// CommitRows has the label, the date and the subject of each commit.
 	CommitRows [][3]string
 	CSS        template.CSS
-	Script     template.JS
-	ScriptHash string
+	Script     script
 }
 
 type seriesView struct {
@@ -51,11 +48,10 @@ type seriesView struct {
 
 // WriteHistory writes the page of a history.
 func WriteHistory(w io.Writer, t summary.Timeline) error {
-	hash := sha256.Sum256([]byte(historyJS))
 	v := historyView{
 		Timeline: t, Method: summary.Method, UnconfirmedTitle: summary.UnconfirmedTitle, BreaksTitle: summary.BreaksTitle,
 		ChangeTable: figure.ChangeTable(t, t.Changes, true), UnconfirmedTable: figure.ChangeTable(t, t.Unconfirmed, true),
-		CSS: template.CSS(chart.CSS + pageCSS + historyCSS), Script: template.JS(historyJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+		CSS: template.CSS(chart.CSS + pageCSS + historyCSS), Script: newScript(linksJS, historyJS),
 	}
 	for at, c := range t.Commits {
 		v.CommitRows = append(v.CommitRows, [3]string{t.Label(at), c.Time.Format(time.DateOnly), tty.Line(c.Subject)})

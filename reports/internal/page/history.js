@@ -1,4 +1,3 @@
-"use strict";
 const commits = JSON.parse(document.getElementById("commits").textContent);
 const figures = document.querySelectorAll("figure.series");
 
@@ -42,4 +41,10 @@ if (search) {
     const matches = [...figures].filter(figure => !figure.hidden).length;
     search.nextElementSibling.textContent = search.value ? `${matches} of ${figures.length} series` : "";
   };
+  // A link to a series that the filter hides lifts the filter.
+  document.addEventListener("reveal", event => {
+    if (!event.target.hidden) return;
+    search.value = "";
+    search.oninput();
+  });
 }

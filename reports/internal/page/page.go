@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
 	"regexp"
@@ -28,8 +27,10 @@ var (
 	guideHTML string
 	//go:embed page.css
 	pageCSS string
-	//go:embed page.js
-	pageJS string
+	//go:embed links.js
+	linksJS string
+	//go:embed flame.js
+	flameJS string
 )
 
 var reportTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
@@ -37,8 +38,9 @@ var reportTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"breakable": breakable,
 	"tiers":     results.Tiers,
 	"prose":     func(text string) string { return human.KeepUnits(tty.Line(text)) },
-	"svg": func(f figure.Figure) template.HTML {
-		return template.HTML(f.Chart.Inline("Chart: " + f.Title + ". Its numbers are in the table beside it."))
+	"titles":    summary.NoticeTitles,
+	"svg": func(drawing *chart.Drawing, title string) template.HTML {
+		return template.HTML(drawing.Inline("Chart: " + title + ". Its numbers are in the table beside it."))
 	},
 }).Parse(pageHTML + guideHTML))
 
@@ -53,26 +55,37 @@ func breakable(text string) template.HTML {
 type view struct {
 	Title, Subtitle string
 	Severe, Mild    []summary.Notice
-	Answers         []summary.Headline
-	Headline        *figure.Figure
-	Tiers           []figure.Figure
-	Legend          string
-	Work            []string
-	Others          []figure.Figure
+	Answer          answer
 	Changes         *changes
-	Trends          []figure.Figure
-	Overview        []figure.Figure
-	Placements      []figure.Figure
+	Trends          []linked
+	Breakdowns      []linked
+	Overview        *overview
+	Placements      []linked
 	Comparisons     []section
+	Others          []linked
 	// Profiled is set if the result has comparisons that could have profiles.
 	Profiled   bool
 	Profiles   []profiles
-	Provenance []figure.Figure
-	Flames     *flames
+	Provenance []linked
+	Arms       []armKey
+	Flames     string
 	CSV        template.URL
 	CSS        template.CSS
-	Script     template.JS
-	ScriptHash string
+	Script     script
+}
+
+// answer is the first screen. A window shows one of its two charts.
+type answer struct {
+	Conclusion   summary.Conclusion
+	Wide, Narrow *figure.Figure
+	Table        layout.Table
+	Key          string
+}
+
+type overview struct {
+	Tables, Scaling, Overheads []linked
+	Legend, SpreadsTitle       string
+	Spreads, Work              []string
 }
 
 type changes struct {
@@ -80,119 +93,104 @@ type changes struct {
 	Passed      bool
 	Problems    []string
 	Warnings    []string
-	Regressions []figure.Regression
-	Moved       []figure.Figure
+	Regressions []regression
+	Moved       []linked
 	Rest        layout.Table
 }
 
-type section struct {
-	ID, Title, Gist, Settings string
-	Open, HasProfiles         bool
-	Problems                  []string
-	Figures                   []figure.Figure
+type regression struct {
+	figure.Regression
+	Profiles []linked
 }
 
-// openLimit is the most comparisons that start unfolded.
-const openLimit = 8
+// armKey is an arm's entry in the guide.
+type armKey struct {
+	Name  layout.Cell
+	About string
+}
+
+// script is a page's JavaScript, with the hash by which its content security policy allows it.
+type script struct {
+	Text template.JS
+	Hash string
+}
+
+func newScript(files ...string) script {
+	text := strings.Join(files, "\n")
+	hash := sha256.Sum256([]byte(text))
+	return script{template.JS(text), base64.StdEncoding.EncodeToString(hash[:])}
+}
 
 // builder holds what the sections of one page share.
 type builder struct {
 	figure.Maker
-	// dir is the folder of the page, from which links to files start.
-	dir    string
+	ids    ids
 	flames *flames
 }
 
-// Write writes the page, to be stored in the folder dir.
-func Write(w io.Writer, r *summary.Report, dir string) error {
+// Write writes the page.
+func Write(w io.Writer, r *summary.Report) error {
 	s := r.Head()
-	b := builder{figure.NewMaker(r.All()...), dir, newFlames(s)}
+	b := builder{figure.NewMaker(r), ids{}, newFlames()}
+	v := view{
+		Title: s.Title(), Subtitle: s.Subtitle(), Answer: b.answer(s), Changes: b.changes(r), Overview: b.overview(s),
+		Breakdowns: b.ids.link("time", b.WhereTheTimeGoes(s.Answer)),
+		Placements: b.ids.link("placement", b.Placements(s)),
+		Others:     b.ids.link("benchmarks", b.Others(s)),
+		Provenance: b.ids.link("run", b.Provenance(s.Result)),
+		CSS:        template.CSS(chart.CSS + pageCSS), Script: newScript(linksJS, flameJS),
+	}
+	v.Severe, v.Mild = r.NoticesBySeverity()
+	if len(r.History) > 1 {
+		v.Trends = b.ids.link("trend", b.Trends(r))
+	}
+	for _, arm := range s.Arms {
+		if arm.About != "" {
+			v.Arms = append(v.Arms, armKey{b.Arm(arm.ID), arm.About})
+		}
+	}
+	b.addComparisons(&v, s.Measured())
 	var csv strings.Builder
 	if err := export.CSV(&csv, r); err != nil {
 		return err
 	}
-	hash := sha256.Sum256([]byte(pageJS))
-	v := view{
-		Title: s.Title(), Subtitle: s.Subtitle(), Answers: s.Headlines, Headline: b.Headline(s, false), Legend: s.Legend(), Work: s.Work(),
-		Others: b.Others(s), Placements: b.Placements(s), Provenance: b.Provenance(s.Result), Flames: b.flames,
-		CSV: template.URL("data:text/csv;base64," + base64.StdEncoding.EncodeToString([]byte(csv.String()))),
-		CSS: template.CSS(chart.CSS + pageCSS), Script: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-	}
-	v.Severe, v.Mild = r.NoticesBySeverity()
-	for _, section := range s.HeadlineSections() {
-		v.Tiers = append(v.Tiers, b.Section(section))
-	}
-	v.Tiers = append(v.Tiers, b.Footprints(s)...)
-	if r.Changes != nil {
-		v.Changes = &changes{Sentence: r.ChangeSentence(), Passed: r.Changes.ExitCode() == 0,
-			Problems: r.Changes.Failures, Warnings: r.Changes.Warnings, Regressions: b.Regressions(r)}
-		v.Changes.Moved, v.Changes.Rest = b.Changes(r)
-	}
-	if len(r.History) > 1 {
-		v.Trends = b.Trends(r)
-	}
-	measured := s.Measured()
-	v.Profiled = len(measured) > 0
-	if len(measured) > 1 {
-		v.Overview = append(b.Overview(s), b.Scaling(s)...)
-	}
-	for _, c := range measured {
-		part := b.section(c)
-		part.Open = len(measured) <= openLimit
-		if p := b.profiles(c); len(p.Kinds) > 0 {
-			p.Open = len(v.Profiles) == 0
-			part.HasProfiles = true
-			v.Profiles = append(v.Profiles, p)
-		}
-		v.Comparisons = append(v.Comparisons, part)
+	v.CSV = template.URL("data:text/csv;base64," + base64.StdEncoding.EncodeToString([]byte(csv.String())))
+	var err error
+	if v.Flames, err = b.flames.packed(); err != nil {
+		return err
 	}
 	return reportTemplate.Execute(w, v)
 }
 
-func (b builder) section(c *summary.Comparison) section {
-	details, problems := c.Details()
-	part := section{ID: figure.Anchor(c), Title: c.FullTitle(), Figures: b.Comparison(c, details)}
-	if len(problems) > 0 {
-		part.Problems = []string{fmt.Sprintf("The curves and the guest's figures lack %s: %s.", human.Plural(len(problems), "sample"), human.List(problems))}
-	}
-	var gist []string
-	for _, arm := range c.Subjects() {
-		if cell := c.Main().Cell(arm); cell != nil && cell.Overhead != nil {
-			gist = append(gist, arm+" "+cell.Versus())
-		}
-	}
-	part.Gist = strings.Join(append(gist, c.Status()), " · ")
-	settings := []string{c.Plan.Pairing.About()}
-	if len(details) > 0 && details[0].Settings() != nil {
-		settings = append(settings, describe(details[0].Settings(), c.Plan.Unbatched))
-	}
-	if len(details) > 0 {
-		if counted, retaken := details[0].Turns(); retaken > 0 {
-			settings = append(settings, fmt.Sprintf("Turns: %s counted, %s disturbed from outside and taken again.", human.Int(counted), human.Int(retaken)))
-		}
-	}
-	for _, arm := range c.Arms {
-		for _, g := range c.Guests(arm) {
-			if len(g.Args) > 0 {
-				settings = append(settings, fmt.Sprintf("The arm %s runs %s with %s.", arm, g.Plugin, summary.Args(g)))
-			}
-		}
-	}
-	part.Settings = strings.TrimSpace(strings.Join(settings, " "))
-	return part
+func (b builder) answer(s *summary.Summary) answer {
+	return answer{s.Answer.Conclusion(), b.AnswerChart(s, true), b.AnswerChart(s, false), b.AnswerTable(s.Answer), s.Answer.Key()}
 }
 
-func describe(s *results.Settings, unbatched []string) string {
-	batching := "off"
-	gates := "default feature gates"
-	switch {
-	case len(unbatched) > 0:
-		batching = "on except with " + human.And(unbatched)
-	case s.OpportunisticBatching:
-		batching = "on"
+// overview returns nil for a result with none of schedbench's benchmarks.
+func (b builder) overview(s *summary.Summary) *overview {
+	if len(s.Sections()) == 0 {
+		return nil
 	}
-	if len(s.FeatureGates) > 0 {
-		gates = "feature gates " + strings.Join(s.FeatureGates, ", ")
+	const id = "overview"
+	return &overview{
+		Tables: b.ids.link(id, b.Tables(s)), Scaling: b.ids.link(id, b.Scaling(s)), Overheads: b.ids.link(id, b.Overheads(s)),
+		Legend: s.Legend(), SpreadsTitle: summary.SpreadsTitle, Spreads: s.Answer.Spreads(), Work: s.Work(),
 	}
-	return fmt.Sprintf("Scheduler: parallelism %d, opportunistic batching %s, %s.", s.Parallelism, batching, gates)
+}
+
+// changes returns nil for a report with no base.
+func (b builder) changes(r *summary.Report) *changes {
+	if r.Changes == nil {
+		return nil
+	}
+	const id = "changes"
+	moved, rest := b.Changes(r)
+	c := &changes{
+		Sentence: r.ChangeSentence(), Passed: r.Changes.ExitCode() == 0, Problems: r.Changes.Failures, Warnings: r.Changes.Warnings,
+		Moved: b.ids.link(id, moved), Rest: rest,
+	}
+	for _, found := range b.Regressions(r) {
+		c.Regressions = append(c.Regressions, regression{found, b.ids.link(id, found.Profiles)})
+	}
+	return c
 }

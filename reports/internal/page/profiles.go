@@ -1,8 +1,7 @@
 package page
 
 import (
-	"net/url"
-	"path/filepath"
+	"cmp"
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stacks"
@@ -13,29 +12,29 @@ import (
 // profiles is the part of the page for one comparison's profiles.
 type profiles struct {
 	ID, Title, Pairing string
-	Open               bool
 	Kinds              []profileKind
 }
 
 type profileKind struct {
-	Title, Note string
-	Problems    []string
-	Differences []figure.Figure
-	Sites       []figure.Figure
+	ID, Title, Note    string
+	Problems           []string
+	Differences, Sites []linked
 	// Graphs are the flame graphs to choose from.
 	Graphs []graph
-	Files  []link
+	// Files are named, and not linked, since a page is often sent without its folder.
+	Files []string
 }
 
-// graph offers an arm's flame graphs, by their indexes in [flames.Trees].
+// graph offers a flame graph: that of Trees, or if Less is set, of what they add to those.
 type graph struct {
-	Arm string
-	// Process is -1 if the scheduler's own stacks are all there is.
-	Own, Process int
-	Selected     bool
+	Title    string
+	Trees    armTrees
+	Less     *armTrees
+	Selected bool
 }
 
-type link struct{ Text, URL string }
+// armTrees are an arm's indexes in [flames.Trees]. Process is -1 if the scheduler's own stacks are all there is.
+type armTrees struct{ Own, Process int }
 
 var profileNotes = map[results.ProfileKind]string{
 	results.AllocsProfile: "The Go heap only. What a guest allocates in its own memory is in the comparison's figures, and not here.",
@@ -47,50 +46,56 @@ func (b builder) profiles(c *summary.Comparison) profiles {
 	set := c.Profiles()
 	for _, kind := range stacks.Kinds {
 		if files := set.Of(kind); len(files) > 0 {
-			part.Kinds = append(part.Kinds, b.profileKind(c, kind, files))
+			part.Kinds = append(part.Kinds, b.profileKind(part.ID+"."+string(kind), c, files))
 		}
 	}
 	return part
 }
 
-func (b builder) profileKind(c *summary.Comparison, kind results.ProfileKind, files stacks.Set) profileKind {
-	k := profileKind{Title: figure.ProfileTitles[kind], Note: profileNotes[kind]}
+// profileKind takes the arms' files of one kind, with the reference's first.
+func (b builder) profileKind(id string, c *summary.Comparison, files stacks.Set) profileKind {
+	kind := files[0].Kind
+	k := profileKind{ID: id, Title: figure.ProfileTitles[kind], Note: profileNotes[kind]}
 	reference := files.Arm(c.Reference)
-	subject := ""
-	if arms := c.Subjects(); len(arms) > 0 {
-		subject = arms[0]
-	}
+	var referenceTrees armTrees
+	var differences, sites []figure.Figure
+	var added []graph
 	for _, file := range files {
+		name := c.Names.Name(file.Arm)
 		if file.Err != nil {
-			k.Problems = append(k.Problems, "The profile of "+file.Arm+" cannot be shown: "+file.Err.Error()+".")
+			k.Problems = append(k.Problems, "The profile of "+name+" cannot be shown: "+file.Err.Error()+".")
 			continue
 		}
-		if reference != nil && file != reference && file.Arm != results.ArmNone && !c.IsControl(file.Arm) && file.Kind != results.GuestProfile {
-			k.Differences = append(k.Differences, b.SiteDifference(file.Arm+" minus "+c.Reference, file, reference))
+		if kind == results.CPUProfile {
+			k.Note = cmp.Or(k.Note, figure.TicksNote(file))
 		}
-		k.Sites = append(k.Sites, b.Sites(file))
-		g := graph{Arm: file.Arm, Own: b.flames.add(file.Own), Process: -1, Selected: file.Arm == subject}
-		if file.Process != nil {
-			g.Process = b.flames.add(file.Process)
-		}
-		k.Graphs = append(k.Graphs, g)
-		if target := b.linkTo(filepath.Join(c.Folder.Dir, file.File)); target != "" {
-			k.Files = append(k.Files, link{file.Arm, target})
+		trees := b.addTrees(file)
+		subjects := c.Subjects()
+		k.Graphs = append(k.Graphs, graph{Title: name, Trees: trees, Selected: len(subjects) > 0 && file.Arm == subjects[0]})
+		k.Files = append(k.Files, file.File)
+		sites = append(sites, b.Sites(file))
+		switch {
+		case file == reference:
+			referenceTrees = trees
+		case reference != nil && file.Arm != results.ArmNone && !c.IsControl(file.Arm) && kind != results.GuestProfile:
+			title := name + " minus " + c.Reference
+			differences = append(differences, b.SiteDifference(title, file, reference))
+			added = append(added, graph{Title: title, Trees: trees, Less: &referenceTrees})
 		}
 	}
+	k.Graphs = append(k.Graphs, added...)
+	k.Differences = b.ids.link(id, differences)
+	k.Sites = b.ids.link(id, sites)
 	return k
 }
 
-// Shared reports whether the API server shares the profiles.
-func (k profileKind) Shared() bool { return k.Graphs[0].Process >= 0 }
-
-// linkTo gives the URL of a file relative to the page, or "" if there is none.
-func (b builder) linkTo(path string) string {
-	dir, dirErr := filepath.Abs(b.dir)
-	path, pathErr := filepath.Abs(path)
-	relative, err := filepath.Rel(dir, path)
-	if dirErr != nil || pathErr != nil || err != nil {
-		return ""
+func (b builder) addTrees(file *stacks.File) armTrees {
+	trees := armTrees{Own: b.flames.add(file.Own), Process: -1}
+	if file.Process != nil {
+		trees.Process = b.flames.add(file.Process)
 	}
-	return (&url.URL{Path: filepath.ToSlash(relative)}).String()
+	return trees
 }
+
+// Shared reports whether the API server shares the profiles.
+func (k profileKind) Shared() bool { return k.Graphs[0].Trees.Process >= 0 }

@@ -81,13 +81,18 @@ func (b *browser) record(event any) {
 	}
 }
 
+// window is the size of a browser's, in pixels.
+type window struct{ width, height int64 }
+
+var desktop, phone, smallPhone = window{1280, 800}, window{390, 720}, window{360, 640}
+
 // run is a subtest on a fresh load of the page, which must cause no fault.
-func (b *browser) run(t *testing.T, name string, r *report.Report, width int64, test func()) {
+func (b *browser) run(t *testing.T, name string, r *report.Report, w window, test func()) {
 	t.Run(name, func(t *testing.T) {
 		b.t = t
 		path := filepath.Join(t.TempDir(), "report.html")
 		must(t, r.WriteFile(path, report.HTML))
-		b.do(chromedp.EmulateViewport(width, 800), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
+		b.do(chromedp.EmulateViewport(w.width, w.height), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
 		test()
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -124,7 +129,10 @@ func (b *browser) text(selector string) string {
 const layoutFaults = `(() => {
 	for (const details of document.querySelectorAll("details")) details.open = true;
 	const root = document.documentElement, faults = root.scrollWidth > root.clientWidth ? ["the page scrolls sideways"] : [];
-	for (const svg of document.querySelectorAll("svg")) {
+	for (const link of document.querySelectorAll("nav a")) {
+		if (link.getBoundingClientRect().right > root.clientWidth) faults.push("the link " + link.textContent + " is cut off");
+	}
+	for (const svg of [...document.querySelectorAll("svg")].filter(svg => svg.checkVisibility())) {
 		const frame = svg.viewBox.baseVal, labels = [...svg.querySelectorAll("text")].map(text => [text.textContent, text.getBBox()]);
 		labels.forEach(([name, a], i) => {
 			if (a.x < frame.x || a.y < -1 || a.x + a.width > frame.x + frame.width || a.y + a.height > frame.height + 1) faults.push(name + " is cut off");
@@ -143,8 +151,16 @@ func TestBrowser(t *testing.T) {
 	}
 	b := startBrowser(t)
 	measured := open(t, realResult)
-	b.run(t, "navigation", measured, 1280, b.testNavigation)
-	b.run(t, "flame graph", measured, 1280, b.testFlameGraph)
+	b.run(t, "navigation", measured, desktop, b.testNavigation)
+	b.run(t, "flame graph", measured, desktop, b.testFlameGraph)
+	b.run(t, "flame graph's search", measured, desktop, b.testFlameSearch)
+	b.run(t, "flame graph of a difference", open(t, newFixture(results.Cluster).write(t)), desktop, b.testFlameDifference)
+	b.run(t, "charts in line with their tables", open(t, defaultResult), desktop, b.testAlignment)
+	for name, r := range map[string]*report.Report{"default suite": open(t, defaultResult), "format 1": measured} {
+		for _, w := range []window{desktop, phone} {
+			b.run(t, fmt.Sprintf("first screen of the %s, %d px", name, w.width), r, w, b.testFirstScreen)
+		}
+	}
 
 	before := hostileFixture()
 	after := hostileFixture()
@@ -153,9 +169,9 @@ func TestBrowser(t *testing.T) {
 	earlier := newFixture(results.Cycle)
 	earlier.comparisons[0].Nodes = 100
 	changed := compare(t, before.write(t), after.write(t))
-	for name, r := range map[string]*report.Report{"real": measured, "three tiers": open(t, threeGuests().write(t)),
+	for name, r := range map[string]*report.Report{"real": measured, "default suite": open(t, defaultResult), "three tiers": open(t, threeGuests().write(t)),
 		"long names": changed, "trend": open(t, earlier.write(t), realResult)} {
-		b.run(t, "layout on a phone, "+name, r, 360, func() {
+		b.run(t, "layout on a phone, "+name, r, smallPhone, func() {
 			if faults := evaluate[[]string](b, "%s", layoutFaults); len(faults) > 0 {
 				b.t.Errorf("%q", slices.Compact(faults))
 			}
@@ -164,8 +180,9 @@ func TestBrowser(t *testing.T) {
 
 	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	must(t, err)
-	b.run(t, "no JavaScript", measured, 1280, func() {
-		for selector, want := range map[string]bool{"#summary svg": true, "#comparisons table": true, "#profiles table": true, ".controls": false} {
+	b.run(t, "no JavaScript", measured, desktop, func() {
+		b.click("#profiles summary")
+		for selector, want := range map[string]bool{"#summary svg": true, "#summary table": true, "#overview table": true, ".controls": false} {
 			if got := evaluate[bool](b, `document.querySelector(%q).checkVisibility()`, selector); got != want {
 				b.t.Errorf("%s is visible: %v, want %v", selector, got, want)
 			}
@@ -174,58 +191,57 @@ func TestBrowser(t *testing.T) {
 }
 
 func (b *browser) testNavigation() {
-	if bottom := evaluate[float64](b, `document.querySelector("#summary svg").getBoundingClientRect().bottom`); bottom > 800 {
-		b.t.Errorf("the first chart ends at %v px, below the first screen", bottom)
+	if open := evaluate[int](b, `document.querySelectorAll("#profiles details[open]").length`); open > 0 {
+		b.t.Errorf("%d profiles start unfolded", open)
 	}
-	for _, id := range []string{"guide", "overview", "comparisons", "profiles", "run", "summary"} {
+	for _, id := range []string{"guide", "time", "overview", "comparisons", "profiles", "run", "summary"} {
 		b.click(`nav a[href="#` + id + `"]`)
-		if top := evaluate[float64](b, `document.getElementById(%q).getBoundingClientRect().top`, id); top < 30 || top > 750 {
+		if top := evaluate[float64](b, `document.getElementById(%q).getBoundingClientRect().top`, id); top < 0 || top > 750 {
 			b.t.Errorf("after a click on its link, %s is at %v px", id, top)
 		}
 	}
+	const figure = realClusterID + ".latency-by-extension-point"
+	evaluate[string](b, `location.hash = %q`, figure)
+	b.do(chromedp.WaitVisible(chromedp.CSS(`[id="` + figure + `"]`)))
 	b.click(`a[href="#` + realClusterID + `-profiles"]`)
 	if !evaluate[bool](b, `document.getElementById(%q).open`, realClusterID+"-profiles") {
 		b.t.Error("a link did not unfold its target")
 	}
 }
 
-func (b *browser) testFlameGraph() {
-	const part = `[id="` + realClusterID + `-profiles"]`
-	const flame, status = part + " .flame ", part + " .status"
-	b.click(part + " summary")
-	b.do(chromedp.WaitVisible(chromedp.CSS(flame + ".frames button")))
-	rootCost := func() float64 {
-		return numbers(b.t, evaluate[string](b, `document.querySelector(%q).title`, flame+".frames button"))[0]
-	}
-	own := rootCost()
-	table := evaluate[string](b, `document.querySelector(%q).textContent`, part+" .sites figure:nth-child(2) tr:last-child td.number")
-	shows(b.t, "the table beside the graph", table, own)
+// wordsBeforeChart counts the words that are shown above the first chart that is shown, and gives the bottoms of the conclusion and of that chart.
+const wordsBeforeChart = `(() => {
+	const charts = [...document.querySelectorAll("#summary svg")].filter(svg => svg.checkVisibility());
+	const before = document.createRange();
+	before.setStart(document.body, 0);
+	before.setEndBefore(charts[0]);
+	getSelection().addRange(before);
+	return {
+		words: getSelection().toString().trim().split(/\s+/).length, charts: charts.length,
+		conclusionEnd: document.querySelector(".conclusion").getBoundingClientRect().bottom, chartEnd: charts[0].getBoundingClientRect().bottom, window: innerHeight,
+	};
+})()`
 
-	width := func() float64 {
-		return evaluate[float64](b, `parseFloat(document.querySelector(%q).style.width)`, flame+".frames button:nth-child(2)")
+func (b *browser) testFirstScreen() {
+	screen := evaluate[struct{ Words, Charts, ConclusionEnd, ChartEnd, Window float64 }](b, "%s", wordsBeforeChart)
+	if screen.Words > 60 || screen.Words < 20 || screen.Charts != 1 || screen.ConclusionEnd > screen.ChartEnd || screen.ChartEnd > screen.Window {
+		b.t.Errorf("the first screen is %+v", screen)
 	}
-	before := width()
-	b.click(flame + ".frames button:nth-child(2)")
-	if before >= 100 || width() != 100 || strings.HasPrefix(b.text(status), "all") {
-		b.t.Errorf("a click took a frame from %v%% to %v%%, and the status is %q", before, width(), b.text(status))
-	}
-	b.click(flame + ".controls button")
-	if width() != before {
-		b.t.Errorf("after a reset the frame has %v%%, want %v%%", width(), before)
-	}
+}
 
-	matches := func() int { return evaluate[int](b, `document.querySelectorAll(%q).length`, flame+".match") }
-	b.do(chromedp.SendKeys(chromedp.CSS(flame+"[type=search]"), "(*Scheduler)"))
-	if matches() == 0 || !strings.HasPrefix(b.text(flame+"output"), "Matches: ") {
-		b.t.Errorf("the search marks %d frames and says %q", matches(), b.text(flame+"output"))
-	}
-	b.do(chromedp.SendKeys(chromedp.CSS(flame+"[type=search]"), "(nothing"))
-	if matches() != 0 || b.text(flame+"output") != "No match" {
-		b.t.Errorf("a search for nothing marks %d frames and says %q", matches(), b.text(flame+"output"))
-	}
+// misalignments gives, for each label of a chart's row, how far its middle is from that of the table's row.
+const misalignments = `(() => {
+	for (const details of document.querySelectorAll("details")) details.open = true;
+	const middle = element => element.getBoundingClientRect().top + element.getBoundingClientRect().height / 2;
+	return [...document.querySelectorAll("figure.aligned")].flatMap(figure => {
+		const labels = [...figure.querySelectorAll('text[x="0"]')];
+		return [...figure.querySelectorAll("tbody tr")].map((row, i) => Math.abs(middle(row) - middle(labels[i])));
+	});
+})()`
 
-	b.click(flame + "[type=checkbox]")
-	if whole := rootCost(); whole <= own {
-		b.t.Errorf("the whole process costs %v ns, and the scheduler alone %v ns", whole, own)
+func (b *browser) testAlignment() {
+	const mostPixels = 4
+	if rows := evaluate[[]float64](b, "%s", misalignments); len(rows) < 100 || slices.Max(rows) > mostPixels {
+		b.t.Errorf("of %d rows, one is %v px out of line", len(rows), slices.Max(rows))
 	}
 }

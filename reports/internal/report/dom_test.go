@@ -1,6 +1,9 @@
 package report_test
 
 import (
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
 	"math"
 	"regexp"
 	"slices"
@@ -77,12 +80,20 @@ func (e element) first(tag, prefix string) element {
 }
 
 // cell returns the text under a heading, in the first row that starts with names.
+// The first of those may also be the start of the subheading above the row.
 func (e element) cell(heading string, names ...string) string {
 	e.t.Helper()
 	column := slices.IndexFunc(e.all("th"), func(th element) bool { return strings.HasPrefix(th.text(), heading) })
+	wanted := names
 	for _, row := range e.all("tr") {
 		cells := row.all("td")
-		if column >= 0 && len(cells) > 0 && slices.EqualFunc(names, cells[:len(names)], func(name string, td element) bool { return td.text() == name }) {
+		switch {
+		case len(cells) == 1 && cells[0].attr("colspan") != "":
+			wanted = names
+			if len(names) > 1 && strings.HasPrefix(cells[0].text()+" ", names[0]+" ") {
+				wanted = names[1:]
+			}
+		case column >= 0 && len(cells) > 0 && slices.EqualFunc(wanted, cells[:len(wanted)], func(name string, td element) bool { return td.text() == name }):
 			return cells[column].text()
 		}
 	}
@@ -134,4 +145,17 @@ func shows(t *testing.T, what, text string, want ...float64) {
 	if len(got) < len(want) || !slices.EqualFunc(got[:len(want)], want, near) {
 		t.Errorf("%s shows %q, want %v", what, text, want)
 	}
+}
+
+// flameFunctions lists the functions of a page's flame graphs.
+func (e element) flameFunctions() (names []string) {
+	e.t.Helper()
+	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(e.id("flames").attr("data-packed"))))
+	must(e.t, err)
+	var data struct{ Functions [][2]string }
+	must(e.t, json.NewDecoder(unpacked).Decode(&data))
+	for _, function := range data.Functions {
+		names = append(names, function[1])
+	}
+	return names
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"github.com/schedbench/schedbench/internal/point"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/report"
 )
@@ -74,7 +74,7 @@ func (f *fixture) write(t testing.TB) string {
 		Started: started, Ended: started.Add(time.Minute), Plan: results.Plan{Suite: "default", Profiles: true, Comparisons: f.comparisons},
 		Machine:  results.Machine{OS: "linux", Arch: "amd64", CPU: "Test CPU", Cores: 2, GOMAXPROCS: 2},
 		Versions: results.Versions{Kubernetes: "v1.37.2", Commit: "0123456789abcdef"},
-		Guests:   []results.Guest{{Plugin: "NodeNumber", Arm: "wasm", SHA256: strings.Repeat("ab", 32), Bytes: 1_900_000, Interface: "sdk"}},
+		Guests:   []results.Guest{{Plugin: "NodeNumber", Arm: "wasm", File: "mine.wasm", SHA256: strings.Repeat("ab", 32), Bytes: 1_900_000, Interface: "sdk"}},
 	}
 	var bench strings.Builder
 	for i, c := range f.comparisons {

@@ -25,7 +25,7 @@ const (
 	Text Format = "text"
 	// Markdown is the same, for a pull request.
 	Markdown Format = "markdown"
-	// SVG is the headline's chart, for light and dark pages.
+	// SVG is the answer's chart, for light and dark pages.
 	SVG Format = "svg"
 	// CSV has a row for each arm of each metric.
 	CSV Format = "csv"
@@ -55,12 +55,15 @@ func FormatOf(path string) (Format, error) {
 	return format, nil
 }
 
-// write takes the folder from which a page's links start.
-func (r *Report) write(w io.Writer, format Format, dir string) error {
+// WriteBrief writes the start of the [Text], cut to fit a screen.
+func (r *Report) WriteBrief(w io.Writer) error { return digest.Brief(&r.content).WriteText(w) }
+
+// Write writes the report to w.
+func (r *Report) Write(w io.Writer, format Format) error {
 	head := r.content.Head()
 	switch format {
 	case HTML:
-		return page.Write(w, &r.content, dir)
+		return page.Write(w, &r.content)
 	case Text:
 		return digest.Report(&r.content).WriteText(w)
 	case Markdown:
@@ -70,7 +73,7 @@ func (r *Report) write(w io.Writer, format Format, dir string) error {
 	case JSON:
 		return export.JSON(w, &r.content)
 	case SVG:
-		poster := figure.NewMaker(head).Headline(head, true)
+		poster := figure.NewMaker(&r.content).AnswerChart(head, true)
 		if poster == nil {
 			return errors.New(head.Result.Path + " has no sample to draw; the html format says what went wrong")
 		}

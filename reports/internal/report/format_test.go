@@ -14,8 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/net/html"
-
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/report"
 )
@@ -97,7 +95,7 @@ func TestNamesStayText(t *testing.T) {
 	page := pageOf(t, r)
 	page.id("summary").has("=<img>\"'&`|[x](y)@z", "</p><img src=x>")
 	page.id("profiles").has("plugin.<svg><b>")
-	if len(page.all("img")) != 0 || len(page.all("script")) != 2 || !json.Valid([]byte(page.id("flames").text())) {
+	if len(page.all("img")) != 0 || len(page.all("script")) != 1 || !slices.Contains(page.flameFunctions(), "plugin.<svg><b>") {
 		t.Error("a name became markup")
 	}
 	for decoder := xml.NewDecoder(strings.NewReader(render(t, r, report.SVG))); ; {
@@ -114,7 +112,7 @@ func TestNamesStayText(t *testing.T) {
 		t.Error("the CSV has a formula")
 	}
 	// What is within a code span or a fence is shown as it is.
-	inert := regexp.MustCompile("```sh\n.*\n```|`` .*? ``|: `[^`]*`|<br>|</?details>|</?summary>")
+	inert := regexp.MustCompile("```sh\n.*\n```|(?s:```text\n.*?\n```)|`` .*? ``|: `[^`]*`|<br>|</?details>|</?summary>")
 	for line := range strings.Lines(inert.ReplaceAllString(render(t, r, report.Markdown), "")) {
 		bare := strings.NewReplacer(`\<`, "", `\[`, "", "\\`", "", "@\u200b", "").Replace(line)
 		if strings.ContainsAny(bare, "<[`@") {
@@ -127,6 +125,9 @@ func TestNamesStayText(t *testing.T) {
 		}
 	}
 }
+
+// packedData is the base64 of a page, which may spell anything.
+var packedData = regexp.MustCompile(`(data-packed="|base64,)[^"]*`)
 
 func TestEveryFormatTakesOddResults(t *testing.T) {
 	const prefix = "BenchmarkCycle/plugin=P/workload=w/nodes=5"
@@ -145,7 +146,7 @@ func TestEveryFormatTakesOddResults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := writeFile(t, filepath.Join(t.TempDir(), "bench.txt"), []byte(text))
 			for _, format := range formats {
-				if out := render(t, compare(t, path, path), format); strings.Contains(out, "NaN") || strings.Contains(out, "+Inf") || strings.Contains(out, "%!") {
+				if out := packedData.ReplaceAllString(render(t, compare(t, path, path), format), ""); strings.Contains(out, "NaN") || strings.Contains(out, "+Inf") || strings.Contains(out, "%!") {
 					t.Errorf("%s has a broken number", format)
 				}
 			}
@@ -153,31 +154,25 @@ func TestEveryFormatTakesOddResults(t *testing.T) {
 	}
 }
 
-func TestLinksLeadSomewhere(t *testing.T) {
-	result, err := results.Open(newFixture(results.Cycle, results.Cluster).write(t))
-	must(t, err)
-	path := filepath.Join(t.TempDir(), "new folder", "report.html")
-	must(t, report.New(result).WriteFile(path, report.HTML))
-	data, err := os.ReadFile(path)
-	must(t, err)
-	root, err := html.Parse(strings.NewReader(string(data)))
-	must(t, err)
-	page := element{t, root}
-	files := 0
+func TestEveryLinkStaysOnThePageAndEveryFigureHasOne(t *testing.T) {
+	dir := newFixture(results.Cycle, results.Cluster).write(t)
+	page := pageOf(t, compare(t, dir, dir))
+	links := map[string]bool{}
 	for _, a := range page.all("a") {
 		target, err := url.Parse(a.attr("href"))
 		must(t, err)
-		if target.Fragment != "" {
+		if target.Scheme != "data" {
 			page.id(target.Fragment)
-		} else if target.Scheme != "data" {
-			_, err := os.Stat(filepath.Join(filepath.Dir(path), target.Path))
-			must(t, err)
-			files++
+			links[target.Fragment] = target.Path == ""
 		}
 	}
-	if want := len(result.Folders[0].Run.Profiles); files != want {
-		t.Errorf("the page links %d files, want %d", files, want)
+	parts := append(page.all("figure"), page.id(cycleID), page.id(clusterID+"-profiles"))
+	for _, part := range parts {
+		if id := part.attr("id"); !links[id] || page.id(id).Node != part.Node {
+			t.Errorf("no link leads to %q: %.80s", id, part.text())
+		}
 	}
+	page.id("profiles").has("in the result folder, and not in this page", "profiles/0-1-cpu.pprof")
 }
 
 func TestWriteFileLosesNothing(t *testing.T) {
@@ -241,11 +236,12 @@ func TestTableFitsATerminal(t *testing.T) {
 	var out strings.Builder
 	must(t, report.New(result).Write(&out, report.Text))
 	var arms []string
-	for line := range strings.Lines(out.String()) {
+	_, tiers, _ := strings.Cut(out.String(), "Cluster tier")
+	for line := range strings.Lines(tiers) {
 		if len([]rune(line)) > 101 {
 			t.Errorf("too wide: %s", line)
 		}
-		if words := strings.Fields(line); strings.HasPrefix(line, "  ") && slices.Contains(f.comparisons[1].Arms, words[0]) {
+		if words := strings.Fields(line); strings.HasPrefix(line, " ") && slices.Contains(f.comparisons[1].Arms, words[0]) {
 			arms = append(arms, words[0])
 		}
 	}

@@ -89,6 +89,10 @@ func TestHistoryPageInABrowser(t *testing.T) {
 		search.dispatchEvent(new Event("input"));
 		return [...document.querySelectorAll("figure")].filter(figure => figure.offsetHeight > 0).length;
 	})()`)
+	const hiddenLink = `[...document.querySelectorAll("#changes a")].find(a => document.querySelector(a.hash).hidden)`
+	if !evaluate[bool](b, `(a => { a.click(); return document.querySelector(a.hash).offsetHeight > 0 })(%s)`, hiddenLink) {
+		t.Error("a link to a series that is filtered out does not show it")
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if shown != 3 || len(b.faults) > 0 {

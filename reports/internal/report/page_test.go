@@ -32,14 +32,14 @@ func TestSummarySaysWhatTheDataAllows(t *testing.T) {
 		want   []string
 	}{
 		"slower": {func(f *fixture) { f.noise = 0 },
-			[]string{"own calls is 15.0 µs against 10.0 µs, or 1.50× (1.50–1.50)"}},
-		"equal":     {func(f *fixture) { f.costs["wasm"] = f.costs["native"] }, []string{"shows no clear change"}},
+			[]string{"In the plugin's own calls, a pod takes 1.50× as long"}},
+		"equal":     {func(f *fixture) { f.costs["wasm"] = f.costs["native"] }, []string{"This run cannot tell wasm from"}},
 		"one round": {func(f *fixture) { f.comparisons[0].Rounds = 1 }, []string{"too few rounds to tell the arms apart", "Too few rounds."}},
 		"noisy":     {func(f *fixture) { f.noise = 0.2 }, []string{"High noise."}},
 		"no twin": {func(f *fixture) {
 			f.noise = 0
 			f.comparisons[0].Arms = []string{"wasm"}
-		}, []string{"own calls is 15.0 µs (", "no reference arm"}},
+		}, []string{"With wasm the result is 15.0 µs, and there is no reference"}},
 		"unverified": {func(f *fixture) { f.edit = func(r *results.Run) { r.Verification.Skipped = true } }, []string{"Verification skipped."}},
 		"failed": {func(f *fixture) {
 			f.edit = func(r *results.Run) {
@@ -47,7 +47,7 @@ func TestSummarySaysWhatTheDataAllows(t *testing.T) {
 				r.Plan.Comparisons = append(r.Plan.Comparisons, lost)
 				r.Failures = []results.Failure{{Comparison: lost.ID(), Arm: "wasm", Round: 1, Cause: "the guest trapped", Log: "logs/1.log"}}
 			}
-		}, []string{"the guest trapped", "1.log", "3 of 23 planned samples", "No sample of this plugin finished."}},
+		}, []string{"the guest trapped", "1.log", "3 of 23 planned samples", "Read first: incomplete.", "Lost basic, 9 nodes wasmnot measured"}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -55,8 +55,8 @@ func TestSummarySaysWhatTheDataAllows(t *testing.T) {
 			test.change(f)
 			summary := pageOf(t, open(t, f.write(t))).id("summary")
 			summary.has(test.want...)
-			if len(summary.all("svg")) != 1 {
-				t.Errorf("the summary has %d charts, want 1", len(summary.all("svg")))
+			if charts := len(summary.all("svg")); charts != 2 {
+				t.Errorf("the summary has %d charts, want a wide and a narrow one", charts)
 			}
 		})
 	}
@@ -76,13 +76,15 @@ func TestBreakdownCountsMissingAndSkippedPoints(t *testing.T) {
 	f.costs["wasm"] = []cost{{"Filter", 6000, 0.5}, {"PreScore", 12000, 1}}
 	page := exactPage(t, f)
 	for _, id := range []string{cycleID, clusterID} {
-		figure := page.id(id).first("figure", "Which extension point pays: wasm minus native")
-		for point, want := range map[string]float64{"Filter": 1000, "PreScore": 12000, "Score": -9000, "Sum": 4000} {
-			shows(t, point, figure.cell("Difference", point), want)
+		figure := page.id(id).first("figure", "Where the time goes")
+		for point, want := range map[string]float64{"Filter": 1000, "PreScore": 12000, "Score": -9000} {
+			shows(t, point, figure.cell("Time per pod", point), want)
 		}
-		shows(t, "the sum of wasm", figure.cell("wasm", "Sum"), 15000)
-		figure.has("wasm minus native is +4.00 µs per pod. PreScore adds most: 12.0 µs. The 9.00 µs less at Score is work that has moved")
+		figure.has("With wasm, most is added at PreScore. The 9.00 µs less at Score is work that has moved")
 	}
+	shows(t, "wasm's own calls", page.id(cycleID).first("figure", "Where the time goes").cell("Time per pod", "A pod with wasm"), 15000)
+	// Both arms bind 500 pods/s, so what the points add is made up for elsewhere.
+	shows(t, "the cluster's rest", page.id(clusterID).first("figure", "Where the time goes").cell("Time per pod", "Outside the points"), -4000)
 }
 
 func TestSampleFilesAreShown(t *testing.T) {
@@ -218,7 +220,7 @@ func TestTrendFollowsTheTimeOfTheRuns(t *testing.T) {
 	latest := filepath.Join(t.TempDir(), "latest")
 	must(t, os.Symlink(dirs[0], latest))
 	page := pageOf(t, open(t, append(dirs, latest)...))
-	page.id("summary").has("or 4.00×")
+	page.id("summary").has("takes 4.00× as long")
 	trend := page.id("trend").first("figure", "Plugin time per pod, wasm")
 	for number, want := range map[string]float64{"1": 2, "2": 3, "3": 4} {
 		shows(t, "result "+number, trend.cell("Overhead", number), want)
@@ -237,7 +239,7 @@ BenchmarkSort/arm=mine-8 1 3e12 ns/op
 --- FAIL: BenchmarkLost
 `))
 	page := pageOf(t, open(t, path))
-	page.id("summary").has("Some CPU", "BenchmarkLost")
+	page.id("summary").has("Some CPU", "BenchmarkLost", "ns/op, lower is better")
 	shows(t, "Parse", page.id("benchmarks").first("figure", "ns/op").cell("Median", "Parse"), 1300)
 	page.id("benchmarks").first("figure", "MB/s").has("higher is better")
 }

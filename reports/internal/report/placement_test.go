@@ -29,9 +29,10 @@ func TestPlacementAndWhatAnImportLeftOut(t *testing.T) {
 	page.id("summary").has("the extender at http://gpu.example is left out")
 	shares := page.id("placement").first("figure", "Pods with other best nodes")
 	packings := page.id("placement").first("figure", "Packing of")
-	if share, left := shares.cell("Share", "none"), packings.cell("Unschedulable", "none"); share != "25%" || left != "7" || !strings.HasPrefix(packings.cell("CPU spread", "none"), "12.5%") {
+	if share, left := shares.cell("Share", "none"), packings.cell("Unschedulable", "none"); share != "25%" || left != "7" || packings.cell("CPU spread", "none") != "12.5%" {
 		t.Errorf("none differs for %s, and leaves %s pods with a spread of %s", share, left, packings.cell("CPU spread", "none"))
 	}
+	shows(t, "the fullest node", packings.cell("Most CPU", "none"), 90)
 	const sentence = "none has other best nodes than native for 25% of 200 pods; wasm has the same best nodes as native for all 200 pods."
 	for _, format := range []report.Format{report.Text, report.Markdown} {
 		if out := oneLine(render(t, r, format)); !strings.Contains(out, sentence) {

@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +63,9 @@ func mean(unit string, values []float64) float64 {
 	return sum / float64(len(values))
 }
 
+// builtInName is what a report calls an arm of the real result.
+func builtInName(arm string) string { return strings.Replace(arm, "wasm", "Go wasm", 1) }
+
 func anchor(id string) string { return strings.NewReplacer("/", ".", "=", "-").Replace(id) }
 
 func TestRealPageAgreesWithItsSamples(t *testing.T) {
@@ -84,9 +86,10 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 			for _, arm := range c.Arms {
 				what := c.ID() + " " + arm + " " + unit
 				values := samples[[2]string{c.ID() + "/arm=" + arm, unit}]
-				row := []string{arm}
+				name := builtInName(arm)
+				row := []string{name}
 				if title == "Bytes allocated" {
-					row = []string{"host B", arm}
+					row = []string{"host B", name}
 				}
 				shows(t, what, figure.cell("Each round", row...), values...)
 				shows(t, what, figure.cell("Mean", row...), mean(unit, values))
@@ -99,8 +102,7 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 				}
 				shows(t, what+" overhead", figure.cell("Overhead", row...), ratio)
 				if arm == "wasm" && unit == "ns/op" {
-					_, sentence, _ := strings.Cut(page.id("summary").all("article")[0].text(), ", or ")
-					shows(t, "the headline", strings.Fields(sentence)[0], ratio)
+					shows(t, "the answer", page.id("summary").cell("own calls", name), ratio)
 				}
 			}
 		}
@@ -122,7 +124,7 @@ func TestRealLatenciesAgreeWithTheirSamples(t *testing.T) {
 		if heading == "Mean" {
 			want = mean(key[1], values)
 		}
-		shows(t, key[0]+" "+key[1], figure.cell(heading, point, arm), want)
+		shows(t, key[0]+" "+key[1], figure.cell(heading, point, builtInName(arm)), want)
 		checked++
 	}
 	if checked == 0 {
@@ -130,14 +132,13 @@ func TestRealLatenciesAgreeWithTheirSamples(t *testing.T) {
 	}
 }
 
-// In the cycle tier the points are all there is, so they add up to the whole.
+// In the cycle tier the points are all there is, so no time lies outside them.
 func TestRealBreakdownAddsUp(t *testing.T) {
 	page := pageOf(t, open(t, realResult)).id(realCycleID)
-	for _, arm := range []string{"native", "wasm"} {
-		sum := numbers(t, page.first("figure", "Which extension point pays: wasm").cell(arm, "Sum"))[0]
-		if whole := numbers(t, page.first("figure", "Plugin time").cell("Mean", arm))[0]; math.Abs(sum/whole-1) > 0.01 {
-			t.Errorf("the points of %s add up to %v ns, and the whole is %v ns", arm, sum, whole)
-		}
+	steps := page.first("figure", "Where the time goes")
+	steps.lacks("Outside the points")
+	for _, arm := range []string{"native", "Go wasm"} {
+		shows(t, arm, steps.cell("Time per pod", "A pod with "+arm), numbers(t, page.first("figure", "Plugin time").cell("Mean", arm))[0])
 	}
 }
 
@@ -158,7 +159,7 @@ func TestRealProfilesAgreeWithTheirFiles(t *testing.T) {
 		for _, s := range parsed.Sample {
 			total += s.Value[1]
 		}
-		figure := page.id(anchor(ref.Comparison)+"-profiles").first("figure", ref.Arm+"Over")
+		figure := page.id(anchor(ref.Comparison)+"-profiles").first("figure", builtInName(ref.Arm)+"Over")
 		shows(t, ref.File, figure.cell("Itself", "All functions"), float64(total)/float64(ref.Pods))
 		checked++
 	}
@@ -174,8 +175,12 @@ func BenchmarkPage(b *testing.B) {
 }
 
 func TestStoredProfilesStartBelowTheHarness(t *testing.T) {
-	functions := pageOf(t, open(t, realResult)).id("flames")
-	functions.has("drive.(*Cycle).Score", "drive.(*Cycle).Filter", "nodenumber.(*Plugin).PreScore")
-	functions.lacks("cycle.(*track)")
-	functions.lacks("cycle.Round")
+	functions := strings.Join(pageOf(t, open(t, realResult)).flameFunctions(), " ")
+	for function, want := range map[string]bool{
+		"drive.(*Cycle).Score": true, "drive.(*Cycle).Filter": true, "nodenumber.(*Plugin).PreScore": true, "cycle.(*track)": false, "cycle.Round": false,
+	} {
+		if strings.Contains(functions, function) != want {
+			t.Errorf("the flame graphs have %s: %t", function, !want)
+		}
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,9 +91,6 @@ func (r *Report) DefaultPath() string {
 	return head.Path + ".html"
 }
 
-// Write writes the report to w. A page's links to files start from the working directory.
-func (r *Report) Write(w io.Writer, format Format) error { return r.write(w, format, ".") }
-
 // WriteFile writes the report to path, whole or not at all. It refuses to
 // replace a file that the report was read from.
 func (r *Report) WriteFile(path string, format Format) error {
@@ -104,7 +100,7 @@ func (r *Report) WriteFile(path string, format Format) error {
 		}
 	}
 	var content bytes.Buffer
-	if err := r.write(&content, format, filepath.Dir(path)); err != nil {
+	if err := r.Write(&content, format); err != nil {
 		return err
 	}
 	if err := replaceFile(path, content.Bytes()); err != nil {

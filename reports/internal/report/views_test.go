@@ -24,19 +24,12 @@ func threeViews() *fixture {
 
 func TestTheAnswerIsThreeFiguresThatNameTheirCores(t *testing.T) {
 	r := open(t, threeViews().write(t))
-	const want = "With wasm instead of native (basic, 500 nodes), a pod costs 1.25× (1.25–1.25) on 1 core, 1.25× (1.25–1.25) on all 2 cores " +
-		"and 2.25× (2.25–2.25) in serial time. The scheduler on all 2 cores loses 200"
-	for name, text := range map[string]string{
-		"page": pageOf(t, r).id("summary").text(), "terminal": render(t, r, report.Text), "Markdown": render(t, r, report.Markdown),
-	} {
-		for _, want := range []string{want, "up to 1.0% of a pod's time is computed", "NodeNumber, basic, 500 nodes, 1 core", "Computed is the part"} {
-			if !strings.Contains(oneLine(text), want) {
-				t.Errorf("the %s lacks %q:\n%s", name, want, text)
-			}
-		}
+	for name, text := range texts(t, r) {
+		inOrder(t, name, text, "On all 2 cores, a pod takes 1.25× as long with wasm as with compiled-in (native) code. More cores move that towards serial time: 2.25×.",
+			"1 core", "all 2 cores", "serial time", "Up to 1.0% of a pod's time is computed", "NodeNumber, basic, 500 nodes, 1 core", "Computed is the part")
 	}
 	svg := render(t, r, report.SVG)
-	for _, want := range []string{"1 core", "all 2 cores", "serial time", "+25.0%", "+125.0%", "computed"} {
+	for _, want := range []string{"1 core", "all 2 cores", "serial time", "1.25×", "2.25×", "computed"} {
 		if !strings.Contains(svg, want) {
 			t.Errorf("the chart lacks %q", want)
 		}

@@ -2,11 +2,9 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
@@ -19,6 +17,10 @@ type Breakdown struct {
 	Shares         []Share
 	// Sum adds the points up in each round.
 	Sum Share
+	// Whole is a pod's time in the same rounds, within the points and outside them.
+	Whole Share
+
+	comparison *Comparison
 }
 
 // Share is the mean nanoseconds per pod spent at one extension point. An arm that
@@ -26,6 +28,9 @@ type Breakdown struct {
 type Share struct {
 	Point                 string
 	Arm, Reference, Added stats.Estimate
+
+	// added has the difference in each round.
+	added []float64
 }
 
 // Points lists the extension points at which any arm ran: the framework's in
@@ -75,7 +80,7 @@ func (c *Comparison) Breakdowns() []Breakdown {
 }
 
 func (c *Comparison) breakdown(arm string) Breakdown {
-	b := Breakdown{Arm: arm, Reference: c.Reference}
+	b := Breakdown{Arm: arm, Reference: c.Reference, comparison: c}
 	pods := c.pods(arm)
 	referencePods := c.pods(c.Reference)
 	rounds := slices.DeleteFunc(slices.Sorted(maps.Keys(pods)), func(round int) bool {
@@ -100,7 +105,25 @@ func (c *Comparison) breakdown(arm string) Breakdown {
 		b.Shares = append(b.Shares, c.share(point, own, reference))
 	}
 	b.Sum = c.share("Sum", sum, referenceSum)
+	b.Whole = b.Sum
+	if main := c.Main(); main.Unit == c.Tier.Info().Unit && main.Point == "" {
+		b.Whole = c.share("Whole", podTimes(main.Cell(arm), rounds), podTimes(main.Cell(c.Reference), rounds))
+	}
 	return b
+}
+
+// podTimes gives the time for a pod in some rounds, from a cell of the main metric. It is 0 for a nil cell, and where no pod was bound.
+func podTimes(cell *Cell, rounds []int) []float64 {
+	times := make([]float64, len(rounds))
+	if cell == nil {
+		return times
+	}
+	for i, value := range cell.Values {
+		if at, ok := slices.BinarySearch(rounds, cell.Round(i)); ok && value > 0 {
+			times[at] = cell.podTime(value)
+		}
+	}
+	return times
 }
 
 // pods gives the number of pods that an arm measured in each round.
@@ -132,8 +155,12 @@ func perPod(cell *Cell, pods map[int]int, rounds []int) []float64 {
 }
 
 func (c *Comparison) share(point string, own, reference []float64) Share {
-	rule := c.Main().Cells[0].Stopping
-	return Share{point, rule.Mean(own), rule.Mean(reference), rule.Mean(stats.Differences(reference, own))}
+	added := stats.Differences(reference, own)
+	return Share{point, c.mean(own), c.mean(reference), c.mean(added), added}
+}
+
+func (c *Comparison) mean(rounds []float64) stats.Estimate {
+	return c.Main().Cells[0].Stopping.Mean(rounds)
 }
 
 // Most returns the share with the greatest measure.
@@ -144,8 +171,12 @@ func (b Breakdown) Most(measure func(Share) float64) Share {
 // Costliest is the point that adds most.
 func (b Breakdown) Costliest() Share { return b.Most(func(s Share) float64 { return s.Added.Center }) }
 
-// offsets reports whether the other points add at least half of what one saves.
+// offsets reports whether the other points add at least half of what one saves. Only the work of filtering and scoring can move so.
 func (b Breakdown) offsets(saving Share) bool {
+	p, known := point.Parse(saving.Point)
+	if !known || p < point.PreFilter || p > point.NormalizeScore {
+		return false
+	}
 	var elsewhere float64
 	for _, s := range b.Shares {
 		if s.Point != saving.Point {
@@ -175,29 +206,4 @@ func (c *Comparison) markMovedWork() {
 			}
 		}
 	}
-}
-
-// Sentence says which point pays.
-func (b Breakdown) Sentence() string {
-	ns := human.Nanoseconds
-	sum := b.Sum.Added
-	costliest := b.Costliest()
-	if b.Reference == "" {
-		return fmt.Sprintf("Of the %s per pod that %s takes, %s takes most: %s.", ns.Format(sum.Center), b.Arm, costliest.Point, ns.Format(costliest.Added.Center))
-	}
-	if !sum.Bounded() {
-		return fmt.Sprintf("There are too few rounds to tell %s from %s at any point.", b.Arm, b.Reference)
-	}
-	text := fmt.Sprintf("Over all points, %s minus %s is %s per pod.", b.Arm, b.Reference, ns.Difference(sum))
-	// A small sure difference must not be named while a larger one is merely noisy.
-	if costliest.Added.Lo > 0 {
-		text += fmt.Sprintf(" %s adds most: %s.", costliest.Point, ns.Format(costliest.Added.Center))
-	}
-	saved := b.Most(func(s Share) float64 { return -s.Added.Center })
-	if saved.Added.Hi < 0 && b.offsets(saved) {
-		text += fmt.Sprintf(" The %s less at %s is work that has moved, so only the sum counts.", ns.Format(-saved.Added.Center), saved.Point)
-	} else if saved.Added.Hi < 0 {
-		text += fmt.Sprintf(" %s saves most: %s.", saved.Point, ns.Format(-saved.Added.Center))
-	}
-	return text
 }

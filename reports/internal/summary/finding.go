@@ -1,12 +1,8 @@
 package summary
 
-import (
-	"github.com/schedbench/schedbench/internal/point"
-	"github.com/schedbench/schedbench/internal/results"
-	"github.com/schedbench/schedbench/internal/stats"
-)
+import "github.com/schedbench/schedbench/internal/point"
 
-// Finding is what the data shows about a cell and its reference.
+// Finding is what a cell's interval shows. The CSV and the JSON give it for every cell.
 type Finding string
 
 // The findings. A cell with nothing to be compared with has none.
@@ -23,7 +19,7 @@ const (
 	HostOnly Finding = "host only"
 )
 
-// Finding judges the cell against its reference.
+// Finding judges the cell against its reference, by its interval alone.
 func (c *Cell) Finding() Finding {
 	switch direction := c.direction(); {
 	case !c.Compared() || c.Point == point.Attempt.String():
@@ -33,10 +29,8 @@ func (c *Cell) Finding() Finding {
 		return NoiseFloor
 	case c.MovedTo != "":
 		return Moved
-	case !c.Difference.Bounded(), c.underpowered && direction != Indistinguishable:
+	case !c.Difference.Bounded():
 		return TooFewRounds
-	case !c.significant:
-		return Indistinguishable
 	case direction == Better && c.GuestShare != "":
 		return HostOnly
 	default:
@@ -44,13 +38,10 @@ func (c *Cell) Finding() Finding {
 	}
 }
 
-// CouldBeChance reports whether the cell's own interval shows a difference that
-// does not stand the correction for the number of rows.
-func (c *Cell) CouldBeChance() bool {
-	return c.Finding() == Indistinguishable && c.direction() != Indistinguishable
-}
+// Unsure reports whether the cell is compared, and its interval is missing or includes "no difference".
+func (c *Cell) Unsure() bool { return c.Compared() && c.direction() == Indistinguishable }
 
-// direction is what the cell's interval shows by itself.
+// direction is the side of "no difference" on which the cell's interval lies.
 func (c *Cell) direction() Finding {
 	e := c.Difference
 	equal := 0.0
@@ -70,63 +61,4 @@ func (c *Cell) direction() Finding {
 		return below
 	}
 	return Indistinguishable
-}
-
-// family is a set of rows that share one 5% chance of a false finding.
-//
-// The comparisons' main metrics are one, so that the many details cannot hide
-// the answer, and all other means another. Medians have a family for each unit:
-// their sign test cannot go below 2^(1-rounds), which no large family would pass.
-// Controls are kept apart from the arms under test.
-type family struct {
-	main, control bool
-	// medianUnit and medianOfPoint are zero for means.
-	medianUnit    string
-	medianOfPoint bool
-}
-
-// correct applies Holm's correction to each family of rows.
-func correct(comparisons []*Comparison) {
-	families := map[family][]*Cell{}
-	for _, c := range comparisons {
-		main := c.Main()
-		for _, m := range c.Metrics {
-			for _, cell := range m.Cells {
-				f := family{main: m == main, control: cell.IsControl}
-				if !m.Additive {
-					f.medianUnit = m.Unit
-					f.medianOfPoint = m.Point != ""
-				}
-				if cell.Compared() && cell.Difference.Bounded() {
-					families[f] = append(families[f], cell)
-				}
-			}
-		}
-	}
-	for f, cells := range families {
-		var ps []float64
-		for _, cell := range cells {
-			ps = append(ps, cell.P)
-		}
-		significant, missed := stats.Holm(ps, 1-stats.Confidence)
-		for i, cell := range cells {
-			cell.significant = significant[i]
-			cell.underpowered = !cell.significant && f.medianUnit != "" && stats.LeastSignTest(cell.Difference.N) > missed
-		}
-	}
-	// A rate that is no speed of its own is the main metric's inverse, and must agree with it.
-	for _, c := range comparisons {
-		if rate := c.Metric("", results.UnitThroughput); rate != nil && !rate.Speed {
-			for _, cell := range rate.Cells {
-				if main := c.Main().Cell(cell.Arm); main != nil {
-					cell.significant = main.significant
-				}
-			}
-		}
-	}
-}
-
-// Unclear reports whether the data cannot tell the cell's overhead from 1.
-func (c *Cell) Unclear() bool {
-	return c.Overhead != nil && (c.Finding() == Indistinguishable || c.Finding() == TooFewRounds)
 }

@@ -83,3 +83,19 @@ func (s *Summary) memoryOf(c *Comparison) *Comparison {
 	}
 	return nil
 }
+
+// LessWork says how an arm's guests do less work than the compiled plugins, in words that continue
+// "The guest". It returns "" if they are not known to.
+func (c *Comparison) LessWork(arm string) string {
+	var ways []string
+	for _, g := range c.Guests(arm) {
+		if g.LessWork != "" {
+			ways = append(ways, g.LessWork)
+		}
+	}
+	ways = distinct(ways)
+	if len(ways) > 1 {
+		return "is tuned to do little for each node"
+	}
+	return strings.Join(ways, "")
+}

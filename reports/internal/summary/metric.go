@@ -1,6 +1,8 @@
 package summary
 
 import (
+	"time"
+
 	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
@@ -32,14 +34,12 @@ type Cell struct {
 	// guest. It is the bytes that the guest allocates per pod, or "unknown".
 	GuestShare string
 
-	// significant is set if P stands the correction for the number of rows, and
-	// underpowered if no result of so few rounds could have.
-	significant, underpowered bool
-}
+	// DoesLessWork is set if the arm's guest is known to do less work than the reference.
+	DoesLessWork bool
 
-// NoisySpan is the ratio of an interval's ends above which it is called noisy.
-// It is the slowdown that the gate, too, must be able to see.
-const NoisySpan = 1.25
+	// reference is the series that the cell is compared with, or nil.
+	reference *results.Series
+}
 
 func newMetric(c *Comparison, g results.Group) *Metric {
 	m := &Metric{Metric: *g.Arms[0].Metric}
@@ -62,6 +62,7 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 		if series := g.Arm(arm); series != nil {
 			cell := newCell(series, reference)
 			cell.IsControl = c.IsControl(arm)
+			cell.DoesLessWork = c.Reference == results.ArmNative && c.LessWork(arm) != ""
 			m.Cells = append(m.Cells, cell)
 		}
 	}
@@ -71,14 +72,20 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 func newCell(series, reference *results.Series) *Cell {
 	cell := &Cell{Series: series, Value: results.Summarize(series).Estimate, IsReference: series == reference}
 	if reference != nil && !cell.IsReference {
-		cell.Contrast, _ = results.Compare(series, reference)
+		cell.reference = reference
+		cell.compareAt(stats.Alpha)
 	}
 	return cell
 }
 
+// compareAt contrasts the cell with its reference, with intervals at the level alpha.
+func (c *Cell) compareAt(alpha float64) {
+	c.Contrast, _ = results.CompareAt(c.Series, c.reference, alpha)
+}
+
 // Statistic names what the metric's values are: "mean" or "median".
 func (m *Metric) Statistic() string {
-	if m.Additive {
+	if m.Mean {
 		return "mean"
 	}
 	return "median"
@@ -100,26 +107,24 @@ func (m *Metric) Cell(arm string) *Cell {
 	return nil
 }
 
-// Noisy reports whether the interval of the overhead is wider than [NoisySpan].
-// Without an overhead, that of the cell's own value counts.
-func (c *Cell) Noisy() bool {
-	e := c.Value
-	if c.Overhead != nil {
-		e = *c.Overhead
+// HasRatio reports whether the cell, which may be nil, is shown by its overhead. Other cells that are compared are shown by their difference.
+func (c *Cell) HasRatio() bool { return c != nil && c.Overhead != nil && !c.Metric.ByDifference }
+
+// RatioText writes the overhead of a cell that [Cell.HasRatio].
+func (c *Cell) RatioText() string { return human.Ratio.Center(*c.Overhead) }
+
+// ValueText writes the cell's own value, with its unit if it is a rate.
+func (c *Cell) ValueText() string {
+	if c.HigherIsBetter {
+		return c.Metric.Kind.Center(c.Value) + " " + c.Unit
 	}
-	return !c.IsReference && e.Bounded() && e.Lo > 0 && e.Hi > NoisySpan*e.Lo
+	return c.Metric.Kind.Center(c.Value)
 }
 
-// Versus writes the overhead with its interval or, if the reference costs
-// nothing, the difference. It returns "" if there is neither.
-func (c *Cell) Versus() string {
-	switch {
-	case c.Overhead != nil:
-		return human.Ratio.Estimate(*c.Overhead)
-	case !c.Compared():
-		return ""
-	case c.Difference.Center == 0 && (!c.Difference.Bounded() || c.Difference.Lo == c.Difference.Hi):
-		return "same"
+// podTime turns a value of a comparison's main metric into nanoseconds for a pod.
+func (c *Cell) podTime(value float64) float64 {
+	if c.Unit == results.UnitThroughput {
+		return float64(time.Second) / value
 	}
-	return c.Metric.Kind.Difference(c.Difference)
+	return value
 }

@@ -20,6 +20,15 @@ type Notice struct {
 	Text   string
 }
 
+// NoticeTitles names the kinds of some notices, as "incomplete, high noise".
+func NoticeTitles(notices []Notice) string {
+	var titles []string
+	for _, n := range notices {
+		titles = append(titles, strings.ToLower(n.Title))
+	}
+	return strings.Join(slices.Compact(titles), ", ")
+}
+
 // noticeLimit is how many failures or warnings of one kind get a notice each.
 const noticeLimit = 10
 
@@ -49,7 +58,7 @@ func notices(s *Summary) []Notice {
 		unfinished = append(unfinished, v.Unfinished...)
 		for _, g := range folder.Run.Guests {
 			for _, warning := range g.Warnings {
-				warnings = append(warnings, fmt.Sprintf("%s, %s: %s", g.Plugin, g.Arm, warning))
+				warnings = append(warnings, fmt.Sprintf("%s, %s: %s", g.Plugin, s.Arms.Name(g.Arm), warning))
 			}
 		}
 	}
@@ -63,15 +72,16 @@ func notices(s *Summary) []Notice {
 		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart. The arms' agreement shows nothing, "+
 			"and the costs are those of an idle plugin. Use a workload that gives it work.", strings.Join(distinct(unexercised), " or "))
 	}
+	addEach(false, "Not measured", s.omissions())
 	var biased, partial []string
 	for _, c := range s.Measured() {
 		if control := c.Main().Cell(results.ArmControl); control != nil && control.IsControl && control.farFromOne() {
 			biased = append(biased, fmt.Sprintf("In %s, %s against itself came out at %s. Do not trust a difference of that size there.",
-				c.FullTitle(), ReferenceName(c.Reference), control.Versus()))
+				c.FullTitle(), c.Reference, human.Ratio.Estimate(*control.Overhead)))
 		}
 		if share, arm := c.coverage(); share < 1 {
 			partial = append(partial, fmt.Sprintf("In %s, %s was timed on only %s of the workload's %s, so a rare slow pod may be missing. Allow more time.",
-				c.FullTitle(), arm, human.Share(share), human.Plural(c.Plan.Pods, "pod")))
+				c.FullTitle(), s.Arms.Name(arm), human.Share(share), human.Plural(c.Plan.Pods, "pod")))
 		}
 	}
 	addEach(false, "Control is not near 1", biased)
@@ -80,7 +90,7 @@ func notices(s *Summary) []Notice {
 	for _, c := range s.Measured() {
 		if arms := c.Plan.Unbatched; len(arms) > 0 {
 			unbatched = append(unbatched, fmt.Sprintf("In %s, the scheduler could not batch pods with %s, as it could with the other arms. "+
-				"Batching needs every plugin to sign pods, and no extender. The figures include that loss.", c.FullTitle(), human.And(arms)))
+				"Batching needs every plugin to sign pods, and no extender. The figures include that loss.", c.FullTitle(), s.Arms.List(arms)))
 		}
 	}
 	addEach(false, "No batching", unbatched)
@@ -98,7 +108,7 @@ func notices(s *Summary) []Notice {
 	for _, c := range s.Measured() {
 		for _, arm := range c.Plan.ReadBlanked {
 			blanked = append(blanked, fmt.Sprintf("The guest of %s, as %s, reads annotations or whole objects, and %s has their values blanked. "+
-				"If it needs any, import the cluster again with --keep-annotation.", c.Plugin, arm, c.Workload))
+				"If it needs any, import the cluster again with --keep-annotation.", c.Plugin, s.Arms.Name(arm), c.Workload))
 		}
 		for _, note := range c.Plan.SchedulerNotes {
 			scheduler = append(scheduler, fmt.Sprintf("In this run, %s.", note))
@@ -113,14 +123,29 @@ func notices(s *Summary) []Notice {
 	if few := s.which(func(c *Comparison) bool { return c.Rounds() < stats.MinRounds }); few != "" {
 		add(false, "Too few rounds", "A 95%% interval takes %d rounds, so differences may be chance in %s.", stats.MinRounds, few)
 	}
-	if noisy := s.which((*Comparison).Noisy); noisy != "" {
-		add(false, "High noise", "An interval spans more than %.0f%% in %s. More rounds or a quieter machine would narrow it.", 100*(NoisySpan-1), noisy)
+	if noisy := s.which((*Comparison).isNoisy); noisy != "" {
+		add(false, "High noise", "An interval spans more than %.0f%% in %s. More rounds or a quieter machine would narrow it.", 100*(noisySpan-1), noisy)
 	}
 	if short := s.which((*Comparison).fallsShort); short != "" {
-		add(false, "Precision not reached", "An interval is wider than was asked for in %s. A longer --time-limit would narrow it.", short)
+		add(false, "Precision not reached", "The time ran out first in %s. A longer --time-limit would narrow the intervals.", short)
 	}
 	addEach(false, "Input", s.Result.Warnings)
 	return all
+}
+
+// omissions says of each untimed part that failed why the report lacks it.
+func (s *Summary) omissions() (texts []string) {
+	for _, folder := range s.Result.Folders {
+		for _, o := range folder.Run.Omissions {
+			subject := strings.TrimSuffix(o.Plugin+" on "+o.Workload, " on ")
+			text := fmt.Sprintf("The %s of %s is left out, since measuring it failed: %s", o.Part, subject, o.Cause)
+			if log, err := folder.Path(o.Log); err == nil {
+				text += "; see " + log
+			}
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
@@ -134,19 +159,7 @@ func (c *Cell) farFromOne() bool {
 		return false
 	}
 	off := math.Abs(c.Overhead.Center - 1)
-	return off > controlNoise || c.significant && off > controlBias
-}
-
-// Noisy reports whether any speed of an arm under test is [Cell.Noisy].
-func (c *Comparison) Noisy() bool {
-	for _, m := range c.Speeds() {
-		for _, cell := range m.Cells {
-			if cell.Noisy() && (cell.Arm == "" || slices.Contains(c.Subjects(), cell.Arm)) {
-				return true
-			}
-		}
-	}
-	return false
+	return off > controlNoise || !c.Unsure() && off > controlBias
 }
 
 // which names the measured comparisons that match, or returns "".

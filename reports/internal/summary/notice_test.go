@@ -51,7 +51,7 @@ func TestPrecision(t *testing.T) {
 		lines("Scheduler/arm=mine", "ns/op", 97, 103, 97, 103, 97, 103))
 	// The margin is 2.571 × 0.03286 × √(1/6) = 0.0345 on the logarithm, or 3.51%.
 	for precision, want := range map[float64]string{
-		0: "6 rounds", 0.05: "6 rounds, ±3.6%", 0.02: "6 rounds, ±3.6% (±2% needs about 3 min)", 0.03: "6 rounds, ±3.6% (±3% needs about 80 s)",
+		0: "6 rounds", 0.036: "6 rounds", 0.02: "6 rounds; ±2% needs about 3 min", 0.03: "6 rounds; ±3% needs about 80 s",
 	} {
 		s := summary.New(inFolder(r, func(_ *results.Run, c *results.Comparison) {
 			c.Precision = precision
@@ -76,7 +76,7 @@ func TestNoticesOfARun(t *testing.T) {
 		{"Cycle", func(r *results.Run, _ *results.Comparison) { r.Verification.Unexercised = []string{"P"} }, "true Not exercised The workload never made P"},
 		{"Cycle", func(r *results.Run, _ *results.Comparison) {
 			r.Guests = []results.Guest{{Plugin: "P", Arm: "wasm", Warnings: []string{"it turns batching off"}}}
-		}, "Guest warning P, wasm: it turns batching off"},
+		}, "Guest warning P, Go wasm: it turns batching off"},
 	} {
 		s := summary.New(inFolder(read(t, lines(test.tier+"/arm=wasm", "ns/op", steady(1)...)), test.edit))
 		if got := fmt.Sprint(s.Notices); !strings.Contains(got, test.want) || test.want == "" && len(s.Notices) > 0 {

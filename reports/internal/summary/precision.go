@@ -3,16 +3,16 @@ package summary
 import (
 	"fmt"
 	"math"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/results"
 )
 
-// Precision is [results.Precision] of the comparison's main metric, which
+// precision is [results.Precision] of the comparison's main metric, which
 // is what a run stops at. It is infinite without an interval.
-func (c *Comparison) Precision() float64 {
+func (c *Comparison) precision() float64 {
 	var group results.Group
 	for _, cell := range c.Main().Cells {
 		group.Arms = append(group.Arms, cell.Series)
@@ -26,41 +26,47 @@ func (c *Comparison) Precision() float64 {
 
 // fallsShort reports whether a precision was asked for and not reached.
 func (c *Comparison) fallsShort() bool {
-	return c.Plan.Precision > 0 && c.Precision() > c.Plan.Precision
+	return c.Plan.Precision > 0 && c.precision() > c.Plan.Precision
 }
 
 // timeNeeded estimates how long the comparison would take, in all, to reach the precision asked for. It is 0 if unknown.
 func (c *Comparison) timeNeeded() time.Duration {
 	done := c.Rounds()
-	rounds, ok := c.Main().Cells[0].Stopping.RoundsNeeded(done, c.Precision(), c.Plan.Precision)
+	rounds, ok := c.Main().Cells[0].Stopping.RoundsNeeded(done, c.precision(), c.Plan.Precision)
 	if !ok {
 		return 0
 	}
 	return c.Plan.Took / time.Duration(done) * time.Duration(rounds)
 }
 
-// Status says how well a comparison with samples was measured, as in
-// "12 rounds, ±4.1% (±2% needs about 4 min)".
+// Status says how long a comparison with samples was measured, as in "12 rounds; ±2% needs about 4 min".
 func (c *Comparison) Status() string {
-	parts := []string{human.Plural(c.Rounds(), "round")}
-	if c.Noisy() {
-		parts = append(parts, "noisy")
+	rounds := human.Plural(c.Rounds(), "round")
+	if !c.fallsShort() {
+		return rounds
 	}
-	if c.Plan.Precision > 0 {
-		reached := "no interval"
-		wanted := "±" + human.Fraction.Tick(c.Plan.Precision)
-		if p := c.Precision(); !math.IsInf(p, 0) {
-			// Rounding up keeps a near miss from reading as the precision asked for.
-			reached = "±" + human.Fraction.Format(math.Ceil(p*1000-1e-9)/1000)
-		}
-		if needed := c.timeNeeded(); c.fallsShort() && needed > 0 {
-			reached += fmt.Sprintf(" (%s needs about %s)", wanted, human.Duration(needed))
-		} else if c.fallsShort() {
-			reached += " (" + wanted + " was asked for)"
-		}
-		parts = append(parts, reached)
+	wanted := "±" + human.Fraction.Tick(c.Plan.Precision)
+	if needed := c.timeNeeded(); needed > 0 {
+		return fmt.Sprintf("%s; %s needs about %s", rounds, wanted, human.Duration(needed))
 	}
-	return strings.Join(parts, ", ")
+	return fmt.Sprintf("%s; too few for %s", rounds, wanted)
+}
+
+// noisySpan is the ratio of an interval's ends above which it is called noisy.
+// It is the slowdown that the gate, too, must be able to see.
+const noisySpan = 1.25
+
+// isNoisy reports whether an arm under test has an interval wider than [noisySpan] in the main metric:
+// that of its overhead, or else of its own value.
+func (c *Comparison) isNoisy() bool {
+	return slices.ContainsFunc(c.Main().Cells, func(cell *Cell) bool {
+		e := cell.Value
+		if cell.Overhead != nil {
+			e = *cell.Overhead
+		}
+		isUnderTest := cell.Arm == "" || slices.Contains(c.Subjects(), cell.Arm)
+		return isUnderTest && e.Bounded() && e.Lo > 0 && e.Hi > noisySpan*e.Lo
+	})
 }
 
 // coverage is the share of the workload's pods that an arm was timed on, for

@@ -3,7 +3,6 @@ package summary
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/internal/history"
 	"github.com/schedbench/schedbench/internal/human"
@@ -37,14 +36,9 @@ func (r *Report) All() []*Summary {
 func (r *Report) Notices() []Notice {
 	notices := slices.Clone(r.Head().Notices)
 	for _, s := range r.All() {
-		var titles []string
-		for _, n := range s.Notices {
-			if n.Severe {
-				titles = append(titles, strings.ToLower(n.Title))
-			}
-		}
-		if s != r.Head() && len(titles) > 0 {
-			text := fmt.Sprintf("%s: %s. Its own report has the details.", s.Result.Path, strings.Join(slices.Compact(titles), ", "))
+		severe := slices.DeleteFunc(slices.Clone(s.Notices), func(n Notice) bool { return !n.Severe })
+		if s != r.Head() && len(severe) > 0 {
+			text := fmt.Sprintf("%s: %s. Its own report has the details.", s.Result.Path, NoticeTitles(severe))
 			notices = append(notices, Notice{Title: "Another result", Text: tty.Line(text)})
 		}
 	}

@@ -9,43 +9,41 @@ import (
 // Section is some comparisons of one tier, to be listed in one table.
 type Section struct {
 	results.TierInfo
-	Comparisons []*Comparison
+	// Comparisons have samples, and Missing are the planned ones that have none.
+	Comparisons, Missing []*Comparison
 	// Columns are the tier's brief metrics that some comparison has. The speeds among them get an overhead.
 	Columns []results.Metric
 }
 
-// Sections has an entry for each tier with samples, from the cluster down to the plugin's own calls.
-func (s *Summary) Sections() []Section { return sections(s.Comparisons) }
-
-// HeadlineSections is [Summary.Sections] for only the comparisons that the headlines rest on.
-func (s *Summary) HeadlineSections() []Section {
-	var comparisons []*Comparison
-	for _, h := range s.Headlines {
-		comparisons = append(comparisons, h.Comparisons...)
-	}
-	return sections(comparisons)
-}
-
-func sections(comparisons []*Comparison) []Section {
-	var all []Section
+// Sections has an entry for each tier that was measured or planned, from the cluster down to the plugin's own calls.
+func (s *Summary) Sections() (all []Section) {
 	for _, tier := range slices.Backward(results.Tiers()) {
-		s := Section{TierInfo: tier, Comparisons: inTier(comparisons, tier.Tier)}
-		if len(s.Comparisons) == 0 {
-			continue
-		}
-		for _, m := range tier.Tier.Metrics() {
-			if m.Brief && slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
-				return slices.ContainsFunc(c.Arms, func(arm string) bool { return c.Brief(m.Unit, arm) != "" })
-			}) {
-				s.Columns = append(s.Columns, m)
+		section := Section{TierInfo: tier, Comparisons: s.Tier(tier.Tier)}
+		for _, c := range s.Comparisons {
+			if c.Tier == tier.Tier && c.Main() == nil {
+				section.Missing = append(section.Missing, c)
 			}
 		}
-		if len(s.Columns) == 0 {
-			s.Columns = []results.Metric{s.Comparisons[0].Main().Metric}
+		if len(section.Comparisons)+len(section.Missing) > 0 {
+			section.Columns = section.columns()
+			all = append(all, section)
 		}
-		all = append(all, s)
 	}
 	return all
+}
+
+func (s Section) columns() (columns []results.Metric) {
+	for _, m := range s.Tier.Metrics() {
+		if m.Brief && slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
+			return slices.ContainsFunc(c.Arms, func(arm string) bool { return c.Brief(m.Unit, arm) != "" })
+		}) {
+			columns = append(columns, m)
+		}
+	}
+	if len(columns) == 0 && len(s.Comparisons) > 0 {
+		return []results.Metric{s.Comparisons[0].Main().Metric}
+	}
+	return columns
 }
 
 // Brief writes an arm's value for a section's table, or returns "" if it has none.
@@ -80,6 +78,9 @@ func (s Section) Status(c *Comparison) string {
 
 // pairing is the one that all of the comparisons have, or "".
 func (s Section) pairing() results.Pairing {
+	if len(s.Comparisons) == 0 {
+		return ""
+	}
 	first := s.Comparisons[0].Plan.Pairing
 	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return c.Plan.Pairing != first }) {
 		return ""
@@ -89,19 +90,13 @@ func (s Section) pairing() results.Pairing {
 
 // Legend says what the figures of the sections are.
 func (s *Summary) Legend() string {
-	legend := "Rates and costs per pod are means over the rounds, other figures medians"
 	if len(s.Measured()) == 0 {
-		legend = "Figures are medians over the rounds"
+		return "Figures are medians over the rounds, with their 95% intervals."
 	}
-	legend += "; intervals are 95%. Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too. " +
-		"The sign ~ marks what the data cannot tell from 1×, given the number of rows."
-	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool {
-		return slices.ContainsFunc(c.Arms, c.IsControl)
-	}) {
+	legend := "Overhead is cost ÷ the reference arm's, so above 1× is worse, for pods/s too. " +
+		"Intervals are 95%, or the summary's for its figures. Among this many, expect some to leave out 1× by chance."
+	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return slices.ContainsFunc(c.Arms, c.IsControl) }) {
 		legend += " The arm control is the reference again: its overhead is the noise floor."
-	}
-	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return c.Metric("", results.UnitSerialPerPod) != nil }) {
-		legend += " Serial is the time that more cores cannot share, so as cores are added the overhead moves towards it."
 	}
 	if slices.ContainsFunc(s.Comparisons, func(c *Comparison) bool { return c.Metric("", results.UnitComputedPerPod) != nil }) {
 		legend += " Computed is the part of a pod's time that is a charge for garbage not yet collected."

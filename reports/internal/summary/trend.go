@@ -20,7 +20,7 @@ type Trend struct {
 
 // Title names the trend.
 func (t Trend) Title() string {
-	return strings.TrimSuffix(t.Metric.Label+", "+t.Arm, ", ") + ": " + t.Comparison.FullTitle()
+	return strings.TrimSuffix(t.Metric.Label+", "+t.Comparison.Names.Name(t.Arm), ", ") + ": " + t.Comparison.FullTitle()
 }
 
 // Values lists the latest figures, oldest first, each after the number of its result.

@@ -2,102 +2,154 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/results"
 )
 
-// View is one answer to what a pod costs the scheduler: its time on some number of cores, or its serial time.
+// View is one way to ask what an arm costs, and a column of the [Answer].
 type View struct {
-	// Label is such as "1 core" or "serial time".
-	Label      string
-	Comparison *Comparison
-	Metric     *Metric
+	// Title heads the column, as "1 core". Phrase is its form in a sentence, as "on 1 core".
+	Title, Phrase string
+
+	kind  viewKind
+	cores results.Cores
 }
 
-// Views has an arm's time per pod on each number of cores, from the fewest, and then
-// its serial time. That is taken from the fewest cores, where it is sharpest.
-// There are no views of an arm without an overhead in serial time.
-func (h Headline) Views(arm string) (views []View) {
-	var serial []View
-	for _, c := range h.Comparisons {
-		m := c.Metric("", results.UnitSerialPerPod)
-		if !m.hasOverhead(arm) || !c.Main().hasOverhead(arm) {
+// viewKind orders the views.
+type viewKind int
+
+const (
+	onCores viewKind = iota
+	inSerialTime
+	inCluster
+	inOwnCalls
+	inMemory
+)
+
+var (
+	serialView  = View{Title: "serial time", Phrase: "in serial time", kind: inSerialTime}
+	clusterView = View{Title: "in a cluster", Phrase: "in a cluster", kind: inCluster}
+	callsView   = View{Title: "own calls", Phrase: "in the plugin's own calls", kind: inOwnCalls}
+	memoryView  = View{Title: "memory added", kind: inMemory}
+)
+
+// viewOf returns the view that a comparison's main metric gives.
+func viewOf(c *Comparison) View {
+	switch tier := c.Tier.Info(); {
+	case tier.APIServer:
+		return clusterView
+	case tier.PluginOnly:
+		return callsView
+	}
+	return View{Title: c.CoresLabel(), Phrase: "on " + c.CoresLabel(), kind: onCores, cores: c.Cores}
+}
+
+// SharesScale reports whether two views' figures are of a size, so that one scale suits both.
+func (v View) SharesScale(other View) bool { return v.kind == other.kind }
+
+// metric returns the view's metric in a comparison, or nil.
+func (v View) metric(c *Comparison) *Metric {
+	switch v.kind {
+	case inSerialTime:
+		return c.Metric("", results.UnitSerialPerPod)
+	case inMemory:
+		return c.Metric("", results.UnitResident)
+	}
+	if main := c.Main(); main != nil && main.Speed {
+		return main
+	}
+	return nil
+}
+
+func compareViews(a, b View) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), compareCores(a.cores, b.cores), cmp.Compare(a.Title, b.Title))
+}
+
+// compareCores orders from the fewest cores to all.
+func compareCores(a, b results.Cores) int {
+	return cmp.Compare(cmp.Or(int(a), math.MaxInt), cmp.Or(int(b), math.MaxInt))
+}
+
+// source is the comparison from which a plugin's figures in a view are taken.
+type source struct {
+	view       View
+	comparison *Comparison
+}
+
+// sourcesOf picks the views of one plugin's comparisons. They are those of the scheduler tier: its fewest and its most
+// cores, serial time and memory. The other tiers stand in where that has no sample, or lacks an arm that they have.
+func sourcesOf(comparisons []*Comparison) (sources []source) {
+	scheduler := typical(comparisons, results.Scheduler, nil)
+	if scheduler != nil {
+		sources = schedulerSources(comparisons, scheduler)
+	}
+	like := scheduler
+	for _, tier := range []results.Tier{results.Cluster, results.Cycle} {
+		c := typical(comparisons, tier, like)
+		if c == nil {
 			continue
 		}
-		views = append(views, View{Label: c.CoresLabel(), Comparison: c, Metric: c.Main()})
-		if serial == nil {
-			serial = []View{{Label: "serial time", Comparison: c, Metric: m}}
+		isNew := func(arm string) bool {
+			return !slices.ContainsFunc(sources, func(s source) bool { return slices.Contains(s.comparison.contenders(), arm) })
 		}
-	}
-	return append(views, serial...)
-}
-
-func (m *Metric) hasOverhead(arm string) bool {
-	cell := m.Cell(arm)
-	return cell != nil && cell.Overhead != nil
-}
-
-// clause gives an arm's overhead, as in "1.09× (1.08–1.10) on 1 core".
-func (v View) clause(arm string) string {
-	preposition := "on"
-	if v.Metric.Unit == results.UnitSerialPerPod {
-		preposition = "in"
-	}
-	return fmt.Sprintf("%s %s %s", v.Metric.Cell(arm).Versus(), preposition, v.Label)
-}
-
-// CoresLabel names the cores that the arms had, as "1 core" or "all 2 cores". It is "" in a tier that gives no choice.
-func (c *Comparison) CoresLabel() string {
-	switch {
-	case !c.Tier.Info().Pinned:
-		return ""
-	case c.Cores != results.AllCores:
-		return human.Plural(int(c.Cores), "core")
-	}
-	if main := c.Main(); main != nil {
-		hosts := main.Cells[0].Hosts
-		if len(hosts) == 1 && hosts[0].GOMAXPROCS > 1 {
-			return "all " + human.Plural(hosts[0].GOMAXPROCS, "core")
+		if scheduler.Main() == nil || slices.ContainsFunc(c.contenders(), isNew) {
+			sources = append(sources, source{viewOf(c), c})
 		}
+		like = cmp.Or(like, c)
 	}
-	return "all cores"
+	return sources
 }
 
-// onEachCores returns c and the comparisons that differ from it only in their cores, from the fewest cores to all.
-func onEachCores(comparisons []*Comparison, c *Comparison) []*Comparison {
-	alike := slices.DeleteFunc(slices.Clone(comparisons), func(other *Comparison) bool {
-		return other.Tier != c.Tier || other.Case() != c.Case()
+func schedulerSources(comparisons []*Comparison, typical *Comparison) (sources []source) {
+	alike := slices.DeleteFunc(slices.Clone(comparisons), func(c *Comparison) bool {
+		return c.Tier != typical.Tier || c.Case() != typical.Case()
 	})
-	rank := func(c *Comparison) int { return cmp.Or(int(c.Cores), math.MaxInt) }
-	slices.SortStableFunc(alike, func(a, b *Comparison) int { return cmp.Compare(rank(a), rank(b)) })
-	return alike
+	slices.SortStableFunc(alike, func(a, b *Comparison) int { return compareCores(a.Cores, b.Cores) })
+	for _, c := range slices.Compact([]*Comparison{alike[0], alike[len(alike)-1]}) {
+		sources = append(sources, source{viewOf(c), c})
+	}
+	// Serial time is sharpest on the fewest cores.
+	for _, view := range []View{serialView, memoryView} {
+		if i := slices.IndexFunc(alike, func(c *Comparison) bool { return view.metric(c) != nil }); i >= 0 {
+			sources = append(sources, source{view, alike[i]})
+		}
+	}
+	return sources
 }
 
-// ComputedShare is the largest share of a pod's time, in the arm or its reference, that was computed and not timed.
-func (c *Comparison) ComputedShare(arm string) (share float64) {
-	for _, name := range []string{arm, c.Reference} {
-		computed := c.Metric("", results.UnitComputedPerPod).Cell(name)
-		whole := c.Main().Cell(name)
-		if computed == nil || whole == nil {
-			continue
+// usualNodes is the size that the answer prefers: that of the default suite.
+const usualNodes = 500
+
+// typical picks the comparison of a tier that best stands for a plugin, or nil. The choice never depends on the figures.
+func typical(comparisons []*Comparison, tier results.Tier, like *Comparison) *Comparison {
+	var best *Comparison
+	bestScore := -1
+	for _, c := range comparisons {
+		// Each wish outweighs all that follow it.
+		wishes := []bool{len(c.Speeds()) > 0, len(c.Subjects()) > 0, like != nil && c.Case() == like.Case(), c.Variant == "", c.Nodes == usualNodes}
+		score := 0
+		for _, wish := range wishes {
+			score *= 2
+			if wish {
+				score++
+			}
 		}
-		podTime := whole.Value.Center
-		if whole.Unit == results.UnitThroughput {
-			podTime = 1e9 / whole.Value.Center
+		if c.Tier == tier && score > bestScore {
+			best = c
+			bestScore = score
 		}
-		share = max(share, computed.Value.Center/podTime)
 	}
-	return share
+	return best
 }
 
-// DescribeComputed labels figures of which up to that share is computed. It returns "" for none.
-func DescribeComputed(share float64) string {
-	if share == 0 {
-		return ""
-	}
-	return "up to " + human.Fraction.Format(math.Ceil(share*1000)/1000) + " of a pod's time is computed"
+// plannedArms are the arms that a comparison has or should have had.
+func (c *Comparison) plannedArms() []string { return distinct(slices.Concat(c.Arms, c.Plan.Arms)) }
+
+// contenders are the planned arms that a reader could choose in place of the reference.
+func (c *Comparison) contenders() []string {
+	arms := c.plannedArms()
+	reference := results.ReferenceArm(arms)
+	return slices.DeleteFunc(arms, func(arm string) bool { return arm == reference || arm == results.ArmNone || c.IsControl(arm) })
 }

@@ -217,3 +217,14 @@ func TestABadGuestIsAFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestAPlacementThatFailsIsRecorded(t *testing.T) {
+	t.Parallel()
+	o := small(t, results.Scheduler, "Mine")
+	o.Arms = nil
+	o.Guests = []perf.Guest{{Arm: results.ArmWasm, File: testguest.Build(t, "./testdata/untimed")}}
+	omissions := mustRun(t, o).Run.Omissions
+	if len(omissions) != 1 || omissions[0].Part != results.PlacementPart || !strings.Contains(omissions[0].Cause, "an untimed pod") || omissions[0].Log == "" {
+		t.Errorf("the omissions are %+v", omissions)
+	}
+}

@@ -32,6 +32,7 @@ func TestWriting(t *testing.T) {
 		{Bytes.Format(-0.005), "0 B"},
 		{Bytes.Signed(0.005), "0 B"},
 		{Bytes.Format(0.46), "0.5 B"},
+		{Nanoseconds.List([]float64{980, 990, 1020}), "980; 990 ns; 1.02 µs"},
 		{Change(0.041), "+4.1%"},
 		{Change(math.Inf(1)), "from 0"},
 		{P(0.0004), "<0.001"},

@@ -63,6 +63,19 @@ func (k Kind) Format(v float64) string {
 // Signed is [Kind.Format] with a plus before a positive value.
 func (k Kind) Signed(v float64) string { return plus(k.rounded(v)) + k.Format(v) }
 
+// List writes some values, each without its unit if the next has the same, as "980; 990 ns; 1.02 µs".
+func (k Kind) List(values []float64) string {
+	var texts []string
+	for i, v := range values {
+		if i+1 < len(values) && k.scale(v) == k.scale(values[i+1]) {
+			texts = append(texts, k.digits(v, k.scale(v)))
+		} else {
+			texts = append(texts, k.Format(v))
+		}
+	}
+	return strings.Join(texts, "; ")
+}
+
 // Tick writes a round value with no trailing zeros, as "2 ms".
 func (k Kind) Tick(v float64) string {
 	if v == 0 {

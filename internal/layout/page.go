@@ -36,8 +36,6 @@ const (
 	Strong  Tone = "strong"
 	// Subheading is for the only cell of a row, which heads the rows below it.
 	Subheading Tone = "heading"
-	// Repeated is for a name that the row above has too.
-	Repeated Tone = "repeated"
 )
 
 // Heading names the blocks that follow it.

@@ -60,7 +60,7 @@ var metrics = []Metric{{
 }, {
 	Unit: UnitSerialPerPod, Kind: human.Nanoseconds, Mean: true,
 	Label: "Serial time per pod", Short: "serial", Speed: true, Brief: true,
-	Help: "The scheduling loop's time that more cores cannot share: all outside the parallel stretches, and within them that for which a guest's lock is held. " +
+	Help: "The part of a pod's time that more cores cannot share: what the scheduling loop does alone, and any call into a guest. " +
 		"As cores are added, the overhead moves towards this one. " + partlyComputed,
 }, {
 	Unit: UnitThroughput, Tiers: []Tier{Scheduler}, Kind: human.Count, HigherIsBetter: true, Mean: true,

@@ -94,15 +94,15 @@ func TestPlans(t *testing.T) {
 	}{
 		"the default suite": {request.Request{}, []string{
 			"cycle NodeNumber basic 500: native wasm ±10%", "cycle NodeUnschedulable cordoned 500: native wasm ±10%", "cycle ImageLocality images 500: native wasm ±10%",
-			"scheduler NodeNumber basic 500 on 1: native wasm control ±1%",
-			"scheduler NodeUnschedulable cordoned 500 on 1: native wasm ±1%", "scheduler ImageLocality images 500 on 1: native wasm ±1%",
-			"scheduler NodeNumber basic 500: native wasm ±3%",
-			"scheduler NodeUnschedulable cordoned 500: native wasm ±3%", "scheduler ImageLocality images 500: native wasm ±3%",
+			"scheduler NodeNumber basic 500 on 1: native wasm control extender ±1%",
+			"scheduler NodeUnschedulable cordoned 500 on 1: native wasm extender ±1%", "scheduler ImageLocality images 500 on 1: native wasm extender ±1%",
+			"scheduler NodeNumber basic 500: native wasm extender ±3%",
+			"scheduler NodeUnschedulable cordoned 500: native wasm extender ±3%", "scheduler ImageLocality images 500: native wasm extender ±3%",
 			"cluster NodeNumber basic 500: native wasm extender ±10%",
 		}},
 		"one of the suite's cores, which leaves the other tiers alone": {
 			request.Request{Plugins: []string{"ImageLocality"}, Cores: []results.Cores{1}},
-			[]string{"cycle ImageLocality images 500: native wasm ±10%", "cluster ImageLocality images 500: native wasm ±10%", "scheduler ImageLocality images 500 on 1: native wasm ±1%"},
+			[]string{"cycle ImageLocality images 500: native wasm ±10%", "cluster ImageLocality images 500: native wasm ±10%", "scheduler ImageLocality images 500 on 1: native wasm extender ±1%"},
 		},
 		"cores that the suite lacks": {
 			request.Request{Suite: "quick", Tiers: []results.Tier{results.Scheduler}, Plugins: []string{"NodeNumber"}, Cores: []results.Cores{1, results.AllCores}},
@@ -123,7 +123,7 @@ func TestPlans(t *testing.T) {
 		"a workload that needs a scheduler": {
 			request.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{"preemption"}},
 			[]string{
-				"scheduler ImageLocality preemption 500 on 1: native wasm ±1%", "scheduler ImageLocality preemption 500: native wasm ±3%",
+				"scheduler ImageLocality preemption 500 on 1: native wasm extender ±1%", "scheduler ImageLocality preemption 500: native wasm extender ±3%",
 				"cluster ImageLocality preemption 500: native wasm ±10%",
 			},
 		},

@@ -15,8 +15,8 @@ import (
 type Rows struct {
 	Axis   Axis
 	Groups []Group
-	// Aligned gives the ticks' labels, each heading and each row a line of [alignedLine], so that they
-	// stand level with those of a table. Text that is too long for one line is cut.
+	// Aligned leaves a line of [alignedLine] for a table's titles, and gives one to each heading and each row,
+	// so that they stand level with the table's. Text that is too long for one line is cut.
 	Aligned bool
 }
 
@@ -51,6 +51,7 @@ type rowsLayout struct {
 	Rows
 	left, right, above vg.Length
 	ticks              []Tick
+	isTall             bool
 }
 
 // Draw lays the chart out. It is as tall as its rows need.
@@ -76,9 +77,10 @@ func (r Rows) Draw() *Drawing {
 			height += l.rowHeight(row)
 		}
 	}
+	l.isTall = height > tall
 	if r.Aligned {
 		l.above = alignedLine
-	} else if height > tall {
+	} else if l.isTall {
 		l.above = lineHeight
 	}
 	s := r.Axis.fit(values)
@@ -115,10 +117,13 @@ func (l rowsLayout) heading(g Group) paragraph {
 
 // margins are the room above a group's rows, which holds its heading, and that below them.
 func (l rowsLayout) margins(g Group) (above, below vg.Length) {
-	if l.Aligned {
-		return alignedLine, 0
+	switch {
+	case !l.Aligned:
+		return l.heading(g).height() + gap/2, gap / 2
+	case g.Title == "":
+		return 0, 0
 	}
-	return l.heading(g).height() + gap/2, gap / 2
+	return alignedLine, 0
 }
 
 func (l rowsLayout) sides(row Row) (label, value paragraph) {
@@ -138,7 +143,7 @@ func (l rowsLayout) rowHeight(row Row) vg.Length {
 func (l rowsLayout) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
 	top := c.Max.Y - l.above
-	if l.above > 0 {
+	if l.isTall {
 		for _, t := range l.ticks {
 			newParagraph(t.Label, textStyle(regularFont, mutedColor, text.XCenter), defaultWidth).draw(c, x(t.Value), top+lineHeight-1)
 		}

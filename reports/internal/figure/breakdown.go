@@ -13,7 +13,7 @@ import (
 // WhereTheTimeGoes has a figure for each plugin of the answer that has extension points.
 func (m Maker) WhereTheTimeGoes(a summary.Answer) (figures []Figure) {
 	for _, h := range a.Headlines {
-		c := h.Typical()
+		c := h.Sharpest()
 		underTest, _ := splitBreakdowns(c)
 		figures = append(figures, m.breakdowns(c.FullTitle(), c, underTest)...)
 	}

@@ -87,13 +87,11 @@ func versus(c *summary.Cell) layout.Cell {
 	return cell
 }
 
-// Gist gives the main overhead of each arm under test, for the heading of a comparison.
+// Gist gives each arm's main overhead, for the heading of a comparison.
 func (m Maker) Gist(c *summary.Comparison) (parts []string) {
-	for _, arm := range c.Subjects() {
-		if cell := c.Main().Cell(arm); cell.HasRatio() {
-			part := m.names.Name(arm) + " " + human.Ratio.Estimate(*cell.Overhead)
-			parts = append(parts, strings.TrimSuffix(part+", "+versus(cell).Remark, ", "))
-		}
+	for _, cell := range withRatio(c.Main()) {
+		part := m.names.Name(cell.Arm) + " " + human.Ratio.Estimate(*cell.Overhead)
+		parts = append(parts, strings.TrimSuffix(part+", "+versus(cell).Remark, ", "))
 	}
 	return parts
 }
@@ -105,11 +103,7 @@ func hostOnly(c *summary.Cell) string { return "host only, guest: " + c.GuestSha
 const sampleLimit = 12
 
 func samples(kind human.Kind, values []float64) layout.Cell {
-	var texts []string
-	for _, v := range values[:min(len(values), sampleLimit)] {
-		texts = append(texts, kind.Format(v))
-	}
-	cell := layout.Cell{Text: strings.Join(texts, "; ")}
+	cell := layout.Cell{Text: kind.List(values[:min(len(values), sampleLimit)])}
 	if more := len(values) - sampleLimit; more > 0 {
 		cell.Aside = "and " + human.Int(more) + " more in the CSV"
 	}

@@ -62,13 +62,13 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 	if metric.HigherIsBetter {
 		unit = " " + metric.Unit
 	}
-	f := Figure{Title: metric.Label, Note: metric.Help, Table: metricTable("Arm", statistic(metric)+unit, isCompared(metric))}
+	f := Figure{Title: metric.Label, Note: metric.Help, Aligned: true, Table: metricTable("Arm", statistic(metric)+unit, isCompared(metric))}
 	var rows []chart.Row
 	for _, cell := range metric.Cells {
 		rows = append(rows, m.spread(metric, cell))
 		f.Table.Add(metricRow(m.Arm(cell.Arm), metric, cell, isCompared(metric))...)
 	}
-	f.Chart = chart.Rows{Axis: metricAxis(metric), Groups: []chart.Group{{Rows: rows}}}.Draw()
+	f.Chart = chart.Rows{Axis: metricAxis(metric), Groups: []chart.Group{{Rows: rows}}, Aligned: true}.Draw()
 	return f
 }
 
@@ -79,23 +79,21 @@ func (m Maker) group(metrics []*summary.Metric) Figure {
 		return m.metric(first)
 	}
 	compared := slices.ContainsFunc(metrics, isCompared)
-	f := Figure{Title: first.Group, Table: metricTable("Arm", statistic(first), compared)}
-	f.Table.Columns = slices.Insert(f.Table.Columns, 0, layout.Column{Title: "Measure", Look: layout.Words})
+	f := Figure{Title: first.Group, Aligned: true, Table: metricTable("Arm", statistic(first), compared)}
 	var groups []chart.Group
 	var notes []string
 	for _, metric := range metrics {
 		if note := metric.Help; slices.ContainsFunc(metrics, func(other *summary.Metric) bool { return other.Help != note }) {
 			notes = append(notes, metric.Label+": "+note)
 		}
-		label := layout.Cell{Text: metric.Short}
+		f.Table.Add(layout.Cell{Text: metric.Label, Tone: layout.Subheading})
 		for _, cell := range metric.Cells {
 			groups = addRow(groups, metric.Label, m.spread(metric, cell))
-			f.Table.Add(append([]layout.Cell{label}, metricRow(m.Arm(cell.Arm), metric, cell, compared)...)...)
-			label.Tone = layout.Repeated
+			f.Table.Add(metricRow(m.Arm(cell.Arm), metric, cell, compared)...)
 		}
 	}
 	f.Note = cmp.Or(strings.Join(notes, " "), first.Help)
-	f.Chart = chart.Rows{Axis: chart.Axis{Label: first.Group + ", lower is better", Kind: first.Kind, FromZero: true}, Groups: groups}.Draw()
+	f.Chart = chart.Rows{Axis: chart.Axis{Label: first.Group + ", lower is better", Kind: first.Kind, FromZero: true}, Groups: groups, Aligned: true}.Draw()
 	return f
 }
 

@@ -52,7 +52,7 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 
 // packing shows the cluster after each arm has placed the pods by itself.
 func (m Maker) packing(p summary.Placement) Figure {
-	f := Figure{Title: "Packing of " + p.Title(), Finding: "The arm " + p.Finding(),
+	f := Figure{Title: "Packing of " + p.Title(), Finding: p.Finding(),
 		Note: "Each arm placed the same " + human.Plural(p.Pods, "pod") + " by itself, without preemption. The control is the reference with other luck in ties: " +
 			"a difference that it shows too is chance. A box holds half of the nodes, and its line reaches the emptiest and the fullest. " +
 			"The spread is the standard deviation over the nodes.",

@@ -162,7 +162,11 @@ func Write(w io.Writer, r *summary.Report) error {
 	return reportTemplate.Execute(w, v)
 }
 
+// answer is empty for another program's benchmarks, whose own section comes first.
 func (b builder) answer(s *summary.Summary) answer {
+	if len(s.Answer.Headlines) == 0 {
+		return answer{}
+	}
 	return answer{s.Answer.Conclusion(), b.AnswerChart(s, true), b.AnswerChart(s, false), b.AnswerTable(s.Answer), s.Answer.Key()}
 }
 

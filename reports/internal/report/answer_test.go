@@ -42,12 +42,12 @@ func TestAGuestsCostIsShownWhole(t *testing.T) {
 	f.comparisons = f.comparisons[:3]
 	page := exactPage(t, f)
 	bytes := page.id(schedulerID).first("figure", "Bytes allocated per pod")
-	if got := bytes.cell("Overhead", "host B", "wasm"); got != "0.00300× host only, guest: 523 kB" {
+	if got := bytes.cell("Overhead", "Host bytes", "wasm"); got != "0.00300× host only, guest: 523 kB" {
 		t.Errorf("the host's bytes read %q", got)
 	}
 	for _, id := range []string{cycleID, schedulerID, clusterID} {
 		part := page.id(id)
-		shows(t, id, part.first("figure", "Bytes allocated per pod").cell("Mean", "guest B", "wasm"), 523e3)
+		shows(t, id, part.first("figure", "Bytes allocated per pod").cell("Mean", "Guest bytes", "wasm"), 523e3)
 		shows(t, id, part.first("figure", "Guest memoryLinear").cell("Resident memory added", "wasm"), 160e6)
 		shows(t, id, part.first("figure", "Guest memoryLinear").cell("Peak added", "wasm"), 400e6)
 		part.has("never called here, so not measured: PostFilter", "The arm wasm runs NodeNumber with callTimeout=1s.")

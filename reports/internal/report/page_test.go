@@ -239,7 +239,8 @@ BenchmarkSort/arm=mine-8 1 3e12 ns/op
 --- FAIL: BenchmarkLost
 `))
 	page := pageOf(t, open(t, path))
-	page.id("summary").has("Some CPU", "BenchmarkLost", "ns/op, lower is better")
+	page.id("summary").has("Some CPU", "BenchmarkLost")
+	page.id("guide").lacks("Tier")
 	shows(t, "Parse", page.id("benchmarks").first("figure", "ns/op").cell("Median", "Parse"), 1300)
 	page.id("benchmarks").first("figure", "MB/s").has("higher is better")
 }

@@ -89,7 +89,7 @@ func TestRealPageAgreesWithItsSamples(t *testing.T) {
 				name := builtInName(arm)
 				row := []string{name}
 				if title == "Bytes allocated" {
-					row = []string{"host B", name}
+					row = []string{"Host bytes", name}
 				}
 				shows(t, what, figure.cell("Each round", row...), values...)
 				shows(t, what, figure.cell("Mean", row...), mean(unit, values))

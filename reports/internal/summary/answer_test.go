@@ -118,7 +118,7 @@ func TestConclusion(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"one guest": {native + wasm, "On all cores, a pod takes 1.10× as long with wasm" + asNative + "."},
 		"unsure": {native + arm("wasm", 95, 107, 95, 107, 95, 107),
-			"This run cannot tell wasm from compiled-in (native) code. On all cores, a pod takes ~1.01× as long with wasm" + asNative + "."},
+			"This run cannot tell wasm from compiled-in (native) code. On all cores, a pod takes perhaps 1.01× as long with wasm" + asNative + "."},
 		"one round": {native + arm("wasm", 150),
 			"There are too few rounds to tell the arms apart. On all cores, a pod takes ~1.50× as long with wasm" + asNative + "."},
 		"no reference": {wasm, "With wasm the result is 110 ns, and there is no reference to compare it with."},

@@ -171,10 +171,23 @@ func (b Breakdown) Most(measure func(Share) float64) Share {
 // Costliest is the point that adds most.
 func (b Breakdown) Costliest() Share { return b.Most(func(s Share) float64 { return s.Added.Center }) }
 
-// offsets reports whether the other points add at least half of what one saves. Only the work of filtering and scoring can move so.
+// canMove reports whether work can have left an extension point for another. It must be
+// one of filtering or scoring and, as far as the result tells, one at which the plugin runs.
+func (c *Comparison) canMove(name string) bool {
+	var guests []results.Guest
+	for _, arm := range c.Arms {
+		guests = append(guests, c.Guests(arm)...)
+	}
+	mayRunThere := func(g results.Guest) bool {
+		return len(g.ExtensionPoints) == 0 || slices.Contains(g.ExtensionPoints, name)
+	}
+	p, known := point.Parse(name)
+	return known && point.PreFilter <= p && p <= point.NormalizeScore && (len(guests) == 0 || slices.ContainsFunc(guests, mayRunThere))
+}
+
+// offsets reports whether the other points add at least half of what one saves, and can have taken over its work.
 func (b Breakdown) offsets(saving Share) bool {
-	p, known := point.Parse(saving.Point)
-	if !known || p < point.PreFilter || p > point.NormalizeScore {
+	if !b.comparison.canMove(saving.Point) {
 		return false
 	}
 	var elsewhere float64

@@ -146,9 +146,9 @@ func (a Answer) isCheaper(arm, other string) bool {
 
 func (a Answer) firstSentence(arms []string, view View) string {
 	figures := a.ratiosOf(arms[0], view)
-	clauses := []string{fmt.Sprintf("%s as long with %s as with %s", a.costliest(arms[0], view).Text(), a.inProse(arms[0]), a.referenceInProse(figures))}
+	clauses := []string{fmt.Sprintf("%s as long with %s as with %s", quote(a.costliest(arms[0], view)), a.inProse(arms[0]), a.referenceInProse(figures))}
 	for _, arm := range arms[1:] {
-		clauses = append(clauses, a.costliest(arm, view).Text()+" with "+a.inProse(arm))
+		clauses = append(clauses, quote(a.costliest(arm, view))+" with "+a.inProse(arm))
 	}
 	return fmt.Sprintf("%s, a pod takes %s%s.", capitalized(view.Phrase), upTo(figures), human.And(clauses))
 }
@@ -156,13 +156,22 @@ func (a Answer) firstSentence(arms []string, view View) string {
 func (a Answer) secondSentence(arms []string, view View) string {
 	var figures []string
 	for _, arm := range arms {
-		figures = append(figures, a.costliest(arm, view).Text())
+		figures = append(figures, quote(a.costliest(arm, view)))
 	}
 	lead := capitalized(view.Phrase)
 	if view == serialView {
 		lead = "More cores move that towards serial time"
 	}
 	return fmt.Sprintf("%s: %s%s.", lead, upTo(a.ratiosOf(arms[0], view)), human.And(figures))
+}
+
+// quote writes a ratio for a sentence, where the sign ~ would read as "about".
+func quote(f Figure) string {
+	if f.Unsure() && f.Overhead.Bounded() {
+		return "perhaps " + f.RatioText()
+	}
+	// For a figure with no interval, the finding says that the rounds are too few.
+	return f.Text()
 }
 
 // upTo goes before the greatest of some figures.

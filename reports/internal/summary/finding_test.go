@@ -37,3 +37,17 @@ func TestSixRoundsOfAMedianCanShowADifference(t *testing.T) {
 		}
 	}
 }
+
+func TestNoWorkMovesFromAPointThatThePluginLacks(t *testing.T) {
+	r := read(t, lines("Scheduler/arm=native", "ns/op", steady(100)...), lines("Scheduler/arm=wasm", "ns/op", steady(150)...),
+		lines("Scheduler/point=Score/arm=native", "ns/op", steady(100)...), lines("Scheduler/point=Score/arm=wasm", "ns/op", steady(90)...),
+		lines("Scheduler/point=PreFilter/arm=wasm", "ns/op", steady(60)...))
+	for point, want := range map[string]summary.Finding{"Filter": summary.Better, "Score": summary.Moved} {
+		s := summary.New(inFolder(r, func(run *results.Run, _ *results.Comparison) {
+			run.Guests = []results.Guest{{Plugin: "P", Arm: "wasm", ExtensionPoints: []string{point}}}
+		}))
+		if got := s.Comparisons[0].Metric("Score", results.UnitTime).Cell("wasm").Finding(); got != want {
+			t.Errorf("for a guest that has only %s, a saving at Score is %q, want %q", point, got, want)
+		}
+	}
+}

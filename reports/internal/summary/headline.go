@@ -44,10 +44,20 @@ func newHeadline(plugin string, all []*Comparison) Headline {
 	return h
 }
 
-// Typical is the comparison whose workload and size the headline is about. It is also the sharpest of its sources.
+// Typical is the comparison whose workload and size the headline is about.
 func (h Headline) Typical() *Comparison {
 	measured := slices.IndexFunc(h.sources, func(s source) bool { return s.comparison.Main() != nil })
 	return h.sources[max(measured, 0)].comparison
+}
+
+// Sharpest is the comparison that best shows where the time goes. That is never a cluster's if another has samples, since its API server adds most noise.
+func (h Headline) Sharpest() *Comparison {
+	for _, s := range h.sources {
+		if s.view != clusterView && s.comparison.Main() != nil {
+			return s.comparison
+		}
+	}
+	return h.Typical()
 }
 
 // Reference is the arm that the others are compared with, or "".

@@ -130,7 +130,7 @@ var metrics = []Metric{{
 }, {
 	Unit: UnitGuestCollections, Kind: human.Count, Mean: true,
 	Label: "Guest collections per 1,000 pods", Short: "guest GCs",
-	Help: "Of the guest's own garbage collector. One that is due in part counts by that part.",
+	Help: "Of the guest's own garbage collector. Garbage that is left at the end counts as a fraction of a collection.",
 }, {
 	Unit: UnitGuestPause, Kind: human.Nanoseconds,
 	Label: "Longest pause of the guest", Short: "pause",

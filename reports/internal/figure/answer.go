@@ -155,6 +155,9 @@ func (m Maker) AnswerChart(s *summary.Summary, wide bool) *Figure {
 func caption(title string, a summary.Answer) string {
 	sentences := []string{title + "."}
 	figures := a.Figures()
+	if slices.ContainsFunc(figures, func(f summary.Figure) bool { return f.HasRatio() && f.Overhead.Bounded() }) {
+		sentences = append(sentences, "Whiskers are "+a.ConfidenceText()+" intervals.")
+	}
 	if slices.ContainsFunc(figures, func(f summary.Figure) bool { return f.HasRatio() && f.Unsure() }) {
 		sentences = append(sentences, "A hollow bar (~) may be no change.")
 	}

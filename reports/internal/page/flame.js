@@ -1,4 +1,5 @@
-// ROW is a frame's height. A frame that is narrower than THINNEST is not drawn, and one under VISIBLE is easily missed. All are in pixels.
+// ROW is a frame's height. A frame that is narrower than THINNEST is not drawn,
+// unless it holds a match: that gets a mark of VISIBLE. All are in pixels.
 const ROW = 20, THINNEST = 1, VISIBLE = 4;
 
 // flameData gives what flames.go has packed. It is unpacked once, when a graph first needs it.
@@ -152,7 +153,7 @@ class FlameGraph {
   describeMatches(matches, focus) {
     if (matches.length === 0) return "No match";
     const sentences = ["Matches: " + this.describe(matches.reduce((sum, frame) => sum + frame.total, 0))];
-    if (this.area.querySelector(".hides-match")) sentences.push("Some are too small to see: zoom into the underlined frames");
+    if (this.area.querySelector(".hides-match")) sentences.push("Some are too small to see: click an outlined mark to zoom in");
     if (matches.some(frame => !callers(frame).includes(focus) && !callers(focus).includes(frame))) sentences.push("Some are outside the zoom");
     if (matches.some(frame => frame.width === 0)) sentences.push("Some are savings, which are not drawn");
     return sentences.join(". ") + ".";
@@ -161,12 +162,14 @@ class FlameGraph {
   // addBoxes draws a frame and its callees, at a place and a width that are fractions of the graph's. It returns the frame's box.
   addBoxes(frame, left, width) {
     const box = this.addBox(frame, left, width);
-    const pixels = this.pixels;
     for (const callee of [...frame.callees.values()].sort((a, b) => b.width - a.width)) {
       const share = width * callee.width / frame.width;
-      if (share * pixels >= THINNEST) this.addBoxes(callee, left, share);
-      const isLastVisible = width * pixels >= VISIBLE && share * pixels < VISIBLE;
-      if (isLastVisible && callee.holdsMatch && callee.width > 0 && !frame.isMatch) box.classList.add("hides-match");
+      const pixels = share * this.pixels;
+      if (callee.holdsMatch && pixels > 0 && pixels < VISIBLE) {
+        this.addBox(callee, Math.min(left, 1 - VISIBLE / this.pixels), VISIBLE / this.pixels).classList.add("hides-match");
+      } else if (pixels >= THINNEST) {
+        this.addBoxes(callee, left, share);
+      }
       left += share;
     }
     return box;

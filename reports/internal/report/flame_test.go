@@ -97,6 +97,10 @@ func (b *browser) testFlameSearch() {
 	if hints := evaluate[int](b, `document.querySelectorAll(%q).length`, flame+".hides-match"); hints == 0 || !strings.Contains(found, "too small to see") {
 		b.t.Errorf("for one tick, %d frames give a hint, and the search says %q", hints, found)
 	}
+	evaluate[bool](b, `(mark => { mark.click(); return true })(document.querySelector(%q))`, flame+".hides-match")
+	if marked := b.text(flame + ".match"); marked == "" {
+		b.t.Error("after a click on its mark, the match is still too small to read")
+	}
 }
 
 // functionTotals reads the nanoseconds for a pod of each function with its callees, with none of the code under test.

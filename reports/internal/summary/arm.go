@@ -42,9 +42,9 @@ func (a Arms) List(ids []string) string {
 
 // builtInGuests are named by their language, since all of them are wasm.
 var builtInGuests = Arms{
-	{results.ArmWasm, "Go wasm", "a guest in Go (--arm wasm)"},
+	{results.ArmWasm, "Go wasm", "Go built to WebAssembly (--arm wasm)"},
 	{results.ArmPlain, "untuned Go wasm", "a first port to Go (--arm plain)"},
-	{results.ArmRust, "Rust wasm", "a guest in Rust (--arm rust)"},
+	{results.ArmRust, "Rust wasm", "Rust built to WebAssembly (--arm rust)"},
 }
 
 // armsWithoutGuest run no wasm, unless a user gave a guest that name.

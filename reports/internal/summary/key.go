@@ -27,7 +27,7 @@ func (a Answer) Key() string {
 	add(slices.Contains(a.Views, serialView), "Serial time is the part that more cores cannot share.")
 	add(slices.Contains(a.Views, clusterView), "A cluster's time includes its API server's.")
 	add(slices.Contains(a.Views, callsView), "Own calls are timed with no scheduler around them.")
-	add(has(func(f Figure) bool { return f.Value.Bounded() }), "Intervals are "+a.confidenceText()+".")
+	add(has(func(f Figure) bool { return f.Value.Bounded() }), "Intervals are "+a.ConfidenceText()+".")
 	add(has(func(f Figure) bool { return f.Unsure() }), "~ marks what may be no change.")
 	add(has(Figure.beatsNativeUnexplained), "Below 1×, a guest does less work than native: that is no gain of wasm.")
 	add(a.Computed() != "", a.Computed())
@@ -59,8 +59,8 @@ func (a Answer) armsKey() string {
 	return "Arms: " + strings.Join(clauses, "; ") + "."
 }
 
-// confidenceText rounds down, so that no interval is called surer than it is.
-func (a Answer) confidenceText() string {
+// ConfidenceText writes the level of the intervals. It rounds down, so that no interval is called surer than it is.
+func (a Answer) ConfidenceText() string {
 	const roundingError = 1e-9
 	return human.Fraction.Tick(math.Floor(1000*a.Confidence+roundingError) / 1000)
 }

@@ -55,7 +55,7 @@ func migrate(run *Run) {
 	// Format 2 has the tuned guests, and does not say that they are.
 	for i, g := range run.Guests {
 		if run.FormatVersion == 2 && g.File == "" && g.Arm != ArmPlain {
-			run.Guests[i].LessWork = "is tuned to do little for each node"
+			run.Guests[i].LessWork = Tuned
 		}
 	}
 }

@@ -150,6 +150,9 @@ type Guest struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
+// Tuned is a [Guest.LessWork] that holds for every built-in guest that has one.
+const Tuned = "is tuned to do little for each node"
+
 // SDKInterface is the [Guest.Interface] of a guest that is built on one of schedbench's SDKs.
 const SDKInterface = "sdk"
 

@@ -60,9 +60,6 @@ func SignTest(differences []float64) float64 {
 	return min(1, design{n1: above + below, paired: true}.p(min(above, below)))
 }
 
-// LeastSignTest is the smallest p-value that the [SignTest] can give for that many differences.
-func LeastSignTest(differences int) float64 { return design{n1: differences, paired: true}.p(0) }
-
 // Center is the estimate of the shift.
 func (s Shift) Center() float64 { return s.ordered((s.count-1)/2)/2 + s.ordered(s.count/2)/2 }
 

@@ -95,7 +95,7 @@ func (c *Comparison) LessWork(arm string) string {
 	}
 	ways = distinct(ways)
 	if len(ways) > 1 {
-		return "is tuned to do little for each node"
+		return results.Tuned
 	}
 	return strings.Join(ways, "")
 }

@@ -118,15 +118,15 @@ func (k Kind) Estimate(e stats.Estimate) string {
 	return k.Center(e) + " (" + k.Interval(e) + ")"
 }
 
-// Difference writes a signed center with its interval, as "+2.60 µs (2.41 to 2.83)".
+// Difference writes a signed center with its interval, as "+2.60 µs (+2.41 to +2.83 µs)".
 func (k Kind) Difference(e stats.Estimate) string {
 	if !e.Bounded() || e.Lo == e.Hi {
 		return k.Signed(e.Center)
 	}
-	return fmt.Sprintf("%s (%s)", k.Signed(e.Center), k.BoundsOfDifference(e))
+	return fmt.Sprintf("%s (%s)", k.Signed(e.Center), k.SignedInterval(e))
 }
 
-// BoundsOfDifference writes the interval that follows a signed center. It has no unit if the center's serves.
+// BoundsOfDifference writes the interval beside a signed center in a table, as "2.41 to 2.83". It has no unit if the center's serves.
 func (k Kind) BoundsOfDifference(e stats.Estimate) string {
 	s := k.scale(e.Center)
 	if k.scale(max(math.Abs(e.Lo), math.Abs(e.Hi))) != s {

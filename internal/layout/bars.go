@@ -83,10 +83,7 @@ func (b Bars) markdown(m *markdown) {
 	if len(lines) == 0 {
 		return
 	}
-	fence := "```"
-	for slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, fence) }) {
-		fence += "`"
-	}
+	fence := fenceAround(strings.Join(lines, "\n"), "```")
 	m.block(slices.Concat([]string{fence + "text"}, lines, []string{fence})...)
 }
 

@@ -205,12 +205,17 @@ func codeSpan(text string) string {
 	if len(text) > mostInSpan {
 		text = strings.ToValidUTF8(text[:mostInSpan], "") + "…"
 	}
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
+	fence := fenceAround(text, "`")
 	if len(fence) > 1 || text == "" {
 		text = " " + text + " "
 	}
 	return fence + text + fence
+}
+
+// fenceAround lengthens a fence of backticks until the text cannot end it.
+func fenceAround(text, fence string) string {
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence
 }

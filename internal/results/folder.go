@@ -69,6 +69,15 @@ func (f *Folder) Path(name string) (string, error) {
 	return filepath.Join(f.Dir, local), nil
 }
 
+// SeeLog ends a message with where to find one of a folder's logs. It returns "" if there is none.
+func SeeLog(f *Folder, log string) string {
+	path, err := f.Path(log)
+	if err != nil {
+		return ""
+	}
+	return "; see " + path
+}
+
 // Sample reads one of the samples that [Run.Finished] lists.
 func (f *Folder) Sample(ref SampleRef) (*Sample, error) {
 	path, err := f.Path(ref.File)

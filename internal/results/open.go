@@ -125,10 +125,7 @@ func folderFailures(f *Folder, series []*Series) []string {
 	var failures []string
 	for _, failure := range f.Run.Failures {
 		text := fmt.Sprintf("%s: %s failed: %s", f.Dir, Name(failure.Comparison).with(armKey, failure.Arm), failure.Cause)
-		if log, err := f.Path(failure.Log); err == nil {
-			text += "; see " + log
-		}
-		failures = append(failures, text)
+		failures = append(failures, text+SeeLog(f, failure.Log))
 	}
 	if missing := f.Run.Missing(); missing > 0 {
 		failures = append(failures, fmt.Sprintf("%s: %d of %d planned samples are missing; `schedbench run --resume` takes them",

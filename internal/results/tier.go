@@ -38,9 +38,8 @@ type TierInfo struct {
 	// APIServer is set if the measured process holds an API server too.
 	APIServer bool
 	// Unsummed names the extension points that stay out when a pod's time is
-	// divided among the points. WhyUnsummed gives the reason, as a clause.
-	Unsummed    []string
-	WhyUnsummed string
+	// divided among the points.
+	Unsummed []string
 
 	// SampleTime is the default time that each arm runs in a round, or 0 if a round is the workload's pods.
 	SampleTime time.Duration
@@ -53,18 +52,20 @@ type TierInfo struct {
 var tiers = []TierInfo{{
 	Tier: Cycle, Benchmark: "Cycle", Unit: UnitTime, PluginOnly: true,
 	Title: "Plugin's own calls", About: "the plugin's own calls, for one pod",
-	Unsummed:    []string{point.SignPod.String(), point.QueueingHint.String(), point.PostFilter.String()},
-	WhyUnsummed: "timed apart, and not part of the plugin time per pod",
-	SampleTime:  300 * time.Millisecond, TimeLimit: 30 * time.Second, StallTimeout: 45 * time.Second,
+	// These are timed apart, and are not part of the time for a pod.
+	Unsummed:   []string{point.SignPod.String(), point.QueueingHint.String(), point.PostFilter.String()},
+	SampleTime: 300 * time.Millisecond, TimeLimit: 30 * time.Second, StallTimeout: 45 * time.Second,
 }, {
 	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime, Pinned: true,
 	Title: "Whole scheduler", About: "the whole scheduler, on objects in memory",
-	Unsummed: []string{point.Bind.String()}, WhyUnsummed: "mostly waiting, while the scheduler goes on to the next pod",
+	// Bind is mostly waiting, while the scheduler goes on to the next pod.
+	Unsummed:   []string{point.Bind.String()},
 	SampleTime: time.Second, TimeLimit: time.Minute, StallTimeout: 45 * time.Second,
 }, {
 	Tier: Cluster, Benchmark: "Cluster", Unit: UnitThroughput, APIServer: true,
 	Title: "Whole cluster", About: "scheduler_perf, with a real API server and etcd",
-	Unsummed: []string{point.Bind.String()}, WhyUnsummed: "mostly the wait for the API server",
+	// Bind is mostly the wait for the API server.
+	Unsummed:  []string{point.Bind.String()},
 	TimeLimit: 3 * time.Minute, StallTimeout: 90 * time.Second,
 }}
 

@@ -23,22 +23,23 @@ type rowArea struct {
 	color  Color
 }
 
-func (a rowArea) box(color Color, from, to float64, height vg.Length) {
+func (a rowArea) corners(from, to float64, height vg.Length) []vg.Point {
 	left := a.x(from)
 	right := a.x(to)
 	top := a.middle + height/2
 	bottom := a.middle - height/2
-	a.FillPolygon(color, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
+	return []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}}
+}
+
+func (a rowArea) box(color Color, from, to float64, height vg.Length) {
+	a.FillPolygon(color, a.corners(from, to, height))
 }
 
 // outline is a box that is left empty.
 func (a rowArea) outline(color Color, from, to float64, height vg.Length) {
-	a.box(paperColor, from, to, height)
-	left := a.x(from)
-	right := a.x(to)
-	top := a.middle + height/2
-	bottom := a.middle - height/2
-	a.StrokeLines(draw.LineStyle{Color: color, Width: 1}, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}, {X: left, Y: bottom}})
+	corners := a.corners(from, to, height)
+	a.FillPolygon(paperColor, corners)
+	a.StrokeLines(draw.LineStyle{Color: color, Width: 1}, append(corners, corners[0]))
 }
 
 func (a rowArea) span(color Color, from, to float64) {

@@ -89,6 +89,7 @@ func (r Rows) Draw() *Drawing {
 	below := caption.height() + gap/2
 
 	d, c := newDrawing(defaultWidth, l.above+height+axisHeight+below)
+	d.Aligned = r.Aligned
 	p := newPlot()
 	p.HideY()
 	p.Y.Padding = 0

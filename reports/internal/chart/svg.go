@@ -20,6 +20,9 @@ import (
 // colour and font in every element: that rules out a dark mode and makes a
 // page several times as large.
 type Drawing struct {
+	// Aligned is [Rows.Aligned]. The table beside the chart must then have lines of the same height.
+	Aligned bool
+
 	width, height vg.Length
 	recording     recorder.Canvas
 }

@@ -18,7 +18,10 @@ const (
 
 // brief is how much of a report's start a summary shows.
 type brief struct {
-	report *summary.Report
+	head                       *summary.Summary
+	maker                      figure.Maker
+	severeNotices, mildNotices []summary.Notice
+
 	// severe and mild are how many notices are given in full. The others are only named.
 	severe, mild int
 	// plugins is how many the table has.
@@ -34,7 +37,10 @@ func Brief(r *summary.Report) layout.Page {
 		return Report(r)
 	}
 	severe, mild := r.NoticesBySeverity()
-	b := brief{report: r, severe: len(severe), mild: len(mild), plugins: len(headlines), chart: true}
+	b := brief{
+		head: r.Head(), maker: figure.NewMaker(r), severeNotices: severe, mildNotices: mild,
+		severe: len(severe), mild: len(mild), plugins: len(headlines), chart: true,
+	}
 	page := b.page()
 	for strings.Count(page.Text(columns, false), "\n") > mostLines && b.shorten() {
 		page = b.page()
@@ -62,20 +68,18 @@ func (b *brief) shorten() bool {
 }
 
 func (b brief) page() (page layout.Page) {
-	s := b.report.Head()
-	maker := figure.NewMaker(b.report)
+	s := b.head
 	shown := s.Answer
 	shown.Headlines = shown.Headlines[:b.plugins]
 	var bars layout.Bars
 	if b.chart {
-		bars = maker.AnswerBars(shown)
+		bars = b.maker.AnswerBars(shown)
 	}
-	severe, mild := b.report.NoticesBySeverity()
-	page.Add(notices(severe[:b.severe])...)
-	page.Add(named(severe[b.severe:], layout.Bad)...)
-	page.Add(answer(s.Answer, bars, maker.AnswerTable(shown))...)
-	page.Add(notices(mild[:b.mild])...)
-	page.Add(named(mild[b.mild:], layout.Warning)...)
+	page.Add(notices(b.severeNotices[:b.severe])...)
+	page.Add(named(b.severeNotices[b.severe:], layout.Bad)...)
+	page.Add(answer(s.Answer, bars, b.maker.AnswerTable(shown))...)
+	page.Add(notices(b.mildNotices[:b.mild])...)
+	page.Add(named(b.mildNotices[b.mild:], layout.Warning)...)
 	rest := "The rest:"
 	if more := len(s.Answer.Headlines) - b.plugins; more > 0 {
 		rest = "The rest, with " + human.Plural(more, "more plugin") + ":"

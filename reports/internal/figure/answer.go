@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/layout"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/chart"
@@ -67,10 +66,8 @@ func answerCell(h summary.Headline, f summary.Figure) layout.Cell {
 		return layout.Cell{Text: "not measured", Tone: layout.Bad}
 	case f.Cell == nil:
 		return layout.Blank
-	case f.HasRatio():
-		cell = layout.Estimate(human.Ratio, *f.Overhead)
 	case f.Compared():
-		cell = layout.Difference(f.Metric.Kind, f.Difference)
+		cell = contrast(f.Cell)
 	default:
 		cell = layout.Estimate(f.Metric.Kind, f.Value)
 	}

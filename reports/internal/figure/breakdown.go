@@ -37,7 +37,7 @@ func (m Maker) breakdowns(title string, c *summary.Comparison, all []summary.Bre
 	if len(all) == 0 {
 		return nil
 	}
-	f := Figure{Title: title, Aligned: true, Table: layout.NewTable([]string{"Step"}, "Time per pod", "Interval"),
+	f := Figure{Title: title, Table: layout.NewTable([]string{"Step"}, "Time per pod", "Interval"),
 		Finding: all[0].Sentence(),
 		Note:    "Each bar starts where the one above ends. A saving has the reference's colour, and a bar whose interval includes 0 is hollow."}
 	if c.Tier.Info().PluginOnly {
@@ -84,12 +84,12 @@ func (m Maker) addSteps(t *layout.Table, b summary.Breakdown) chart.Group {
 	return group
 }
 
-// unsummed is a sentence on the points that a breakdown leaves out, or "" if there are none.
+// unsummed is a sentence on the points that a breakdown of the plugin's own calls leaves out, or "" if there are none.
 func unsummed(c *summary.Comparison) string {
 	tier := c.Tier.Info()
 	points := slices.DeleteFunc(c.Points(), func(p string) bool { return !slices.Contains(tier.Unsummed, p) })
 	if len(points) == 0 {
 		return ""
 	}
-	return " Not in the sum: " + strings.Join(points, ", ") + " (" + tier.WhyUnsummed + ")."
+	return " Not in the sum: " + strings.Join(points, ", ") + " (timed apart, and not part of the plugin time per pod)."
 }

@@ -21,8 +21,6 @@ type Figure struct {
 	Finding, Note string
 	Chart         *chart.Drawing
 	Table         layout.Table
-	// Aligned is set if the chart is a [chart.Rows] that has a line for each of the table's.
-	Aligned bool
 }
 
 // Maker makes the figures of one report, with one name and one colour for each arm.
@@ -62,9 +60,16 @@ func statistic(metric *summary.Metric) string {
 	return strings.ToUpper(metric.Statistic()[:1]) + metric.Statistic()[1:]
 }
 
+// contrast gives a compared cell in the one form that it has: its overhead, or else its difference.
+func contrast(c *summary.Cell) layout.Cell {
+	if c.HasRatio() {
+		return layout.Estimate(human.Ratio, *c.Overhead)
+	}
+	return layout.Difference(c.Metric.Kind, c.Difference)
+}
+
 // versus gives a cell's overhead or its difference, with its interval. Outside the answer, no such figure is marked as sure or unsure.
 func versus(c *summary.Cell) layout.Cell {
-	var cell layout.Cell
 	switch {
 	case c.IsReference:
 		return layout.Cell{Text: "reference", Tone: layout.Unsure}
@@ -72,13 +77,10 @@ func versus(c *summary.Cell) layout.Cell {
 		return layout.Cell{Text: "mostly the wait to bind", Tone: layout.Unsure}
 	case c.MovedTo != "":
 		return layout.Cell{Text: "work moved to " + c.MovedTo, Tone: layout.Unsure}
-	case c.HasRatio():
-		cell = layout.Estimate(human.Ratio, *c.Overhead)
-	case c.Compared():
-		cell = layout.Difference(c.Metric.Kind, c.Difference)
-	default:
+	case !c.Compared():
 		return layout.Blank
 	}
+	cell := contrast(c)
 	if c.GuestShare != "" {
 		cell.Remark = hostOnly(c)
 	} else if c.DoesLessWork && c.Metric.Speed && c.Finding() == summary.Better {

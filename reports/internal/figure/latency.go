@@ -16,7 +16,7 @@ const ns = human.Nanoseconds
 
 // latencies shows the mean and the percentiles of every extension point.
 func (m Maker) latencies(c *summary.Comparison) []Figure {
-	f := Figure{Title: "Latency by extension point", Aligned: true, Table: layout.NewTable([]string{"Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
+	f := Figure{Title: "Latency by extension point", Table: layout.NewTable([]string{"Arm"}, "Mean", "p50", "p90", "p99", "Overhead of the mean"),
 		Note: "One run of a point, for one pod against the nodes. The box spans p50 to p90, the whisker ends at p99, and the dot is the mean. A percentile is the median of the rounds'. " +
 			"Arms may do the same work at different points, so judge them by the whole pod."}
 	var groups []chart.Group

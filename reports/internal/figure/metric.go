@@ -62,7 +62,7 @@ func (m Maker) metric(metric *summary.Metric) Figure {
 	if metric.HigherIsBetter {
 		unit = " " + metric.Unit
 	}
-	f := Figure{Title: metric.Label, Note: metric.Help, Aligned: true, Table: metricTable("Arm", statistic(metric)+unit, isCompared(metric))}
+	f := Figure{Title: metric.Label, Note: metric.Help, Table: metricTable("Arm", statistic(metric)+unit, isCompared(metric))}
 	var rows []chart.Row
 	for _, cell := range metric.Cells {
 		rows = append(rows, m.spread(metric, cell))
@@ -79,7 +79,7 @@ func (m Maker) group(metrics []*summary.Metric) Figure {
 		return m.metric(first)
 	}
 	compared := slices.ContainsFunc(metrics, isCompared)
-	f := Figure{Title: first.Group, Aligned: true, Table: metricTable("Arm", statistic(first), compared)}
+	f := Figure{Title: first.Group, Table: metricTable("Arm", statistic(first), compared)}
 	var groups []chart.Group
 	var notes []string
 	for _, metric := range metrics {

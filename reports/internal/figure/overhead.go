@@ -25,7 +25,7 @@ func (m Maker) Overheads(s *summary.Summary) []Figure {
 
 // overheads returns one figure, or none if no comparison has an overhead in the unit.
 func (m Maker) overheads(comparisons []*summary.Comparison, unit string) []Figure {
-	f := Figure{Aligned: true, Table: layout.NewTable([]string{"Arm"}, "Overhead", "Mean", "Reference")}
+	f := Figure{Table: layout.NewTable([]string{"Arm"}, "Overhead", "Mean", "Reference")}
 	var groups []chart.Group
 	var references []string
 	for _, c := range comparisons {

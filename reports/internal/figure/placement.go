@@ -45,7 +45,6 @@ func (m Maker) Placements(s *summary.Summary) []Figure {
 	}
 	if len(packings) > 0 {
 		shares.Chart = rows.Draw()
-		shares.Aligned = true
 	}
 	return append([]Figure{shares}, packings...)
 }

@@ -77,7 +77,7 @@ func (b builder) profileKind(id string, c *summary.Comparison, files stacks.Set)
 		switch {
 		case file == reference:
 			referenceTrees = trees
-		case reference != nil && file.Arm != results.ArmNone && !c.IsControl(file.Arm) && kind != results.GuestProfile:
+		case reference != nil && c.IsContender(file.Arm) && kind != results.GuestProfile:
 			title := name + " minus " + c.Reference
 			differences = append(differences, b.SiteDifference(title, file, reference))
 			added = append(added, graph{Title: title, Trees: trees, Less: &referenceTrees})

@@ -59,7 +59,7 @@ var armsWithoutGuest = Arms{
 func armsOf(r *results.Result, comparisons []*Comparison) (arms Arms) {
 	var ids []string
 	for _, c := range comparisons {
-		ids = slices.Concat(ids, c.Arms, c.Plan.Arms)
+		ids = append(ids, c.plannedArms()...)
 	}
 	ids = distinct(ids)
 	sortArms(ids, results.ReferenceArm(ids))

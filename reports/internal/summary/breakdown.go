@@ -69,7 +69,7 @@ func (c *Comparison) SlowestPoint(arm string) string {
 func (c *Comparison) Breakdowns() []Breakdown {
 	var all []Breakdown
 	for _, arm := range c.Arms {
-		if arm == c.Reference || arm == results.ArmNone || c.IsControl(arm) {
+		if !c.IsContender(arm) {
 			continue
 		}
 		if b := c.breakdown(arm); len(b.Shares) > 0 {
@@ -112,18 +112,28 @@ func (c *Comparison) breakdown(arm string) Breakdown {
 	return b
 }
 
-// podTimes gives the time for a pod in some rounds, from a cell of the main metric. It is 0 for a nil cell, and where no pod was bound.
-func podTimes(cell *Cell, rounds []int) []float64 {
-	times := make([]float64, len(rounds))
+// inRounds gives a cost for each of some rounds, from the cell's sample of that round. It is 0 where there is none, and for a nil cell.
+func inRounds(cell *Cell, rounds []int, cost func(sample int) float64) []float64 {
+	costs := make([]float64, len(rounds))
 	if cell == nil {
-		return times
+		return costs
 	}
-	for i, value := range cell.Values {
-		if at, ok := slices.BinarySearch(rounds, cell.Round(i)); ok && value > 0 {
-			times[at] = cell.podTime(value)
+	for i := range cell.Values {
+		if at, ok := slices.BinarySearch(rounds, cell.Round(i)); ok {
+			costs[at] = cost(i)
 		}
 	}
-	return times
+	return costs
+}
+
+// podTimes gives the time for a pod from a cell of the main metric. It is 0 where no pod was bound.
+func podTimes(cell *Cell, rounds []int) []float64 {
+	return inRounds(cell, rounds, func(i int) float64 {
+		if cell.Values[i] <= 0 {
+			return 0
+		}
+		return cell.podTime(cell.Values[i])
+	})
 }
 
 // pods gives the number of pods that an arm measured in each round.
@@ -142,16 +152,9 @@ func (c *Comparison) pods(arm string) map[int]int {
 // perPod weighs a point's mean by how often it ran, since a pod can skip a
 // point or pass it twice.
 func perPod(cell *Cell, pods map[int]int, rounds []int) []float64 {
-	costs := make([]float64, len(rounds))
-	if cell == nil {
-		return costs
-	}
-	for i, mean := range cell.Values {
-		if at, ok := slices.BinarySearch(rounds, cell.Round(i)); ok {
-			costs[at] = mean * float64(cell.Iterations[i]) / float64(pods[rounds[at]])
-		}
-	}
-	return costs
+	return inRounds(cell, rounds, func(i int) float64 {
+		return cell.Values[i] * float64(cell.Iterations[i]) / float64(pods[cell.Round(i)])
+	})
 }
 
 func (c *Comparison) share(point string, own, reference []float64) Share {

@@ -127,12 +127,23 @@ func (c *Comparison) Speeds() []*Metric {
 	return slices.DeleteFunc(slices.Clone(c.Metrics), func(m *Metric) bool { return !m.Speed })
 }
 
-// Subjects are the arms under test: all but the reference, its control, none and extender.
+// plannedArms are the arms that a comparison has or should have had.
+func (c *Comparison) plannedArms() []string { return distinct(slices.Concat(c.Arms, c.Plan.Arms)) }
+
+// IsContender reports whether a reader could choose an arm in place of the reference: it is not that, its control or none.
+func (c *Comparison) IsContender(arm string) bool {
+	return arm != results.ReferenceArm(c.plannedArms()) && arm != results.ArmNone && !c.IsControl(arm)
+}
+
+// contenders lists the planned arms for which [Comparison.IsContender] holds.
+func (c *Comparison) contenders() []string {
+	return slices.DeleteFunc(c.plannedArms(), func(arm string) bool { return !c.IsContender(arm) })
+}
+
+// Subjects are the arms under test: the contenders that have samples.
 // The extender is under test only if no other arm is.
 func (c *Comparison) Subjects() []string {
-	arms := slices.DeleteFunc(slices.Clone(c.Arms), func(arm string) bool {
-		return arm == c.Reference || arm == results.ArmNone || c.IsControl(arm)
-	})
+	arms := slices.DeleteFunc(slices.Clone(c.Arms), func(arm string) bool { return !c.IsContender(arm) })
 	if len(arms) > 1 {
 		return slices.DeleteFunc(arms, func(arm string) bool { return arm == results.ArmExtender })
 	}

@@ -85,8 +85,11 @@ func (s *Summary) memoryOf(c *Comparison) *Comparison {
 }
 
 // LessWork says how an arm's guests do less work than the compiled plugins, in words that continue
-// "The guest". It returns "" if they are not known to.
+// "The guest". It returns "" if they are not known to, or if the reference is not native.
 func (c *Comparison) LessWork(arm string) string {
+	if !slices.Contains(c.plannedArms(), results.ArmNative) {
+		return ""
+	}
 	var ways []string
 	for _, g := range c.Guests(arm) {
 		if g.LessWork != "" {

@@ -74,13 +74,8 @@ func (h Headline) Figure(arm string, view View) Figure {
 	return Figure{Cell: cell, Missing: cell == nil && slices.Contains(c.Plan.Arms, arm), Comparison: c}
 }
 
-// LessWork says how an arm's guests do less work than native, or returns "" if they are not known to.
-func (h Headline) LessWork(arm string) string {
-	if h.Reference() != results.ArmNative {
-		return ""
-	}
-	return h.Typical().LessWork(arm)
-}
+// LessWork is [Comparison.LessWork] of the typical comparison.
+func (h Headline) LessWork(arm string) string { return h.Typical().LessWork(arm) }
 
 // Spread gives the range of the first arm's overhead over the plugin's comparisons in the tier and on the
 // cores of the typical one, so that this cannot hide a bad one. It returns "" if there is no other.

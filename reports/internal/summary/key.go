@@ -67,8 +67,7 @@ func (a Answer) ConfidenceText() string {
 
 // beatsNativeUnexplained reports whether a guest is surely faster than native, and the result does not say why.
 func (f Figure) beatsNativeUnexplained() bool {
-	c := f.Comparison
-	return f.HasRatio() && f.Overhead.Hi < 1 && c.Reference == results.ArmNative && f.Arm != results.ArmExtender && c.LessWork(f.Arm) == ""
+	return f.HasRatio() && f.Overhead.Hi < 1 && f.Comparison.Reference == results.ArmNative && f.Arm != results.ArmExtender && !f.DoesLessWork
 }
 
 // Computed says how much of the answer's times was not timed, or returns "" if all was.

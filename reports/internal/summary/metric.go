@@ -62,7 +62,7 @@ func newMetric(c *Comparison, g results.Group) *Metric {
 		if series := g.Arm(arm); series != nil {
 			cell := newCell(series, reference)
 			cell.IsControl = c.IsControl(arm)
-			cell.DoesLessWork = c.Reference == results.ArmNative && c.LessWork(arm) != ""
+			cell.DoesLessWork = c.LessWork(arm) != ""
 			m.Cells = append(m.Cells, cell)
 		}
 	}

@@ -139,10 +139,7 @@ func (s *Summary) omissions() (texts []string) {
 		for _, o := range folder.Run.Omissions {
 			subject := strings.TrimSuffix(o.Plugin+" on "+o.Workload, " on ")
 			text := fmt.Sprintf("The %s of %s is left out, since measuring it failed: %s", o.Part, subject, o.Cause)
-			if log, err := folder.Path(o.Log); err == nil {
-				text += "; see " + log
-			}
-			texts = append(texts, text)
+			texts = append(texts, text+results.SeeLog(folder, o.Log))
 		}
 	}
 	return texts

@@ -143,13 +143,3 @@ func typical(comparisons []*Comparison, tier results.Tier, like *Comparison) *Co
 	}
 	return best
 }
-
-// plannedArms are the arms that a comparison has or should have had.
-func (c *Comparison) plannedArms() []string { return distinct(slices.Concat(c.Arms, c.Plan.Arms)) }
-
-// contenders are the planned arms that a reader could choose in place of the reference.
-func (c *Comparison) contenders() []string {
-	arms := c.plannedArms()
-	reference := results.ReferenceArm(arms)
-	return slices.DeleteFunc(arms, func(arm string) bool { return arm == reference || arm == results.ArmNone || c.IsControl(arm) })
-}

@@ -101,7 +101,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 func (p *Plugin) compile(ctx context.Context, code []byte, args Args) (err error) {
 	config := sandbox.Config{
 		Name: p.name, Args: args.Args, GuestConfig: args.GuestConfig, LogSeverity: args.LogSeverity,
-		MaxMemoryMiB: uint32(args.MaxMemoryMiB), CacheDir: args.CompilationCacheDir,
+		MaxMemoryMiB: uint32(args.MaxMemoryMiB), CacheDir: args.CompilationCacheDir, Metered: ctx.Value(meterKey{}) != nil,
 	}
 	if args.CallTimeout.Duration != NoCallTimeout {
 		config.CallTimeout = args.CallTimeout.Duration

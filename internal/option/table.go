@@ -66,6 +66,8 @@ var table = []Option{
 		gateHelp: "`TIME` that each arm runs in a round (default 100ms in the cycle tier, 200ms in the scheduler tier)"},
 	{field: "NoProfiles", Flag: "no-profiles", takenBy: Run | Resume, help: "skip the extra samples that give profiles"},
 	{field: "NoPlacements", Flag: "no-placements", takenBy: Run | Resume, help: "skip the comparison of where the arms put the pods"},
+	{field: "NoFuel", Flag: "no-fuel", takenBy: Run | Gate, help: "skip the untimed pass that counts the guests' fuel"},
+	{field: "NoFootprint", Flag: "no-footprint", takenBy: Run | Gate, help: "skip the extra schedulers that give memory and start-up time"},
 	{field: "NoVerify", Flag: "no-verify", takenBy: Run | Gate | Resume, help: "measure without checking that the arms agree; the result says so"},
 	{field: "VerifyTime", Flag: "verify-time", takenBy: Run | Gate | Resume,
 		check:    within(func(r *request.Request) time.Duration { return r.VerifyTime }, time.Nanosecond, 1000*time.Hour),

@@ -58,6 +58,9 @@ type Request struct {
 	NoProfiles   bool `json:"noProfiles,omitempty"`
 	NoPlacements bool `json:"noPlacements,omitempty"`
 	NoVerify     bool `json:"noVerify,omitempty"`
+	// NoFuel leaves out the count of the guests' fuel, and NoFootprint the scheduler tier's memory and start-up.
+	NoFuel      bool `json:"noFuel,omitempty"`
+	NoFootprint bool `json:"noFootprint,omitempty"`
 	// VerifyTime, unless it is 0, cuts each plugin's verification short. The result then says so.
 	VerifyTime time.Duration `json:"-"`
 	// Shard is "I/N", to measure the I-th of N parts of the plan.

@@ -14,8 +14,11 @@ type Comparison struct {
 	Plugin   string `json:"plugin"`
 	Workload string `json:"workload"`
 	// WorkloadRef is a built-in workload's name, or the path of a user's.
-	WorkloadRef    string `json:"workloadRef"`
-	WorkloadSHA256 string `json:"workloadSHA256"`
+	WorkloadRef string `json:"workloadRef"`
+	// WorkloadSHA256 covers what the workload means. WorkloadFilesSHA256 covers the text of its files, as the
+	// former did before format version 3.
+	WorkloadSHA256      string `json:"workloadSHA256"`
+	WorkloadFilesSHA256 string `json:"workloadFilesSHA256,omitempty"`
 	// WorkloadNotes count what an imported workload lacks of the cluster that it stands for.
 	WorkloadNotes []string `json:"workloadNotes,omitempty"`
 	// SchedulerConfig is the path of a configuration that replaced the workload's own.

@@ -88,7 +88,7 @@ func (r *Result) readFile(path string) ([]*Series, error) {
 			s.directed = true
 		}
 		assume := f.Units.Get(s.Unit, "assume")
-		s.Exact = assume != nil && assume.Value == "exact"
+		s.Exact = s.Exact || assume != nil && assume.Value == "exact"
 	}
 	for _, b := range f.benchmarks {
 		r.Unread = append(r.Unread, b.unread(file)...)

@@ -11,7 +11,7 @@ import (
 type Key struct {
 	Tier             Tier
 	Plugin, Workload string
-	// WorkloadSHA256 covers the workload's files and sizes. It is empty if only a benchmark's name is known.
+	// WorkloadSHA256 covers the workload's objects, operations and scheduler. It is empty if only a benchmark's name is known.
 	WorkloadSHA256       string
 	Nodes, Workers, Scan int
 	Cores                Cores

@@ -17,6 +17,10 @@ type Metric struct {
 	HigherIsBetter bool
 	// Count is set if the metric is the same on a fast machine as on a slow one.
 	Count bool
+	// Exact is set if it also repeats so well that it is measured once.
+	Exact bool
+	// Footprint is set if it comes from the schedulers that are started for memory and start-up time alone.
+	Footprint bool
 	// Mean is set if the rounds are summarised by their mean, and not by their median. For a total
 	// divided by a count, or its inverse, that keeps rare slow pods. For memory it gives 6 rounds
 	// an interval at any level, which a median's has not.

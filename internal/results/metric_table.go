@@ -19,6 +19,7 @@ const (
 	UnitSerialPerPod    = "serial-ns/pod"
 	UnitComputedPerPod  = "computed-ns/pod"
 
+	UnitGuestFuel        = "guest-fuel/op"
 	UnitGuestBytes       = "guest-B/op"
 	UnitGuestBytesPerPod = "guest-B/pod"
 	UnitGuestGrowth      = "guest-growth-B/op"
@@ -86,6 +87,12 @@ var metrics = []Metric{{
 	Unit: UnitComputedPerPod, Kind: human.Nanoseconds, Mean: true, Part: true,
 	Label: "Computed part of the time per pod", Short: "computed", Brief: true,
 	Help: "Garbage that was not collected while the pods were timed is charged its share of a collection that was timed apart.",
+}, {
+	Unit: UnitGuestFuel, Kind: human.Count, Count: true, Exact: true, Profile: GuestProfile,
+	// The floor is about a quarter of a microsecond.
+	Floor: Floor{Change: 1000}, Judged: []Limits{{Tier: Cycle}, {Tier: Scheduler}},
+	Label: "Guest fuel per pod", Short: "fuel", Brief: true,
+	Help: "The instructions that the guest executes, counted in a pass that is not timed. It is the same on any machine, and leaves out the host's work, waiting, and cache misses.",
 }, {
 	Unit: UnitP50, Kind: human.Nanoseconds,
 	Label: "Scheduling time, p50", Short: "p50", Group: schedulingGroup, Help: percentileHelp,

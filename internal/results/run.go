@@ -232,8 +232,10 @@ type Failure struct {
 	// Round is 0 for a verification or a profiling sample.
 	Round int `json:"round"`
 	// InVerification is set if the arms did not get as far as being timed: they disagreed, or one failed while they were compared.
-	InVerification bool   `json:"inVerification,omitempty"`
-	Cause          string `json:"cause"`
+	InVerification bool `json:"inVerification,omitempty"`
+	// Disagrees is set in the first of those cases.
+	Disagrees bool   `json:"disagrees,omitempty"`
+	Cause     string `json:"cause"`
 	// Log is the worker's log, relative to the folder.
 	Log string `json:"log,omitempty"`
 }

@@ -52,6 +52,7 @@ func (s *Series) setMetric(m *Metric) {
 	s.Metric = m
 	s.HigherIsBetter = m.HigherIsBetter
 	s.DirectionAssumed = m.directionAssumed
+	s.Exact = m.Exact
 }
 
 // IsCount reports whether the series is the same on a fast machine as on a slow one.

@@ -35,6 +35,8 @@ type TierInfo struct {
 	PluginOnly bool
 	// Pinned is set if the arms can be held to a number of [Cores].
 	Pinned bool
+	// CountsFuel is set if the tier gives its guests' fuel too.
+	CountsFuel bool
 	// APIServer is set if the measured process holds an API server too.
 	APIServer bool
 	// Unsummed names the extension points that stay out when a pod's time is
@@ -50,13 +52,13 @@ type TierInfo struct {
 }
 
 var tiers = []TierInfo{{
-	Tier: Cycle, Benchmark: "Cycle", Unit: UnitTime, PluginOnly: true,
+	Tier: Cycle, Benchmark: "Cycle", Unit: UnitTime, PluginOnly: true, CountsFuel: true,
 	Title: "Plugin's own calls", About: "the plugin's own calls, for one pod",
 	// These are timed apart, and are not part of the time for a pod.
 	Unsummed:   []string{point.SignPod.String(), point.QueueingHint.String(), point.PostFilter.String()},
 	SampleTime: 300 * time.Millisecond, TimeLimit: 30 * time.Second, StallTimeout: 45 * time.Second,
 }, {
-	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime, Pinned: true,
+	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime, Pinned: true, CountsFuel: true,
 	Title: "Whole scheduler", About: "the whole scheduler, on objects in memory",
 	// Bind is mostly waiting, while the scheduler goes on to the next pod.
 	Unsummed:   []string{point.Bind.String()},

@@ -24,8 +24,12 @@ func (s *Store) benchText() []byte {
 		if m.HigherIsBetter {
 			better = "higher"
 		}
+		assume := ""
+		if m.Exact {
+			assume = " assume=exact"
+		}
 		if !declared[m.Unit] {
-			fmt.Fprintf(&b, "Unit %s better=%s\n", m.Unit, better)
+			fmt.Fprintf(&b, "Unit %s better=%s%s\n", m.Unit, better, assume)
 		}
 		declared[m.Unit] = true
 	}

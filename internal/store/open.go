@@ -185,6 +185,7 @@ func readSample(folder *results.Folder, ref results.SampleRef) (*results.Sample,
 func samePlan(was, now results.Plan) bool {
 	return was.Suite == now.Suite && was.Shard == now.Shard && slices.EqualFunc(was.Comparisons, now.Comparisons, func(a, b results.Comparison) bool {
 		a.Took = b.Took
+		a.WorkloadFilesSHA256 = b.WorkloadFilesSHA256
 		a.Unbatched = b.Unbatched
 		a.Unpinned = b.Unpinned
 		a.ReadBlanked = b.ReadBlanked

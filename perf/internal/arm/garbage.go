@@ -21,8 +21,9 @@ type heap struct {
 	known bool
 	// live is the bytes in use, and allocated those that it has ever allocated.
 	live, allocated uint64
-	// took is the time of the collection.
-	took time.Duration
+	// took is the time of the collection, and burnt its fuel if the guest is metered.
+	took  time.Duration
+	burnt uint64
 	// before and after describe its collector around the collection, if told is set.
 	before, after plugin.Collector
 	told          bool
@@ -31,7 +32,9 @@ type heap struct {
 // collect forces a collection in a guest.
 func collect(p *plugin.Plugin) (h heap) {
 	h.before, _ = p.Collector()
+	fuel := p.Fuel()
 	h.took = machine.Time(func() { h.live, h.known = p.LiveHeap() })
+	h.burnt = p.Fuel() - fuel
 	if !h.known {
 		return heap{}
 	}
@@ -46,6 +49,8 @@ type collections struct {
 	ran, due float64
 	// whole is the time of one collection, and owed that of the part that is due.
 	whole, owed time.Duration
+	// owedFuel is the fuel of that part.
+	owedFuel float64
 }
 
 // add counts one guest, from one forced collection to the next.
@@ -71,4 +76,5 @@ func (c *collections) add(from, to heap) {
 	c.due += due
 	c.whole += to.took
 	c.owed += time.Duration(due * float64(to.took))
+	c.owedFuel += due * float64(to.burnt)
 }

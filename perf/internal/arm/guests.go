@@ -50,6 +50,7 @@ func FaultOf[G interface{ LastFault() string }](guests []G) error {
 type Reading struct {
 	stats plugin.Stats
 	calls map[string]uint64
+	fuel  uint64
 	// heaps has an entry for each guest.
 	heaps []heap
 }
@@ -62,6 +63,7 @@ func (g Guests) Read() Reading {
 	}
 	r.stats = g.Stats()
 	r.calls = g.calls()
+	r.fuel = g.fuel()
 	g.TakeLongestCall() // That was the collection.
 	return r
 }

@@ -56,7 +56,7 @@ func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	const start, perNode = 250 * time.Millisecond, 60 * time.Microsecond
 	arms := time.Duration(len(c.Arms))
 	each := tier.SampleTime(c)
-	return tier.Estimate{Job: start + arms*(2*each+time.Duration(c.Nodes)*perNode), Profiles: start + arms*wallShare*each}
+	return tier.Estimate{Job: start + arms*(2*each+time.Duration(c.Nodes)*perNode), Profiles: start + arms*wallShare*each, Fuel: start + time.Second}
 }
 
 // LeastPods implements [tier.Planner]. They are the first ones, a warm-up, the timed ones, and those whose allocations are counted.

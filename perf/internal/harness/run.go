@@ -38,6 +38,9 @@ func Run(ctx context.Context, o request.Request) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if err := p.HashWorkloads(); err != nil {
+		return "", err
+	}
 	err = withRunner(ctx, p, o, func(r *runner.Runner) error {
 		for _, note := range p.Notes {
 			r.Progress.Note("note: %s", note)

@@ -31,12 +31,14 @@ const (
 	Measure Kind = "measure"
 	// Profile takes the profiles of each arm.
 	Profile Kind = "profile"
+	// Meter counts the fuel that each arm's guests burn for a pod. Nothing is timed.
+	Meter Kind = "meter"
 )
 
 // Job is one worker's task.
 type Job struct {
 	Kind Kind
-	// Comparisons has one entry, for Place, Measure and Profile.
+	// Comparisons has one entry, for Place, Measure, Profile and Meter.
 	Comparisons []results.Comparison
 	// Arms has one entry where each arm has a cluster of its own.
 	Arms []arm.Spec
@@ -87,6 +89,8 @@ type Result struct {
 	// Paused is set if the worker was suspended at some time during the job.
 	Paused   bool
 	Profiles []ProfileData
+	// Fuel has, for Meter, each arm's fuel for a pod.
+	Fuel []float64
 	// PerfDash is scheduler_perf's own JSON.
 	PerfDash []byte
 	// Configs has, for Configure, a KubeSchedulerConfiguration for each arm.
@@ -123,6 +127,8 @@ type Failure struct {
 	Cause string
 	// Objects shows the pods and nodes that bring it about, if any. It is too long to keep beside the cause.
 	Objects string
+	// Disagrees is set if the arm ran well, and gave another answer than the reference.
+	Disagrees bool
 	// TooSlow is set if the job was ended because no round would fit into the time limit.
 	TooSlow bool
 }

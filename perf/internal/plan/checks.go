@@ -91,10 +91,16 @@ func (p *Plan) Footprints(c Comparison) int {
 		return key == c.Key() && hasMoreCores && hasItsArms
 	})
 	switch {
-	case leftToAnother:
+	case leftToAnother || p.Request.NoFootprint:
 		return 0
 	case c.Precision == 0:
 		return min(c.Rounds, stats.MinRounds)
 	}
 	return stats.MinRounds
+}
+
+// CountsFuel reports whether the fuel of c's guests is counted, which follows its first round.
+func (p *Plan) CountsFuel(c Comparison) bool {
+	hasGuest := slices.ContainsFunc(c.Specs, func(s arm.Spec) bool { return s.Has(arm.Wasm) })
+	return hasGuest && c.Tier.Info().CountsFuel && !p.Request.NoFuel
 }

@@ -16,9 +16,14 @@ func (c Comparison) RoundsEstimate(rounds int) time.Duration {
 // LeastPods is the fewest pods that an arm gets in a round of c.
 func (c Comparison) LeastPods() int { return c.Planner.LeastPods(c.Comparison, c.scheduledFirst) }
 
-// FootprintsEstimate is about how long the [Plan.Footprints] take that are left after some rounds.
-func (p *Plan) FootprintsEstimate(c Comparison, finishedRounds int) time.Duration {
-	return c.Planner.Estimate(c.Comparison).Footprint * time.Duration(max(p.Footprints(c)-finishedRounds, 0))
+// UntimedEstimate is about how long the [Plan.Footprints] and the count of fuel take that are left after some rounds.
+func (p *Plan) UntimedEstimate(c Comparison, finishedRounds int) time.Duration {
+	estimate := c.Planner.Estimate(c.Comparison)
+	left := estimate.Footprint * time.Duration(max(p.Footprints(c)-finishedRounds, 0))
+	if finishedRounds == 0 && p.CountsFuel(c) {
+		left += estimate.Fuel
+	}
+	return left
 }
 
 // Limits bounds the rounds that a tier's comparisons take to reach their precision.
@@ -63,7 +68,7 @@ func (p *Plan) Estimate() (total time.Duration) {
 		if c.Precision == 0 {
 			total += c.RoundsEstimate(c.Rounds)
 		}
-		total += p.FootprintsEstimate(c, 0)
+		total += p.UntimedEstimate(c, 0)
 		if !p.Request.NoProfiles {
 			total += c.Planner.Estimate(c.Comparison).Profiles
 		}

@@ -58,6 +58,8 @@ type Comparison struct {
 	Specs []arm.Spec
 	// Planner is the tier's.
 	Planner tier.Planner
+
+	workload *workload.Workload
 	// inMemory is set if the workload can do without an API server.
 	inMemory bool
 	// scheduledFirst is how many pods a scheduler has to place before the measured ones.
@@ -211,8 +213,8 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
-	c := Comparison{Planner: tiers.Of(e.Tier), inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
-		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadSHA256: w.Digest(),
+	c := Comparison{Planner: tiers.Of(e.Tier), workload: w, inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
+		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadFilesSHA256: w.Digest(),
 		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds,
 		SchedulerConfig: scheduler.ConfigFile, SchedulerName: scheduler.Name, AllowRemote: scheduler.AllowRemote, ProfilesLeftOut: scheduler.Without,
 	}}
@@ -284,6 +286,22 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 
 // IsControl reports whether an arm is the reference a second time.
 func (p *Plan) IsControl(arm string) bool { return p.arms.isControl(arm) }
+
+// HashWorkloads gives each comparison its WorkloadSHA256. That takes a while, and only a run needs it.
+func (p *Plan) HashWorkloads() error {
+	byFiles := map[string]string{}
+	for i, c := range p.Comparisons {
+		if byFiles[c.WorkloadFilesSHA256] == "" {
+			meaning, err := c.workload.Meaning()
+			if err != nil {
+				return err
+			}
+			byFiles[c.WorkloadFilesSHA256] = meaning
+		}
+		p.Comparisons[i].WorkloadSHA256 = byFiles[c.WorkloadFilesSHA256]
+	}
+	return nil
+}
 
 // Record is the plan as run.json has it.
 func (p *Plan) Record() results.Plan {

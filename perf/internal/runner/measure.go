@@ -118,8 +118,12 @@ func (r *Runner) take(ctx context.Context, c tracked, round int, specs []arm.Spe
 		start = r.Now()
 		result, log, err = r.logged(ctx, s, j, limits, title)
 	}
+	took := r.Now().Sub(start)
 	if err == nil {
 		err = c.checkSettings(result)
+	}
+	if err == nil && round == 1 && r.Plan.CountsFuel(c.Comparison) {
+		log, err = r.addFuel(ctx, c, specs, result.Samples)
 	}
 	if failure, failed := errors.AsType[*job.Failure](err); failed {
 		if len(specs) == 1 {
@@ -140,7 +144,7 @@ func (r *Runner) take(ctx context.Context, c tracked, round int, specs []arm.Spe
 		return err
 	}
 	if round != profileRound {
-		c.record.Took += r.Now().Sub(start) - result.FootprintTook
+		c.record.Took += took - result.FootprintTook
 		c.record.Unbatched = c.unbatched()
 		r.noteBlankedReads(c, result)
 		c.record.Unpinned = c.record.Unpinned || slices.ContainsFunc(result.Samples, ranUnpinned)

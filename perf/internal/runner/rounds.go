@@ -146,7 +146,7 @@ func timeLeft(p *plan.Plan, s *store.Store) (left time.Duration) {
 			open[c.Tier] = min(open[c.Tier]+max(c.timeAllowed(), 0), max(limits.All-spent, 0))
 		}
 		if c.record.Rounds > c.finishedRounds() {
-			left += p.FootprintsEstimate(c.Comparison, c.finishedRounds())
+			left += p.UntimedEstimate(c.Comparison, c.finishedRounds())
 		}
 		if !p.Request.NoProfiles && !s.Profiled(c.Key(), c.Arms[0]) {
 			left += c.Planner.Estimate(*c.record).Profiles

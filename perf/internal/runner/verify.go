@@ -91,7 +91,7 @@ func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, r
 	}
 	r.Progress.Note("FAILED to verify %s: %v\n%s is not measured; --no-verify measures it anyway, and the report then says so.", check.Plugin, failure, check.Plugin)
 	cause := "verification failed: " + strings.Join(strings.Fields(strings.ReplaceAll(failure.Cause, "\n", "; ")), " ")
-	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, InVerification: true, Cause: cause, Log: log})
+	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, InVerification: true, Disagrees: failure.Disagrees, Cause: cause, Log: log})
 	r.hintAtBlanked(r.Plan.ComparisonsOf(check.Plugin), failure.Arm)
 	return nil
 }

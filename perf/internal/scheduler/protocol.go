@@ -74,6 +74,8 @@ type reply struct {
 	Observations []observe.Observation
 	// LongestCall is that into a guest.
 	LongestCall time.Duration
+	// Burnt is the fuel of metered guests since begin.
+	Burnt uint64
 	// CollectionsDue is how many collections between turns the garbage of this one calls for.
 	CollectionsDue float64
 
@@ -91,6 +93,8 @@ type totals struct {
 	Collection time.Duration
 	Guests     arm.Work
 	Settings   *results.Settings
+	// FuelPerPod is all that a job to meter the guests gets.
+	FuelPerPod float64
 }
 
 // encoded is an object as an API server sends it. Decoding it is the arm's work, as it is a scheduler's.

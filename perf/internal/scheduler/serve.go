@@ -107,7 +107,11 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 	case collect:
 		answer.Took = s.pacer.Collect()
 	case end:
-		answer.Totals, answer.Profiles, err = s.measurement.end(ctx, s.pacer)
+		if s.task.Kind == job.Meter {
+			answer.Totals = &totals{FuelPerPod: s.guests().FuelPerPod(s.measurement.guests, s.measurement.pods)}
+		} else {
+			answer.Totals, answer.Profiles, err = s.measurement.end(ctx, s.pacer)
+		}
 	}
 	answer.CollectionsSoFar = pacing.Collections()
 	return answer, errors.Join(s.arm.Fault(), err)
@@ -127,6 +131,9 @@ func (s *server) takeTurn(ctx context.Context, c command) (answer *reply, err er
 	answer.Used.Add(before, observe.ReadProcess())
 	answer.Serial = s.serial.Take()
 	answer.LongestCall = s.guests().TakeLongestCall()
+	if s.measurement != nil {
+		answer.Burnt = s.guests().Burnt(s.measurement.guests)
+	}
 	answer.CollectionsDue = s.pacer.Due(answer.Used.Bytes, pacing.Collections()-collections)
 	return answer, err
 }
@@ -146,6 +153,10 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	}
 	if err != nil {
 		return 0, err
+	}
+	if s.task.Kind == job.Meter {
+		// Which nodes a cycle gets to would otherwise depend on how the workers are interrupted.
+		cfg.Parallelism = 1
 	}
 	began := time.Now()
 	informers := kubescheduler.NewInformerFactory(s.api.client, 0, nil)

@@ -22,6 +22,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 	"github.com/schedbench/schedbench/perf/internal/workload"
+	"github.com/schedbench/schedbench/plugin"
 )
 
 const (
@@ -53,7 +54,8 @@ func (Tier) Estimate(c results.Comparison) tier.Estimate {
 	setUp := start + time.Duration(c.WarmupPods+apiobjects.SchedulerResidents(c.Pods))*podTime/2
 	arms := time.Duration(len(c.Arms))
 	timed := time.Duration(podsPerRound(c, max(c.Pods, 1), podTime)) * podTime
-	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c)), Footprint: arms * (coldStart + setUp)}
+	return tier.Estimate{Job: arms * (setUp + timed), Profiles: arms * (setUp + profileShare*tier.SampleTime(c)), Footprint: arms * (coldStart + setUp),
+		Fuel: coldStart + setUp + time.Duration(c.Pods)*podTime}
 }
 
 // LeastPods implements [tier.Planner].
@@ -77,12 +79,21 @@ func (Tier) Measure(ctx context.Context, task tier.Task) (*job.Result, error) { 
 // Profile implements [tier.Measurer].
 func (Tier) Profile(ctx context.Context, task tier.Task) (*job.Result, error) { return run(ctx, task) }
 
+// Meter implements [tier.Meterer].
+func (Tier) Meter(ctx context.Context, task tier.Task) (*job.Result, error) {
+	return run(plugin.WithFuelMeter(ctx), task)
+}
+
 func run(ctx context.Context, task tier.Task) (*job.Result, error) {
 	if task.Child {
 		return nil, serve(ctx, task)
 	}
 	r := &round{Task: task}
-	result, err := r.take()
+	do := r.take
+	if task.Kind == job.Meter {
+		do = r.meter
+	}
+	result, err := do()
 	r.cold.kill()
 	r.timed.kill()
 	if died, ok := errors.AsType[*death](err); ok {

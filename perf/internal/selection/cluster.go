@@ -5,7 +5,10 @@ package selection
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
@@ -76,6 +79,15 @@ func (c *Cluster) Size() apiobjects.Size { return c.size }
 
 // Digest is the SHA-256 of the stored file.
 func (c *Cluster) Digest() [sha256.Size]byte { return c.source.digest }
+
+// WriteMeaning writes the size, and the stored cluster without the counts of what it lacks.
+func (c *Cluster) WriteMeaning(w io.Writer) error {
+	stored := *c.source.Cluster
+	stored.LeftOut = nil
+	stored.Blanked = nil
+	encoder := json.NewEncoder(w)
+	return errors.Join(encoder.Encode(c.size), encoder.Encode(&stored))
+}
 
 // BlanksAnnotations reports whether the import blanked the values of any annotations.
 func (c *Cluster) BlanksAnnotations() bool { return len(c.source.Blanked) > 0 }

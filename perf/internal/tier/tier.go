@@ -46,6 +46,8 @@ type Estimate struct {
 	Job, Profiles time.Duration
 	// Footprint is for one round's start-up and memory, in a tier that measures them apart.
 	Footprint time.Duration
+	// Fuel is for counting that, in a tier that does.
+	Fuel time.Duration
 }
 
 // Task is a job on one comparison, with what the worker has loaded for it.

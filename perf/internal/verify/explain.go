@@ -38,7 +38,7 @@ func (s *session) explain(ctx context.Context, q *question, d *difference) error
 	if !shrunk {
 		b.WriteString("\nArms that are started anew agree on this pod and cluster, so the answer depends on earlier pods or changes to nodes.")
 	}
-	return &job.Failure{Arm: e.arm, Cause: b.String(), Objects: e.objects()}
+	return &job.Failure{Arm: e.arm, Cause: b.String(), Objects: e.objects(), Disagrees: true}
 }
 
 func (e *example) needsAdded() bool { return strings.HasSuffix(e.on, withAddedPod) }

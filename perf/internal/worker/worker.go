@@ -46,13 +46,16 @@ func Do(ctx context.Context, catalog arm.Catalog, j job.Job, reporter *job.Repor
 	if err != nil {
 		return nil, err
 	}
-	if j.Kind == job.Place {
+	measurer := measurers[task.Comparison.Tier]
+	switch j.Kind {
+	case job.Place:
 		return place(ctx, task)
+	case job.Profile:
+		return measurer.Profile(ctx, task)
+	case job.Meter:
+		return measurer.(tier.Meterer).Meter(ctx, task)
 	}
-	if j.Kind == job.Profile {
-		return measurers[task.Comparison.Tier].Profile(ctx, task)
-	}
-	return measurers[task.Comparison.Tier].Measure(ctx, task)
+	return measurer.Measure(ctx, task)
 }
 
 func (w worker) inspect(ctx context.Context) (*job.Result, error) {
@@ -115,7 +118,7 @@ func (w worker) task(c results.Comparison) (tier.Task, error) {
 	if size := (apiobjects.Size{Nodes: c.Nodes, WarmupPods: c.WarmupPods, Pods: c.Pods}); err == nil && size != load.Size() {
 		load, err = load.Resized(size)
 	}
-	if err == nil && load.Digest() != c.WorkloadSHA256 {
+	if err == nil && load.Digest() != c.WorkloadFilesSHA256 {
 		err = fmt.Errorf("%s or one of its files has changed since the run began; restore it, or start a new run", c.WorkloadRef)
 	}
 	return tier.Task{Job: w.Job, Comparison: c, Workload: load, Catalog: w.catalog, Reporter: w.reporter}, err

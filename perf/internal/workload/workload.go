@@ -8,8 +8,10 @@ package workload
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 
 	"k8s.io/component-base/featuregate"
+	"sigs.k8s.io/yaml"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/objectfile"
@@ -39,6 +41,8 @@ type source interface {
 	Notes() ([]string, error)
 	// Content is all that the source runs, with a scheduler configuration.
 	Content(config objectfile.File) []byte
+	// WriteMeaning writes the same without the configuration, and without what only a reader of its files would notice.
+	WriteMeaning(io.Writer) error
 
 	resized(apiobjects.Size) (source, error)
 	// objects gives the measured pods to the named profile, if the source decides that.
@@ -114,14 +118,30 @@ func (w *Workload) Notes() ([]string, error) {
 	return notes, nil
 }
 
-// Digest is the SHA-256, in hex, of what the workload runs: its source at its size, and the choice of a [Scheduler].
+// Digest is the SHA-256, in hex, of the workload's files, its size and the choice of a [Scheduler]. Any edit changes it.
 func (w *Workload) Digest() string {
-	content := w.source.Content(w.config)
+	return fmt.Sprintf("%x", sha256.Sum256(w.appendScheduler(w.source.Content(w.config))))
+}
+
+// Meaning is the SHA-256, in hex, of the work that the workload gives a scheduler. Unlike [Workload.Digest] it
+// stays the same if a file is only reworded, but it takes as long as making all the objects.
+func (w *Workload) Meaning() (string, error) {
+	config, err := yaml.YAMLToJSON([]byte(w.config.Text))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", w.config.Path, err)
+	}
+	hash := sha256.New()
+	hash.Write(w.appendScheduler(config))
+	err = w.source.WriteMeaning(hash)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+func (w *Workload) appendScheduler(content []byte) []byte {
 	if w.scheduler.Name != "" {
 		content = fmt.Appendf(content, " scheduler %q", w.scheduler.Name)
 	}
 	if w.profiles.extenders.Remote {
 		content = append(content, " with remote extenders"...)
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(content))
+	return content
 }

@@ -139,6 +139,42 @@ func TestDigest(t *testing.T) {
 	}
 }
 
+func TestMeaningIgnoresTheWording(t *testing.T) {
+	const choice = "/config.yaml:Shop"
+	meaning := func(edit func(name, text string) string, size apiobjects.Size) string {
+		dir := filepath.Join(t.TempDir(), "shop")
+		copyShop(t, dir, edit)
+		hash, err := load(t, dir+choice, size).Meaning()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return hash
+	}
+	replace := func(old, new string) func(_, text string) string {
+		return func(_, text string) string { return strings.ReplaceAll(text, old, new) }
+	}
+	original := meaning(replace("", ""), apiobjects.Size{})
+	for name, test := range map[string]struct {
+		edit func(name, text string) string
+		same bool
+	}{
+		"a comment in every file": {func(_, text string) string { return "# Reviewed.\n\n" + text + "\n# The end.\n" }, true},
+		"quotes":                  {replace("32Gi", `"32Gi"`), true},
+		"other template code":     {replace("{{.Index}}", "{{/* its number */}}{{AddInt .Index 0}}"), true},
+		"one object of many":      {replace("32Gi", "{{if eq .Index 3}}16Gi{{else}}32Gi{{end}}"), false},
+		"a parameter":             {replace("tier: web", "tier: api"), false},
+		"scheduler config":        {replace("ToScore: 100", "ToScore: 50"), false},
+		"a gate":                  {replace("Calls: false", "Calls: true"), false},
+	} {
+		if same := meaning(test.edit, apiobjects.Size{}) == original; same != test.same {
+			t.Errorf("%s: same meaning: %t, want %t", name, same, test.same)
+		}
+	}
+	if meaning(replace("", ""), apiobjects.Size{Nodes: 13}) == original {
+		t.Error("another size has the same meaning")
+	}
+}
+
 func TestPathsMayStartAboveTheConfiguration(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "config")
 	copyShop(t, dir, func(_, text string) string { return strings.ReplaceAll(text, "Path: ", "Path: config/") })

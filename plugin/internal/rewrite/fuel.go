@@ -47,7 +47,7 @@ func countFuel(m *wasmbin.Module) error {
 		return err
 	}
 	// All code has been read by now, so none of it refers to the new globals.
-	w := fuelWriter{m: m, costs: costs, fuel: m.AddGlobal(), length: m.AddGlobal(), refuel: m.ImportedFunctions}
+	w := fuelWriter{m: m, costs: costs, fuel: m.AddGlobal(wasmbin.I32), length: m.AddGlobal(wasmbin.I32), refuel: m.ImportedFunctions}
 	err = eachFunction(m, func(i int, code []wasmbin.Instruction) {
 		w.Bytes = w.Bytes[:0]
 		w.function(&costs[i], code)

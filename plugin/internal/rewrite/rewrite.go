@@ -1,10 +1,11 @@
 // Package rewrite changes a guest's code before package sandbox compiles it. The
-// guest's results stay the same. [Module] makes four changes:
+// guest's results stay the same. [Module] makes these changes:
 //
 //   - Tables get a maximum size, so that they cannot take the host's memory.
 //   - The jumps that Go's compiler sends through a table become direct, which is faster (jumps.go).
 //   - Go's comparison of strings takes eight bytes at a time (compare.go).
 //   - The code counts fuel, so that it can be stopped (fuel.go).
+//   - Or it meters the fuel that it burns, so that that can be reported (meter.go).
 package rewrite
 
 import (
@@ -17,6 +18,8 @@ import (
 type Options struct {
 	// CountFuel makes the module call the import [RefuelName] every so often while it runs.
 	CountFuel bool
+	// Meter, which takes the place of CountFuel, gives the module the export [MeterName].
+	Meter bool
 	// MaxTableEntries limits the sum of the sizes of the module's tables.
 	MaxTableEntries uint32
 }
@@ -40,10 +43,14 @@ func Module(binary []byte, options Options) ([]byte, error) {
 	if err := makeJumpsDirect(m); err != nil {
 		return nil, err
 	}
-	if options.CountFuel {
-		if err := countFuel(m); err != nil {
-			return nil, err
-		}
+	switch {
+	case options.Meter:
+		err = meter(m)
+	case options.CountFuel:
+		err = countFuel(m)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return m.Encode(), nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/schedbench/schedbench/plugin/internal/rewrite"
 )
 
 // maxQuoted caps both the guest's output and the cause in a fault.
@@ -37,6 +39,9 @@ type Instance struct {
 	// timer is the running call's, and initialGrace the grace with which a call begins.
 	timer        callTimer
 	initialGrace time.Duration
+
+	// meter stays zero unless the module is metered.
+	meter meter
 
 	dead, uncounted bool
 	// fault is the error that ended the instance, if one did.
@@ -74,6 +79,9 @@ func (i *Instance) Start() (err error) {
 	settings := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(args...).
 		WithSysWalltime().WithSysNanotime().WithNanosleep(i.sleep).WithRandSource(rand.Reader).
 		WithStdout(&i.output).WithStderr(&i.output)
+	if config.Metered {
+		settings = i.meter.isolate(settings)
+	}
 	i.module.Instances.Add(1)
 	if i.backing, err = reserveMemory(int(config.MaxMemoryMiB) << 20); err != nil {
 		return err
@@ -85,6 +93,9 @@ func (i *Instance) Start() (err error) {
 	}
 	i.guest = guest
 	i.memory = guest.ExportedMemory("memory")
+	if config.Metered {
+		i.meter.global = guest.ExportedGlobal(rewrite.MeterName)
+	}
 	defer i.count()
 	for _, name := range startFunctions {
 		if f := guest.ExportedFunction(name); f != nil {
@@ -109,6 +120,9 @@ func (i *Instance) Call(f api.Function, stack []uint64) error {
 	i.output = i.output[:0]
 	err := f.CallWithStack(i.ctx, stack)
 	i.timer = outer
+	if i.meter.global != nil {
+		i.module.Fuel.Add(i.meter.take())
+	}
 	if !i.uncounted {
 		i.module.GuestCalls.Add(1)
 		i.count()

@@ -46,6 +46,8 @@ type Config struct {
 	MaxMemoryMiB uint32
 	// CallTimeout is 0 for none, and the guest then counts no fuel.
 	CallTimeout time.Duration
+	// Metered has the guest add what it burns to [Counters.Fuel]. It then has no time limit.
+	Metered bool
 	// CacheDir, if set, keeps compiled code between processes.
 	CacheDir string
 }
@@ -92,7 +94,7 @@ func (m *Module) compile(ctx context.Context, code []byte) (err error) {
 			err = fmt.Errorf("it does not compile: %v", cause)
 		}
 	}()
-	code, err = rewrite.Module(code, rewrite.Options{CountFuel: m.config.CallTimeout > 0, MaxTableEntries: maxTableEntries})
+	code, err = rewrite.Module(code, rewrite.Options{CountFuel: m.config.CallTimeout > 0, Meter: m.config.Metered, MaxTableEntries: maxTableEntries})
 	if err != nil {
 		return fmt.Errorf("it does not compile: %w", err)
 	}

@@ -4,10 +4,14 @@ import (
 	"encoding/binary"
 )
 
-// AddGlobal appends a mutable i32 that starts as 0, and returns its index.
-func (m *Module) AddGlobal() uint32 {
-	zero := []Instruction{{Op: I32Const, Bytes: []byte{byte(I32Const), 0}}, {Op: End, Bytes: []byte{byte(End)}}}
-	m.Globals = append(m.Globals, Global{Type: I32, Mutable: true, Init: zero})
+// AddGlobal appends a mutable [I32] or [I64] that starts as 0, and returns its index.
+func (m *Module) AddGlobal(t ValueType) uint32 {
+	constant := I32Const
+	if t == I64 {
+		constant = I64Const
+	}
+	zero := []Instruction{{Op: constant, Bytes: []byte{byte(constant), 0}}, {Op: End, Bytes: []byte{byte(End)}}}
+	m.Globals = append(m.Globals, Global{Type: t, Mutable: true, Init: zero})
 	return m.NumGlobals() - 1
 }
 

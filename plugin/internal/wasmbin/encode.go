@@ -25,8 +25,13 @@ func (w *Writer) Op(op Opcode, immediates ...uint32) {
 }
 
 // I32Const writes a constant.
-func (w *Writer) I32Const(value int32) {
-	w.Op(I32Const)
+func (w *Writer) I32Const(value int32) { w.constant(I32Const, int64(value)) }
+
+// I64Const writes a constant.
+func (w *Writer) I64Const(value int64) { w.constant(I64Const, value) }
+
+func (w *Writer) constant(op Opcode, value int64) {
+	w.Op(op)
 	for ; value < -64 || value > 63; value >>= 7 {
 		w.byte(byte(value) | 0x80)
 	}

@@ -44,6 +44,8 @@ const (
 	I32Add       Opcode = 0x6a
 	I32Sub       Opcode = 0x6b
 	I32ShrU      Opcode = 0x76
+	I64Add       Opcode = 0x7c
+	I64ExtendU   Opcode = 0xad
 	i64Extend32S Opcode = 0xc4
 	refNull      Opcode = 0xd0
 	refIsNull    Opcode = 0xd1

@@ -39,6 +39,7 @@ type ValueType byte
 // The types that a rewrite uses, and those that begin or end a range of valid ones.
 const (
 	I32       ValueType = 0x7f
+	I64       ValueType = 0x7e
 	v128      ValueType = 0x7b
 	funcRef   ValueType = 0x70
 	externRef ValueType = 0x6f

@@ -25,9 +25,10 @@ func newBisectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bisect GOOD BAD {--package PKG | --build-command CMD}",
 		Short: "Find the commit that made a guest slower",
-		Long: `Bisect confirms that the commit BAD is slower than its ancestor GOOD, and finds
-the commit between them that made it so. It skips commits that do not build,
-confirms its answer against the parent, and shows the functions that grew.
+		Long: `Bisect confirms that the commit BAD is slower than the earlier GOOD, and finds
+the commit between them that made it so. If GOOD is on another branch, it starts
+at their merge base. It skips commits that do not build, confirms its answer
+against the parent, and shows the functions that grew.
 It builds in a temporary folder, and leaves the work tree and .git alone.
 
 Exit codes: 0 a commit was found; 1 a measurement failed; 2 wrong usage, or an end

@@ -26,19 +26,19 @@ BASE and HEAD are result folders or files of Go benchmark output; - is standard
 input. If they are two .wasm files, gate measures them first. With --against and
 --package or --build-command, it builds your repository twice: the merge base with
 that ref, and the work tree. With --against alone, it builds that commit of
-schedbench and measures it against this binary. It measures the cycle and
-scheduler tiers on workloads of its choice, unless told which.
+schedbench and measures it against this binary. It measures the cycle tier, and
+the scheduler tier on one core, on workloads of its choice unless told which.
 
-Exit codes: 0 nothing regressed; 1 a regression, a drift, a broken budget, a vanished
-benchmark or a failed measurement; 2 wrong usage or unreadable input; 3 the data
-could not have shown a regression.`,
+Exit codes: 0 nothing regressed, or --accept lets it through; 1 a regression, a drift,
+a broken budget, a vanished benchmark, other answers or a failed measurement; 2 wrong
+usage or unreadable input; 3 the data could not have shown a regression.`,
 		Example: `  schedbench gate old.txt new.txt
   schedbench gate old.wasm new.wasm --workload realistic
   schedbench gate --against origin/main --package ./guest --history .schedbench/history
   schedbench gate --against origin/main --format markdown --out results/gate`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := cli.RefuseEmpty(cmd, "package", "build-command", "history"); err != nil {
+			if err := cli.RefuseEmpty(cmd, "package", "build-command", "history", "accept"); err != nil {
 				return err
 			}
 			args = append(args, "", "")
@@ -68,6 +68,7 @@ could not have shown a regression.`,
 	f.StringVar(&g.Against, "against", "", "build this git `REF` and measure it as the base")
 	addBuildFlags(f, &g.Package, &g.BuildCommand)
 	f.StringVar(&g.History, "history", "", "also fail a row that has drifted from its accepted level in this history `DIR`")
+	f.StringVar(&g.Accept, "accept", "", "let a change through that is meant to be slower or to decide differently, and record this `REASON`")
 	f.StringVar(&g.Policy, "policy", "", "policy `FILE` (default ci/gate.yaml, if there is one)")
 	f.TextVar(&format, "format", verdict.Text, "output `FORMAT`: text, markdown, json or junit")
 	option.AddFlags(cmd.Flags(), &g.Measure, option.Gate)

@@ -26,6 +26,9 @@ slow drifts in every benchmark. Run it in the repository that was measured.`,
   schedbench history --out history.html`,
 		Args: cobra.NoArgs,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flag("store").Changed {
+				store = string(history.FindStore(cmd.Context()))
+			}
 			return cli.RefuseEmpty(cmd, "store", "commit", "branch", "match")
 		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -50,7 +53,7 @@ slow drifts in every benchmark. Run it in the repository that was measured.`,
 			return err
 		},
 	}
-	cmd.PersistentFlags().StringVar(&store, "store", history.DefaultStore, "the folder `DIR` that holds the history")
+	cmd.PersistentFlags().StringVar(&store, "store", "", "the folder `DIR` that holds the history (default "+history.DefaultStore+", here or above in the repository)")
 	cmd.Flags().StringVar(&branch, "branch", "", "follow the first parents of this git `REF` (default HEAD)")
 	cmd.Flags().StringVar(&format, "format", "", "text, markdown, json or html (default by the extension of --out, else text)")
 	cmd.Flags().StringVar(&out, "out", "", "write to `FILE`, and not to standard output")
@@ -78,9 +81,13 @@ Go benchmark output, or - for standard input, under HEAD. Adding it again change
 			if err != nil {
 				return err
 			}
+			isNew := !history.Store(*store).Exists()
 			path, added, err := history.Store(*store).Add(commit, result)
 			if err != nil {
 				return err
+			}
+			if isNew {
+				fmt.Fprintln(cmd.ErrOrStderr(), "started a new history in", *store)
 			}
 			for _, warning := range result.Warnings {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)

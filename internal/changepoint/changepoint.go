@@ -2,7 +2,8 @@
 // in a drift. Package history calls [Find] for each series.
 //
 // It sets outliers aside, finds steps with PELT (Killick, Fearnhead and Eckley,
-// 2012), and then puts a straight ramp in place of steps wherever that fits better.
+// 2012), and puts a straight ramp in place of steps wherever that fits better.
+// It then keeps the changes that a shuffle of the series' own noise would not give.
 package changepoint
 
 import (
@@ -40,11 +41,20 @@ type Fit struct {
 	Noise, Scale, Freedom float64
 }
 
-// Find fits at least one value. alpha bounds the chance of a change in a series
-// that has none, and least, which is positive, is the smallest change to report.
-func Find(values []float64, alpha, least float64) Fit {
+// Settings say what counts as a change.
+type Settings struct {
+	// Alpha bounds the chance of a change in a series that has none.
+	Alpha float64
+	// Least, which is positive, is the smallest change to report.
+	Least float64
+	// Spells is set if the machine moves the values, so that its noise can last for several in a row.
+	Spells bool
+}
+
+// Find fits at least one value.
+func Find(values []float64, settings Settings) Fit {
 	// A series with no noise at all would make every rounding error a change.
-	leastNoise := least / 20
+	leastNoise := settings.Least / 20
 	fit := Fit{Outliers: outliers(values, leastNoise)}
 	var kept []float64
 	var places []int
@@ -57,7 +67,11 @@ func Find(values []float64, alpha, least float64) Fit {
 	s := newSeries(kept)
 	m := model{fitted: make([]float64, s.len())}
 	if s.len() >= 2*MinRun {
-		m = s.search(alpha, least, leastNoise)
+		c := confirmer{series: s, Settings: settings, places: places}
+		for _, v := range values {
+			c.all = append(c.all, v-s.offset)
+		}
+		m = s.assess(c.confirm(s.search(settings.Alpha, settings.Least, leastNoise)))
 	}
 	fit.Noise = m.noise
 	fit.Scale = m.scale
@@ -67,9 +81,8 @@ func Find(values []float64, alpha, least float64) Fit {
 		fit.Freedom = float64(s.len() - 2)
 		fit.Scale = fit.Noise
 	}
-	for i := range values {
-		j, _ := slices.BinarySearch(places, i+1)
-		fit.Levels = append(fit.Levels, s.offset+m.fitted[max(j-1, 0)])
+	for _, level := range levelsOfAll(m.fitted, places, len(values)) {
+		fit.Levels = append(fit.Levels, s.offset+level)
 	}
 	for i := range m.ramps {
 		c := s.describe(m, i)
@@ -92,7 +105,7 @@ type model struct {
 
 // search alternates between fitting and estimating the noise that is left. It
 // starts from too little noise, since a change that is missed would pass for noise.
-func (s *series) search(alpha, least, leastNoise float64) model {
+func (s *series) search(alpha, least, leastNoise float64) []ramp {
 	const passes, settled = 8, 0.02
 	// Bonferroni's correction, for every place.
 	level := alpha / float64(s.len())
@@ -106,7 +119,7 @@ func (s *series) search(alpha, least, leastNoise float64) model {
 		}
 		penalty = next
 	}
-	return m
+	return m.ramps
 }
 
 func (s *series) assess(ramps []ramp) model {
@@ -114,16 +127,16 @@ func (s *series) assess(ramps []ramp) model {
 	// Each change has a place and a level. A drift's second place is nearly fixed by its slope.
 	m := model{ramps: ramps, fitted: fitted, freedom: float64(max(1, s.len()-1-2*len(ramps)))}
 	m.noise = math.Sqrt(squares / m.freedom)
-	// A machine has slow spells, which the lag-one correlation allows for. Half its standard error
-	// is taken off, and some is added for each ramp, which may have soaked up a spell. The simulations in the tests set both.
-	const mostCorrelation, soakedByRamp, mostSoaked = 0.8, 4, 0.12
-	n := float64(s.len())
-	correlation := min(soakedByRamp*float64(len(ramps))/n, mostSoaked) - 0.5/math.Sqrt(n)
-	for i := 1; i < s.len() && squares > 0; i++ {
-		correlation += (s.y[i] - fitted[i]) * (s.y[i-1] - fitted[i-1]) / squares
+	residuals := make([]float64, s.len())
+	for i := range residuals {
+		residuals[i] = s.y[i] - fitted[i]
 	}
-	correlation = min(max(correlation, 0), mostCorrelation)
-	m.scale = m.noise * math.Sqrt((1+correlation)/(1-correlation))
+	// Half the correlation's standard error is taken off, and some is added for each ramp, which
+	// may have soaked up a slow spell. The simulations in the tests set both.
+	const soakedByRamp, mostSoaked = 4, 0.12
+	n := float64(s.len())
+	allowance := min(soakedByRamp*float64(len(ramps))/n, mostSoaked) - 0.5/math.Sqrt(n)
+	m.scale = m.noise * math.Sqrt(inflation(correlation(residuals)+allowance))
 	return m
 }
 

@@ -33,7 +33,7 @@ func TestSeriesWithoutNoise(t *testing.T) {
 		"spike near the end": {values: []float64{5, 5, 5, 5, 5, 5, 5, 9, 5}, outliers: []int{7}},
 		"count that wavers":  {values: []float64{5, 5, 6, 5, 5, 5, 6, 6, 6, 5, 5, 6, 5, 5, 5, 6, 6, 5, 5, 5, 5, 6, 5, 5}},
 	} {
-		fit := Find(c.values, 0.05, 0.01)
+		fit := Find(c.values, Settings{Alpha: 0.05, Least: 0.01, Spells: true})
 		same := func(a, b Change) bool {
 			return a.First == b.First && a.Last == b.Last && a.Earliest == b.Earliest && a.Latest == b.Latest &&
 				math.Abs(a.Before-b.Before)+math.Abs(a.After-b.After)+a.Margin < 1e-6
@@ -79,7 +79,7 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 	size := 0
 	place := 0
 	for range trials {
-		fit := Find(noisy(random, 100, 1, func(i int) float64 { return float64(2 * (i / 50)) }), 0.0025, 0.01)
+		fit := Find(noisy(random, 100, 1, func(i int) float64 { return float64(2 * (i / 50)) }), Settings{Alpha: 0.0025, Least: 0.01, Spells: true})
 		if len(fit.Changes) != 1 {
 			continue
 		}
@@ -113,7 +113,7 @@ func TestNoiseOfOtherKindsIsNoChange(t *testing.T) {
 		random = rand.New(rand.NewPCG(3, 3))
 		alarms := 0
 		for range trials {
-			alarms += min(1, len(Find(noisy(random, c.n, 0, c.draw), 0.0025, 0.01).Changes))
+			alarms += min(1, len(Find(noisy(random, c.n, 0, c.draw), Settings{Alpha: 0.0025, Least: 0.01, Spells: true}).Changes))
 		}
 		t.Logf("%s: %d of %d", name, alarms, trials)
 		if alarms > trials/25 {
@@ -137,7 +137,7 @@ func TestAnySeriesGivesOrderedChanges(t *testing.T) {
 			level += slope
 			return level
 		})
-		fit := Find(values, 0.05, 0.01)
+		fit := Find(values, Settings{Alpha: 0.05, Least: 0.01, Spells: true})
 		for _, c := range fit.Changes {
 			if !slices.IsSorted([]int{1, c.Earliest, c.First, c.Last, c.Latest, len(values) - 1}) || math.IsNaN(c.After+c.Before+c.Margin) {
 				t.Fatalf("%v gives %+v", values, c)

@@ -14,18 +14,9 @@ import (
 
 // Export writes a commit's files into the folder dir, with those of the submodules that are checked out.
 func (r *Repository) Export(ctx context.Context, hash, dir string) error {
-	// Unlike git archive, an index of our own gives the files as a checkout would.
-	index := filepath.Join(dir, ".schedbench-index")
-	git := func(args ...string) (string, error) {
-		settings := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.hooksPath=" + os.DevNull}
-		return r.run(ctx, []string{"GIT_INDEX_FILE=" + index}, append(settings, args...)...)
-	}
-	var entries string
-	var err error
-	for _, args := range [][]string{{"read-tree", "--no-recurse-submodules", hash}, {"checkout-index", "--all", "--prefix=" + dir + "/"}, {"ls-files", "--stage", "-z"}} {
-		if entries, err = git(args...); err != nil {
-			return fmt.Errorf("cannot check out %s of %s: %w", hash, r.Root, err)
-		}
+	entries, err := r.checkOut(ctx, hash, dir)
+	if err != nil {
+		return fmt.Errorf("cannot check out %s of %s: %w", hash, r.Root, err)
 	}
 	for entry := range strings.SplitSeq(entries, "\x00") {
 		rest, isSubmodule := strings.CutPrefix(entry, "160000 ")
@@ -36,7 +27,26 @@ func (r *Repository) Export(ctx context.Context, hash, dir string) error {
 			}
 		}
 	}
-	return os.Remove(index)
+	return nil
+}
+
+// checkOut writes a commit's own files, and returns the entries of its index.
+func (r *Repository) checkOut(ctx context.Context, hash, dir string) (entries string, err error) {
+	private := filepath.Join(dir, ".schedbench-git")
+	env, err := r.privateStores(ctx, private)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
+	// Unlike git archive, an index of our own gives the files as a checkout would.
+	env = append(env, "GIT_INDEX_FILE="+filepath.Join(private, "index"))
+	settings := append(privateSettings(private), "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+	for _, args := range [][]string{{"read-tree", "--no-recurse-submodules", hash}, {"checkout-index", "--all", "--prefix=" + dir + "/"}, {"ls-files", "--stage", "-z"}} {
+		if entries, err = r.run(ctx, env, slices.Concat(settings, args)...); err != nil {
+			return "", err
+		}
+	}
+	return entries, nil
 }
 
 // submodule returns the repository that is checked out at a path, or nil.
@@ -66,29 +76,17 @@ func (r *Repository) ExportWorkTree(ctx context.Context, dir string) error {
 func (r *Repository) copy(ctx context.Context, path, to string) error {
 	from := filepath.Join(r.Root, path)
 	info, err := os.Lstat(from)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil // It was deleted, and that is not committed yet.
-	} else if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
 	switch {
-	case info.IsDir() && r.submodule(path) != nil:
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return nil // It was deleted, and that is not committed yet.
+	case err == nil && info.IsDir() && r.submodule(path) != nil:
 		return r.submodule(path).ExportWorkTree(ctx, to)
-	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := os.Readlink(from)
-		if err != nil {
-			return err
-		}
-		return os.Symlink(target, to)
-	case info.Mode().IsRegular():
-		data, err := os.ReadFile(from)
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(to, data, info.Mode().Perm())
 	}
-	return nil
+	return CopyEntry(from, to)
+}
+
+// Ignores reports whether git ignores a file of the work tree.
+func (r *Repository) Ignores(ctx context.Context, path string) bool {
+	_, err := r.run(ctx, nil, "check-ignore", "--quiet", "--", path)
+	return err == nil
 }

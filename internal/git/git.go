@@ -98,8 +98,19 @@ func SourceOf(ctx context.Context, dir string) *results.Source {
 	if err != nil {
 		return nil
 	}
-	changes, err := r.run(ctx, nil, "status", "--porcelain", "--untracked-files=no")
+	changes, err := r.changes(ctx)
 	return &results.Source{Commit: head.Commit, Dirty: changes != "" || err != nil}
+}
+
+// changes lists the tracked files that differ from HEAD.
+func (r *Repository) changes(ctx context.Context) (changes string, err error) {
+	private, err := os.MkdirTemp("", "schedbench-git-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
+	// Looking for renames would have a partial clone fetch the old files.
+	return r.run(ctx, nil, append(privateSettings(private), "status", "--porcelain", "--untracked-files=no", "--no-renames")...)
 }
 
 // MergeBase finds the newest commit that two refs have in common.

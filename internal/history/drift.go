@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/schedbench/schedbench/internal/changepoint"
 	"github.com/schedbench/schedbench/internal/stats"
 )
 
@@ -41,10 +40,11 @@ func (s *Series) Drift(p Proposal) (d Drift, ok bool) {
 	if !ok {
 		return d, false
 	}
-	// If the base is over 3 standard deviations from the latest level, the history is out of date. Use the head's own value.
+	// If the base is over 3 standard deviations from the latest level, the history is out of date. Use the
+	// head's own value, unless that is a raw time, for which the gate's machine could be to blame.
 	const outOfDate = 3
-	if p.Base != nil && p.Head != nil && p.Base.Setting == s.Latest().Setting && p.Head.Setting == p.Base.Setting &&
-		math.Abs(s.scaled(p.Base.Value)-end.mean) > outOfDate*latest.Noise {
+	alike := p.Base != nil && p.Head != nil && p.Base.Setting == s.Latest().Setting && p.Head.Setting == p.Base.Setting
+	if alike && !s.IsRawTime() && math.Abs(s.scaled(p.Base.Value)-end.mean) > outOfDate*latest.Noise {
 		end = level{s.scaled(p.Head.Value), 1}
 		p = Proposal{}
 	}
@@ -92,12 +92,15 @@ func (g *segment) variance(start, end level) float64 {
 func (g *segment) ends(from, to int) (start, end level, place int, ok bool) {
 	var kept []int
 	for i, p := range g.points {
-		if p.At >= from && p.At < to && !p.Outlier {
+		if p.At >= from && p.At < to && (!p.Outlier || g.exact) {
 			kept = append(kept, i)
 		}
 	}
 	if len(kept) == 0 {
 		return start, end, 0, false
+	}
+	if g.exact {
+		return level{g.values[kept[0]], 1}, level{g.values[kept[len(kept)-1]], 1}, g.points[kept[0]].At, true
 	}
 	// Each level rests on a quarter of the runs, since a drift too slight to report would bend a longer mean.
 	const mostRuns = 20
@@ -112,13 +115,7 @@ func (g *segment) ends(from, to int) (start, end level, place int, ok bool) {
 			after = max(after, min(c.Last, last))
 		}
 	}
-	start = g.level(first, before)
-	end = g.level(after, last)
-	// Two outliers in a row at the end are more likely a step that lacks its third run.
-	if n := len(g.values); g.points[n-1].At < to && last == n-changepoint.MinRun {
-		end = level{stats.Quantile(g.values[last:], 0.5), 1}
-	}
-	return start, end, g.points[first].At, true
+	return g.level(first, before), g.level(after, last), g.points[first].At, true
 }
 
 func (g *segment) level(first, last int) (l level) {

@@ -1,10 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
 )
@@ -23,7 +26,11 @@ func (k Key) row() results.Row { return results.NewRow(k.Name, k.Unit) }
 type Setting struct {
 	// Machine is empty for an overhead or a count, which hold across machines.
 	Machine string `json:"machine,omitempty"`
-	// Workload is the start of the hash of its files and sizes, if the result records one.
+	// Cores is GOMAXPROCS. It is 0 for fuel, which no machine moves, and in format 1.
+	Cores int `json:"cores,omitempty"`
+	// Compilers names those of the program and of the arm's guests, if the result records them.
+	Compilers string `json:"compilers,omitempty"`
+	// Workload is the start of its hash, if the result records one.
 	Workload string `json:"workload,omitempty"`
 	// Method is 0 for a benchmark that is not schedbench's.
 	Method results.Method `json:"method,omitempty"`
@@ -32,13 +39,21 @@ type Setting struct {
 // Figure is what one run found for one series.
 type Figure struct {
 	Key
-	Value float64 `json:"value"`
+	// Package is that of another program's benchmark. Plain is the name without the parts that told
+	// it from its namesakes in the run, if it has such. With these the series is followed when it gains or loses those.
+	Package string       `json:"package,omitempty"`
+	Plain   results.Name `json:"plainName,omitempty"`
+	Value   float64      `json:"value"`
 	// Interval is the 95% interval of Value, or nil if the samples were too few.
 	Interval       *[2]float64 `json:"interval,omitempty"`
 	Samples        int         `json:"samples"`
 	HigherIsBetter bool        `json:"higherIsBetter,omitempty"`
 	Count          bool        `json:"count,omitempty"`
 	Setting
+}
+
+func (f Figure) origin() results.Origin {
+	return results.Origin{Name: cmp.Or(f.Plain, f.Name), Package: f.Package, Procs: f.Cores}
 }
 
 // Estimate is the figure's value and interval.
@@ -58,15 +73,15 @@ func Figures(r *results.Result) (figures []Figure) {
 			isReferenceTime := s == reference && len(g.Arms) > 1 && !s.IsCount()
 			isControl := reference != nil && s.Arm == results.ArmControl
 			if !s.Metric.Part && !isReferenceTime && !isControl {
-				figures = append(figures, newFigure(s, results.Tracked(s, reference), r.Comparison(s.ID)))
+				figures = append(figures, newFigure(r, s, results.Tracked(s, reference)))
 			}
 		}
 	}
 	return figures
 }
 
-// newFigure is what the store keeps of a series. planned may be nil.
-func newFigure(s *results.Series, tracked results.Figure, planned *results.Comparison) Figure {
+// newFigure is what the store keeps of a series.
+func newFigure(r *results.Result, s *results.Series, tracked results.Figure) Figure {
 	f := Figure{
 		Key:            Key{Name: s.Name, Unit: s.Unit, Reference: tracked.Reference},
 		Value:          round(tracked.Center),
@@ -81,10 +96,38 @@ func newFigure(s *results.Series, tracked results.Figure, planned *results.Compa
 	if f.Reference == "" && !f.Count {
 		f.Machine = machine(s)
 	}
-	if planned != nil {
+	origin := s.Origin()
+	if !s.Metric.Exact {
+		f.Cores = origin.Procs
+	}
+	if !s.Ours() {
+		f.Package = origin.Package
+	}
+	if origin.Name != s.Name {
+		f.Plain = origin.Name
+	}
+	if planned := r.Comparison(s.ID); planned != nil {
 		f.Workload = planned.WorkloadSHA256[:min(len(planned.WorkloadSHA256), 12)]
+		f.Compilers = compilers(r, s, planned)
 	}
 	return f
+}
+
+// compilers lists those whose versions bear on a series. Only a guest's own bears on its fuel.
+func compilers(r *results.Result, s *results.Series, planned *results.Comparison) string {
+	var all []string
+	for _, folder := range r.Folders {
+		if !s.Metric.Exact {
+			all = append(all, folder.Run.Versions.Go)
+		}
+		for _, g := range folder.Run.Guests {
+			if g.Arm == s.Arm && g.BuiltWith != "" && slices.Contains(planned.Plugins(), g.Plugin) {
+				all = append(all, g.BuiltWith+" for the guest")
+			}
+		}
+	}
+	slices.Sort(all)
+	return human.And(slices.Compact(all))
 }
 
 func machine(s *results.Series) string {

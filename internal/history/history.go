@@ -26,7 +26,7 @@ type History struct {
 	Series  []*Series
 	// Changes are ranked: whole benchmarks before their extension points, then worse before better, and then by size.
 	Changes []Change
-	// Unconfirmed has the series whose latest runs are off their level, but are too few to be a step. They have no intervals.
+	// Unconfirmed has the series whose first or latest runs are off their level, but are too few to be a step. They have no intervals.
 	Unconfirmed []Change
 	// Breaks are oldest first.
 	Breaks []Break
@@ -60,11 +60,13 @@ func (c Change) Worse() bool { return (c.After > c.Before) != c.Series.HigherIsB
 type Acceptance struct {
 	results.Commit
 	// At is the first place that contains the commit. It may lie before or after all.
-	At     int
+	At int
+	// AtTip is set if no earlier commit than the tip of the branch contains it.
+	AtTip  bool
 	Reason string
 }
 
-// Break is a change of machine, workload or method, across which figures are not compared.
+// Break is a change of machine, cores, compiler, workload or method, across which figures are not compared.
 type Break struct {
 	At       int
 	From, To Setting
@@ -76,7 +78,7 @@ type Break struct {
 func Analyze(entries []Entry) *History {
 	h := &History{}
 	index := map[Key]*Series{}
-	for at, e := range entries {
+	for at, e := range withSteadyNames(entries) {
 		h.Commits = append(h.Commits, e.Commit)
 		h.Runs += len(e.Runs)
 		for _, figures := range e.Runs {
@@ -93,9 +95,7 @@ func Analyze(entries []Entry) *History {
 	}
 	for _, s := range h.Series {
 		h.Changes = append(h.Changes, s.analyze(alpha/float64(len(h.Series)))...)
-		if c, ok := s.unconfirmed(); ok {
-			h.Unconfirmed = append(h.Unconfirmed, c)
-		}
+		h.Unconfirmed = append(h.Unconfirmed, s.unconfirmed()...)
 	}
 	rank(h.Changes)
 	rank(h.Unconfirmed)
@@ -127,18 +127,11 @@ func (h *History) findBreaks() {
 			}
 			b := Break{At: p.At, From: s.Points[i-1].Setting, To: p.Setting}
 			// Only what differs is kept, so that one new machine is one break.
-			if b.From.Machine == b.To.Machine {
-				b.From.Machine = ""
-				b.To.Machine = ""
-			}
-			if b.From.Workload == b.To.Workload {
-				b.From.Workload = ""
-				b.To.Workload = ""
-			}
-			if b.From.Method == b.To.Method {
-				b.From.Method = 0
-				b.To.Method = 0
-			}
+			clearIfEqual(&b.From.Machine, &b.To.Machine)
+			clearIfEqual(&b.From.Cores, &b.To.Cores)
+			clearIfEqual(&b.From.Compilers, &b.To.Compilers)
+			clearIfEqual(&b.From.Workload, &b.To.Workload)
+			clearIfEqual(&b.From.Method, &b.To.Method)
 			if _, ok := index[b]; !ok {
 				index[b] = len(h.Breaks)
 				h.Breaks = append(h.Breaks, b)
@@ -149,12 +142,26 @@ func (h *History) findBreaks() {
 	slices.SortStableFunc(h.Breaks, func(a, b Break) int { return a.At - b.At })
 }
 
-// Find returns the series of a row that was measured last, or nil.
-func (h *History) Find(row results.Row) (found *Series) {
+func clearIfEqual[T comparable](a, b *T) {
+	var zero T
+	if *a == *b {
+		*a = zero
+		*b = zero
+	}
+}
+
+// Find returns the series of a row that was measured last, or nil. origin, unless it is zero, finds it under another name too.
+func (h *History) Find(row results.Row, origin results.Origin) (found *Series) {
 	for _, s := range h.Series {
-		if s.Row == row && (found == nil || s.Latest().At > found.Latest().At) {
+		same := s.Row == row || s.Unit == row.Unit && s.origin == origin
+		if same && (found == nil || s.Latest().At > found.Latest().At) {
 			found = s
 		}
 	}
 	return found
+}
+
+// Changed reports whether a series has a step or a drift after a place.
+func (h *History) Changed(s *Series, since int) bool {
+	return slices.ContainsFunc(h.Changes, func(c Change) bool { return c.Series == s && c.Last > since })
 }

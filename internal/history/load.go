@@ -50,13 +50,13 @@ func (s Store) Load(ctx context.Context, ref string) (*History, error) {
 	h := Analyze(entries)
 	for _, a := range accepted {
 		if at, ok := b.place(ctx, a.Commit); ok {
-			h.accept(a, at-first)
+			h.accept(a, &Acceptance{Commit: a.Commit, At: at - first, AtTip: b.repository != nil && at >= len(b.commits)-1, Reason: a.Reason})
 		} else {
 			b.warn("the acceptance of %s does not count: that commit is not on %s; if it was squashed or rebased, accept the new one", a.Short(), b.name)
 		}
 	}
 	h.Damaged = damaged
-	h.Warnings = b.warnings
+	h.Warnings = slices.Concat(b.warnings, h.renamings())
 	return h, nil
 }
 
@@ -138,9 +138,9 @@ func (b *branch) place(ctx context.Context, c results.Commit) (at int, ok bool) 
 
 func (a *acceptance) matches(k Key) bool { return a.filter.Matches(k.row(), "") }
 
-// accept applies an acceptance that takes effect at an index of Commits, which may lie outside them.
-func (h *History) accept(a *acceptance, at int) {
-	accepted := &Acceptance{Commit: a.Commit, At: at, Reason: a.Reason}
+// accept applies a stored acceptance, which takes effect as the other says.
+func (h *History) accept(a *acceptance, accepted *Acceptance) {
+	at := accepted.At
 	for _, s := range h.Series {
 		if a.matches(s.Key) && (s.Accepted == nil || s.Accepted.At < at) {
 			s.Accepted = accepted

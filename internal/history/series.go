@@ -1,6 +1,7 @@
 package history
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -24,7 +25,9 @@ type Series struct {
 	// Accepted is the latest acceptance of the series, or nil.
 	Accepted *Acceptance
 
-	count bool
+	// origin is that of the latest figure.
+	origin results.Origin
+	count  bool
 	// logarithmic is set if changes and noise are ratios, which needs values above 0.
 	logarithmic bool
 	segments    map[Setting]*segment
@@ -50,11 +53,34 @@ type segment struct {
 	values []float64
 	// least is the smallest change to report, on that scale too.
 	least float64
+	// exact is set for a count that has shown no noise, so that a single run gives its level.
+	exact bool
 	changepoint.Fit
+}
+
+// hasInnerOutlier reports whether a run was off its level, and the next ones came back to that.
+func (g *segment) hasInnerOutlier() bool {
+	first := outliersAlike(slices.All(g.points))
+	end := len(g.points) - outliersAlike(slices.Backward(g.points))
+	return slices.Contains(g.Outliers[first:end], true)
 }
 
 // Latest is the newest point.
 func (s *Series) Latest() Point { return s.Points[len(s.Points)-1] }
+
+// IsRawTime reports whether the series moves with the speed of the machine that each run had.
+func (s *Series) IsRawTime() bool { return s.Reference == "" && !s.count }
+
+// FigureIn returns the series' figure among those of one result, or nil.
+func (s *Series) FigureIn(figures []Figure) *Figure {
+	i := slices.IndexFunc(figures, func(f Figure) bool {
+		return f.Unit == s.Unit && f.Reference == s.Reference && (f.Name == s.Name || f.origin() == s.origin)
+	})
+	if i < 0 {
+		return nil
+	}
+	return &figures[i]
+}
 
 // BreaksAt reports whether the i-th point cannot be compared with the one before.
 func (s *Series) BreaksAt(i int) bool { return i > 0 && s.Points[i].Setting != s.Points[i-1].Setting }
@@ -69,6 +95,7 @@ func (s *Series) Noise() (noise float64, ok bool) {
 func (s *Series) add(at int, f Figure) {
 	s.HigherIsBetter = f.HigherIsBetter
 	s.count = f.Count
+	s.origin = f.origin()
 	e := f.Estimate()
 	for i := len(s.Points) - 1; i >= 0 && s.Points[i].At == at; i-- {
 		if p := &s.Points[i]; p.Setting == f.Setting {
@@ -131,11 +158,12 @@ func (s *Series) analyze(alpha float64) (changes []Change) {
 		if !s.logarithmic {
 			g.least = max(s.floor(), leastChange*max(slices.Max(g.values), -slices.Min(g.values)), 1e-9)
 		}
-		g.Fit = changepoint.Find(g.values, alpha/float64(len(segments)), g.least)
+		g.Fit = changepoint.Find(g.values, changepoint.Settings{Alpha: alpha / float64(len(segments)), Least: g.least, Spells: !s.count})
 		for i, p := range g.points {
 			p.Level = s.level(g, g.Levels[i])
 			p.Outlier = g.Outliers[i]
 		}
+		g.exact = s.Metric.Exact || s.count && g.Noise < g.least && !g.hasInnerOutlier()
 		changes = unite(changes, s.changes(g))
 	}
 	return changes
@@ -186,22 +214,39 @@ func unite(changes, more []Change) []Change {
 	return changes
 }
 
-// unconfirmed describes the latest runs, if they are outliers.
-func (s *Series) unconfirmed() (c Change, ok bool) {
-	latest := s.Latest()
-	points := s.segments[latest.Setting].points
-	first := len(points)
-	for points[first-1].Outlier && (points[first-1].Center > latest.Level) == (latest.Center > latest.Level) {
-		first--
+// unconfirmed describes the first runs and the latest ones, if they are outliers. Each could be a level that too few runs show.
+func (s *Series) unconfirmed() (changes []Change) {
+	points := s.segments[s.Latest().Setting].points
+	add := func(before, after float64, first int) {
+		c := s.change(before, after)
+		c.Unconfirmed = true
+		c.First = points[first].At
+		c.Last = points[first].At
+		c.Earliest = points[first-1].At + 1
+		c.Latest = points[first].At
+		if math.Abs(c.Size.Center) >= leastChange && math.Abs(after-before) >= s.floor() {
+			changes = append(changes, c)
+		}
 	}
-	if first == len(points) {
-		return c, false
+	if n := outliersAlike(slices.All(points)); n > 0 {
+		add(points[0].Center, points[0].Level, n)
 	}
-	c = s.change(latest.Level, latest.Center)
-	c.Unconfirmed = true
-	c.First = points[first].At
-	c.Last = points[first].At
-	c.Earliest = points[first-1].At + 1
-	c.Latest = points[first].At
-	return c, math.Abs(c.Size.Center) >= leastChange && math.Abs(c.After-c.Before) >= s.floor()
+	if n := outliersAlike(slices.Backward(points)); n > 0 {
+		latest := points[len(points)-1]
+		add(latest.Level, latest.Center, len(points)-n)
+	}
+	return changes
+}
+
+// outliersAlike counts the outliers with which some points begin, as long as they are off in one direction.
+func outliersAlike(points iter.Seq2[int, *Point]) (n int) {
+	above := false
+	for _, p := range points {
+		if !p.Outlier || n > 0 && above != (p.Center > p.Level) {
+			break
+		}
+		above = p.Center > p.Level
+		n++
+	}
+	return n
 }

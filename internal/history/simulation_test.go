@@ -62,6 +62,51 @@ func TestSimulatedRates(t *testing.T) {
 			})
 		}
 	}
+	// A machine's noise gives each run a factor. If each series has a machine of its own, there are the most chances of a false change.
+	type machine func(*rand.Rand) []float64
+	spikes := func(random *rand.Rand) (factors []float64) {
+		for range commits {
+			factor := 1.0
+			if random.IntN(5) == 0 {
+				factor = 1.1 + 0.2*random.Float64()
+			}
+			factors = append(factors, factor)
+		}
+		return factors
+	}
+	flips := func(chance float64) machine {
+		return func(random *rand.Rand) (factors []float64) {
+			slow := random.IntN(2)
+			for range commits {
+				if random.Float64() < chance {
+					slow = 1 - slow
+				}
+				factors = append(factors, 1+0.15*float64(slow))
+			}
+			return factors
+		}
+	}
+	on := func(m machine, machines int, size float64) func(*rand.Rand) bool {
+		return func(random *rand.Rand) bool {
+			at := 10 + random.IntN(81)
+			factors := make([][]float64, machines)
+			for s := range factors {
+				factors[s] = m(random)
+			}
+			h := simulate(random, commits, series, func(s, c int) float64 {
+				if s == 0 && c >= at {
+					return factors[s%machines][c] * (1 + size)
+				}
+				return factors[s%machines][c]
+			})
+			if size == 0 {
+				return len(h.Changes) == 0
+			}
+			return slices.ContainsFunc(h.Changes, func(c Change) bool {
+				return c.Series.Name == "B0" && c.Worse() && c.First-5 <= at && at <= c.Last+5
+			})
+		}
+	}
 	for seed, c := range []struct {
 		name string
 		want float64
@@ -83,6 +128,12 @@ func TestSimulatedRates(t *testing.T) {
 			}
 			return len(simulate(random, commits, series, func(_, c int) float64 { return 1 + off[c+1] }).Changes) == 0
 		}},
+		{"one run in five is 10 to 30% slow, and nothing is reported", 0.95, on(spikes, series, 0)},
+		{"a step of 20% is then found within five commits", 0.90, on(spikes, series, 0.2)},
+		{"each run has one of two speeds, 15% apart, and nothing is reported", 0.95, on(flips(0.5), series, 0)},
+		{"a step of 20% is then found within five commits", 0.90, on(flips(0.5), series, 0.2)},
+		{"a speed lasts for five runs on average, and nothing is reported", 0.85, on(flips(0.2), 1, 0)},
+		{"a step of 20% is then found within five commits", 0.75, on(flips(0.2), 1, 0.2)},
 	} {
 		random := rand.New(rand.NewPCG(uint64(seed), 17))
 		good := 0

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/textfile"
 )
@@ -23,8 +25,31 @@ import (
 // FormatVersion is the version of the files that a [Store] writes. It reads every earlier one.
 const FormatVersion = 2
 
-// DefaultStore is the store of a command that names none.
+// DefaultStore is the store of a command that names none, as seen from the top of the repository.
 const DefaultStore = ".schedbench/history"
+
+// FindStore returns the store of a command that names none: the nearest that there is from the
+// working directory up to the top of its repository, or else a new one at that top.
+func FindStore(ctx context.Context) Store {
+	repository, err := git.Open(ctx, ".")
+	if err != nil {
+		return DefaultStore
+	}
+	store := Store(DefaultStore)
+	for range strings.Count(repository.Prefix, "/") {
+		if store.Exists() {
+			break
+		}
+		store = "../" + store
+	}
+	return store
+}
+
+// Exists reports whether the folder is a store: one that has had a run filed.
+func (s Store) Exists() bool {
+	_, err := os.Stat(filepath.Join(string(s), runsFolder))
+	return err == nil
+}
 
 // The folders of a store.
 const (
@@ -151,6 +176,9 @@ func (a *acceptance) check() (err error) {
 func (s Store) read() (runs []*run, accepted []*acceptance, damaged []string, err error) {
 	if _, err := os.ReadDir(string(s)); err != nil {
 		return nil, nil, nil, fmt.Errorf("there is no history in %s: %w; `schedbench history add RESULT` starts one", s, errors.Unwrap(err))
+	}
+	if !s.Exists() {
+		return nil, nil, nil, fmt.Errorf("there is no history in %s, which has no folder %s; name a store, or start one with `schedbench history add RESULT`", s, runsFolder)
 	}
 	if runs, err = readFolder[run](filepath.Join(string(s), runsFolder), &damaged); err == nil {
 		accepted, err = readFolder[acceptance](filepath.Join(string(s), acceptedFolder), &damaged)

@@ -29,6 +29,7 @@ func (t *rowTest) conclude(significant bool, rows int) {
 		_, plausible = t.shift.Bounds(stats.Alpha)
 	}
 	t.setDetectable(margin)
+	t.setInterval()
 	worse := t.center >= 0 && t.exceeds(t.Worsening())
 	t.markForRetake(worse, plausible)
 
@@ -42,16 +43,38 @@ func (t *rowTest) conclude(significant bool, rows int) {
 		t.Status = verdict.Improved
 	case t.constant && !worse:
 		t.Status = verdict.Unchanged // A count has no noise to hide a change in.
+	case math.IsInf(margin, 1) && t.metric.Footprint && t.farWithinLimits():
+		t.Status = verdict.Unchanged // A round takes seconds, and the limits are many times its noise.
+		t.Detectable = max(t.Threshold, t.floor.Change/t.Base.Center)
 	case math.IsInf(margin, 1):
 		t.Status = verdict.Inconclusive
 		t.Note = fmt.Sprintf("too few samples to show any change; take at least %d a side%s", max(t.fewest(level), samples+1), t.howToTakeMore())
-	case margin > limit || plausible > limit:
+	case plausible > limit || margin > limit && !t.IsPodTime():
 		t.Status = verdict.Inconclusive
 		t.Note = fmt.Sprintf("noise could hide a %s slowdown; use a quieter machine, or take %s samples a side%s",
 			human.Fraction.Tick(t.settings.Resolution), enough(samples, margin/limit), t.howToTakeMore())
+	case worse && t.IsPodTime():
+		t.Status = verdict.Inconclusive
+		t.Note = "it may have regressed, but that was not confirmed; take more samples" + t.howToTakeMore()
 	default:
 		t.Status = verdict.Unchanged
 	}
+}
+
+// farWithinLimits reports whether the row is worse by at most half of what would count.
+func (t *rowTest) farWithinLimits() bool {
+	return t.Worsening() <= t.Threshold/2 || t.distance() <= t.floor.Change/2
+}
+
+func (t *rowTest) setInterval() {
+	if t.exact {
+		t.Interval = [2]float64{t.Change, t.Change}
+		return
+	}
+	best, worst := t.shift.Bounds(stats.Alpha)
+	best = t.sign() * t.fraction(best)
+	worst = t.sign() * t.fraction(worst)
+	t.Interval = [2]float64{min(best, worst), max(best, worst)}
 }
 
 func (t *rowTest) setDetectable(margin float64) {
@@ -72,7 +95,7 @@ func (t *rowTest) markForRetake(worse bool, plausible float64) {
 	}
 	standsOut := t.P <= retakeLevel && t.distance() > t.floor.Noise
 	t.Unconfirmed = t.Unconfirmed || worse && (t.Steady() || standsOut)
-	t.NearThreshold = t.Steady() && t.Unit == results.UnitTime && t.Worsening() > t.Threshold/2 && t.fraction(plausible) > t.Threshold
+	t.NearThreshold = t.IsPodTime() && t.Worsening() > t.Threshold/2 && t.fraction(plausible) > t.Threshold
 }
 
 func (t *rowTest) howToTakeMore() string {

@@ -19,11 +19,10 @@ const Alpha = 0.04
 
 // Judge compares head with base. It is an error only if the two disagree on the direction of a unit.
 func Judge(base, head *results.Result, p *policy.Policy) (*verdict.Verdict, error) {
-	v, pairs, err := Match(base, head, p, func(results.Benchmark) bool { return false })
+	v, pairs, err := Match(base, head, p, Conditions{Paired: measuredTogether(base, head)})
 	if err != nil {
 		return nil, err
 	}
-	v.Paired = measuredTogether(base, head)
 	Decide(pairs, Design{Level: Alpha, Paired: v.Paired})
 	v.Rows = Rows(pairs)
 	v.Warnings = append(v.Warnings, Unseen(head, pairs)...)

@@ -9,9 +9,16 @@ import (
 	"github.com/schedbench/schedbench/internal/verdict"
 )
 
+// Conditions say how two results were measured, as far as that bears on their rows' limits.
+type Conditions struct {
+	// Paired is set if the two sides were measured in the same rounds.
+	Paired bool
+	// Added has the [results.Key.ID] of each comparison whose workload the gate chose by itself.
+	Added []string
+}
+
 // Match pairs the series of two results. Its verdict has everything but rows.
-// added tells the benchmarks whose workload the gate chose by itself.
-func Match(base, head *results.Result, p *policy.Policy, added func(results.Benchmark) bool) (*verdict.Verdict, []*Pair, error) {
+func Match(base, head *results.Result, p *policy.Policy, conditions Conditions) (*verdict.Verdict, []*Pair, error) {
 	base, head, err := results.Align(base, head)
 	if err != nil {
 		return nil, nil, err
@@ -20,7 +27,7 @@ func Match(base, head *results.Result, p *policy.Policy, added func(results.Benc
 		baseArms:         armsOf(base),
 		headArms:         armsOf(head),
 		matcher:          p.Matcher(),
-		added:            added,
+		conditions:       conditions,
 		changedWorkloads: changedWorkloads(base, head),
 		byRow:            map[results.Row]*Pair{},
 	}
@@ -37,11 +44,12 @@ func Match(base, head *results.Result, p *policy.Policy, added func(results.Benc
 	v := &verdict.Verdict{
 		Base:     base.Path,
 		Head:     head.Path,
+		Paired:   conditions.Paired,
 		Failures: slices.Concat(base.Failures, head.Failures),
 		Warnings: slices.Concat(p.Warnings, m.matcher.Unused(), methodWarning(m.pairs), hardwareWarning(m.pairs), base.Warnings, head.Warnings),
 	}
 	for _, id := range m.changedWorkloads {
-		v.Warnings = append(v.Warnings, fmt.Sprintf("the workload of %s differs between base and head, so its changes are not judged; give both one --workload FILE", id))
+		v.Unmeasured = append(v.Unmeasured, fmt.Sprintf("%s, since its workload differs between base and head; give both one --workload FILE, or --accept the change", id))
 	}
 	for _, name := range slices.Concat(base.Unread, head.Unread) {
 		v.Failures = append(v.Failures, name+" ran, and none of its results can be read; mend its lines, or measure again")
@@ -54,7 +62,7 @@ type matching struct {
 	// baseArms and headArms are by the row without its arm.
 	baseArms, headArms map[results.Row]arms
 	matcher            *policy.Matcher
-	added              func(results.Benchmark) bool
+	conditions         Conditions
 	changedWorkloads   []string
 
 	pairs []*Pair
@@ -73,7 +81,7 @@ func (m *matching) pairOf(s *results.Series) *Pair {
 
 func (m *matching) newPair(s *results.Series) *Pair {
 	p := &Pair{
-		Row:              verdict.Row{Row: s.Row, HigherIsBetter: s.HigherIsBetter},
+		Row:              verdict.Row{Row: s.Row, Origin: s.Origin(), HigherIsBetter: s.HigherIsBetter},
 		directionAssumed: s.DirectionAssumed,
 		workloadsDiffer:  slices.Contains(m.changedWorkloads, s.ID),
 	}
@@ -89,15 +97,42 @@ func (m *matching) newPair(s *results.Series) *Pair {
 		p.head.reference = head.references[reference]
 	}
 
-	p.settings = m.matcher.Settings(policy.Row{Series: s, CanHaveOverhead: canHaveOverhead, Added: m.added(s.Benchmark)})
+	added := slices.Contains(m.conditions.Added, s.ID)
+	p.settings = m.matcher.Settings(policy.Row{Series: s, CanHaveOverhead: canHaveOverhead, Added: added, Sharpness: m.sharpness(p, added)})
 	p.Threshold = p.settings.Threshold
 	if better := p.settings.HigherIsBetter; better.Given() {
 		p.HigherIsBetter = better.Value
 		p.directionAssumed = false
 	}
-	onlyShowsDrift := isReference && !s.IsCount() && head.count != 1 && !p.settings.JudgeReference
+	onlyShowsDrift := isReference && !s.IsCount() && len(head.names) != 1 && !p.settings.JudgeReference
 	p.Judged = !p.settings.Inform && !onlyShowsDrift && !p.workloadsDiffer
 	return p
+}
+
+func (m *matching) sharpness(p *Pair, added bool) results.Sharpness {
+	driftCancels := m.conditions.Paired || p.base.reference != nil && p.head.reference != nil
+	switch {
+	case m.hasTwinOnOneCore(p.Key()):
+		return results.Outdone
+	case added:
+		return results.Brief
+	case !driftCancels:
+		return results.Raw
+	case p.Comparison.Cores == 1:
+		return results.SteadyOnOneCore
+	}
+	return results.Steady
+}
+
+// hasTwinOnOneCore reports whether a row is on several cores, and both sides have it on one too.
+func (m *matching) hasTwinOnOneCore(row results.Row) bool {
+	twin := row.Comparison
+	if !twin.Tier.Info().Pinned || twin.Cores == 1 {
+		return false
+	}
+	twin.Cores = 1
+	group := results.Row{Benchmark: twin.Benchmark(row.Point, ""), Unit: row.Unit}
+	return slices.Contains(m.baseArms[group].names, row.Arm) && slices.Contains(m.headArms[group].names, row.Arm)
 }
 
 // align has both series take the policy's direction, and be exact if either is. They are copies that Align made.
@@ -112,7 +147,7 @@ func (p *Pair) align() {
 
 // arms is what matters of a group for choosing its reference arm.
 type arms struct {
-	count int
+	names []string
 	// references has those of the arms that can be a reference.
 	references map[string]*results.Series
 }
@@ -120,7 +155,10 @@ type arms struct {
 func armsOf(r *results.Result) map[results.Row]arms {
 	index := map[results.Row]arms{}
 	for _, g := range r.Groups() {
-		a := arms{count: len(g.Arms)}
+		var a arms
+		for _, s := range g.Arms {
+			a.names = append(a.names, s.Arm)
+		}
 		if g.Reference() != nil {
 			a.references = map[string]*results.Series{results.ArmNative: g.Arm(results.ArmNative), results.ArmNone: g.Arm(results.ArmNone)}
 		}
@@ -133,7 +171,7 @@ func armsOf(r *results.Result) map[results.Row]arms {
 func sharedReference(base, head arms) string {
 	var shared []string
 	for arm := range head.references {
-		if head.references[arm] != nil && (base.count == 0 || base.references[arm] != nil) {
+		if head.references[arm] != nil && (len(base.names) == 0 || base.references[arm] != nil) {
 			shared = append(shared, arm)
 		}
 	}

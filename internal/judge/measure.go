@@ -57,6 +57,7 @@ func (p *Pair) measure(design Design) *rowTest {
 	p.Head, p.HeadMedian = p.shown(head)
 	p.Mean = head.Mean
 	p.Change = stats.Change(p.Base.Center, p.Head.Center)
+	p.Interval = [2]float64{math.Inf(-1), math.Inf(1)}
 
 	lowest := min(slices.Min(base.Rounds), slices.Min(head.Rounds))
 	highest := max(slices.Max(base.Rounds), slices.Max(head.Rounds))
@@ -151,10 +152,6 @@ func (t *rowTest) compare(base, head results.Figure) {
 	default:
 		t.setShift(stats.Unpaired(baseTerms, headTerms))
 		t.P = stats.MannWhitney(base.Terms, head.Terms)
-	}
-	if paired && t.logarithmic && !t.Mean {
-		// The rounds' own ratios are free of the drift that moves the two medians.
-		t.Change = math.Expm1(t.sign() * t.center)
 	}
 }
 

@@ -58,6 +58,11 @@ func (p *Pair) NeedsRetake() bool {
 	return undecided || p.Status == verdict.Regressed || p.Status == verdict.OverBudget || p.Unconfirmed || p.NearThreshold
 }
 
+// HasBudget reports whether the policy holds the row to a budget.
+func (p *Pair) HasBudget() bool {
+	return p.settings.Max.Given() || p.settings.Min.Given() || p.settings.MaxOverhead.Given()
+}
+
 // WorsenTo makes the row count with the status, unless it counts with a worse one.
 func (p *Pair) WorsenTo(status verdict.Status, note string) {
 	if p.Judged && !status.WorseThan(p.Status) {

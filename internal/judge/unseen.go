@@ -37,6 +37,10 @@ func Unseen(head *results.Result, pairs []*Pair) (warnings []string) {
 		switch p.Status {
 		case verdict.Added:
 			add("only the head has %s of %s, so its time was not judged", p.Point, p.Comparison.Plugin)
+		case verdict.Removed:
+			if p.Point == point.SignPod.String() {
+				add("only the base of %s signs pods, so the head keeps the scheduler from batching; the workload batching shows what that costs", p.Comparison.Plugin)
+			}
 		case verdict.Regressed:
 			add("%s of %s regressed, and no sum includes it, but the policy lets it only inform; leave it out of that rule", p.Point, p.Comparison.Plugin)
 		}

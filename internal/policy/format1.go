@@ -37,7 +37,7 @@ func format1Defaults(row Row) defaults {
 	if _, later := laterField(row); !later {
 		return defaults{Limits: results.Limits{Floor: row.Metric.Floor, Required: true}}
 	}
-	limits, judged := results.LimitsOf(row.Row)
+	limits, judged := results.LimitsOf(row.Row, row.Sharpness)
 	limits.Required = row.Point == "" && row.Unit == results.UnitTime
 	return defaults{Limits: limits, inform: !judged}
 }

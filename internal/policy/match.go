@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,7 +36,8 @@ type Row struct {
 	// CanHaveOverhead is set if a budget on overhead can apply to it.
 	CanHaveOverhead bool
 	// Added is set if the gate chose its workload, beyond what it was asked for.
-	Added bool
+	Added     bool
+	Sharpness results.Sharpness
 }
 
 // defaults are how a row is judged before any rule applies.
@@ -44,8 +46,8 @@ type defaults struct {
 	inform bool
 }
 
-func defaultsOf(row results.Row) defaults {
-	limits, judged := results.LimitsOf(row)
+func defaultsOf(row Row) defaults {
+	limits, judged := results.LimitsOf(row.Row, row.Sharpness)
 	// The extender's time is mostly that of the kernel's loopback.
 	isExtender := row.Ours() && row.Arm == results.ArmExtender
 	return defaults{Limits: limits, inform: !judged || isExtender}
@@ -79,7 +81,7 @@ func (p *Policy) Matcher() *Matcher { return &Matcher{policy: p, used: make([]bo
 func (m *Matcher) Settings(row Row) Settings {
 	m.seen = append(m.seen, row.Series)
 	isFormat1 := m.policy.FormatVersion.Value == 1
-	d := defaultsOf(row.Row)
+	d := defaultsOf(row)
 	if isFormat1 {
 		d = format1Defaults(row)
 	}
@@ -126,7 +128,7 @@ func override[T any](setting *yamlfile.At[T], with yamlfile.At[T]) {
 // settings fills in what no rule gave.
 func (r rule) settings(d defaults) Settings {
 	s := Settings{
-		Threshold:      max(defaultThreshold, d.Threshold),
+		Threshold:      cmp.Or(d.Threshold, defaultThreshold),
 		Resolution:     float64(r.Resolution.Value),
 		Floor:          d.Floor,
 		Inform:         r.Inform.Value,
@@ -141,7 +143,7 @@ func (r rule) settings(d defaults) Settings {
 		s.Threshold = float64(r.Threshold.Value)
 	}
 	if s.Resolution <= s.Threshold {
-		s.Resolution = max(defaultResolution, d.Resolution, 2*s.Threshold)
+		s.Resolution = max(cmp.Or(d.Resolution, defaultResolution), 2*s.Threshold)
 	}
 	return s
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -183,8 +182,3 @@ func (r rule) setsNothing() bool {
 }
 
 func (r rule) hasBudget() bool { return r.MaxOverhead.Given() || r.Max.Given() || r.Min.Given() }
-
-// Mentions reports whether the match of any rule has one of the units.
-func (p *Policy) Mentions(units ...string) bool {
-	return slices.ContainsFunc(p.Rules, func(r yamlfile.At[rule]) bool { return slices.ContainsFunc(units, r.Value.filter.Mentions) })
-}

@@ -18,7 +18,7 @@ const maxHosts = 16
 
 // benchmark is the lines of one origin.
 type benchmark struct {
-	origin
+	origin Origin
 	Benchmark
 	// damaged counts the rounds that lost any value.
 	firstLine, rounds, damaged int
@@ -107,7 +107,7 @@ func (r *Result) readFile(path string) ([]*Series, error) {
 // scan collects a text's results. The names in ownNumbers have no GOMAXPROCS at their end.
 func scan(file, text string, ownNumbers map[string]bool) *benchmarkFile {
 	f := &benchmarkFile{names: map[string]bool{}}
-	index := map[origin]*benchmark{}
+	index := map[Origin]*benchmark{}
 	f.Findings = benchtext.Scan(file, text, func(line benchtext.Line) {
 		f.names[line.Name] = true
 		name, procs := benchtext.CutProcs(line.Name)
@@ -115,13 +115,13 @@ func scan(file, text string, ownNumbers map[string]bool) *benchmarkFile {
 			name = line.Name
 			procs = 1
 		}
-		o := origin{Name(name), line.Config.Package, procs}
+		o := Origin{Name(name), line.Config.Package, procs}
 		b := index[o]
 		if b == nil {
 			// The clones let go of the file's text.
-			o.name = Name(strings.Clone(name))
-			o.pkg = strings.Clone(o.pkg)
-			b = &benchmark{origin: o, Benchmark: ParseName(o.name), firstLine: line.Number, units: map[string]*Series{}, impossible: map[string]bool{}}
+			o.Name = Name(strings.Clone(name))
+			o.Package = strings.Clone(o.Package)
+			b = &benchmark{origin: o, Benchmark: ParseName(o.Name), firstLine: line.Number, units: map[string]*Series{}, impossible: map[string]bool{}}
 			index[o] = b
 			f.benchmarks = append(f.benchmarks, b)
 		}
@@ -136,7 +136,7 @@ func scan(file, text string, ownNumbers map[string]bool) *benchmarkFile {
 }
 
 func (f *benchmarkFile) add(b *benchmark, line benchtext.Line) {
-	host := Host{CPU: line.Config.CPU, OS: line.Config.OS, Arch: line.Config.Arch, GOMAXPROCS: b.procs}
+	host := Host{CPU: line.Config.CPU, OS: line.Config.OS, Arch: line.Config.Arch, GOMAXPROCS: b.origin.Procs}
 	method := methodOf(line.Config)
 	for _, v := range line.Values {
 		s := b.units[v.Unit]
@@ -165,7 +165,7 @@ func (f *benchmarkFile) add(b *benchmark, line benchtext.Line) {
 
 // unread names the benchmark if it has no value at all, and else each unit that has none.
 func (b *benchmark) unread(file string) (names []string) {
-	name := func() string { return fmt.Sprintf("%s:%d: Benchmark%s", file, b.firstLine, b.name) }
+	name := func() string { return fmt.Sprintf("%s:%d: Benchmark%s", file, b.firstLine, b.origin.Name) }
 	if len(b.units) == 0 {
 		return []string{name()}
 	}

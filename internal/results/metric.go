@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/schedbench/schedbench/internal/human"
@@ -55,24 +54,6 @@ type Metric struct {
 	directionAssumed bool
 }
 
-// Floor is the size, in a metric's unit, below which a difference is set-up,
-// background work or the machine, however large a fraction of the figure that is.
-type Floor struct {
-	// Change is too small to be a regression, and Noise too small to hide one.
-	Change, Noise float64
-}
-
-// Limits say how the gate judges a metric in one tier, as far as its policy does not.
-type Limits struct {
-	Tier Tier
-	// Threshold and Resolution are the least that the metric's noise allows, or 0 if the usual ones do.
-	Threshold, Resolution float64
-	// Floor, unless it is zero, replaces the metric's.
-	Floor Floor
-	// Required is set if every arm has the metric, so that its row may not vanish.
-	Required bool
-}
-
 // Metrics lists every metric, in the order of the reports. A unit whose meaning
 // depends on the tier comes once for each meaning, always with the same direction.
 func Metrics() []Metric { return slices.Clone(metrics) }
@@ -102,28 +83,6 @@ func MetricOf(row Row) Metric {
 	m, _ := row.Comparison.Tier.Metric(row.Unit)
 	m.Mean = m.Mean && row.Ours()
 	return m
-}
-
-// LimitsOf returns the gate's limits for a row, with the floor that holds for it. judged is false for a row that only informs.
-func LimitsOf(row Row) (limits Limits, judged bool) {
-	m := MetricOf(row)
-	tier := row.Comparison.Tier
-	inTier := slices.IndexFunc(m.Judged, func(l Limits) bool { return l.Tier == tier })
-	switch {
-	case !row.Ours():
-		limits = Limits{Required: true}
-		judged = true
-	case TimedApart(row.Benchmark) && row.Unit == UnitTime:
-		limits = callsTimedApart
-		judged = true
-	case row.Point == "" && inTier >= 0:
-		limits = m.Judged[inTier]
-		judged = true
-	}
-	// The figure that stands for a tier is in every run, even where it only informs.
-	limits.Required = limits.Required || row.Point == "" && row.Unit == tier.Info().Unit
-	limits.Floor = cmp.Or(limits.Floor, m.Floor)
-	return limits, judged
 }
 
 // TimedApart reports whether a benchmark is of calls that the cycle tier's time for a pod leaves out.

@@ -50,16 +50,30 @@ var callsTimedApart = Limits{Tier: Cycle, Threshold: 0.25, Resolution: 1, Floor:
 // metrics is the one table of metrics. bench.txt, the reports, the gate and the history all follow it.
 var metrics = []Metric{{
 	Unit: UnitTime, Tiers: []Tier{Cycle}, Kind: human.Nanoseconds, Mean: true,
-	Judged: []Limits{{Tier: Cycle}},
-	Label:  "Plugin time per pod", Short: "time", Speed: true, Brief: true,
+	Judged: []Limits{
+		{Tier: Cycle, When: Steady, Resolution: 0.15},
+		{Tier: Cycle, When: Raw},
+		// A plugin may have nothing to do there, and a fraction of nearly nothing is the luck of the code's layout.
+		{Tier: Cycle, Floor: Floor{Change: 2e3, Noise: 10e3}},
+	},
+	Label: "Plugin time per pod", Short: "time", Speed: true, Brief: true,
 	Help: "The plugin's own calls for one pod against the nodes, with no scheduler around them. " + partlyComputed,
 }, {
 	Unit: UnitTime, Kind: human.Nanoseconds, Mean: true,
-	Judged: []Limits{{Tier: Scheduler, Threshold: 0.05, Resolution: 0.5}},
-	Label:  "Time per pod", Short: "time", Speed: true, Brief: true,
+	Judged: []Limits{
+		{Tier: Scheduler, When: SteadyOnOneCore, Threshold: 0.02, Resolution: 0.05},
+		{Tier: Scheduler, When: Steady, Threshold: 0.05, Resolution: 0.1},
+		{Tier: Scheduler, When: Brief, Threshold: 0.05},
+		{Tier: Scheduler, Threshold: 0.05, Resolution: 0.5},
+	},
+	Label: "Time per pod", Short: "time", Speed: true, Brief: true,
 	Help: "The time that the scheduler ran, garbage collection included, ÷ the pods that it bound. " + partlyComputed,
 }, {
 	Unit: UnitSerialPerPod, Kind: human.Nanoseconds, Mean: true,
+	Judged: []Limits{
+		{Tier: Scheduler, When: SteadyOnOneCore, Threshold: 0.05, Resolution: 0.15},
+		{Tier: Scheduler, When: Brief, Threshold: 0.1, Resolution: 0.5},
+	},
 	Label: "Serial time per pod", Short: "serial", Speed: true, Brief: true,
 	Help: "The part of a pod's time that more cores cannot share: what the scheduling loop does alone, and any call into a guest. " +
 		"As cores are added, the overhead moves towards this one. " + partlyComputed,
@@ -143,15 +157,18 @@ var metrics = []Metric{{
 	Label: "Longest pause of the guest", Short: "pause",
 	Help: "The longest call into the guest, in the rounds in which its collector ran.",
 }, {
-	Unit: UnitResident, Kind: human.Bytes, Count: true, Mean: true, ByDifference: true, Profile: AllocsProfile,
+	Unit: UnitResident, Kind: human.Bytes, Count: true, Mean: true, ByDifference: true, Footprint: true, Profile: AllocsProfile,
+	Floor: Floor{Change: 16e6, Noise: 64e6}, Judged: []Limits{{Tier: Scheduler, Threshold: 0.05}},
 	Label: "Resident memory", Short: "memory", Group: memoryGroup,
 	Help: "What the kernel counts for a new scheduler's process once it has warmed up, guest and compiled code included.",
 }, {
-	Unit: UnitPeakResident, Kind: human.Bytes, Count: true, Mean: true, ByDifference: true, Profile: AllocsProfile,
+	Unit: UnitPeakResident, Kind: human.Bytes, Count: true, Mean: true, ByDifference: true, Footprint: true, Profile: AllocsProfile,
+	Floor: Floor{Change: 32e6, Noise: 128e6}, Judged: []Limits{{Tier: Scheduler, Threshold: 0.1}},
 	Label: "Peak resident memory", Short: "peak mem", Group: memoryGroup,
 	Help: "The most that the scheduler's process held since it started, which includes compiling the guest. Size a memory limit from this.",
 }, {
-	Unit: UnitStartup, Kind: human.Nanoseconds, ByDifference: true,
+	Unit: UnitStartup, Kind: human.Nanoseconds, ByDifference: true, Footprint: true,
+	Floor: Floor{Change: 500e6, Noise: 2e9}, Judged: []Limits{{Tier: Scheduler, Threshold: 0.25, Resolution: 1}},
 	Label: "Time to the first bound pod", Short: "start-up",
 	Help: "From building the scheduler, which compiles the guest, to its first binding.",
 }}

@@ -25,7 +25,7 @@ func TestLimitsAreGivenInATierWhereTheyCanBeFound(t *testing.T) {
 	for _, m := range Metrics() {
 		for _, want := range m.Judged {
 			key := Key{Tier: want.Tier, Plugin: "P", Workload: "w", Nodes: 1}
-			if got, judged := LimitsOf(Row{key.Benchmark("", ArmWasm), m.Unit}); !judged || got.Threshold != want.Threshold {
+			if got, judged := LimitsOf(Row{key.Benchmark("", ArmWasm), m.Unit}, want.When); !judged || got.Threshold != want.Threshold {
 				t.Errorf("%s in the %s tier: got %+v, judged %t", m.Unit, want.Tier, got, judged)
 			}
 		}

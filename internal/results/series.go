@@ -34,7 +34,7 @@ type Series struct {
 	// Stopping is the rule by which the rounds ended. Only a result folder tells.
 	Stopping stats.Stopping
 
-	origin origin
+	origin Origin
 	// directed is set if a Unit line gave HigherIsBetter.
 	directed bool
 	// rounds holds the round of each value. A line that could not be read leaves a gap.
@@ -43,7 +43,7 @@ type Series struct {
 
 // NewSeries returns a series of some rounds, as [Open] would read it from a file with no configuration.
 func NewSeries(row Row, values ...float64) *Series {
-	s := &Series{Row: row, Values: values, origin: origin{name: row.Name}}
+	s := &Series{Row: row, Values: values, origin: Origin{Name: row.Name}}
 	s.setMetric(new(MetricOf(row)))
 	return s
 }
@@ -58,8 +58,11 @@ func (s *Series) setMetric(m *Metric) {
 // IsCount reports whether the series is the same on a fast machine as on a slow one.
 func (s *Series) IsCount() bool { return s.Exact || s.Metric.Count && !s.HigherIsBetter }
 
+// Origin is the benchmark as its file has it.
+func (s *Series) Origin() Origin { return s.origin }
+
 // Package is the Go package of the benchmark, or "" if the file does not say.
-func (s *Series) Package() string { return s.origin.pkg }
+func (s *Series) Package() string { return s.origin.Package }
 
 // Round returns the round of Values[i], counting from 1. Rounds whose line
 // could not be read are skipped.

@@ -22,12 +22,18 @@ type Growth struct {
 	Head float64 `json:"head"`
 }
 
+// function names what grew.
+func (g Growth) function() string {
+	if g.Function == stacks.GuestFrame {
+		return "the guest's code"
+	}
+	return g.Function
+}
+
 // String describes the growth in a line.
 func (g Growth) String() string {
-	function := g.Function
-	if function == stacks.GuestFrame {
-		function = "the guest's code"
-	} else if g.Caller != "" {
+	function := g.function()
+	if g.Function != stacks.GuestFrame && g.Caller != "" {
 		function += ", called by " + g.Caller
 	}
 	kind := human.Nanoseconds

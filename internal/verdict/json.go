@@ -21,7 +21,9 @@ type jsonVerdict struct {
 	Head          string    `json:"head"`
 	Command       []string  `json:"command,omitempty"`
 	Identical     bool      `json:"identical,omitempty"`
+	Accepted      string    `json:"accepted,omitempty"`
 	Failures      []string  `json:"failures"`
+	Disagreements []string  `json:"disagreements,omitempty"`
 	Unmeasured    []string  `json:"unmeasured,omitempty"`
 	Warnings      []string  `json:"warnings"`
 	Grown         []Growth  `json:"grown,omitempty"`
@@ -38,6 +40,8 @@ type jsonRow struct {
 	Head           *jsonEstimate `json:"head"`
 	HigherIsBetter bool          `json:"higherIsBetter"`
 	Change         *float64      `json:"change"`
+	ChangeLo       *float64      `json:"changeLo"`
+	ChangeHi       *float64      `json:"changeHi"`
 	P              *float64      `json:"p"`
 	Threshold      float64       `json:"threshold"`
 	Detectable     *float64      `json:"detectable"`
@@ -57,7 +61,11 @@ func writeJSON(w io.Writer, v *Verdict) error {
 	doc := jsonVerdict{
 		FormatVersion: jsonFormatVersion, Outcome: v.outcome(), ExitCode: v.ExitCode(), Summary: v.Summary(),
 		Base: v.Base, Head: v.Head, Command: v.Command, Identical: v.Identical, Unmeasured: v.Unmeasured, Grown: v.Grown,
+		Accepted: v.Accepted, Disagreements: v.Disagreements,
 		Failures: append([]string{}, v.Failures...), Warnings: append([]string{}, v.Warnings...), Rows: []jsonRow{},
+	}
+	if v.Accepted == "" {
+		doc.Failures = append(doc.Failures, v.Disagreements...)
 	}
 	for _, r := range v.Rows {
 		row := jsonRow{
@@ -67,6 +75,8 @@ func writeJSON(w io.Writer, v *Verdict) error {
 		}
 		if r.Compared() {
 			row.Change = layout.Finite(r.Change)
+			row.ChangeLo = layout.Finite(r.Interval[0])
+			row.ChangeHi = layout.Finite(r.Interval[1])
 			row.P = layout.Finite(r.P)
 			row.Detectable = layout.Finite(r.Detectable)
 		}

@@ -23,7 +23,11 @@ type junitSuite struct {
 	Errors   int         `xml:"errors,attr"`
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
+	Summary  string      `xml:"system-out"`
 	Warnings string      `xml:"system-err,omitempty"`
+
+	// excused is set if the gate passes only because the change is accepted.
+	excused bool
 }
 
 type junitCase struct {
@@ -40,10 +44,13 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// add records a case. What gives exit 1 is a failure, and what gives exit 3 an error.
+// add records a case. What gives exit 1 is a failure, and what gives exit 3 an error, unless it is accepted.
 func (s *junitSuite) add(c junitCase, code exit.Code, judged bool, message junitMessage) {
 	s.Tests++
 	switch {
+	case code != exit.OK && s.excused:
+		c.Skipped = &junitMessage{Message: "accepted: " + message.Message}
+		s.Skipped++
 	case code == exit.Failed:
 		c.Failure = &message
 		s.Failures++
@@ -58,15 +65,18 @@ func (s *junitSuite) add(c junitCase, code exit.Code, judged bool, message junit
 }
 
 func writeJUnit(w io.Writer, v *Verdict) error {
-	suite := junitSuite{Name: "schedbench gate", Warnings: printableLines(slices.Concat(v.grownLines(), v.Warnings))}
+	suite := junitSuite{Name: "schedbench gate", Summary: tty.Line(v.Summary()), excused: v.excused(), Warnings: printableLines(slices.Concat(v.grownLines(), v.Warnings))}
 	if len(v.Failures) > 0 || v.judgedNothing() {
-		suite.add(junitCase{Class: "gate", Name: "measurement"}, v.ExitCode(), true, junitMessage{v.Summary(), printableLines(v.Failures)})
+		suite.add(junitCase{Class: "gate", Name: "measurement"}, v.ownCode(), true, junitMessage{v.Tally(), printableLines(v.Failures)})
+	}
+	if len(v.Disagreements) > 0 {
+		suite.add(junitCase{Class: "gate", Name: "answers"}, exit.Failed, true, junitMessage{"the answers differ", printableLines(v.Disagreements)})
 	}
 	if v.Identical {
-		suite.add(junitCase{Class: "gate", Name: "build", Figures: v.Summary()}, exit.OK, true, junitMessage{})
+		suite.add(junitCase{Class: "gate", Name: "build", Figures: v.Tally()}, exit.OK, true, junitMessage{})
 	}
 	if len(v.Unmeasured) > 0 {
-		suite.add(junitCase{Class: "gate", Name: "time limit"}, exit.Inconclusive, true, junitMessage{"not measured", printableLines(v.Unmeasured)})
+		suite.add(junitCase{Class: "gate", Name: "coverage"}, exit.Inconclusive, true, junitMessage{"could not be judged", printableLines(v.Unmeasured)})
 	}
 	for _, r := range v.Rows {
 		var figures []string

@@ -25,7 +25,8 @@ func (v *Verdict) Page() layout.Page {
 	page.Add(v.tables()...)
 	page.Add(
 		layout.Messages{Title: "Functions that grew", Label: "grew", Lines: v.grownLines()},
-		layout.Messages{Title: "Not measured", Label: "not measured", Lines: v.Unmeasured, Tone: layout.Warning},
+		layout.Messages{Title: "Other answers", Label: "differs", Lines: v.Disagreements, Tone: layout.Bad},
+		layout.Messages{Title: "Could not be judged", Label: "left out", Lines: v.Unmeasured, Tone: layout.Warning},
 		layout.Messages{Title: "Warnings", Label: "warning", Lines: v.Warnings, Tone: layout.Warning},
 		layout.Messages{Title: "Failed", Label: "failed", Lines: v.Failures, Tone: layout.Bad},
 	)

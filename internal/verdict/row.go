@@ -44,6 +44,8 @@ func (s Status) WorseThan(other Status) bool {
 // Row is one benchmark in one unit, base against head.
 type Row struct {
 	results.Row
+	// Origin tells the row in other results, where it may have another name.
+	Origin results.Origin
 	// Reference, if set, is an arm: Base and Head are then overheads over it, not values in Unit.
 	Reference string
 	Status    Status
@@ -56,9 +58,10 @@ type Row struct {
 	// BaseMedian and HeadMedian have the medians either way.
 	Mean                   bool
 	BaseMedian, HeadMedian float64
-	// Change is Head / Base - 1, and infinite for a change from 0. For the medians
-	// of two guests that the gate measured, it comes from the rounds' own changes.
+	// Change is Head / Base - 1, and infinite for a change from 0.
 	Change float64
+	// Interval has the 95% bounds that the row's test gives the change. They are infinite if the samples are too few.
+	Interval [2]float64
 	// HigherIsBetter says whether a positive Change is an improvement.
 	HigherIsBetter bool
 	// P is the two-sided p-value, before the correction for the number of rows.

@@ -4,7 +4,6 @@ package verdict
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,7 +22,9 @@ type Verdict struct {
 	Rows []Row
 	// Failures are measurements that failed or could not be read. Any fails the gate.
 	Failures []string
-	// Unmeasured says what the gate had no time for. Any keeps it from passing.
+	// Disagreements say how the head answers otherwise than the base. Any fails the gate.
+	Disagreements []string
+	// Unmeasured says what should have been judged and was not, and why. Any keeps the gate from passing.
 	Unmeasured []string
 	// Warnings do not change the outcome. They include what the measurement could not see.
 	Warnings []string
@@ -31,16 +32,31 @@ type Verdict struct {
 	Grown []Growth
 	// Paired is set if the two sides were measured in the same rounds.
 	Paired bool
+	// Accepted, if set, is the user's reason for letting the change through, whatever it does but fail.
+	Accepted string
 }
 
-// ExitCode is 1 for a regression, a drift, a broken budget, a vanished benchmark or a
-// failure; else 3 if a regression could have gone unseen; else 0.
+// ExitCode is 1 for a regression, a drift, a broken budget, a vanished benchmark, other answers or a
+// failure; else 3 if a regression could have gone unseen; else 0. A change that is Accepted has 1 for a failure alone.
 func (v *Verdict) ExitCode() exit.Code {
+	if v.excused() {
+		return exit.OK
+	}
+	return v.ownCode()
+}
+
+// excused reports whether the gate passes only because the change is accepted.
+func (v *Verdict) excused() bool {
+	return v.Accepted != "" && len(v.Failures) == 0 && v.ownCode() != exit.OK
+}
+
+// ownCode is the exit code if the change were not accepted.
+func (v *Verdict) ownCode() exit.Code {
 	has := func(code exit.Code) bool {
 		return slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Code() == code })
 	}
 	switch {
-	case len(v.Failures) > 0 || has(exit.Failed):
+	case len(v.Failures)+len(v.Disagreements) > 0 || has(exit.Failed):
 		return exit.Failed
 	case has(exit.Inconclusive) || v.judgedNothing() || len(v.Unmeasured) > 0:
 		return exit.Inconclusive
@@ -59,7 +75,7 @@ func (v *Verdict) Err() error {
 const nothingJudged = "no row was judged; measure the same benchmarks of the cycle or scheduler tier on both sides, or give a --policy that judges these rows"
 
 func (v *Verdict) judgedNothing() bool {
-	return !v.Identical && len(v.Failures) == 0 && !slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Judged })
+	return !v.Identical && len(v.Failures)+len(v.Disagreements) == 0 && !slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Judged })
 }
 
 // outcome is the exit code in a word.
@@ -71,39 +87,4 @@ func (v *Verdict) outcome() string {
 		return "inconclusive"
 	}
 	return "fail"
-}
-
-// Summary is the verdict in one line, such as "FAIL: 1 regressed, 5 unchanged; 3 not judged".
-func (v *Verdict) Summary() string {
-	counts := map[Status]int{}
-	informing := 0
-	for _, r := range v.Rows {
-		if r.Judged {
-			counts[r.Status]++
-		} else {
-			informing++
-		}
-	}
-	var parts []string
-	if v.Identical {
-		parts = append(parts, "both sides build to the same bytes, so nothing was measured")
-	}
-	if len(v.Failures) > 0 {
-		parts = append(parts, "a measurement failed")
-	}
-	for _, status := range statuses {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
-		}
-	}
-	if len(v.Unmeasured) > 0 {
-		parts = append(parts, "not everything was measured")
-	}
-	text := strings.Join(parts, ", ")
-	if v.judgedNothing() {
-		text = nothingJudged
-	} else if informing > 0 {
-		text += fmt.Sprintf("; %d not judged", informing)
-	}
-	return strings.ToUpper(v.outcome()) + ": " + text
 }

@@ -31,7 +31,8 @@ import (
 // Measure.TimeLimit has no default and bounds the building too, Measure.Out keeps
 // the results of the two commits around the answer, and nothing is verified.
 type Bisect struct {
-	// Good and Bad are commits of the repository around the working directory. Good is an ancestor of Bad.
+	// Good and Bad are commits of the repository around the working directory. If Good is on
+	// another branch, the search starts at their merge base.
 	Good, Bad string
 	// One of Package and BuildCommand must be set.
 	Package, BuildCommand string
@@ -79,7 +80,14 @@ func (b Bisect) run(ctx context.Context) (f *finding.Finding, err error) {
 	if s.builder, err = g.NewBuilder(ctx, s.folder.Dir); err != nil {
 		return nil, err
 	}
-	if s.commits, err = commitsBetween(ctx, s.builder.Repository, b.Good, b.Bad); err != nil {
+	start, moved, err := startOf(ctx, s.builder.Repository, b.Good, b.Bad)
+	if err != nil {
+		return nil, err
+	}
+	if moved != "" {
+		fmt.Fprintln(g.Progress, moved)
+	}
+	if s.commits, err = commitsBetween(ctx, s.builder.Repository, start, b.Bad); err != nil {
 		return nil, err
 	}
 	if b.Measure.TimeLimit > 0 {
@@ -94,6 +102,10 @@ func (b Bisect) run(ctx context.Context) (f *finding.Finding, err error) {
 	if err != nil {
 		f.Warnings = append(f.Warnings, schedule.MoreTime)
 	}
+	if moved != "" {
+		f.Warnings = append(f.Warnings, moved)
+	}
+	f.Warnings = append(f.Warnings, s.caveats...)
 	f.Skipped = s.skipped
 	if b.Measure.Out != "" && s.answer != nil {
 		if err := s.answer.Keep(b.Measure.Out); err != nil {
@@ -101,6 +113,21 @@ func (b Bisect) run(ctx context.Context) (f *finding.Finding, err error) {
 		}
 	}
 	return f, nil
+}
+
+// startOf returns the commit to search from. That is good, unless it is on another
+// branch than bad, as a release's tag may be. moved then tells the user so.
+func startOf(ctx context.Context, repository *git.Repository, good, bad string) (start, moved string, err error) {
+	fork, err := repository.MergeBase(ctx, good, bad)
+	if err != nil {
+		return "", "", err
+	}
+	for _, end := range []string{good, bad} {
+		if c, err := repository.Resolve(ctx, end); err != nil || c.Hash == fork.Hash {
+			return good, "", err
+		}
+	}
+	return fork.Hash, fmt.Sprintf("%s is not an ancestor of %s, so the search starts at their merge base, %s", good, bad, fork.Short()), nil
 }
 
 func commitsBetween(ctx context.Context, repository *git.Repository, good, bad string) ([]git.Commit, error) {
@@ -118,7 +145,7 @@ func commitsBetween(ctx context.Context, repository *git.Repository, good, bad s
 // find searches between the ends. With an error it still returns what is known.
 func (s *bisection) find(ctx context.Context) (*finding.Finding, error) {
 	r, whyNot, err := s.searchEnds(ctx)
-	f := &finding.Finding{Row: s.row.Row, Total: s.change(s.commits[0], s.commits[len(s.commits)-1])}
+	f := &finding.Finding{Row: s.row.Row, Total: s.change(s.row, s.commits[0], s.commits[len(s.commits)-1])}
 	before, last := s.place(f, r)
 	if whyNot != "" {
 		f.Warnings = []string{whyNot}
@@ -135,11 +162,14 @@ func (s *bisection) find(ctx context.Context) (*finding.Finding, error) {
 		r = inner
 		before, last = s.place(f, r)
 	}
+	if searched && r.Change != nil && results.MetricOf(s.row.Row).Exact {
+		f.Time = s.timeChange(ctx, before, last)
+	}
 	if searched {
 		s.explain(ctx, f, before, last)
 	}
 	if r.Change != nil {
-		f.Change = s.change(before, last)
+		f.Change = s.change(s.row, before, last)
 	}
 	return f, err
 }

@@ -39,6 +39,8 @@ type bisection struct {
 	// row regressed between the ends, and batch says how to measure it.
 	row   verdict.Row
 	batch measure.Batch
+	// timeRow is the time of the same benchmark.
+	timeRow verdict.Row
 	// byMeans is set once the slowdown has proved to lie in few of the rounds.
 	byMeans bool
 
@@ -46,6 +48,8 @@ type bisection struct {
 	built    map[string]builder.Build
 	sessions map[sessionKey]*measure.Session
 	skipped  []finding.Skip
+	// caveats are those of the two ends' builds.
+	caveats []string
 	// answer is the session of the two commits around the slowdown.
 	answer *measure.Session
 }
@@ -117,7 +121,7 @@ func (s *bisection) session(base, head git.Commit, third *builder.Build) (*measu
 	if err != nil {
 		return nil, err
 	}
-	session := s.gate.NewSession(s.policy, s.folder, dir, sides)
+	session := s.gate.NewSession(s.folder, dir, sides)
 	session.Progress = io.Discard
 	if third != nil {
 		addGuest(&session.Request, third.Path)
@@ -145,6 +149,13 @@ func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]f
 		// A turn of the search needs fewer rounds than its answer.
 		b.Rounds = max(s.gate.Measure.Rounds, schedule.FewRounds)
 	}
+	exact := results.MetricOf(s.row.Row).Exact
+	if exact {
+		b.Rounds = 1
+	}
+	if b.FootprintRounds > 0 {
+		b.FootprintRounds = b.Rounds
+	}
 	if s.byMeans {
 		// Longer rounds are less at the mercy of a rare slow pod.
 		b.SampleTime = min(b.SampleTime*time.Duration(take), schedule.MaxSampleTime)
@@ -159,7 +170,10 @@ func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]f
 	}
 	line := s.commits[commits[0]].Short()
 	for i, rounds := range gaps {
-		line += fmt.Sprintf(", then %s at %s", human.Change(s.fraction(stats.Trimmed(rounds, s.trim()).Center)), s.commits[commits[i+1]].Short())
+		if exact {
+			gaps[i] = slices.Repeat(rounds, stats.MinRounds) // More rounds would give the same.
+		}
+		line += fmt.Sprintf(", then %s at %s", human.Change(fraction(s.row, stats.Trimmed(rounds, s.trim()).Center)), s.commits[commits[i+1]].Short())
 	}
 	fmt.Fprintln(s.gate.Progress, line)
 	return gaps, nil
@@ -181,14 +195,14 @@ func (s *bisection) gaps(ctx context.Context, commits []int, b measure.Batch) (g
 		if err != nil {
 			return nil, err
 		}
-		base, baseErr := s.figure(before, s.row.Arm)
-		head, headErr := s.figure(after, s.row.Arm)
+		base, baseErr := figure(s.row, before, s.row.Arm)
+		head, headErr := figure(s.row, after, s.row.Arm)
 		if err := cmp.Or(baseErr, headErr); err != nil {
 			return nil, err
 		}
 		gaps = append(gaps, s.worsenings(base, head))
 		if third != nil {
-			bad, err := s.figure(after, badArm)
+			bad, err := figure(s.row, after, badArm)
 			if err != nil {
 				return nil, err
 			}

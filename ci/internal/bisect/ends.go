@@ -27,9 +27,10 @@ func (s *bisection) searchEnds(ctx context.Context) (r search.Result, whyNot str
 	if ends.Head, err = s.build(ctx, s.commits[last]); err != nil {
 		return unsure, "", err
 	}
-	if err := s.gate.CheckSides(ends, s.builder.Repository); err != nil {
+	if err := s.gate.CheckSides(ends); err != nil {
 		return unsure, "", err
 	}
+	s.caveats = ends.Caveats()
 	if s.gate.Identical(ends) {
 		return same, "the two ends build to the same bytes", nil
 	}
@@ -50,7 +51,7 @@ func (s *bisection) searchEnds(ctx context.Context) (r search.Result, whyNot str
 	if err != nil {
 		return unsure, "", err
 	}
-	whyNot = "the gate on the two ends says " + v.Summary()
+	whyNot = "the gate on the two ends says " + v.Tally()
 	if !chosen && v.ExitCode() == exit.Inconclusive {
 		return unsure, whyNot, nil
 	}
@@ -68,14 +69,14 @@ func (s *bisection) searchEnds(ctx context.Context) (r search.Result, whyNot str
 	return unsure, whyNot + ", and measuring them again did not confirm that", nil
 }
 
-// chooseRow gates the two ends, and picks a row that regressed, a pod's time if it can.
+// chooseRow gates the two ends, and picks a row that regressed: fuel if that accounts for the time, and else a pod's time if it can.
 // After a pass over the main workload alone it falls back on the pod's time that looks worst.
 func (s *bisection) chooseRow(ctx context.Context, ends gate.Sides, mainOnly bool) (v *verdict.Verdict, chosen bool, err error) {
 	dir, err := os.MkdirTemp(s.folder.Dir, "ends-")
 	if err != nil {
 		return nil, false, err
 	}
-	plan := s.gate.NewSchedule(s.gate.NewSession(s.policy, s.folder, dir, ends), s.policy, ends)
+	plan := s.gate.NewSchedule(s.gate.NewSession(s.folder, dir, ends), s.policy, ends)
 	plan.MainOnly = mainOnly
 	plan.NoProfiles = true
 	v, err = plan.Judge(ctx)
@@ -90,15 +91,27 @@ func (s *bisection) chooseRow(ctx context.Context, ends gate.Sides, mainOnly boo
 		return !r.Judged || ends.Head.Kind == builder.Guest && r.Arm != results.ArmWasm
 	})
 	isTime := func(r verdict.Row) bool { return r.Unit == results.UnitTime && r.Point == "" }
+	timeOf := func(r verdict.Row) verdict.Row {
+		if i := slices.IndexFunc(candidates, func(t verdict.Row) bool { return isTime(t) && t.Benchmark == r.Benchmark }); i >= 0 {
+			return candidates[i]
+		}
+		return verdict.Row{}
+	}
+	// Fuel has no noise, but does not see all that time does.
+	accountsForTime := func(r verdict.Row) bool {
+		return r.Unit == results.UnitGuestFuel && r.Worsening() >= timeOf(r).Worsening()/2
+	}
 	s.row = verdict.Row{}
 	clear(s.sessions) // Their rounds may be those of another row.
 	for _, wanted := range []func(verdict.Row) bool{
+		func(r verdict.Row) bool { return r.Status == verdict.Regressed && accountsForTime(r) },
 		func(r verdict.Row) bool { return r.Status == verdict.Regressed && isTime(r) },
 		func(r verdict.Row) bool { return r.Status == verdict.Regressed },
 		func(r verdict.Row) bool { return mainOnly && isTime(r) && r.Compared() },
 	} {
 		if i := slices.IndexFunc(candidates, wanted); i >= 0 {
 			s.row = candidates[i]
+			s.timeRow = timeOf(s.row)
 			s.batch = plan.BatchOf(s.row.Row)
 			// Only the context ends a take early.
 			s.batch.Target = awake.Now().AddDate(1, 0, 0)

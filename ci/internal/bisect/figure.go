@@ -1,6 +1,7 @@
 package bisect
 
 import (
+	"context"
 	"errors"
 	"math"
 	"strings"
@@ -8,33 +9,34 @@ import (
 	"github.com/schedbench/schedbench/internal/git"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
+	"github.com/schedbench/schedbench/internal/verdict"
 )
 
-// figure returns what a result says of the row in one arm: its overhead, if that is what the gate judged.
-func (s *bisection) figure(r *results.Result, arm string) (results.Figure, error) {
+// figure returns what a result says of a row in one arm: its overhead, if that is what the gate judged.
+func figure(row verdict.Row, r *results.Result, arm string) (results.Figure, error) {
 	if len(r.Failures) > 0 {
 		return results.Figure{}, errors.New(strings.Join(r.Failures, "\n"))
 	}
-	group := results.GroupOf(s.row.Row)
+	group := results.GroupOf(row.Row)
 	for _, g := range r.Groups() {
 		if g.Row != group || g.Arm(arm) == nil {
 			continue
 		}
 		var reference *results.Series
-		if s.row.Reference != "" {
-			reference = g.Arm(s.row.Reference)
+		if row.Reference != "" {
+			reference = g.Arm(row.Reference)
 		}
-		if f := results.Tracked(g.Arm(arm), reference); f.Reference == s.row.Reference {
+		if f := results.Tracked(g.Arm(arm), reference); f.Reference == row.Reference {
 			return f, nil
 		}
 	}
-	return results.Figure{}, errors.New("it gave no " + s.row.Title())
+	return results.Figure{}, errors.New("it gave no " + row.Title())
 }
 
 // scaled returns a figure's terms on a scale where changes add up and more is worse:
 // their logarithms, or for a count the terms themselves.
-func (s *bisection) scaled(f results.Figure) []float64 {
-	return results.CostTerms(f, !results.MetricOf(s.row.Row).Count, s.row.HigherIsBetter)
+func scaled(row verdict.Row, f results.Figure) []float64 {
+	return results.CostTerms(f, !results.MetricOf(row.Row).Count, row.HigherIsBetter)
 }
 
 // worsenings says how much worse the head was in each round, for the search.
@@ -45,23 +47,23 @@ func (s *bisection) worsenings(base, head results.Figure) []float64 {
 		head = results.Figure{Terms: head.Rounds}
 	}
 	rounds := min(len(base.Terms), len(head.Terms))
-	return stats.Differences(s.scaled(base)[:rounds], s.scaled(head)[:rounds])
+	return stats.Differences(scaled(s.row, base)[:rounds], scaled(s.row, head)[:rounds])
 }
 
 // fraction turns a worsening on the scale of the search into a change of the row.
-func (s *bisection) fraction(by float64) float64 {
-	if s.row.HigherIsBetter {
+func fraction(row verdict.Row, by float64) float64 {
+	if row.HigherIsBetter {
 		by = -by
 	}
-	if results.MetricOf(s.row.Row).Count {
-		return stats.Change(s.row.Base.Center, s.row.Base.Center+by)
+	if results.MetricOf(row.Row).Count {
+		return stats.Change(row.Base.Center, row.Base.Center+by)
 	}
 	return math.Expm1(by)
 }
 
-// change is how the row differs between two commits, over all rounds that they shared. It goes by the
+// change is how a row differs between two commits, over all rounds that they shared. It goes by the
 // figures that the gate and the report give for those rounds, with none trimmed. It is nil if there are none.
-func (s *bisection) change(before, after git.Commit) *stats.Estimate {
+func (s *bisection) change(row verdict.Row, before, after git.Commit) *stats.Estimate {
 	session := s.sessions[sessionKey{base: s.built[before.Hash].SHA256, head: s.built[after.Hash].SHA256}]
 	if session == nil {
 		return nil
@@ -70,14 +72,33 @@ func (s *bisection) change(before, after git.Commit) *stats.Estimate {
 	if err != nil {
 		return nil
 	}
-	base, baseErr := s.figure(baseResult, s.row.Arm)
-	head, headErr := s.figure(headResult, s.row.Arm)
+	base, baseErr := figure(row, baseResult, row.Arm)
+	head, headErr := figure(row, headResult, row.Arm)
 	if baseErr != nil || headErr != nil {
 		return nil
 	}
-	worsening := stats.MeanDifference(s.scaled(base), s.scaled(head), session.Paired() && base.N == head.N)
+	if results.MetricOf(row.Row).Exact {
+		change := stats.Change(base.Center, head.Center)
+		return &stats.Estimate{Center: change, Lo: change, Hi: change, N: head.N}
+	}
+	worsening := stats.MeanDifference(scaled(row, base), scaled(row, head), session.Paired() && base.N == head.N)
 	lo, hi := worsening.Bounds(stats.Alpha)
-	lo = s.fraction(lo)
-	hi = s.fraction(hi)
-	return &stats.Estimate{Center: s.fraction(worsening.Center), Lo: min(lo, hi), Hi: max(lo, hi), N: head.N}
+	lo = fraction(row, lo)
+	hi = fraction(row, hi)
+	return &stats.Estimate{Center: fraction(row, worsening.Center), Lo: min(lo, hi), Hi: max(lo, hi), N: head.N}
+}
+
+// timeChange measures what the slowdown between two commits costs in time, where the search has followed fuel. It is nil if that fails.
+func (s *bisection) timeChange(ctx context.Context, before, after git.Commit) *stats.Estimate {
+	b := s.batch
+	b.Fuel = false
+	b.Rounds = max(s.gate.Measure.Rounds, stats.MinRounds)
+	session, err := s.session(before, after, nil)
+	if err == nil {
+		_, _, err = session.Take(ctx, b)
+	}
+	if err != nil {
+		return nil
+	}
+	return s.change(s.timeRow, before, after)
 }

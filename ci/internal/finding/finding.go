@@ -28,9 +28,11 @@ type Finding struct {
 	Merge *results.Commit
 	// Change is the fraction by which Commits changed the row, and Total that between the ends. Either is nil if it was not measured.
 	Change, Total *stats.Estimate
-	Skipped       []Skip
-	Grown         []verdict.Growth
-	Warnings      []string
+	// Time is the fraction by which Commits changed the same benchmark's time, if the row is its fuel. Else it is nil.
+	Time     *stats.Estimate
+	Skipped  []Skip
+	Grown    []verdict.Growth
+	Warnings []string
 }
 
 // Skip is a commit that does not build or run.
@@ -89,6 +91,9 @@ func (f *Finding) Page() layout.Page {
 	}
 	if f.Change != nil {
 		add("change", describeChange(*f.Change)+" against "+Describe(f.Before))
+	}
+	if f.Time != nil {
+		add("time", describeChange(*f.Time))
 	}
 	if f.Merge != nil {
 		add("merged", Describe(*f.Merge))

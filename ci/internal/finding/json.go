@@ -26,6 +26,7 @@ type jsonFinding struct {
 	Lo       *float64         `json:"lo"`
 	Hi       *float64         `json:"hi"`
 	Total    *float64         `json:"total"`
+	Time     *float64         `json:"timeChange,omitempty"`
 	Before   string           `json:"before"`
 	Range    []results.Commit `json:"range"`
 	Merge    *results.Commit  `json:"merge,omitempty"`
@@ -58,6 +59,9 @@ func (f *Finding) WriteJSON(w io.Writer) error {
 		doc.Change = layout.Finite(f.Change.Center)
 		doc.Lo = layout.Finite(f.Change.Lo)
 		doc.Hi = layout.Finite(f.Change.Hi)
+	}
+	if f.Time != nil {
+		doc.Time = layout.Finite(f.Time.Center)
 	}
 	if f.Total != nil {
 		doc.Total = layout.Finite(f.Total.Center)

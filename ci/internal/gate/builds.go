@@ -1,14 +1,15 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/schedbench/schedbench/ci/internal/builder"
 	"github.com/schedbench/schedbench/internal/git"
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/request"
 )
 
@@ -16,6 +17,20 @@ import (
 type Sides struct {
 	Base, Head         builder.Build
 	BaseName, HeadName string
+}
+
+func (s Sides) doubt() string { return cmp.Or(s.Head.Doubt, s.Base.Doubt) }
+
+// Caveats warn of what the two builds do not tell apart.
+func (s Sides) Caveats() (warnings []string) {
+	notCompared := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Base.NotCompared, s.Head.NotCompared))))
+	if len(notCompared) > 0 {
+		warnings = append(warnings, "not compared: "+human.List(notCompared))
+	}
+	if s.doubt() != "" {
+		warnings = append(warnings, s.doubt())
+	}
+	return warnings
 }
 
 // buildsOwn reports whether the gate builds a user's repository, and not schedbench.
@@ -67,16 +82,16 @@ func (g Gate) build(ctx context.Context, base git.Commit, dir string) (Sides, er
 	if err != nil {
 		return Sides{}, err
 	}
-	return sides, g.CheckSides(sides, b.Repository)
+	return sides, g.CheckSides(sides)
 }
 
 // CheckSides returns an error if two builds of a repository cannot be compared.
-func (g Gate) CheckSides(sides Sides, repository *git.Repository) error {
+func (g Gate) CheckSides(sides Sides) error {
 	switch {
 	case sides.Base.Kind != sides.Head.Kind:
 		return fmt.Errorf("of %s and %s, one builds a guest and the other a program; they cannot be compared", sides.BaseName, sides.HeadName)
-	case sides.Base.SHA256 == sides.Head.SHA256 && strings.Contains(g.BuildCommand, repository.Root):
-		return fmt.Errorf("--build-command names %s and gave the same guest twice, so it may have built the work tree both times; use relative paths", repository.Root)
+	case sides.Base.SHA256 == sides.Head.SHA256 && sides.doubt() != "":
+		return fmt.Errorf("both sides gave the same bytes, but %s", sides.doubt())
 	case sides.Head.Kind == builder.Program && len(g.Measure.Arms) > 0:
 		return errors.New("--arm is not for a program, whose own plugins are measured; leave it out")
 	case sides.Head.Kind == builder.Guest:

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schedbench/schedbench/internal/history"
 	"github.com/schedbench/schedbench/internal/judge"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/policy"
@@ -32,6 +33,8 @@ type Gate struct {
 	Package, BuildCommand string
 	// History, if set, is a store of `schedbench history`. A row that has drifted from its accepted level there fails.
 	History string
+	// Accept, if set, is why the change may be slower or decide differently. All is measured, and only a failure fails the gate.
+	Accept string
 	// Policy is a path for [policy.Load].
 	Policy string
 	// Measure applies to Against and to .wasm files. Its fields are as in `schedbench run`, but for these:
@@ -76,8 +79,8 @@ func (g Gate) Run(ctx context.Context) (*verdict.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	past.SetResults(base, head)
-	past.Judge(v)
+	past.Judge(v, history.Figures(base), history.Figures(head))
+	v.Accepted = g.Accept
 	v.Command = g.command()
 	return v, nil
 }
@@ -139,6 +142,7 @@ func (g Gate) command() []string {
 	words := []string{"schedbench", "gate"}
 	for _, flag := range [][]string{
 		{"--against", g.Against}, {"--package", g.Package}, {"--build-command", g.BuildCommand}, {"--history", g.History}, {"--policy", g.Policy},
+		{"--accept", g.Accept},
 	} {
 		if flag[1] != "" {
 			words = append(words, flag...)

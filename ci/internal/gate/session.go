@@ -21,6 +21,7 @@ import (
 	"github.com/schedbench/schedbench/ci/internal/scratch"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/git"
+	"github.com/schedbench/schedbench/internal/history"
 	"github.com/schedbench/schedbench/internal/judge"
 	"github.com/schedbench/schedbench/internal/policy"
 	"github.com/schedbench/schedbench/internal/request"
@@ -30,10 +31,11 @@ import (
 
 // The defaults of a gate's Measure.
 const (
-	// With overtime, a gate on two guests ends within 3 minutes.
-	guestTimeLimit = 2*time.Minute + 30*time.Second
-	// With overtime and a warm build, one against a commit ends within 5.
-	programTimeLimit = 3*time.Minute + 30*time.Second
+	// With overtime, a gate on two guests of the usual size ends within 2 minutes.
+	guestTimeLimit = 95 * time.Second
+	// Every round loads the guests anew, so each MB beyond the usual size gets more time.
+	usualGuestBytes, timePerMB = 4e6, 10 * time.Second
+	programTimeLimit           = 5 * time.Minute
 	// Verifying a slow guest could take all the time, and leave none to show where it is slow.
 	verifyShare, leastVerifyTime = 3, 30 * time.Second
 	// defaultGuestPlugin is not built in, so its own workload is "basic".
@@ -74,12 +76,20 @@ func (g Gate) measure(ctx context.Context, p *policy.Policy) (v *verdict.Verdict
 	}
 	g.Against = base.Hash
 
-	session := g.NewSession(p, folder, runs, sides)
+	session := g.NewSession(folder, runs, sides)
 	v, err = g.judge(ctx, session, p, sides)
 	if err != nil {
 		return nil, err
 	}
-	past.Judge(v)
+	if past != nil && len(v.Rows) > 0 {
+		base, head, err := session.All()
+		if err != nil {
+			return nil, err
+		}
+		past.Judge(v, exactFigures(base), exactFigures(head))
+	}
+	v.Warnings = append(v.Warnings, sides.Caveats()...)
+	v.Accepted = g.Accept
 	v.Base = sides.BaseName
 	v.Head = sides.HeadName
 	v.Command = session.Command
@@ -91,6 +101,11 @@ func (g Gate) measure(ctx context.Context, p *policy.Policy) (v *verdict.Verdict
 	return v, nil
 }
 
+// exactFigures are those of a gate's measurements that can stand beside a history's. The others are too brief.
+func exactFigures(r *results.Result) []history.Figure {
+	return slices.DeleteFunc(history.Figures(r), func(f history.Figure) bool { return f.Unit != results.UnitGuestFuel })
+}
+
 // judge measures the sides, unless they are the same. A measurement that fails gives a verdict too.
 func (g Gate) judge(ctx context.Context, session *measure.Session, p *policy.Policy, sides Sides) (*verdict.Verdict, error) {
 	if g.Identical(sides) {
@@ -100,8 +115,14 @@ func (g Gate) judge(ctx context.Context, session *measure.Session, p *policy.Pol
 	if ctx.Err() != nil {
 		return nil, exit.With(exit.Failed, errors.New("interrupted; nothing was judged"))
 	}
+	if err == nil {
+		v.Disagreements = session.Disagreements
+	}
 	if exit.CodeOf(err) != exit.Failed {
 		return v, err
+	}
+	if d, ok := errors.AsType[*measure.Disagreement](err); ok {
+		return &verdict.Verdict{Disagreements: d.Lines, Warnings: []string{"nothing was timed; if the head is meant to decide differently, give --accept REASON"}}, nil
 	}
 	logs := "the logs of a failed measurement are kept only with --out"
 	if g.Measure.Out != "" {
@@ -122,7 +143,7 @@ func (g Gate) request(sides Sides) request.Request {
 		// It knows its own plugins and arms.
 	case builder.Guest:
 		arms = []string{measure.Base, measure.Head}
-		timeLimit = guestTimeLimit
+		timeLimit = guestTimeLimit + timeForSize(sides)
 		r.Guests = []request.Guest{{Arm: measure.Base, File: sides.Base.Path}, {Arm: measure.Head, File: sides.Head.Path}}
 		if len(r.Plugins) == 0 {
 			r.Plugins = []string{defaultGuestPlugin}
@@ -138,32 +159,42 @@ func (g Gate) request(sides Sides) request.Request {
 	return r
 }
 
+// timeForSize is how much longer large guests take to measure.
+func timeForSize(sides Sides) (more time.Duration) {
+	for _, side := range []builder.Build{sides.Base, sides.Head} {
+		if info, err := os.Stat(side.Path); err == nil { // Measuring will say why it cannot be read.
+			more = max(more, time.Duration((info.Size()-usualGuestBytes)/1e6)*timePerMB)
+		}
+	}
+	return more
+}
+
 // NewSession returns a session that keeps its runs in dir.
-func (g Gate) NewSession(p *policy.Policy, folder *scratch.Folder, dir string, sides Sides) *measure.Session {
+func (g Gate) NewSession(folder *scratch.Folder, dir string, sides Sides) *measure.Session {
 	r := g.request(sides)
 	r.VerifyTime = cmp.Or(r.VerifyTime, max(r.TimeLimit/verifyShare, leastVerifyTime))
 	r.TimeLimit = 0 // The schedule keeps to it, and gives each run a number of rounds.
 	return &measure.Session{
-		Base:             sides.Base,
-		Head:             sides.Head,
-		Schedbench:       g.Schedbench,
-		Command:          g.command(),
-		Request:          r,
-		CacheCompilation: !p.Mentions(results.UnitStartup, results.UnitResident),
-		Scratch:          folder,
-		Dir:              dir,
-		Progress:         g.Progress,
+		Base:        sides.Base,
+		Head:        sides.Head,
+		Schedbench:  g.Schedbench,
+		Command:     g.command(),
+		Request:     r,
+		MayDisagree: g.Accept != "",
+		Scratch:     folder,
+		Dir:         dir,
+		Progress:    g.Progress,
 	}
 }
 
 // NewSchedule returns the gate's plan for a session.
 func (g Gate) NewSchedule(session *measure.Session, p *policy.Policy, sides Sides) *schedule.Schedule {
-	return &schedule.Schedule{Request: g.request(sides), Sampler: session, Policy: p, Progress: g.Progress}
+	return &schedule.Schedule{Request: g.request(sides), Sampler: session, Policy: p, Progress: g.Progress, Whole: g.Accept != ""}
 }
 
 // keep writes the result folders, and the verdict in every format, to dir.
 func keep(dir string, session *measure.Session, v *verdict.Verdict) error {
-	if len(v.Failures) == 0 && !v.Identical {
+	if len(v.Failures) == 0 && len(v.Rows) > 0 {
 		if err := session.Keep(dir); err != nil {
 			return err
 		}

@@ -19,7 +19,6 @@ import (
 	"github.com/schedbench/schedbench/ci/internal/builder"
 	"github.com/schedbench/schedbench/ci/internal/scratch"
 	"github.com/schedbench/schedbench/internal/awake"
-	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
@@ -51,9 +50,10 @@ type Session struct {
 	Command []string
 	// Request has what all runs share. Unless NoVerify is set, the head's first run checks that its arms agree.
 	Request request.Request
-	// CacheCompilation spares the scheduler tier its cold starts, at the price of its figures for start-up and memory.
-	CacheCompilation bool
-	Scratch          *scratch.Folder
+	// MayDisagree has the sides measured even if they answer differently. Disagreements then says how they do.
+	MayDisagree   bool
+	Disagreements []string
+	Scratch       *scratch.Folder
 	// Dir is a folder for the runs.
 	Dir      string
 	Progress io.Writer
@@ -72,8 +72,10 @@ type Batch struct {
 	Plugins, Workloads       []string
 	SampleTime               time.Duration
 	Rounds, Pods, WarmupPods int
-	// Profiles asks for those too.
-	Profiles bool
+	// Profiles and Fuel ask for those too.
+	Profiles, Fuel bool
+	// FootprintRounds is how many of the rounds also give memory and start-up time, which takes seconds.
+	FootprintRounds int
 	// Optional is set if the gate can do without the batch, should the base be unable to run it.
 	Optional bool
 	// Rounds are left out rather than go on past Deadline or, once there are enough
@@ -85,6 +87,8 @@ type Batch struct {
 func (b Batch) ForProfiles() Batch {
 	b.Rounds = 1
 	b.Profiles = true
+	b.Fuel = false
+	b.FootprintRounds = 0
 	return b
 }
 
@@ -100,8 +104,13 @@ func (b Batch) String() string {
 	return text
 }
 
-// ErrNoBase is the error for an optional batch that the base cannot run as the head does.
-var ErrNoBase = errors.New("there is no base to compare with")
+// Errors for an optional batch.
+var (
+	// ErrNoBase is for one that the base cannot run.
+	ErrNoBase = errors.New("the base cannot run it")
+	// ErrUnlike is for one in which the two sides would do different work.
+	ErrUnlike = errors.New("the workload differs between base and head")
+)
 
 // Paired reports whether the two sides are measured in the same rounds.
 func (s *Session) Paired() bool { return s.Head.Kind == builder.Guest }
@@ -109,35 +118,37 @@ func (s *Session) Paired() bool { return s.Head.Kind == builder.Guest }
 // Take measures fresh rounds, as many of each side. An error with the code
 // exit.Failed is a measurement that failed.
 func (s *Session) Take(ctx context.Context, b Batch) (base, head *results.Result, err error) {
-	turn := programTurn
+	turnRounds := programTurn
 	if s.Paired() {
-		turn = guestTurn
+		turnRounds = guestTurn
 	}
 	first := len(s.runs[0])
-	for done, start := 0, awake.Now(); done < b.Rounds; {
-		n := min(turn, b.Rounds-done)
-		left := ""
-		if done > 0 {
-			perRound := awake.Since(start) / time.Duration(done)
-			until := b.Deadline
-			if done >= stats.MinRounds {
-				until = b.Target
-			}
-			if awake.Until(until) < perRound*time.Duration(n) {
-				fmt.Fprintf(s.Progress, "stopping after %d of %d rounds to keep within --time-limit\n", done, b.Rounds)
-				break
-			}
-			left = ", about " + human.Duration(perRound*time.Duration(b.Rounds-done)) + " left"
+	// roundTime is from the latest turn.
+	var roundTime time.Duration
+	for done := 0; done < b.Rounds; {
+		t := turn{Batch: b, done: done, rounds: min(turnRounds, b.Rounds-done)}
+		if t.hasFootprints() {
+			t.rounds = min(t.rounds, b.FootprintRounds-done)
 		}
-		fmt.Fprintf(s.Progress, "%s: round %d of %d%s\n", b, done+1, b.Rounds, left)
-		runs, err := s.turn(ctx, b, n)
+		until := b.Deadline
+		if done >= stats.MinRounds {
+			until = b.Target
+		}
+		if done > 0 && awake.Until(until) < roundTime*time.Duration(t.rounds) {
+			fmt.Fprintf(s.Progress, "stopping after %d of %d rounds to keep within --time-limit\n", done, b.Rounds)
+			break
+		}
+		runs, err := s.takeTurn(ctx, t)
 		if err != nil {
 			return nil, nil, err
 		}
 		for side, run := range runs {
 			s.runs[side] = append(s.runs[side], run)
 		}
-		done += n
+		if roundTime, err = timeOfARound(runs, t.rounds); err != nil {
+			return nil, nil, err
+		}
+		done += t.rounds
 		b.Optional = false // What the base has done once it must do again.
 	}
 	return s.open(first)

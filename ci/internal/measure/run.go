@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/exit"
@@ -20,7 +21,7 @@ import (
 const complaintLines = 12
 
 // run has a program carry out a request, and returns its result folder.
-func (s *Session) run(ctx context.Context, program, what string, r request.Request) (string, error) {
+func (s *Session) run(ctx context.Context, t turn, program, what string, r request.Request) (string, error) {
 	r.Out = filepath.Join(s.Dir, fmt.Sprintf("%02d-%s", s.turns, what))
 	// Sessions share the scratch folder, and the answer of one must not pass for another's.
 	answer := filepath.Join(s.Scratch.Dir, "answer-"+rand.Text())
@@ -28,7 +29,9 @@ func (s *Session) run(ctx context.Context, program, what string, r request.Reque
 	cmd := exec.CommandContext(ctx, program, option.Args(r)...)
 	cmd.Env = append(cmd.Environ(), gated.Ask(answer))
 	cmd.Stderr = &stderr
+	stopWatching := t.watch(s.Progress, r.Out, !r.NoVerify)
 	err := s.Scratch.Run(cmd)
+	stopWatching()
 	if err == nil {
 		return r.Out, nil
 	}
@@ -39,27 +42,34 @@ func (s *Session) run(ctx context.Context, program, what string, r request.Reque
 	if _, started := errors.AsType[*exec.ExitError](err); !started || gated.Answer(answer) == exit.Usage {
 		code = exit.Usage
 	}
-	return "", exit.With(code, fmt.Errorf("measuring the %s: %w\n%s", what, err, complaint(r.Out, stderr.String())))
+	var failures []results.Failure
+	if f, err := results.OpenFolder(r.Out); err == nil {
+		failures = f.Run.Failures
+	}
+	lines := complaint(failures, stderr.String())
+	if len(failures) > 0 && !slices.ContainsFunc(failures, func(f results.Failure) bool { return !f.Disagrees }) {
+		return "", exit.With(exit.Failed, &Disagreement{lines})
+	}
+	return "", exit.With(code, fmt.Errorf("measuring the %s: %w\n%s", what, err, strings.Join(lines, "\n")))
 }
 
-// complaint gives the start of each failure that a run recorded, or else the end
-// of what it printed.
-func complaint(dir, stderr string) string {
+// Disagreement is the error for sides that run well, and give different answers.
+type Disagreement struct{ Lines []string }
+
+func (d *Disagreement) Error() string { return strings.Join(d.Lines, "\n") }
+
+// complaint gives the start of each failure that a run recorded, or else the end of what it printed.
+func complaint(failures []results.Failure, stderr string) (all []string) {
 	split := func(text string) []string {
 		return strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\t", "  "), "\n")
 	}
-	f, err := results.OpenFolder(dir)
-	if err != nil || len(f.Run.Failures) == 0 {
+	if len(failures) == 0 {
 		lines := split(stderr)
-		return strings.Join(lines[max(0, len(lines)-complaintLines):], "\n")
+		return lines[max(0, len(lines)-complaintLines):]
 	}
-	var all []string
-	for _, failure := range f.Run.Failures {
+	for _, failure := range failures {
 		lines := split(failure.Comparison + ": " + failure.Cause)
 		all = append(all, lines[:min(len(lines), complaintLines)]...)
-		if failure.InVerification {
-			all = append(all, "if the arms are meant to answer differently, give --no-verify")
-		}
 	}
-	return strings.Join(all, "\n")
+	return all
 }

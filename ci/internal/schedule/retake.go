@@ -32,17 +32,21 @@ const (
 // largeRegression is how many times its threshold a row must be worse by to be measured again at once.
 const largeRegression = 4
 
-// retakeEarly measures large regressions again before the rest is measured, which a slow
+// retakeEarly measures large regressions, and those of fuel, again before the rest is measured, which a slow
 // guest would leave no time for. It returns errRowFailed if one is confirmed. If none is, the retake
 // is dropped, and the rows keep their first result.
 func (s *Schedule) retakeEarly(ctx context.Context) error {
+	if s.Whole {
+		return nil
+	}
 	v, pairs, err := s.screen()
 	if err != nil || len(v.Failures) > 0 {
 		return err
 	}
 	large := slices.DeleteFunc(pairs, func(p *judge.Pair) bool {
 		subject := s.subjects[p.ID]
-		return subject == nil || subject.screened || !p.Judged || p.Status != verdict.Regressed || p.Worsening() < largeRegression*p.Threshold
+		isPlain := p.Worsening() >= largeRegression*p.Threshold || results.MetricOf(p.Key()).Exact
+		return subject == nil || subject.screened || !p.Judged || p.Status != verdict.Regressed || !isPlain
 	})
 	for _, subject := range s.subjects {
 		subject.screened = true
@@ -81,6 +85,9 @@ func (s *Schedule) settle(ctx context.Context, pairs []*judge.Pair) (err error) 
 		if p.Unconfirmed && p.Status == verdict.Unchanged && (p.Steady() || p.P <= judge.Alpha) {
 			p.WorsenTo(verdict.Inconclusive, "it may have regressed, but that was not confirmed")
 		}
+		if subject.added && p.Status == verdict.Inconclusive && p.Key() == subject.timeRow() && fuelIsUnchanged(pairs, p) {
+			p.Judged = false // The guest does what it did, so the doubt is the machine's.
+		}
 		switch {
 		case !p.NeedsRetake() || p.Code() != exit.Inconclusive:
 		case failed:
@@ -94,8 +101,14 @@ func (s *Schedule) settle(ctx context.Context, pairs []*judge.Pair) (err error) 
 	return nil
 }
 
+// fuelIsUnchanged reports whether the benchmark of a pair has a row of fuel that is no worse.
+func fuelIsUnchanged(pairs []*judge.Pair, p *judge.Pair) bool {
+	fuel := find(pairs, results.Row{Benchmark: p.Benchmark, Unit: results.UnitGuestFuel})
+	return fuel != nil && fuel.Judged && fuel.Code() == exit.OK && !p.HasBudget()
+}
+
 // retake measures again the comparisons of the rows that need it, the likeliest to fail first, and stops at
-// the first that does. Those rows share the retake's level. number counts the retakes from 1.
+// the first that does, unless the schedule is Whole. Those rows share the retake's level. number counts the retakes from 1.
 func (s *Schedule) retake(ctx context.Context, pairs []*judge.Pair, number int) (failed bool, err error) {
 	waiting := slices.DeleteFunc(slices.Clone(pairs), func(p *judge.Pair) bool { return !p.NeedsRetake() || s.subjects[p.ID] == nil })
 	slices.SortStableFunc(waiting, func(a, b *judge.Pair) int {
@@ -127,7 +140,7 @@ func (s *Schedule) retake(ctx context.Context, pairs []*judge.Pair, number int) 
 		judge.Decide(fresh, s.design(levelOfRow*float64(len(own))))
 		for _, p := range fresh {
 			replace(find(own, p.Key()), p)
-			failed = failed || p.Code() == exit.Failed
+			failed = failed || p.Code() == exit.Failed && !s.Whole
 		}
 	}
 	return failed, nil
@@ -155,6 +168,27 @@ func replace(first, retaken *judge.Pair) {
 
 // retakeBatch sizes the retake of some of a subject's rows, and reports whether there is time for it.
 func (s *Schedule) retakeBatch(subject *subject, own []*judge.Pair, number int) (b measure.Batch, fits bool) {
+	b, fits = s.timedRetake(subject, own, number)
+	timed := false
+	for _, p := range own {
+		needed := subject.batchFor(p.Key())
+		if needed.FootprintRounds > 0 && p.HasBudget() {
+			needed.FootprintRounds = stats.MinRounds // A budget takes an interval.
+		}
+		b.Fuel = b.Fuel || needed.Fuel
+		b.FootprintRounds = max(b.FootprintRounds, needed.FootprintRounds)
+		timed = timed || !needed.Fuel && needed.FootprintRounds == 0
+	}
+	if !timed {
+		b.Rounds = 1
+		fits = subject.roundTime*time.Duration(1+b.FootprintRounds) <= awake.Until(s.deadline)
+	}
+	b.Rounds = max(b.Rounds, b.FootprintRounds)
+	return b, fits
+}
+
+// timedRetake is retakeBatch for the rows that every round gives.
+func (s *Schedule) timedRetake(subject *subject, own []*judge.Pair, number int) (b measure.Batch, fits bool) {
 	left := awake.Until(s.deadline)
 	// If only some rounds include the slow pod, the variance is too high for significance. Make each round time every pod.
 	if p := find(own, subject.timeRow()); p != nil && p.Status != verdict.Regressed {
@@ -186,7 +220,7 @@ func (s *Schedule) takeFresh(ctx context.Context, subject *subject, b measure.Ba
 		return nil, err
 	}
 	subject.record(head, b)
-	v, fresh, err := judge.Match(base, head, s.Policy, s.added)
+	v, fresh, err := judge.Match(base, head, s.Policy, s.conditions())
 	if err == nil {
 		err = v.Err()
 	}

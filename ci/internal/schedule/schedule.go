@@ -45,13 +45,15 @@ type Schedule struct {
 	Progress io.Writer
 	// MainOnly leaves out the workloads that the gate adds and all retakes, and NoProfiles the profiles.
 	MainOnly, NoProfiles bool
+	// Whole has everything measured, even once a row has failed.
+	Whole bool
 
 	deadline time.Time
 	// base and head join the batches of the first pass.
 	base, head results.Result
 	// subjects are by [results.Comparison.ID].
 	subjects map[string]*subject
-	// skipped says what the base cannot run, and unmeasured what there was no time for.
+	// skipped says what a verdict can do without, and unmeasured what it cannot.
 	skipped, unmeasured []string
 	// retakenEarly has the rows that were measured again before the first pass was over, if one of them failed.
 	retakenEarly []*judge.Pair
@@ -63,7 +65,10 @@ func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
 	defer cancel()
 	s.deadline = awake.Now().Add(s.Request.TimeLimit)
 	s.subjects = map[string]*subject{}
-	if err := s.firstPass(ctx); err != nil && !errors.Is(err, errRowFailed) {
+	switch err := s.firstPass(ctx); {
+	case errors.Is(err, errRowFailed):
+		s.measureCostOfFailure(ctx)
+	case err != nil:
 		return nil, err
 	}
 	v, pairs, err := s.screen()
@@ -78,7 +83,6 @@ func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
 			return nil, err
 		}
 	}
-	v.Paired = s.Sampler.Paired()
 	v.Rows = judge.Rows(pairs)
 	v.Unmeasured = slices.Concat(s.unmeasured, unverified(&s.head))
 	v.Warnings = slices.Concat(v.Warnings, s.skipped, judge.Unseen(&s.head, pairs), unseenMemory(pairs), s.unseenPods(pairs))
@@ -89,7 +93,7 @@ func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
 }
 
 // BatchOf returns the way to measure a row of the verdict again.
-func (s *Schedule) BatchOf(row results.Row) measure.Batch { return s.subjects[row.ID].batch }
+func (s *Schedule) BatchOf(row results.Row) measure.Batch { return s.subjects[row.ID].batchFor(row) }
 
 // find returns the pair of a row, or nil.
 func find(pairs []*judge.Pair, row results.Row) *judge.Pair {
@@ -101,7 +105,7 @@ func find(pairs []*judge.Pair, row results.Row) *judge.Pair {
 
 // screen judges the first pass, as far as it has come.
 func (s *Schedule) screen() (*verdict.Verdict, []*judge.Pair, error) {
-	v, pairs, err := judge.Match(&s.base, &s.head, s.Policy, s.added)
+	v, pairs, err := judge.Match(&s.base, &s.head, s.Policy, s.conditions())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,28 +119,37 @@ func (s *Schedule) design(level float64) judge.Design {
 	return judge.Design{Level: level, Paired: s.Sampler.Paired(), Measuring: true}
 }
 
-func (s *Schedule) added(b results.Benchmark) bool {
-	subject := s.subjects[b.ID]
-	return subject != nil && subject.added
+func (s *Schedule) conditions() judge.Conditions {
+	c := judge.Conditions{Paired: s.Sampler.Paired()}
+	for id, subject := range s.subjects {
+		if subject.added {
+			c.Added = append(c.Added, id)
+		}
+	}
+	return c
 }
 
 // NoGrowth is the warning for profiles that explain nothing.
 const NoGrowth = "profiles of both sides show no function that grew; they cover few pods"
 
-// profile takes both sides' profiles where the worst row regressed, and names the
-// functions that grew. If none did, it tries the worst row of another tier.
+// profile takes both sides' profiles where a row regressed, and names the functions that grew. It tries the
+// cycle tier's worst row first, since only that tier sees into a guest, and then the worst of another tier.
 func (s *Schedule) profile(ctx context.Context, v *verdict.Verdict) {
-	var profiled []results.Tier
-	for _, r := range v.Rows {
-		subject := s.subjects[r.ID]
-		if subject == nil || !r.Judged || r.Status != verdict.Regressed || slices.Contains(profiled, subject.Tier) {
+	profiled := false
+	for _, info := range results.Tiers() {
+		i := slices.IndexFunc(v.Rows, func(r verdict.Row) bool {
+			// A profile starts after the scheduler has, and so cannot explain its footprint.
+			return r.Comparison.Tier == info.Tier && r.Judged && r.Status == verdict.Regressed && !results.MetricOf(r.Row).Footprint
+		})
+		if i < 0 {
 			continue
 		}
-		profiled = append(profiled, subject.Tier)
+		profiled = true
+		subject := s.subjects[v.Rows[i].ID]
 		fmt.Fprintf(s.Progress, "taking profiles of %s\n", subject.Key())
 		base, head, err := s.Sampler.Take(ctx, subject.batch.ForProfiles())
 		if err != nil {
-			v.Warnings = append(v.Warnings, "no profiles were taken: "+strings.ReplaceAll(err.Error(), "\n", ": "))
+			v.Warnings = append(v.Warnings, "no profiles were taken: "+oneLine(err))
 			return
 		}
 		judge.Explain(v, base, head)
@@ -144,7 +157,9 @@ func (s *Schedule) profile(ctx context.Context, v *verdict.Verdict) {
 			return
 		}
 	}
-	if len(profiled) > 0 {
+	if profiled {
 		v.Warnings = append(v.Warnings, NoGrowth)
 	}
 }
+
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ": ") }

@@ -20,6 +20,7 @@ const MaxSampleTime = 10 * time.Second
 // subject is one of the head's comparisons, with the way to measure it again.
 type subject struct {
 	*results.Comparison
+	// batch gives all but fuel, memory and start-up time.
 	batch measure.Batch
 	// added is set if the gate chose the workload, beyond what it was asked for.
 	added bool
@@ -35,26 +36,33 @@ type subject struct {
 	screened bool
 }
 
-// subjectsOf returns the comparisons that a batch gave, which took that long.
-func subjectsOf(head *results.Result, b measure.Batch, took time.Duration) (subjects []*subject) {
-	rounds := 0
+// subjectsOf returns the comparisons that a batch gave.
+func subjectsOf(head *results.Result, b measure.Batch) (subjects []*subject) {
 	for _, f := range head.Folders {
 		for _, c := range f.Run.Plan.Comparisons {
-			s := &subject{Comparison: &c, batch: b}
+			s := &subject{Comparison: &c, batch: b, roundTime: c.Took / time.Duration(max(c.Rounds, 1))}
 			s.batch.Plugins = []string{c.Plugin}
 			s.batch.Optional = false
+			s.batch.Fuel = false
+			s.batch.FootprintRounds = 0
 			if len(b.Workloads) > 0 {
 				s.batch.Workloads = []string{c.WorkloadRef}
 			}
 			s.record(head, b)
 			subjects = append(subjects, s)
-			rounds += c.Rounds
 		}
 	}
-	for _, s := range subjects {
-		s.roundTime = took / time.Duration(max(rounds, 1))
-	}
 	return subjects
+}
+
+// batchFor returns a batch that gives a row of the subject.
+func (s *subject) batchFor(row results.Row) measure.Batch {
+	b := s.batch
+	b.Fuel = row.Unit == results.UnitGuestFuel
+	if results.MetricOf(row).Footprint {
+		b.FootprintRounds = FewRounds
+	}
+	return b
 }
 
 // record notes how much of a batch a result has of the subject.

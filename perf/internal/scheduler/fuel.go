@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"runtime"
+	"runtime/metrics"
 	"slices"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
@@ -65,4 +67,22 @@ func beginMetering(g *group, s *script) error {
 	}
 	_, err := g.together(command{Step: begin}, "starting to count fuel")
 	return err
+}
+
+// restIfMetered lets the scheduler finish all that it can do, before the next event. Events that overlap
+// race with each other, so that a pod which fits nowhere would be tried more often in one run than in another.
+func (s *server) restIfMetered() {
+	if s.task.Kind != job.Meter {
+		return
+	}
+	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	// The bound is for a plugin whose goroutine never rests.
+	const mostYields = 10_000
+	for range mostYields {
+		metrics.Read(runnable)
+		if runnable[0].Value.Uint64() == 0 {
+			return
+		}
+		runtime.Gosched()
+	}
 }

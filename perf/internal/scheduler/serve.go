@@ -204,6 +204,7 @@ func (s *server) schedule(ctx context.Context, c command) (took time.Duration, o
 	began := time.Now()
 	if c.Step == turn {
 		s.retire(c.Resident)
+		s.restIfMetered()
 	}
 	arrivals, err := s.decodePods(c.Pods)
 	if err != nil {
@@ -214,6 +215,7 @@ func (s *server) schedule(ctx context.Context, c command) (took time.Duration, o
 	for _, pod := range arrivals {
 		names = append(names, nameOf(pod))
 		s.api.put(pod)
+		s.restIfMetered()
 	}
 	var idle time.Duration
 	await := func(bound int) error {
@@ -228,6 +230,7 @@ func (s *server) schedule(ctx context.Context, c command) (took time.Duration, o
 		if err = errors.Join(err, s.apply(change)); err != nil {
 			return 0, nil, err
 		}
+		s.restIfMetered()
 	}
 	if err := await(allDone); err != nil {
 		return 0, nil, err

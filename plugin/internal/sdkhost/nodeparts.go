@@ -73,11 +73,11 @@ func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) er
 	case abi.Images:
 		s.images = s.info.GetImageStates()
 		e.Len(len(s.images))
-		for name, image := range s.images {
+		inOrder(s.images, func(name string, image *fwk.ImageStateSummary) {
 			e.Text(name)
 			e.Int(image.Size)
 			e.Int(int64(image.NumNodes))
-		}
+		})
 	default:
 		return fmt.Errorf("a NodeInfo has no part %d", part)
 	}

@@ -2,6 +2,7 @@ package sdkhost
 
 import (
 	"math"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -108,8 +109,20 @@ func writeNodePart(e *abi.Encoder, node *v1.Node, part abi.Part) bool {
 
 func writeMap(e *abi.Encoder, m map[string]string) {
 	e.Len(len(m))
-	for key, value := range m {
-		e.Text(key, value)
+	inOrder(m, func(key, value string) { e.Text(key, value) })
+}
+
+// inOrder visits a map by its keys' order. A guest searches what it is sent, so in Go's random
+// order it would execute more in one run than in another. A map of the usual size allocates nothing.
+func inOrder[V any](m map[string]V, visit func(key string, value V)) {
+	var few [32]string
+	keys := few[:0]
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		visit(key, m[key])
 	}
 }
 

@@ -47,9 +47,9 @@ func writeSelector(e *abi.Encoder, selector *metav1.LabelSelector) {
 		return
 	}
 	e.Len(len(selector.MatchLabels) + len(selector.MatchExpressions))
-	for key, value := range selector.MatchLabels {
+	inOrder(selector.MatchLabels, func(key, value string) {
 		writeRequirement(e, &v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
-	}
+	})
 	for _, r := range selector.MatchExpressions {
 		writeRequirement(e, &v1.NodeSelectorRequirement{Key: r.Key, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values})
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,7 +19,7 @@ type History struct{ content summary.Timeline }
 // OpenHistory reads a store that `schedbench history add` wrote. It follows a
 // branch of the repository around the working directory, or HEAD if branch is empty.
 func OpenHistory(ctx context.Context, store, branch string) (*History, error) {
-	h, err := history.Store(cmp.Or(store, history.DefaultStore)).Load(ctx, branch)
+	h, err := history.Store(store).Load(ctx, branch)
 	if err != nil {
 		return nil, err
 	}

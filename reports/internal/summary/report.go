@@ -76,5 +76,5 @@ func (r *Report) ChangeSentence() string {
 	if r.Changes == nil {
 		return ""
 	}
-	return tty.Line(fmt.Sprintf("Against %s, the gate says %s.", r.Base.Result.Path, r.Changes.Summary()))
+	return tty.Line(fmt.Sprintf("Against %s, the gate says %s.", r.Base.Result.Path, r.Changes.Tally()))
 }

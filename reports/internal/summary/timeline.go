@@ -16,10 +16,10 @@ import (
 type Timeline struct{ *history.History }
 
 // Method says how the changes were found.
-const Method = "Steps are found with PELT, and a straight drift takes their place where it fits better. Intervals are 95%. × is overhead over the reference arm."
+const Method = "Steps and drifts are found with PELT, and held against each series' own noise. Intervals are 95%. × is overhead over the reference arm."
 
-// UnconfirmedTitle heads the series whose latest runs stick out.
-var UnconfirmedTitle = fmt.Sprintf("Off their level in the latest runs; a step needs %d in a row", changepoint.MinRun)
+// UnconfirmedTitle heads the series whose first or latest runs stick out.
+var UnconfirmedTitle = fmt.Sprintf("Off their level in the first or latest runs; a level needs %d in a row", changepoint.MinRun)
 
 // Label names a place by its commit, or by its number if it has none.
 func (t Timeline) Label(at int) string {
@@ -131,7 +131,7 @@ func Clauses(clauses ...string) string {
 	return strings.Join(slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" }), "; ")
 }
 
-// BreakLines describe the latest changes of machine, workload or method, and count the rest.
+// BreakLines describe the latest changes of setting, and count the rest.
 func (t Timeline) BreakLines() (lines []string) {
 	const most = 10
 	earlier := max(0, len(t.Breaks)-most)
@@ -149,9 +149,14 @@ const BreaksTitle = "New segments, across which nothing is compared"
 
 // DescribeBreak says how two settings differ.
 func DescribeBreak(from, to history.Setting) string {
-	var machine, workload, method string
+	var machine, compilers, workload, method string
 	if from.Machine != to.Machine {
 		machine = fmt.Sprintf("the machine changed from %s to %s", from.Machine, to.Machine)
+	} else if from.Cores != to.Cores {
+		machine = fmt.Sprintf("the cores changed from %d to %d", from.Cores, to.Cores)
+	}
+	if from.Compilers != to.Compilers {
+		compilers = fmt.Sprintf("the compilers changed from %s to %s", cmp.Or(from.Compilers, "unknown ones"), cmp.Or(to.Compilers, "unknown ones"))
 	}
 	if from.Workload != to.Workload {
 		workload = "the workload changed"
@@ -159,5 +164,5 @@ func DescribeBreak(from, to history.Setting) string {
 	if from.Method != to.Method {
 		method = "schedbench's method of measuring changed"
 	}
-	return Clauses(machine, workload, method)
+	return Clauses(machine, compilers, workload, method)
 }

@@ -99,7 +99,7 @@ func (r *Report) Trends() (trends []Trend) {
 			}
 			for _, m := range metrics {
 				for _, cell := range m.Cells {
-					if series := r.Timeline().Find(cell.Row); series != nil && len(series.Points) > 1 {
+					if series := r.Timeline().Find(cell.Row, results.Origin{}); series != nil && len(series.Points) > 1 {
 						trends = append(trends, Trend{series, c, m, cell.Arm})
 					}
 				}

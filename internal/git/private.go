@@ -1,0 +1,34 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+)
+
+// Even reading can add to .git: a partial clone fetches the objects that it lacks, and LFS keeps
+// what it downloads or hashes. This file has both put those in a private folder, and still use what .git has.
+
+// privateStores makes that folder, and returns the environment for it. Commands need [privateSettings] too.
+func (r *Repository) privateStores(ctx context.Context, private string) (env []string, err error) {
+	objects, err := r.run(ctx, nil, "rev-parse", "--git-path", "objects")
+	if err != nil {
+		return nil, err
+	}
+	if !filepath.IsAbs(objects) {
+		objects = filepath.Join(r.Root, objects)
+	}
+	own := filepath.Join(private, "objects")
+	if err := os.MkdirAll(filepath.Join(own, "info"), 0o755); err != nil {
+		return nil, err
+	}
+	return []string{"GIT_OBJECT_DIRECTORY=" + own}, os.WriteFile(filepath.Join(own, "info", "alternates"), []byte(objects+"\n"), 0o644)
+}
+
+func privateSettings(private string) []string {
+	return []string{
+		"-c", "lfs.storage=" + filepath.Join(private, "lfs"),
+		"-c", "core.hooksPath=" + filepath.Join(private, "hooks"),
+		"-c", "maintenance.auto=false",
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -22,6 +23,43 @@ func onOneCore(t *testing.T, plugin string) perf.Options {
 	o := small(t, results.Scheduler, plugin)
 	o.Cores = []results.Cores{1}
 	return o
+}
+
+func TestFuelCountsAGuestsWorkAndRepeats(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	guest := testguest.Costly(t)
+	const pods, spin, fuelPerNanosecond = 40, time.Millisecond, 4
+	for _, tier := range []results.Tier{results.Cycle, results.Scheduler} {
+		o := small(t, tier, "Costly")
+		o.Pods = pods
+		o.NoVerify = true
+		o.NoFootprint = true
+		o.NoFuel = false
+		o.Arms = nil
+		for arm, config := range map[string]string{
+			"idle":    "{}",
+			"busy":    fmt.Sprintf(`{"PreFilterTime": %d}`, spin),
+			"litters": `{"LiveBytes": 8000000, "GarbageBytes": 4096}`,
+			"again":   `{"LiveBytes": 8000000, "GarbageBytes": 4096}`,
+			"small":   `{"LiveBytes": 80000, "GarbageBytes": 4096}`,
+		} {
+			o.Arms = append(o.Arms, arm)
+			o.Guests = append(o.Guests, perf.Guest{Arm: arm, File: guest})
+			o.GuestArgs = append(o.GuestArgs, perf.GuestArg{Arm: arm, Key: "guestConfig", Value: strconv.Quote(config)})
+		}
+		folder := mustRun(t, o)
+		fuel := func(arm string) float64 { return valueOf(t, sampleOf(t, folder, arm), results.UnitGuestFuel) }
+		// A metered guest's clock goes by its fuel, so a wait on it is a known amount of work.
+		within5Percent(t, "the fuel of a wait", fuel("busy")-fuel("idle"), float64(spin)*fuelPerNanosecond)
+		if math.Abs(fuel("again")/fuel("litters")-1) > 0.005 {
+			t.Errorf("%s: one guest burnt %g and %g", tier, fuel("litters"), fuel("again"))
+		}
+		// Neither collects within so few pods, so only the charge for their garbage tells them apart.
+		if fuel("litters") < 1.5*fuel("small") {
+			t.Errorf("%s: with a large heap it burnt %g, and with a small one %g", tier, fuel("litters"), fuel("small"))
+		}
+	}
 }
 
 func TestAGuestsCostsAreBilledInFull(t *testing.T) {

@@ -22,7 +22,7 @@ func small(t *testing.T, tier results.Tier, plugins ...string) perf.Options {
 	}
 	o := perf.Options{
 		Tiers: []results.Tier{tier}, Plugins: plugins, Arms: []string{results.ArmNative}, Nodes: []int{20},
-		Rounds: 1, Pods: 40, WarmupPods: 4, SampleTime: 20 * time.Millisecond, NoProfiles: true, Out: filepath.Join(t.TempDir(), "result"),
+		Rounds: 1, Pods: 40, WarmupPods: 4, SampleTime: 20 * time.Millisecond, NoProfiles: true, NoFuel: true, Out: filepath.Join(t.TempDir(), "result"),
 	}
 	if tier.Info().Pinned {
 		o.Cores = []results.Cores{results.AllCores}

@@ -20,7 +20,7 @@ concurrency: schedbench-comment-${{ github.event.workflow_run.head_repository.fu
 jobs:
   comment:
     if: github.event.workflow_run.event == 'pull_request' && github.event.workflow_run.conclusion != 'cancelled'
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 5
     steps:
       # A run that failed early has no files, and its comment must still replace an older pass.
@@ -52,7 +52,8 @@ jobs:
           printf '%s\n**schedbench gate: %s** at %s ([run and report](%s))\n\n' "$MARK" "$CONCLUSION" "$HEAD_SHA" "$RUN_URL" >"$body"
           if [ -f "$verdict" ] && [ ! -L "$verdict" ]; then
             {
-              tail -n 1 "$verdict" | cut -c 1-500 | as_text
+              # The last line has the worst row, its size and the function that grew.
+              tail -n 1 "$verdict" | cut -c 1-1000 | fold -s -w 100 | as_text
               printf '\n<details><summary>Rows, worst first</summary>\n\n'
               as_text <"$verdict"
               printf '\n</details>\n'

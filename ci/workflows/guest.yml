@@ -5,26 +5,35 @@ name: guest performance
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   push:
     branches: [main]
 
 # The job that runs a pull request's code can only read.
 permissions:
   contents: read
+  pull-requests: read
 
 env:
   PLUGIN: Mine
   # A shell command that writes the guest to $OUT.
   BUILD: GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -trimpath -buildvcs=false -o "$OUT" .
   # What to measure, for both the gate and the history.
-  FLAGS: --tier cycle --tier scheduler
+  FLAGS: --tier cycle --tier scheduler --cores 1
   HISTORY_BRANCH: schedbench-history
-  # Name a release here, so that the figures change only when you want them to.
-  SCHEDBENCH_VERSION: latest
+  # A pull request with this label may be slower, or decide differently.
+  ACCEPT_LABEL: performance-accepted
+  # Both versions are fixed, so that the figures change only when you want them to.
+  GO_VERSION: 1.26.8
+  # A release or a commit. If it is empty, it is the one that your go.mod requires.
+  SCHEDBENCH_VERSION: ""
 
 jobs:
   measure:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
+    defaults:
+      run:
+        shell: bash
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
@@ -34,7 +43,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version: stable
+          go-version: ${{ env.GO_VERSION }}
           cache: false
       - id: cache
         uses: actions/cache/restore@v4
@@ -42,10 +51,13 @@ jobs:
           path: |
             ~/.cache/go-build
             ~/go/pkg/mod
-          key: schedbench-${{ runner.os }}-${{ runner.arch }}-${{ env.SCHEDBENCH_VERSION }}-${{ github.sha }}
+          key: schedbench-${{ runner.os }}-${{ runner.arch }}-${{ env.GO_VERSION }}-${{ github.sha }}
           restore-keys: schedbench-${{ runner.os }}-${{ runner.arch }}-
       - name: Install schedbench
-        run: go install "github.com/schedbench/schedbench/cmd/schedbench@$SCHEDBENCH_VERSION"
+        run: |
+          module=github.com/schedbench/schedbench
+          version=${SCHEDBENCH_VERSION:-$(go list -m -f '{{.Version}}' "$module" || true)}
+          go install "$module/cmd/schedbench@${version:?set SCHEDBENCH_VERSION in this workflow}"
       - name: Build the guest
         run: OUT="$RUNNER_TEMP/guest.wasm" sh -c "$BUILD"
       # Pull requests read the main branch's cache. It is saved before the gate, which may fail.
@@ -66,10 +78,18 @@ jobs:
 
       - name: Gate
         if: github.event_name == 'pull_request'
+        env:
+          ACCEPTED: ${{ contains(github.event.pull_request.labels.*.name, env.ACCEPT_LABEL) }}
         run: |
           read -ra flags <<<"$FLAGS"
-          schedbench gate --against "origin/$GITHUB_BASE_REF" --build-command "$BUILD" --plugin "$PLUGIN" "${flags[@]}" \
-            --history "$RUNNER_TEMP/history" --out "$RUNNER_TEMP/out"
+          # There is no history until the main branch has been measured.
+          if [ -d "$RUNNER_TEMP/history/runs" ]; then
+            flags+=(--history "$RUNNER_TEMP/history")
+          fi
+          if [ "$ACCEPTED" = true ]; then
+            flags+=(--accept "the pull request has the label $ACCEPT_LABEL")
+          fi
+          schedbench gate --against "origin/$GITHUB_BASE_REF" --build-command "$BUILD" --plugin "$PLUGIN" "${flags[@]}" --out "$RUNNER_TEMP/out"
       - name: Write the summary and the report
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         run: |
@@ -83,12 +103,20 @@ jobs:
 
       - name: Measure the main branch
         if: github.event_name == 'push'
+        env:
+          GH_TOKEN: ${{ github.token }}
         run: |
           read -ra flags <<<"$FLAGS"
           out=$RUNNER_TEMP/out
           schedbench run --plugin "$PLUGIN" --guest "wasm=$RUNNER_TEMP/guest.wasm" "${flags[@]}" --no-profiles --out "$out/result"
           schedbench history add "$out/result" --commit HEAD --store "$out/store"
-          cp -R "$out/store/runs" "$RUNNER_TEMP/history"
+          # Unless the level of an accepted pull request is recorded, every later one would fail as a drift.
+          accepted=$(gh api "repos/$GITHUB_REPOSITORY/commits/$GITHUB_SHA/pulls" |
+            jq -r 'first(.[] | select(.merged_at and any(.labels[]; .name == env.ACCEPT_LABEL)) | "#\(.number): \(.title)")')
+          if [ -n "$accepted" ]; then
+            schedbench history accept --store "$out/store" --reason "$accepted"
+          fi
+          cp -R "$out/store/." "$RUNNER_TEMP/history"
           schedbench history --store "$RUNNER_TEMP/history" --format markdown >>"$GITHUB_STEP_SUMMARY"
           schedbench history --store "$RUNNER_TEMP/history" --out "$out/history.html"
 
@@ -102,7 +130,7 @@ jobs:
   record:
     if: github.event_name == 'push'
     needs: measure
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
@@ -123,8 +151,12 @@ jobs:
             else
               git switch --orphan "start-$attempt"
             fi
-            cp -R "$RUNNER_TEMP/out/store/runs" .
-            git add runs
+            for folder in runs accepted; do
+              if [ -d "$RUNNER_TEMP/out/store/$folder" ]; then
+                cp -R "$RUNNER_TEMP/out/store/$folder" .
+                git add "$folder"
+              fi
+            done
             git diff --cached --quiet || git commit --message "Add a run of $GITHUB_SHA"
             git push origin "HEAD:refs/heads/$HISTORY_BRANCH" && exit
             sleep "$attempt"

@@ -4,6 +4,7 @@ name: performance
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   # Pull requests can read the caches of the default branch, so it fills them.
   push:
     branches: [main]
@@ -13,7 +14,7 @@ permissions:
 
 jobs:
   gate:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
@@ -28,7 +29,15 @@ jobs:
           cache: true
       - run: make build
       - name: Gate
-        run: bin/schedbench gate --against HEAD^ --out results/gate
+        if: github.event_name == 'pull_request'
+        env:
+          ACCEPTED: ${{ contains(github.event.pull_request.labels.*.name, 'performance-accepted') }}
+        run: |
+          flags=()
+          if [ "$ACCEPTED" = true ]; then
+            flags+=(--accept "the pull request has the label performance-accepted")
+          fi
+          bin/schedbench gate --against HEAD^ --out results/gate "${flags[@]}"
       - name: Write the summary and the report
         if: ${{ !cancelled() && hashFiles('results/gate/verdict.md') != '' }}
         run: |

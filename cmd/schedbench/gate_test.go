@@ -22,7 +22,7 @@ func TestGateOnFaultyGuests(t *testing.T) {
 	}
 	t.Run("leak", func(t *testing.T) {
 		contains(t, gate(t, "leak", "--workload", "basic", "--no-verify"),
-			"the guest's memory grows by 2", "stopped before the scheduler tier", "never called, and so not measured: Unreserve")
+			"the guest's memory grows by 2", "cut short from the scheduler tier", "The whole scheduler's time: ", "never called, and so not measured: Unreserve")
 	})
 	t.Run("slow-sign", func(t *testing.T) {
 		out := filepath.Join(t.TempDir(), "gate")
@@ -33,6 +33,23 @@ func TestGateOnFaultyGuests(t *testing.T) {
 	t.Run("sign-panics", func(t *testing.T) {
 		contains(t, gate(t, "sign-panics", "--no-verify"), "no signature")
 	})
+}
+
+func TestGateOnChangesThatThePluginsOwnTimeDoesNotShow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: builds guests and measures them")
+	}
+	t.Setenv(asCommand, "1")
+	base := testguest.Scoring(t, "")
+	for change, c := range map[string]struct{ workload, says string }{
+		"blob":     {"basic", "resident memory of Guest on basic"},
+		"finesign": {"batching", "with Guest on batching"},
+	} {
+		args := []string{"gate", base, testguest.Scoring(t, change), "--tier", "scheduler", "--workload", c.workload,
+			"--nodes", "200", "--pods", "100", "--warmup-pods", "10", "--rounds", "4", "--sample-time", "20ms", "--no-verify", "--no-fuel"}
+		stdout, _ := schedbench(t, exit.Failed, args...)
+		contains(t, stdout, c.says)
+	}
 }
 
 func TestGateRefusesWrongUsage(t *testing.T) {

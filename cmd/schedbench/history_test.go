@@ -73,3 +73,20 @@ func TestARunIsFiledUnderTheCommitThatItMeasured(t *testing.T) {
 	_, stderr := schedbench(t, exit.Usage, "history", "add", dirty)
 	contains(t, stderr, "uncommitted changes")
 }
+
+func TestASubfolderUsesTheRepositorysStore(t *testing.T) {
+	testrepo.Enter(t)
+	testrepo.Commit(t, "Start", "a/b/bench.txt", "BenchmarkParse-2 1 100 ns/op\n")
+	t.Chdir("a/b")
+	_, stderr := schedbench(t, exit.OK, "history", "add", "bench.txt")
+	contains(t, stderr, "started a new history in ../../.schedbench/history")
+	t.Chdir("..")
+	stdout, _ := schedbench(t, exit.OK, "history", "add", "b/bench.txt")
+	contains(t, stdout, "already filed")
+
+	// A store that a subfolder has is kept.
+	schedbench(t, exit.OK, "history", "add", "b/bench.txt", "--store", ".schedbench/history")
+	t.Chdir("b")
+	stdout, _ = schedbench(t, exit.OK, "history", "add", "bench.txt")
+	contains(t, stdout, ": ../.schedbench/history/runs")
+}

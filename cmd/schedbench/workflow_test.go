@@ -71,10 +71,17 @@ func (r *runner) run(wantExit int, steps ...string) {
 	}
 }
 
+func needJQ(t *testing.T) {
+	if _, err := exec.LookPath("jq"); err != nil {
+		t.Skip("jq is not on PATH")
+	}
+}
+
 func TestGuestWorkflow(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: builds guests and measures them")
 	}
+	needJQ(t)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -86,6 +93,10 @@ func TestGuestWorkflow(t *testing.T) {
 	t.Setenv("BUILD", `cp guest "$OUT"`)
 	t.Setenv("FLAGS", "--tier cycle --workload basic --nodes 20 --pods 40 --rounds 4 --sample-time 10ms --no-verify")
 	t.Setenv("GITHUB_BASE_REF", "main")
+	t.Setenv("ACCEPTED", "false")
+	// This gh says that the second commit comes from a pull request with the label.
+	r.script(filepath.Join(r.tools, "gh"), `label=other; [ "$(git log -1 --format=%s)" != "Change 2" ] || label=$ACCEPT_LABEL
+echo '[{"number": 7, "title": "Read $(taints)", "merged_at": "today", "labels": [{"name": "'$label'"}]}]'`)
 	testrepo.Enter(t)
 	origin := testrepo.Git(t, "rev-parse", "--show-toplevel")
 	checkOut := func() {
@@ -109,10 +120,12 @@ func TestGuestWorkflow(t *testing.T) {
 			checkOut()
 			r.run(0, "Push the run to the history")
 		}
-		if files := strings.Fields(testrepo.Git(t, "-C", origin, "ls-tree", "-r", "--name-only", "schedbench-history")); len(files) != runs {
+		files := testrepo.Git(t, "-C", origin, "ls-tree", "-r", "--name-only", "schedbench-history")
+		if strings.Count(files, "runs/") != runs || strings.Count(files, "accepted/") != runs-1 {
 			t.Fatalf("after %d runs the history has %q", runs, files)
 		}
 	}
+	contains(t, testrepo.Git(t, "-C", origin, "grep", "reason", "schedbench-history"), "#7: Read $(taints)")
 
 	r.start()
 	checkOut()
@@ -126,12 +139,15 @@ func TestGuestWorkflow(t *testing.T) {
 		t.Errorf("the gate's rows are not those of the history:\n%s", summary)
 	}
 	contains(t, read(t, filepath.Join(r.temp, "out", "report.html")), "FAIL")
+
+	r.start()
+	t.Setenv("ACCEPTED", "true")
+	r.run(0, "Read the history", "Gate")
+	contains(t, read(t, filepath.Join(r.temp, "out", "verdict.txt")), "ACCEPTED: ", "the label performance-accepted")
 }
 
 func TestCommentWorkflow(t *testing.T) {
-	if _, err := exec.LookPath("jq"); err != nil {
-		t.Skip("jq is not on PATH")
-	}
+	needJQ(t)
 	r := newRunner(t, "guest-comment.yml")
 	t.Chdir(t.TempDir())
 	// This gh answers from files, and notes what it would have written.

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/schedbench/schedbench/internal/stats"
 )
 
 func noisy(random *rand.Rand, n int, noise float64, level func(int) float64) []float64 {
@@ -146,5 +148,37 @@ func TestAnySeriesGivesOrderedChanges(t *testing.T) {
 		if len(fit.Levels) != len(values) || slices.ContainsFunc(fit.Levels, math.IsNaN) {
 			t.Fatalf("%v gives the levels %v", values, fit.Levels)
 		}
+	}
+}
+
+func TestManyRealStepsAreNotTakenForNoise(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	for name, levels := range map[string][]float64{
+		"up and down":          {0, 0.1, 0.05, 0.2, 0.1},
+		"undone, and redone":   {0, 0.2, 0, 0.2},
+		"two that were undone": {0, 0.1, 0, 0.3, 0},
+	} {
+		values := noisy(random, 20*len(levels), 0.01, func(i int) float64 { return levels[i/20] })
+		if got := Find(values, Settings{Alpha: 0.0025, Least: 0.01, Spells: true}).Changes; len(got) != len(levels)-1 {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+// TestShuffleSurpriseAgreesWithShuffling holds the approximation to what it stands for, on noise with spikes.
+func TestShuffleSurpriseAgreesWithShuffling(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	noise := noisy(random, 200, 0.1, func(i int) float64 { return float64(i % 5 / 4) })
+	const inside, difference, shuffles = 8, 0.4, 50_000
+	beyond := 0
+	for range shuffles {
+		random.Shuffle(len(noise), func(i, j int) { noise[i], noise[j] = noise[j], noise[i] })
+		if stats.Average(noise[:inside])-stats.Average(noise[inside:]) >= difference {
+			beyond++
+		}
+	}
+	got := math.Sqrt(shuffleSurprise(noise, inside, len(noise)-inside, difference))
+	if want := stats.NormalMargin(2 * float64(beyond) / shuffles); math.Abs(got-want) > 0.15 {
+		t.Errorf("it is as unlikely as %.2f standard deviations, and by shuffling %.2f", got, want)
 	}
 }

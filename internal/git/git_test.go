@@ -2,10 +2,13 @@ package git
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/schedbench/schedbench/internal/testrepo"
 )
@@ -121,4 +124,61 @@ func TestExportsLeaveTheRepositoryAlone(t *testing.T) {
 	if !slices.Equal(testrepo.Snapshot(t), before) {
 		t.Error("a file of the repository has changed")
 	}
+}
+
+// assertExportAddsNothing exports a commit of the clone in the working directory, in which "file" says "old".
+func assertExportAddsNothing(t *testing.T, hash string) {
+	t.Helper()
+	r, err := Open(t.Context(), ".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := testrepo.Snapshot(t)
+	dir := t.TempDir()
+	if err := r.Export(t.Context(), hash, dir); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := os.ReadFile(filepath.Join(dir, "file")); string(text) != "old" {
+		t.Errorf("the export has %q, error %v", text, err)
+	}
+	if source := SourceOf(t.Context(), "."); source == nil || !source.Dirty {
+		t.Errorf("the work tree is described as %+v", source)
+	}
+	if diff := cmp.Diff(before, testrepo.Snapshot(t)); diff != "" {
+		t.Errorf("the repository changed:\n%s", diff)
+	}
+}
+
+func TestAPartialCloneGainsNoObjects(t *testing.T) {
+	testrepo.Enter(t)
+	old := testrepo.Commit(t, "Old", "file", "old")
+	testrepo.Commit(t, "New", "file", "new")
+	testrepo.Git(t, "config", "uploadpack.allowFilter", "true")
+	clone := filepath.Join(t.TempDir(), "clone")
+	testrepo.Git(t, "clone", "--filter=blob:none", "--no-local", ".", clone)
+	t.Chdir(clone)
+	testrepo.Write(t, "file", "now")
+	assertExportAddsNothing(t, old)
+}
+
+func TestAnLFSCloneGainsNoObjects(t *testing.T) {
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		t.Skip("git-lfs is not on PATH")
+	}
+	testrepo.Enter(t)
+	testrepo.Git(t, "lfs", "install", "--local")
+	old := testrepo.Commit(t, "Old", ".gitattributes", "file filter=lfs -text\n", "file", "old")
+	testrepo.Commit(t, "New", "file", "new")
+	// It has no remote, so the file must come from its own store.
+	testrepo.Write(t, "file", "now")
+	assertExportAddsNothing(t, old)
+
+	origin := testrepo.Git(t, "rev-parse", "--show-toplevel")
+	clone := filepath.Join(t.TempDir(), "clone")
+	testrepo.Git(t, "clone", "--no-checkout", "file://"+origin, clone)
+	t.Chdir(clone)
+	testrepo.Git(t, "lfs", "install", "--local")
+	testrepo.Git(t, "checkout", "main")
+	testrepo.Write(t, "file", "now")
+	assertExportAddsNothing(t, old)
 }

@@ -144,12 +144,12 @@ func TestEveryFormatVersionOpens(t *testing.T) {
 		h := load(t, Store(filepath.Join(testdata, dir)))
 		var got []string
 		for _, s := range h.Series {
-			got = append(got, fmt.Sprint(s.Key, s.HigherIsBetter, s.count, s.Latest().Estimate, s.Latest().Setting, s.Accepted != nil))
+			got = append(got, fmt.Sprint(s.Key, s.HigherIsBetter, s.count, s.Latest().Estimate, []string{s.Latest().Machine, s.Latest().Workload}, s.Latest().Method, s.Accepted != nil))
 		}
 		want := []string{
-			"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm ns/op native} false false {2.5 2.4 2.6 6} { 0123456789ab " + method + "} true",
-			"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm B/op } false true {64 64 64 6} { 0123456789ab " + method + "} false",
-			"{Copy MB/s } true false {120 -Inf +Inf 1} {Chip, linux/amd64, GOMAXPROCS 2  0} false",
+			"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm ns/op native} false false {2.5 2.4 2.6 6} [ 0123456789ab] " + method + " true",
+			"{Cycle/plugin=Mine/workload=basic/nodes=500/arm=wasm B/op } false true {64 64 64 6} [ 0123456789ab] " + method + " false",
+			"{Copy MB/s } true false {120 -Inf +Inf 1} [Chip, linux/amd64, GOMAXPROCS 2 ] 0 false",
 		}
 		if !slices.Equal(got, want) || h.Commits[0].Subject != "Score by tier" || h.Series[0].Accepted.Reason != "It reads taints now" {
 			t.Errorf("%s: got\n%s\nat %v", dir, strings.Join(got, "\n"), h.Commits)

@@ -2,6 +2,7 @@ package judge_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -25,6 +26,14 @@ func labels(v *verdict.Verdict) string {
 func TestJudge(t *testing.T) {
 	const chipA, chipB = "cpu: Chip A\n", "cpu: Chip B\n"
 	const cluster, cycle = "Cluster/plugin=P/workload=w/nodes=1", "Cycle/plugin=P/workload=w/nodes=1"
+	const allCores, oneCore = "Scheduler/plugin=P/workload=w/nodes=1", "Scheduler/plugin=P/workload=w/nodes=1/cores=1"
+	// scattered is a guest's rounds beside a native arm's, whose overheads scatter by a fraction.
+	scattered := func(name string, overhead, scatter float64) (text string) {
+		for _, off := range []float64{-1.5, -1, -0.5, 0, 0, 0.5, 1, 1.5} {
+			text += testbench.Lines(name+"/arm=native", "ns/op", 1000) + testbench.Lines(name+"/arm=wasm", "ns/op", 1000*overhead*(1+scatter*off))
+		}
+		return text
+	}
 	steady := testbench.Timed("Steady", 50)
 	wild := []float64{60, 75, 90, 100, 105, 110, 125, 140, 160, 190}
 	scale := func(values []float64, by float64) (scaled []float64) {
@@ -94,6 +103,18 @@ func TestJudge(t *testing.T) {
 			head: testbench.Lines("A/arm=native", "ns/op", wild...) + testbench.Lines("A/arm=wasm", "ns/op", scale(wild, 2.2)...), code: 1},
 		"allocations beside a reference": {base: testbench.Counted("A/arm=native", "allocs/op", 0) + testbench.Counted("A/arm=wasm", "allocs/op", 0),
 			head: testbench.Counted("A/arm=native", "allocs/op", 0) + testbench.Counted("A/arm=wasm", "allocs/op", 1), code: 1},
+
+		"3% on one core":              {base: scattered(oneCore, 1, 0.005), head: scattered(oneCore, 1.03, 0.005), code: 1},
+		"1% on one core":              {base: scattered(oneCore, 1, 0.005), head: scattered(oneCore, 1.01, 0.005)},
+		"one core that could hide 5%": {base: scattered(oneCore, 1, 0.06), head: scattered(oneCore, 1, 0.06), code: 3, says: "could hide a 5% slowdown"},
+		"7% on all cores, in noise":   {base: scattered(allCores, 1, 0.08), head: scattered(allCores, 1.07, 0.08), code: 3},
+		"10% of a raw time, in noise": {base: testbench.Lines(allCores, "ns/op", 90, 95, 100, 105, 110), head: testbench.Lines(allCores, "ns/op", 100, 105, 110, 115, 120),
+			code: 3, says: "may have regressed"},
+		"noise on all cores, beside one core": {base: scattered(oneCore, 1, 0.005) + scattered(allCores, 1, 0.12), head: scattered(oneCore, 1, 0.005) + scattered(allCores, 1, 0.12)},
+		"fuel":                                {base: testbench.Lines(cycle, "guest-fuel/op", 50_000), head: testbench.Lines(cycle, "guest-fuel/op", 54_000), code: 1},
+		"a little fuel":                       {base: testbench.Lines(cycle, "guest-fuel/op", 1000), head: testbench.Lines(cycle, "guest-fuel/op", 1500)},
+		"one round of the same memory":        {base: testbench.Lines(oneCore, "rss-B", 160e6), head: testbench.Lines(oneCore, "rss-B", 165e6)},
+		"one round of more memory":            {base: testbench.Lines(oneCore, "rss-B", 160e6), head: testbench.Lines(oneCore, "rss-B", 175e6), code: 3},
 
 		"cluster informs":                         {base: steady + testbench.Timed(cluster, 10), head: steady + testbench.Timed(cluster, 20), labels: "unchanged (regressed)"},
 		"points inform":                           {base: steady + testbench.Timed(cycle+"/point=Filter", 10) + testbench.Timed(cycle+"/point=Score", 1), head: steady + testbench.Timed(cycle+"/point=Filter", 20)},
@@ -214,5 +235,32 @@ func BenchmarkJudge(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*size[0]*size[1]), "ns/sample")
 		})
+	}
+}
+
+func TestAChangedWorkloadIsNoPass(t *testing.T) {
+	changed := results.Comparison{Tier: results.Cycle, Plugin: "P", Workload: "changed", Nodes: 1}
+	side := func(hash string, cost float64) *results.Result {
+		r := testbench.Open(t, testbench.Timed("Cycle/plugin=P/workload=same/nodes=1", 100)+testbench.Timed(changed.ID(), cost))
+		changed.WorkloadSHA256 = hash
+		r.Folders = []*results.Folder{{Run: &results.Run{Plan: results.Plan{Comparisons: []results.Comparison{changed}}}}}
+		return r
+	}
+	v, err := judge.Judge(side("a", 100), side("b", 300), testbench.Policy(t, ""))
+	if err != nil || v.ExitCode() != exit.Inconclusive || !strings.Contains(v.Unmeasured[0], "workload=changed") {
+		t.Errorf("got %+v, error %v", v, err)
+	}
+}
+
+func TestAChangeIsThatOfTheFiguresShown(t *testing.T) {
+	// The median rises, while most rounds fall.
+	side := func(values ...float64) *results.Result {
+		r := testbench.Open(t, testbench.Lines("Scheduler/plugin=P/workload=w/nodes=1", "p99-ns", values...))
+		r.Folders = []*results.Folder{{Run: &results.Run{PairID: "both"}}}
+		return r
+	}
+	v, err := judge.Judge(side(4, 4.8, 5, 9), side(3.9, 5.1, 5.2, 6), testbench.Policy(t, ""))
+	if r := v.Rows[0]; err != nil || !v.Paired || math.Abs(r.Change-(5.15/4.9-1)) > 1e-9 {
+		t.Errorf("got %+v, error %v", r, err)
 	}
 }

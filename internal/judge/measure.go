@@ -56,6 +56,7 @@ func (p *Pair) measure(design Design) *rowTest {
 	p.Base, p.BaseMedian = p.shown(base)
 	p.Head, p.HeadMedian = p.shown(head)
 	p.Mean = head.Mean
+	p.Exact = t.exact
 	p.Change = stats.Change(p.Base.Center, p.Head.Center)
 	p.Interval = [2]float64{math.Inf(-1), math.Inf(1)}
 
@@ -63,7 +64,7 @@ func (p *Pair) measure(design Design) *rowTest {
 	highest := max(slices.Max(base.Rounds), slices.Max(head.Rounds))
 	t.logarithmic = lowest > 0 && !t.metric.AroundZero
 	t.varies = lowest < highest && !t.exact
-	t.constant = p.head.series.IsCount() && highest-lowest <= max(t.floor.Change, constantSpread*math.Abs(lowest))
+	t.constant = p.head.series.IsCount() && !t.metric.Footprint && highest-lowest <= max(t.floor.Change, constantSpread*math.Abs(lowest))
 	t.compare(base, head)
 
 	if why := p.whyIncomparable(); why != "" {

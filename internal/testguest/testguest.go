@@ -45,3 +45,9 @@ func Costly(t testing.TB) string {
 	t.Helper()
 	return Build(t, "github.com/schedbench/schedbench/internal/testguest/testdata/costly")
 }
+
+// Scoring builds NodeNumber with the named change, or with none for "", and returns its file. testdata/scoring/main.go has the changes.
+func Scoring(t testing.TB, change string) string {
+	t.Helper()
+	return Build(t, "github.com/schedbench/schedbench/internal/testguest/testdata/scoring", "-ldflags=-X main.change="+change)
+}

@@ -81,3 +81,16 @@ func TestJUnitFailsWhenNothingWasJudged(t *testing.T) {
 		t.Errorf("want one error:\n%s", out)
 	}
 }
+
+func TestTheSummarySaysWhatAReviewerNeeds(t *testing.T) {
+	const cycle, scheduler = "Cycle/plugin=P/workload=w/nodes=1", "Scheduler/plugin=P/workload=w/nodes=1/cores=1"
+	base := testbench.TwoArms(cycle, 10_000, 20_000) + testbench.TwoArms(scheduler, 1e6, 1.1e6)
+	slower := testbench.Judge(t, base, testbench.TwoArms(cycle, 10_000, 50_000)+testbench.TwoArms(scheduler, 1e6, 1.133e6), "")
+	slower.Grown = []verdict.Growth{{Function: "main.sort"}}
+	testbench.WantIn(t, slower.Summary(), "FAIL: 2 regressed; 2 not judged. Worst: plugin time per pod of P on w, +150.0% (2.00× to 5.00×); main.sort grew. "+
+		"The whole scheduler's time: +3.0%")
+
+	noisy := testbench.Lines("Parse", "ns/op", 96, 97, 98, 99, 100, 101, 102, 103, 104, 105)
+	pass := testbench.Judge(t, base+noisy, base+noisy, "")
+	testbench.WantIn(t, pass.Summary(), "PASS: 3 unchanged", "Not ruled out: a slowdown of ", "% in the whole scheduler, ", "in the plugin's own calls and 3.0% in a benchmark")
+}

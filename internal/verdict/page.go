@@ -117,7 +117,11 @@ func (r Row) Figures() []layout.Cell {
 	if r.Head.N != r.Base.N {
 		samples += "+" + human.Int(r.Head.N)
 	}
-	return []layout.Cell{base, head, {Text: human.Change(r.Change)}, {Text: human.P(r.P)}, {Text: samples}, {Text: r.detects()}}
+	p := layout.Cell{Text: human.P(r.P)}
+	if r.Exact {
+		p = layout.Blank
+	}
+	return []layout.Cell{base, head, {Text: human.Change(r.Change)}, p, {Text: samples}, {Text: r.detects()}}
 }
 
 func (r Row) side(e stats.Estimate) layout.Cell {

@@ -58,6 +58,8 @@ type Row struct {
 	// BaseMedian and HeadMedian have the medians either way.
 	Mean                   bool
 	BaseMedian, HeadMedian float64
+	// Exact is set if the row has no noise, and so no test.
+	Exact bool
 	// Change is Head / Base - 1, and infinite for a change from 0.
 	Change float64
 	// Interval has the 95% bounds that the row's test gives the change. They are infinite if the samples are too few.

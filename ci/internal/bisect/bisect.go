@@ -162,7 +162,7 @@ func (s *bisection) find(ctx context.Context) (*finding.Finding, error) {
 		r = inner
 		before, last = s.place(f, r)
 	}
-	if searched && r.Change != nil && results.MetricOf(s.row.Row).Exact {
+	if searched && r.Change != nil && s.row.Exact {
 		f.Time = s.timeChange(ctx, before, last)
 	}
 	if searched {

@@ -96,3 +96,26 @@ func TestBisectFindsACommitOfAMergedBranch(t *testing.T) {
 		}
 	}
 }
+
+func TestBisectFollowsFuelFromATagOnAReleaseBranch(t *testing.T) {
+	program, runs := fake.Program(t)
+	testrepo.Enter(t)
+	testrepo.Commit(t, "Start", "guest", "20 works")
+	testrepo.Git(t, "switch", "--create", "release")
+	testrepo.Commit(t, "Release", "VERSION", "1.2.0")
+	testrepo.Git(t, "tag", "v1.2.0")
+	testrepo.Git(t, "switch", "main")
+	testrepo.Commit(t, "Tidy", "guest", "20.1 works")
+	culprit := testrepo.Commit(t, "Sort", "guest", "23.1 works")
+	testrepo.Commit(t, "Tidy again", "guest", "23.2 works")
+
+	f, err := Bisect{Good: "v1.2.0", Bad: "main", BuildCommand: fake.Build, Schedbench: program}.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f.Outcome != search.Found || f.Commits[0].Hash != culprit || f.Row.Unit != results.UnitGuestFuel || math.Abs(f.Time.Center-0.15) > 0.01 {
+		t.Errorf("got %+v", f)
+	}
+	testbench.WantIn(t, f.Page().Text(0, false), "starts at their merge base", "change:  +14.7% against", "time:    +1")
+	testbench.WantIn(t, runs()[1], "rounds=1 verify=false fuel=true")
+}

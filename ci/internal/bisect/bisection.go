@@ -149,8 +149,7 @@ func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]f
 		// A turn of the search needs fewer rounds than its answer.
 		b.Rounds = max(s.gate.Measure.Rounds, schedule.FewRounds)
 	}
-	exact := results.MetricOf(s.row.Row).Exact
-	if exact {
+	if s.row.Exact {
 		b.Rounds = 1
 	}
 	if b.FootprintRounds > 0 {
@@ -170,7 +169,7 @@ func (s *bisection) Measure(ctx context.Context, commits []int, take int) ([][]f
 	}
 	line := s.commits[commits[0]].Short()
 	for i, rounds := range gaps {
-		if exact {
+		if s.row.Exact {
 			gaps[i] = slices.Repeat(rounds, stats.MinRounds) // More rounds would give the same.
 		}
 		line += fmt.Sprintf(", then %s at %s", human.Change(fraction(s.row, stats.Trimmed(rounds, s.trim()).Center)), s.commits[commits[i+1]].Short())

@@ -77,7 +77,7 @@ func (s *bisection) change(row verdict.Row, before, after git.Commit) *stats.Est
 	if baseErr != nil || headErr != nil {
 		return nil
 	}
-	if results.MetricOf(row.Row).Exact {
+	if row.Exact {
 		change := stats.Change(base.Center, head.Center)
 		return &stats.Estimate{Center: change, Lo: change, Hi: change, N: head.N}
 	}

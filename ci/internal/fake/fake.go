@@ -98,8 +98,12 @@ func run(_ context.Context, args []string) error {
 		Tier: r.Tiers[0], Plugin: cmp.Or(append(r.Plugins, "NodeNumber")...), Workload: workload, WorkloadRef: workload, WorkloadSHA256: "1",
 		Nodes: 500, Pods: Pods, SampleTime: r.SampleTime, Arms: r.Arms, Rounds: r.Rounds,
 	}
+	if len(r.Cores) > 0 {
+		c.Cores = r.Cores[0]
+	}
 	name := filepath.Base(r.Out)
-	line := fmt.Sprintf("%s %s %s rounds=%d verify=%v args=%v pid=%d\n", name, c.Tier, workload, r.Rounds, !r.NoVerify, r.GuestArgs, os.Getpid())
+	line := fmt.Sprintf("%s %s %s rounds=%d verify=%v fuel=%v footprint=%v cores=%v args=%v pid=%d\n",
+		name, c.Tier, workload, r.Rounds, !r.NoVerify, !r.NoFuel, !r.NoFootprint, r.Cores, r.GuestArgs, os.Getpid())
 	log, err := os.OpenFile(os.Getenv(LogVariable), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
 	if err != nil {
 		return err
@@ -121,8 +125,10 @@ func run(_ context.Context, args []string) error {
 			c.WorkloadSHA256 = "0"
 		case g.Has("fail", c):
 			return exit.With(exit.Failed, errors.Join(errors.New("told to fail"), os.MkdirAll(r.Out, 0o755)))
-		case g.Has("disagree", c):
-			record.Failures = []results.Failure{{Comparison: c.ID(), InVerification: true, Cause: "verification failed: 9, not 10" + strings.Repeat("\nthe pod", 50)}}
+		case g.Has("dawdle", c):
+			time.Sleep(200 * time.Millisecond)
+		case g.Has("disagree", c) && !r.NoVerify:
+			record.Failures = []results.Failure{{Comparison: c.ID(), InVerification: true, Disagrees: true, Cause: "verification failed: 9, not 10" + strings.Repeat("\nthe pod", 50)}}
 		}
 	}
 	record.Plan.Comparisons = []results.Comparison{c}
@@ -135,7 +141,8 @@ func run(_ context.Context, args []string) error {
 	random := rand.New(rand.NewPCG(seed.Sum64(), 0))
 	for round := 1; round <= c.Rounds; round++ {
 		for _, arm := range c.Arms {
-			err = errors.Join(err, s.AddSample(c.Key(), arm, round, guests[arm].Sample(c, arm != results.ArmNative, random)))
+			ask := Ask{IsGuest: arm != results.ArmNative, Fuel: round == 1 && !r.NoFuel, Footprint: !r.NoFootprint}
+			err = errors.Join(err, s.AddSample(c.Key(), arm, round, guests[arm].Sample(c, ask, random)))
 			if round == 1 && !r.NoProfiles {
 				err = errors.Join(err, s.AddProfile(c.Key(), arm, results.GuestProfile, 1, guests[arm].Profile()))
 			}
@@ -152,8 +159,11 @@ func (g Guest) podTime() float64 {
 	return 1e3 * microseconds
 }
 
-// Sample is what the tiers would give for the guest.
-func (g Guest) Sample(c results.Comparison, isGuest bool, random *rand.Rand) *results.Sample {
+// Ask says which figures a sample has, beside those of every sample.
+type Ask struct{ IsGuest, Fuel, Footprint bool }
+
+// Sample is what the tiers would give for the guest. Its time is waiting, which burns no fuel, unless it has the word "works".
+func (g Guest) Sample(c results.Comparison, ask Ask, random *rand.Rand) *results.Sample {
 	noisy := func(v, noise float64) float64 { return v * (1 + noise*random.Float64()) }
 	plus := func(fault string, amount float64) float64 {
 		if g.Has(fault, c) {
@@ -179,13 +189,19 @@ func (g Guest) Sample(c results.Comparison, isGuest bool, random *rand.Rand) *re
 	}
 	add := func(unit string, value float64) { s.Values = append(s.Values, results.Value{Value: value, Unit: unit}) }
 	if c.Tier == results.Scheduler {
-		add(results.UnitTime, noisy(1e6, 0.05)+mean)
+		cold := plus("cold", 30e3) // Such a cost does not show in the cycle tier.
+		noise := 0.02 + plus("noisy", 0.5)
+		add(results.UnitTime, noisy(1e6, noise)+mean+cold)
+		add(results.UnitSerialPerPod, noisy(1e6, noise)+mean)
 		add(results.UnitP99, noisy(3e6, 0.5)+plus("slow-tail", 10e6))
 		add(results.UnitAllocs, noisy(5000, 0.3))
 		add(results.UnitThroughput, noisy(300, 0.3))
-		add(results.UnitStartup, noisy(100*g.podTime()*g.podTime(), 2))
+		if ask.Footprint {
+			add(results.UnitResident, noisy(160e6, 0.02)+plus("blob", 200e6)+plus("crumb", 5e6))
+			add(results.UnitStartup, noisy(1e9, 0.1)+plus("slow-start", 3e9))
+		}
 	} else {
-		add(results.UnitTime, mean)
+		add(results.UnitTime, noisy(mean, plus("noisy", 3)))
 		add(results.UnitAllocs, map[bool]float64{true: 19, false: 91}[c.Workload == "basic"])
 		for _, at := range []string{"SignPod", "QueueingHint", "Filter", "PostFilter"} {
 			// Now and then the process is preempted within a call.
@@ -196,8 +212,11 @@ func (g Guest) Sample(c results.Comparison, isGuest bool, random *rand.Rand) *re
 			s.Points = append(s.Points, results.Latency{Point: at, Count: 200, Mean: took, Percentiles: make([]int64, results.NumPercentiles)})
 		}
 	}
-	if !isGuest {
+	if !ask.IsGuest {
 		return s
+	}
+	if ask.Fuel && !g.Has("unmetered", c) {
+		add(results.UnitGuestFuel, 1000+plus("works", 4*g.podTime()))
 	}
 	s.Guest = &results.GuestUsage{}
 	if g.Has("reserves", c) {

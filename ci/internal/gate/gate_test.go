@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/schedbench/schedbench/ci/internal/builder"
 	"github.com/schedbench/schedbench/ci/internal/fake"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/request"
@@ -100,8 +101,8 @@ func TestAgainst(t *testing.T) {
 	for i, want := range []string{"01-head cycle basic rounds=2 verify=true", "01-base cycle basic rounds=2 verify=false", "02-base", "02-head cycle basic rounds=2 verify=false", "03-head"} {
 		testbench.WantIn(t, runs()[i], want)
 	}
-	testbench.WantIn(t, strings.Join(v.Warnings, "\n"), "on churn was not measured: there is no base to compare with: the workload differs",
-		"the scheduler tier of NodeNumber on unschedulable was not measured", "growth per pod was not seen")
+	testbench.WantIn(t, strings.Join(v.Unmeasured, "\n"), "on churn, since the workload differs", "the scheduler tier, since the base cannot run it")
+	testbench.WantIn(t, strings.Join(v.Warnings, "\n"), "the scheduler tier of NodeNumber on unschedulable was not measured", "growth per pod was not seen")
 	if slices.ContainsFunc(v.Rows, func(r verdict.Row) bool { return r.Comparison.Workload != "basic" }) {
 		t.Errorf("rows of what the base cannot run: %+v", v.Rows)
 	}
@@ -146,13 +147,17 @@ func TestTwoGuests(t *testing.T) {
 	v, runs := gateGuests(t, "20", "20", func(g *Gate) {
 		g.Measure = request.Request{Out: out, GuestArgs: []request.GuestArg{{Arm: "head", Key: "callTimeout", Value: "1s"}}}
 	})
-	if v.ExitCode() != 0 || len(v.Warnings) > 0 || len(runs) != 5 {
+	if v.ExitCode() != 0 || len(v.Warnings) > 0 || len(runs) != 8 {
 		t.Fatalf("got %q and:\n%s", runs, testbench.Written(t, v, verdict.Text))
 	}
-	for i, want := range []string{"cycle basic rounds=6 verify=true", "cordoned rounds=4 verify=false", "churn", "realistic", "scheduler unschedulable"} {
+	for i, want := range []string{
+		"cycle basic rounds=6 verify=true fuel=true",
+		"scheduler basic rounds=1 verify=false fuel=true footprint=true cores=[1]",
+		"scheduler basic rounds=6 verify=false fuel=false footprint=false cores=[1]",
+		"cordoned rounds=4 verify=false fuel=true", "churn", "realistic", "scheduler unschedulable", "scheduler batching",
+	} {
 		testbench.WantIn(t, runs[i], want, "{head callTimeout 1s}")
 	}
-	testbench.WantIn(t, runs[4], "compilationCacheDir")
 	testbench.WantIn(t, strings.Join(v.Command, " "), "gate --guest-arg head:callTimeout=1s /")
 	keptSide(t, out, "base", stats.MinRounds, 20)
 	kept, _ := fs.Glob(os.DirFS(out), "*")
@@ -162,17 +167,51 @@ func TestTwoGuests(t *testing.T) {
 }
 
 func TestANamedWorkloadIsTheOnlyOne(t *testing.T) {
-	policy := testbench.WriteFile(t, "policy.yaml", "rules: [{match: '.unit:startup-ns', inform: true}, {match: '/point:/./', inform: true}]")
-	v, runs := gateGuests(t, "20", "20", func(g *Gate) {
-		g.Policy = policy
-		g.Measure = request.Request{Workloads: []string{"spread"}, Rounds: 6}
-	})
+	v, runs := gateGuests(t, "20", "20", func(g *Gate) { g.Measure = request.Request{Workloads: []string{"spread"}, Rounds: 6} })
 	if v.ExitCode() != 0 || len(runs) < 2 || slices.ContainsFunc(runs, func(run string) bool { return !strings.Contains(run, "spread") }) {
 		t.Fatalf("got %q and:\n%s", runs, testbench.Written(t, v, verdict.Text))
 	}
 	testbench.WantIn(t, runs[0], "cycle spread")
-	// A policy that looks at the start-up must see it without a cache.
-	testbench.WantIn(t, runs[1], "scheduler spread rounds=6 verify=false args=[]")
+	testbench.WantIn(t, runs[1], "scheduler spread")
+}
+
+func TestABudgetOnMemoryGetsTheRoundsThatItNeeds(t *testing.T) {
+	policy := testbench.WriteFile(t, "policy.yaml", "rules: [{match: '.unit:rss-B', max: 200000000}]")
+	v, _ := gateGuests(t, "20", "20", func(g *Gate) {
+		g.Policy = policy
+		g.Measure = request.Request{Workloads: []string{"basic"}, Tiers: []results.Tier{results.Scheduler}}
+	})
+	i := slices.IndexFunc(v.Rows, func(r verdict.Row) bool { return r.Unit == results.UnitResident })
+	if v.ExitCode() != 0 || v.Rows[i].Head.N != stats.MinRounds {
+		t.Errorf("got:\n%s", testbench.Written(t, v, verdict.Text))
+	}
+}
+
+func TestAnAcceptedChangeIsMeasuredWholeAndPasses(t *testing.T) {
+	const reason = "Score now reads taints"
+	out := t.TempDir()
+	v, runs := gateGuests(t, "20", "40 disagree", func(g *Gate) {
+		g.Accept = reason
+		g.Measure.Out = out
+	})
+	if v.ExitCode() != 0 || v.Rows[0].Status != verdict.Regressed {
+		t.Fatalf("got:\n%s", testbench.Written(t, v, verdict.Text))
+	}
+	testbench.WantIn(t, v.Summary(), "ACCEPTED: the answers differ, ", "regressed", "Worst: ")
+	testbench.WantIn(t, strings.Join(runs, "\n"), "realistic", "batching")
+	for _, kept := range []string{"verdict.txt", "verdict.md", "verdict.json", "verdict.xml", "head/run.json"} {
+		text, err := os.ReadFile(filepath.Join(out, kept))
+		if err != nil {
+			t.Fatal(err)
+		}
+		testbench.WantIn(t, string(text), reason)
+	}
+	testbench.WantIn(t, testbench.Written(t, v, verdict.JUnit), `failures="0" errors="0"`)
+
+	v, _ = gateGuests(t, "20", "20 fail", func(g *Gate) { g.Accept = reason })
+	if v.ExitCode() != 1 {
+		t.Errorf("a run that failed: got %s", v.Summary())
+	}
 }
 
 func TestAnAddedWorkloadThatFails(t *testing.T) {
@@ -252,13 +291,13 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 	}
 
 	g.Head = testbench.WriteFile(t, "new.wasm", "20 disagree")
-	if v, err := g.Run(t.Context()); err != nil || !strings.HasSuffix(v.Failures[1], "9, not 10") || !strings.Contains(v.Failures[len(v.Failures)-1], "--no-verify") {
+	if v, err := g.Run(t.Context()); err != nil || v.Summary() != "FAIL: the answers differ" || !strings.HasSuffix(v.Disagreements[0], "9, not 10") || !strings.Contains(v.Warnings[0], "--accept") {
 		t.Errorf("a disagreement: got %+v, error %v; want its first line and the way around it", v, err)
 	}
 
 	g.Head = g.Base
 	g.Measure.TimeLimit = time.Nanosecond
-	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 4 || len(v.Unmeasured) != 4 {
+	if v, err := g.Run(t.Context()); err != nil || v.ExitCode() != 3 || v.Rows[0].Head.N != 4 || len(v.Unmeasured) != 6 {
 		t.Errorf("no time: got %+v, error %v; want exit 3 after one turn", v, err)
 	} else {
 		for _, f := range verdict.Formats {
@@ -273,6 +312,15 @@ func TestMeasurementsThatEndBadly(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(g.Measure.Out, "runs", "01-guests")); err != nil {
 		t.Errorf("the failed run was not kept: %v", err)
+	}
+}
+
+func TestLargeGuestsGetMoreTime(t *testing.T) {
+	for megabytes, want := range map[int]time.Duration{2: guestTimeLimit, 17: guestTimeLimit + 130*time.Second} {
+		guest := builder.Build{Path: testbench.WriteFile(t, "a.wasm", strings.Repeat(" ", megabytes*1e6))}
+		if got := (Gate{}).request(Sides{Base: guest, Head: guest}).TimeLimit; got != want {
+			t.Errorf("%d MB: got %v, want %v", megabytes, got, want)
+		}
 	}
 }
 

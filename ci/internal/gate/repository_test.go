@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/schedbench/schedbench/ci/internal/fake"
-	"github.com/schedbench/schedbench/internal/history"
+	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/testbench"
@@ -118,87 +118,18 @@ func TestABuildFindsSubmodulesAndNeighbours(t *testing.T) {
 	if _, err := os.Stat("../sdk/magic"); err != nil {
 		t.Errorf("cleaning up followed a link: %v", err)
 	}
+	testrepo.Write(t, "lib/guest", "20")
+	testbench.WantIn(t, strings.Join(mustGate(t, g).Warnings, "\n"), "not compared: ../sdk, which is outside the repository")
 }
 
-func TestTenSmallChangesFailWithAHistory(t *testing.T) {
-	testrepo.Enter(t)
-	store := history.Store(t.TempDir())
-	bench := func(step int) string {
-		var text strings.Builder
-		for sample := range 10 {
-			wobble := 1 + 0.001*float64((sample+3*step)%7)
-			fmt.Fprintf(&text, "BenchmarkCreep 1 %v ns/op\nBenchmarkCalm 1 %v ns/op\n", 1000*math.Pow(1.03, float64(step))*wobble, 1000*wobble)
-		}
-		return testbench.WriteFile(t, "bench.txt", text.String())
-	}
-	file := func(hash, path string) {
-		r, err := results.Open(path)
-		if err == nil {
-			_, _, err = store.Add(results.Commit{Hash: hash}, r)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	commits := testrepo.Line(t, 10)
-	for step, hash := range commits {
-		file(hash, bench(step))
-	}
-	g := Gate{Base: bench(9), Head: bench(10)}
-	if v := mustGate(t, g); v.ExitCode() != 0 {
-		t.Fatalf("without the history: %s", v.Summary())
-	}
-	g.History = string(store)
-	v := mustGate(t, g)
-	if r := v.Rows[0]; v.Summary() != "FAIL: 1 drifted, 1 unchanged" || r.Name != "Creep" || !strings.Contains(r.Note, "is +34.") {
-		t.Errorf("got %q and %+v, want Creep 34%% from the first commit", v.Summary(), r)
-	}
-
-	if _, _, err := store.Accept(results.Commit{Hash: commits[9]}, "*", ""); err != nil {
-		t.Fatal(err)
-	}
-	if v := mustGate(t, g); v.ExitCode() != 0 || v.Warnings != nil {
-		t.Errorf("once accepted: %s, %q", v.Summary(), v.Warnings)
-	}
-	g.Base = bench(12)
-	g.Head = bench(12)
-	if v := mustGate(t, g); v.Rows[0].Status != verdict.Drifted {
-		t.Errorf("with changes that were never filed: %s", v.Summary())
-	}
-
-	store = history.Store(t.TempDir())
-	for step, hash := range commits {
-		file(hash, testbench.WriteFile(t, "bench.txt", fmt.Sprintf("BenchmarkCalm 1 %d ns/op\n", 900+step*7%5*50)))
-	}
-	g.History = string(store)
-	testbench.WantIn(t, strings.Join(mustGate(t, g).Warnings, "\n"), "noisier than the threshold for Calm ns/op", "has no history of Creep ns/op")
-	testrepo.Write(t, filepath.Join(g.History, "runs", "cut.json"), "{")
-	if _, err := g.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "cut.json is damaged") {
-		t.Errorf("with a damaged file: got the error %v", err)
-	}
-}
-
-func TestAMeasuringGateAddsItsChangeToTheHistory(t *testing.T) {
+func TestACommittedGuestThatIsOnlyCopiedIsNoPass(t *testing.T) {
 	g, _ := fakeGate(t)
 	testrepo.Enter(t)
-	g.History = t.TempDir()
-	for i, cost := range []float64{100, 100.1, 101, 102, 103.1, 104} {
-		// Another machine's figures: only their changes carry over.
-		r, err := results.Open(testbench.WriteFile(t, "bench.txt", fmt.Sprintf("BenchmarkCycle/plugin=Guest/workload=basic/nodes=500/arm=wasm 1 %v ns/op\n", cost)))
-		if err == nil {
-			_, _, err = history.Store(g.History).Add(results.Commit{Hash: testrepo.Commit(t, fmt.Sprint(i), "guest", "20")}, r)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
+	testrepo.Commit(t, "Start", "guest", "20", "main.wasm", "\x00asm20")
+	testrepo.Write(t, "guest", "2000")
 	g.Against = "main"
-	g.BuildCommand = fake.Build
-	g.Measure = quickly
-	for guest, want := range map[string]verdict.Status{"20.4": verdict.Drifted, "20.0": verdict.Unchanged} {
-		testrepo.Write(t, "guest", guest)
-		if v := mustGate(t, g); v.Rows[0].Status != want {
-			t.Errorf("%s: got %+v, want it %s", guest, v.Rows[0], want)
-		}
+	g.BuildCommand = `cp main.wasm "$OUT"`
+	if _, err := g.Run(t.Context()); exit.CodeOf(err) != exit.Usage || !strings.Contains(err.Error(), "only copied main.wasm") {
+		t.Errorf("got the error %v", err)
 	}
 }

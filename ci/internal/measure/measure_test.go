@@ -118,3 +118,15 @@ func TestAnOptionalBatchIsExcusedOnlyIfTheBaseFails(t *testing.T) {
 		}
 	}
 }
+
+func TestALongRunKeepsSayingHowFarItHasCome(t *testing.T) {
+	defer func(usual time.Duration) { progressInterval = usual }(progressInterval)
+	progressInterval = 20 * time.Millisecond
+	var progress strings.Builder
+	s := guestSession(t, "20", "20 dawdle")
+	s.Progress = &progress
+	if _, _, err := s.Take(t.Context(), unhurried(8)); err != nil {
+		t.Fatal(err)
+	}
+	testbench.WantIn(t, progress.String(), "the cycle tier: verifying that the answers agree, after ", "the cycle tier: round 7 of 8, after ")
+}

@@ -35,6 +35,9 @@ func (fakeGuests) Paired() bool { return true }
 func (f fakeGuests) Take(_ context.Context, b measure.Batch) (base, head *results.Result, err error) {
 	workload := cmp.Or(append(b.Workloads, "basic")...)
 	c := results.Comparison{Tier: b.Tier, Plugin: b.Plugins[0], Workload: workload, WorkloadRef: workload, Nodes: 500, Pods: fake.Pods, SampleTime: b.SampleTime, Rounds: b.Rounds}
+	if b.Tier == results.Scheduler {
+		c.Cores = 1
+	}
 	var sides [2]*results.Result
 	for i, guest := range f.guests {
 		run := &results.Run{
@@ -60,11 +63,13 @@ func (f fakeGuests) Take(_ context.Context, b measure.Batch) (base, head *result
 			s.Iterations = append(s.Iterations, iterations)
 		}
 		var sample *results.Sample
-		for range b.Rounds {
+		for round := range b.Rounds {
+			ask := fake.Ask{Fuel: b.Fuel && round == 0, Footprint: round < b.FootprintRounds}
 			for _, arm := range []string{results.ArmNative, results.ArmWasm} {
-				sample = (fake.Guest{"10"}).Sample(c, false, f.random)
+				sample = (fake.Guest{"10"}).Sample(c, ask, f.random)
 				if arm == results.ArmWasm {
-					sample = guest.Sample(c, true, f.random)
+					ask.IsGuest = true
+					sample = guest.Sample(c, ask, f.random)
 				} else if !guest.Has("native", c) {
 					continue
 				}
@@ -105,6 +110,11 @@ func judgeGuests(t *testing.T, base, head, policyFile string) *verdict.Verdict {
 func TestEachKindOfFaultFails(t *testing.T) {
 	for _, c := range []struct{ base, head, worst, says string }{
 		{"20", "21.6", "Cycle/plugin=Guest", ""},
+		{"20 works", "21.6 works", "Cycle/plugin=Guest", "guest-fuel/op"},
+		{"20", "20 cold", "cores=1/arm=wasm ns/op", "The whole scheduler's time: +"},
+		{"20", "20 blob", "rss-B", "Worst: resident memory of Guest on basic"},
+		{"20", "20 slow-start", "startup-ns", ""},
+		{"20", "20 slow@batching", "workload=batching", "with Guest on batching"},
 		{"20", "20 leak", "guest-growth-B/op", "B for each pod"},
 		{"20", "20 drip", "guest-growth-B/op", "B for each pod"},
 		{"20", "20 allocates", "guest-B/op", ""},
@@ -134,12 +144,32 @@ func TestEachKindOfFaultFails(t *testing.T) {
 func TestALargeRegressionEndsTheMeasuring(t *testing.T) {
 	v := judgeGuests(t, "20", "20 slow-SignPod slow-to-verify@basic", "")
 	text := testbench.Written(t, v, verdict.Text)
-	testbench.WantIn(t, text, "point=SignPod", "measured again", "measuring stopped before the cycle tier of Guest on cordoned")
+	testbench.WantIn(t, text, "point=SignPod", "measured again", "measuring was cut short from the scheduler tier of Guest on", "The whole scheduler's time: ")
 	if v.ExitCode() != 1 {
 		t.Errorf("got exit %d", v.ExitCode())
 	}
 	if i := slices.IndexFunc(v.Rows, func(r verdict.Row) bool { return r.Comparison.Workload != "basic" }); i >= 0 {
 		t.Errorf("%s was measured after the failure", v.Rows[i].Name)
+	}
+}
+
+func TestHarmlessChangesPass(t *testing.T) {
+	for _, c := range [][2]string{
+		{"20", "20 crumb"},
+		// The plugin has next to nothing to do, and its fuel is the same.
+		{"20 noisy@churn", "20 noisy@churn"},
+	} {
+		if v := judgeGuests(t, c[0], c[1], ""); v.ExitCode() != 0 {
+			t.Errorf("%s: got exit %d:\n%s", c[1], v.ExitCode(), testbench.Written(t, v, verdict.Text))
+		}
+	}
+}
+
+func TestNoiseThatFuelCannotExcuseIsNoPass(t *testing.T) {
+	for _, guest := range []string{"20 noisy@basic", "20 noisy@churn unmetered"} {
+		if v := judgeGuests(t, guest, guest, ""); v.ExitCode() != 3 {
+			t.Errorf("%s: got exit %d:\n%s", guest, v.ExitCode(), testbench.Written(t, v, verdict.Text))
+		}
 	}
 }
 
@@ -170,6 +200,7 @@ func TestAPassSaysWhatItDidNotSee(t *testing.T) {
 		base, head, policy, says string
 	}{
 		{"20 reserves preempts", "20 reserves preempts", "", "never called, and so not measured: Unreserve\n"},
+		{"20", "20", "", "Not ruled out: a slowdown of "},
 		{"20 upstream", "20", "", "guest memory growth per pod was not seen"},
 		{"20", "20 unexercised", "", "verifying Guest showed nothing"},
 		{"20", "20 slow-SignPod", policies + "/gate-v1.yaml", "SignPod of Guest regressed"},

@@ -32,7 +32,16 @@ const (
 // largeRegression is how many times its threshold a row must be worse by to be measured again at once.
 const largeRegression = 4
 
-// retakeEarly measures large regressions, and those of fuel, again before the rest is measured, which a slow
+// looksLarge reports whether a row's first measurement leaves little doubt that it regressed.
+func looksLarge(p *judge.Pair) bool {
+	isLarge := p.Worsening() >= largeRegression*p.Threshold
+	if results.MetricOf(p.Key()).Footprint {
+		return isLarge && p.NeedsRetake() // Its one round is too few for a test.
+	}
+	return p.Status == verdict.Regressed && (isLarge || p.Exact)
+}
+
+// retakeEarly measures large regressions again before the rest is measured, which a slow
 // guest would leave no time for. It returns errRowFailed if one is confirmed. If none is, the retake
 // is dropped, and the rows keep their first result.
 func (s *Schedule) retakeEarly(ctx context.Context) error {
@@ -45,8 +54,7 @@ func (s *Schedule) retakeEarly(ctx context.Context) error {
 	}
 	large := slices.DeleteFunc(pairs, func(p *judge.Pair) bool {
 		subject := s.subjects[p.ID]
-		isPlain := p.Worsening() >= largeRegression*p.Threshold || results.MetricOf(p.Key()).Exact
-		return subject == nil || subject.screened || !p.Judged || p.Status != verdict.Regressed || !isPlain
+		return subject == nil || subject.screened || !p.Judged || !looksLarge(p)
 	})
 	for _, subject := range s.subjects {
 		subject.screened = true
@@ -161,7 +169,7 @@ func retakeRank(p *judge.Pair) (rank int) {
 func replace(first, retaken *judge.Pair) {
 	retaken.AddNote("measured again")
 	if first.Compared() {
-		retaken.AddNote(fmt.Sprintf("at first %s (p %s)", human.Change(first.Change), human.P(first.P)))
+		retaken.AddNote("at first " + human.Change(first.Change))
 	}
 	*first = *retaken
 }

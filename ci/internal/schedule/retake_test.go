@@ -32,6 +32,8 @@ type simulator struct {
 	slowdowns []float64
 	takes     []string
 	limit     time.Duration
+	// tier is the cycle tier unless it is set. The scheduler tier runs on one core.
+	tier results.Tier
 }
 
 func (s *simulator) Paired() bool { return s.paired }
@@ -46,7 +48,10 @@ func (s *simulator) Take(_ context.Context, batch measure.Batch) (base, head *re
 	base = &results.Result{}
 	head = &results.Result{Folders: []*results.Folder{{Run: run}}}
 	for i := range s.plugins {
-		c := results.Comparison{Tier: results.Cycle, Plugin: fmt.Sprint("P", i), Workload: "basic", Nodes: 1, Pods: 1, Rounds: rounds}
+		c := results.Comparison{Tier: batch.Tier, Plugin: fmt.Sprint("P", i), Workload: "basic", Nodes: 1, Pods: 1, Rounds: rounds}
+		if c.Tier == results.Scheduler {
+			c.Cores = 1
+		}
 		if len(batch.Plugins) > 0 && !slices.Contains(batch.Plugins, c.Plugin) {
 			slowdown = 0
 			continue
@@ -70,7 +75,7 @@ func (s *simulator) Take(_ context.Context, batch measure.Batch) (base, head *re
 func (s *simulator) judge(t *testing.T, p *policy.Policy) *verdict.Verdict {
 	t.Helper()
 	s.takes = nil
-	r := request.Request{Suite: "any", Tiers: []results.Tier{results.Cycle}, Rounds: 10, TimeLimit: cmp.Or(s.limit, time.Hour)}
+	r := request.Request{Suite: "any", Tiers: []results.Tier{cmp.Or(s.tier, results.Cycle)}, Rounds: 10, TimeLimit: cmp.Or(s.limit, time.Hour)}
 	v, err := (&Schedule{Request: r, Sampler: s, Policy: p, Progress: io.Discard}).Judge(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -126,6 +131,31 @@ func TestSimulatedRatesOfTwoGuests(t *testing.T) {
 		t.Logf("%v slower: exit %d in %d of %d", slowdown, want, right, trials)
 		if right < trials*97/100 {
 			t.Error("want 97%")
+		}
+	}
+}
+
+// TestSimulatedRatesOfTheSchedulerTier gives the manual's figures. Two rounds' ratio scatters by 1% on a quiet machine.
+func TestSimulatedRatesOfTheSchedulerTier(t *testing.T) {
+	const trials = 300
+	p := testbench.Policy(t, "")
+	for _, c := range []struct {
+		slowdown, scatter   float64
+		leastPass, mostPass int
+	}{
+		{0, 0.01, trials, trials},
+		{0.03, 0.01, 0, trials / 50},
+		{0.07, 0.05, 0, trials / 100},
+		{0.10, 0.10, 0, trials / 100},
+	} {
+		s := &simulator{random: rand.New(rand.NewPCG(7, 8)), tier: results.Scheduler, plugins: 1, noise: c.scatter / math.Sqrt2, drift: 0.1, paired: true, slowdowns: []float64{c.slowdown}}
+		codes := map[exit.Code]int{}
+		for range trials {
+			codes[s.judge(t, p).ExitCode()]++
+		}
+		t.Logf("%v slower, with rounds that scatter by %v: the exit codes of %d are %v", c.slowdown, c.scatter, trials, codes)
+		if passed := codes[exit.OK]; passed < c.leastPass || passed > c.mostPass {
+			t.Errorf("want %d to %d to pass", c.leastPass, c.mostPass)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // Even reading can add to .git: a partial clone fetches the objects that it lacks, and LFS keeps
@@ -19,10 +20,9 @@ func (r *Repository) privateStores(ctx context.Context, private string) (env []s
 		objects = filepath.Join(r.Root, objects)
 	}
 	own := filepath.Join(private, "objects")
-	if err := os.MkdirAll(filepath.Join(own, "info"), 0o755); err != nil {
-		return nil, err
-	}
-	return []string{"GIT_OBJECT_DIRECTORY=" + own}, os.WriteFile(filepath.Join(own, "info", "alternates"), []byte(objects+"\n"), 0o644)
+	// LFS looks for its files beside the alternate objects too.
+	env = []string{"GIT_OBJECT_DIRECTORY=" + own, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(objects)}
+	return env, os.MkdirAll(own, 0o755)
 }
 
 func privateSettings(private string) []string {

@@ -35,6 +35,10 @@ func (t *rowTest) conclude(significant bool, rows int) {
 
 	samples := min(t.Base.N, t.Head.N)
 	limit := t.resolution()
+	if t.IsPodTime() && !math.IsInf(margin, 1) {
+		// Its limit is tight, and the correction for the number of rows would make most results miss it.
+		margin = plausible - t.center
+	}
 	switch {
 	case significant && worse:
 		t.Status = verdict.Regressed
@@ -49,7 +53,7 @@ func (t *rowTest) conclude(significant bool, rows int) {
 	case math.IsInf(margin, 1):
 		t.Status = verdict.Inconclusive
 		t.Note = fmt.Sprintf("too few samples to show any change; take at least %d a side%s", max(t.fewest(level), samples+1), t.howToTakeMore())
-	case plausible > limit || margin > limit && !t.IsPodTime():
+	case margin > limit || plausible > limit:
 		t.Status = verdict.Inconclusive
 		t.Note = fmt.Sprintf("noise could hide a %s slowdown; use a quieter machine, or take %s samples a side%s",
 			human.Fraction.Tick(t.settings.Resolution), enough(samples, margin/limit), t.howToTakeMore())

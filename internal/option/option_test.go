@@ -29,7 +29,8 @@ func TestEveryOptionSurvivesTheCommandLine(t *testing.T) {
 		Rounds: 3, Pods: 4, WarmupPods: 5, SampleTime: time.Second, Precision: 0.025, TimeLimit: time.Minute,
 		Guests: []request.Guest{{Arm: "a", File: "x=y,z.wasm"}}, GuestConfig: "true", SchedulerConfig: "config.yaml",
 		GuestArgs:       []request.GuestArg{{Key: "args", Value: "a:b=c,d"}, {Arm: "a", Key: "callTimeout", Value: "1s"}},
-		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoPlacements: true, NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,
+		ExtensionPoints: []string{"Filter", "Score"}, NoProfiles: true, NoPlacements: true, NoFuel: true, NoFootprint: true,
+		NoVerify: true, VerifyTime: time.Second, Shard: "1/2", Out: "out", Resume: true,
 		StallTimeout: time.Hour, MemoryLimit: 3 << 20, SchedulerName: "packer", AllowRemote: true,
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {

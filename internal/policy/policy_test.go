@@ -134,8 +134,8 @@ func TestInFormat1ARuleTightensALaterKindOfRowOnlyByNamingIt(t *testing.T) {
 		{"match: '*', threshold: 1%", scheduler, "ns/op", 1.1e4, 1},
 		{"match: '/plugin:P', threshold: 50%", scheduler, "ns/op", 1.1e4, 0},
 		{"match: '/plugin:P', inform: true", cycle, "guest-B/op", 2e4, 0},
-		{"match: '*', inform: false", scheduler, "startup-ns", 2e4, 0},
-		{"match: '.unit:startup-ns', inform: false", scheduler, "startup-ns", 2e4, 1},
+		{"match: '*', inform: false", scheduler, "guest-pause-ns", 2e4, 0},
+		{"match: '.unit:guest-pause-ns', inform: false", scheduler, "guest-pause-ns", 2e4, 1},
 		{"match: '/point:/./', threshold: 1%", cycle + "/point=SignPod", "ns/op", 1.2e4, 0},
 		{"match: '/point:SignPod', threshold: 1%", cycle + "/point=SignPod", "ns/op", 1.2e4, 1},
 	} {
@@ -159,8 +159,8 @@ func TestInFormat2ARuleHoldsForEveryRowThatItMatches(t *testing.T) {
 	}{
 		{"rules: [{match: '.unit:allocs/op', max: 20}]", "allocs/op", 1e4, 1},
 		{"rules: [{match: '*', threshold: 1%}]", "ns/op", 1.03e4, 1},
-		{"rules: [{match: '*', inform: false}]", "startup-ns", 2e4, 1},
-		{"threshold: 5%", "startup-ns", 2e4, 0},
+		{"rules: [{match: '*', inform: false}]", "guest-pause-ns", 2e4, 1},
+		{"threshold: 5%", "guest-pause-ns", 2e4, 0},
 		// The limits at the top of the file only relax those of a noisy row.
 		{"threshold: 1%", "p99-ns", 1.2e4, 0},
 		{"threshold: 50%", "p99-ns", 1.4e4, 0},
@@ -183,7 +183,7 @@ func TestTheDefaultsAreThoseOfTheShippedPolicies(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, row := range measuredRows() {
-			series := policy.Row{Series: results.NewSeries(row)}
+			series := policy.Row{Series: results.NewSeries(row), Sharpness: results.Raw}
 			got := p.Matcher().Settings(series)
 			want := none.Settings(series)
 			if got.Inform != want.Inform || !got.Inform && got != want {

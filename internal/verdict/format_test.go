@@ -87,10 +87,11 @@ func TestTheSummarySaysWhatAReviewerNeeds(t *testing.T) {
 	base := testbench.TwoArms(cycle, 10_000, 20_000) + testbench.TwoArms(scheduler, 1e6, 1.1e6)
 	slower := testbench.Judge(t, base, testbench.TwoArms(cycle, 10_000, 50_000)+testbench.TwoArms(scheduler, 1e6, 1.133e6), "")
 	slower.Grown = []verdict.Growth{{Function: "main.sort"}}
-	testbench.WantIn(t, slower.Summary(), "FAIL: 2 regressed; 2 not judged. Worst: plugin time per pod of P on w, +150.0% (2.00× to 5.00×); main.sort grew. "+
-		"The whole scheduler's time: +3.0%")
+	testbench.WantIn(t, slower.Summary(), "FAIL: 2 regressed; 2 not judged. Worst: plugin time per pod of P on w, from 1.99× to 5.00× (+150.9%); main.sort grew. "+
+		"The whole scheduler's time: +3.3% (+2.7 to +3.9%), with P on w")
 
 	noisy := testbench.Lines("Parse", "ns/op", 96, 97, 98, 99, 100, 101, 102, 103, 104, 105)
 	pass := testbench.Judge(t, base+noisy, base+noisy, "")
-	testbench.WantIn(t, pass.Summary(), "PASS: 3 unchanged", "Not ruled out: a slowdown of ", "% in the whole scheduler, ", "in the plugin's own calls and 3.0% in a benchmark")
+	testbench.WantIn(t, pass.Summary(), "PASS: 3 unchanged",
+		"Not ruled out: a slowdown of 0.6% in the whole scheduler, 0.9% in the plugin's own calls and 3.1% in a benchmark")
 }

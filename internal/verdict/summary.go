@@ -75,7 +75,10 @@ func (v *Verdict) worstRow() string {
 	if r.Status != Regressed {
 		return text + ", " + string(r.Status)
 	}
-	text += fmt.Sprintf(", %s (%s to %s)", human.Change(r.Change), r.side(r.Base).Text, r.side(r.Head).Text)
+	text += fmt.Sprintf(", from %s to %s", r.side(r.Base).Text, r.side(r.Head).Text)
+	if !math.IsInf(r.Change, 0) {
+		text += " (" + human.Change(r.Change) + ")"
+	}
 	if len(v.Grown) > 0 {
 		text += fmt.Sprintf("; %.120s grew", v.Grown[0].function())
 	}

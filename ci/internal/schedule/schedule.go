@@ -84,7 +84,7 @@ func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
 		}
 	}
 	v.Rows = judge.Rows(pairs)
-	v.Unmeasured = slices.Concat(s.unmeasured, unverified(&s.head))
+	v.Unmeasured = slices.Concat(v.Unmeasured, s.unmeasured, unverified(&s.head))
 	v.Warnings = slices.Concat(v.Warnings, s.skipped, judge.Unseen(&s.head, pairs), unseenMemory(pairs), s.unseenPods(pairs))
 	if !s.NoProfiles {
 		s.profile(ctx, v)

@@ -38,6 +38,7 @@
       <skipped message="not judged: added: base –, head 3.01 ns, change –, p –, n 10, detects –"></skipped>
       <system-out>base –, head 3.01 ns, change –, p –, n 10, detects –</system-out>
     </testcase>
+    <system-out>FAIL: a measurement failed, 2 regressed, 1 vanished, 1 inconclusive, 1 improved, 1 unchanged; 3 not judged. Worst: Parse allocs/op, from 0 to 1</system-out>
     <system-err>old.txt:3: mended&#xA;</system-err>
   </testsuite>
 </testsuites>

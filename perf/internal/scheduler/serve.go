@@ -204,7 +204,6 @@ func (s *server) schedule(ctx context.Context, c command) (took time.Duration, o
 	began := time.Now()
 	if c.Step == turn {
 		s.retire(c.Resident)
-		s.restIfMetered()
 	}
 	arrivals, err := s.decodePods(c.Pods)
 	if err != nil {
@@ -297,6 +296,7 @@ func (s *server) retire(resident int) {
 		oldest := s.cohorts[0]
 		for _, name := range oldest.pods {
 			s.api.remove(pods, name)
+			s.restIfMetered()
 		}
 		present -= len(oldest.pods)
 		for _, victim := range oldest.victims {
@@ -305,6 +305,7 @@ func (s *server) retire(resident int) {
 				back := *victim
 				back.Status.Conditions = nil
 				s.api.put(&back)
+				s.restIfMetered()
 			}
 		}
 	}

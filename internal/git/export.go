@@ -32,17 +32,20 @@ func (r *Repository) Export(ctx context.Context, hash, dir string) error {
 
 // checkOut writes a commit's own files, and returns the entries of its index.
 func (r *Repository) checkOut(ctx context.Context, hash, dir string) (entries string, err error) {
-	private := filepath.Join(dir, ".schedbench-git")
-	env, err := r.privateStores(ctx, private)
+	own := filepath.Join(dir, ".schedbench-git")
+	if err := os.MkdirAll(own, 0o755); err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(own)) }()
+	git, err := r.private(ctx, own)
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
 	// Unlike git archive, an index of our own gives the files as a checkout would.
-	env = append(env, "GIT_INDEX_FILE="+filepath.Join(private, "index"))
-	settings := append(privateSettings(private), "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+	git.env = append(git.env, "GIT_INDEX_FILE="+filepath.Join(own, "index"))
+	git.settings = append(git.settings, "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
 	for _, args := range [][]string{{"read-tree", "--no-recurse-submodules", hash}, {"checkout-index", "--all", "--prefix=" + dir + "/"}, {"ls-files", "--stage", "-z"}} {
-		if entries, err = r.run(ctx, env, slices.Concat(settings, args)...); err != nil {
+		if entries, err = git.run(ctx, args...); err != nil {
 			return "", err
 		}
 	}

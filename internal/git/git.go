@@ -104,13 +104,16 @@ func SourceOf(ctx context.Context, dir string) *results.Source {
 
 // changes lists the tracked files that differ from HEAD.
 func (r *Repository) changes(ctx context.Context) (changes string, err error) {
-	private, err := os.MkdirTemp("", "schedbench-git-")
+	own, err := os.MkdirTemp("", "schedbench-git-")
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
-	// Looking for renames would have a partial clone fetch the old files.
-	return r.run(ctx, nil, append(privateSettings(private), "status", "--porcelain", "--untracked-files=no", "--no-renames")...)
+	defer func() { err = errors.Join(err, os.RemoveAll(own)) }()
+	git, err := r.private(ctx, own)
+	if err != nil {
+		return "", err
+	}
+	return git.run(ctx, "status", "--porcelain", "--untracked-files=no", "--no-renames")
 }
 
 // MergeBase finds the newest commit that two refs have in common.

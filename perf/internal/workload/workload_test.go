@@ -140,7 +140,7 @@ func TestDigest(t *testing.T) {
 }
 
 func TestMeaningIgnoresTheWording(t *testing.T) {
-	const choice = "/config.yaml:Shop"
+	const choice = "/performance-config.yaml:Shop/Small"
 	meaning := func(edit func(name, text string) string, size apiobjects.Size) string {
 		dir := filepath.Join(t.TempDir(), "shop")
 		copyShop(t, dir, edit)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/schedbench/schedbench/internal/golden"
+	"github.com/schedbench/schedbench/internal/history"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/reports/internal/report"
 )
@@ -56,7 +57,7 @@ func TestGoldenReports(t *testing.T) {
 
 func TestGoldenHistory(t *testing.T) {
 	fillHistory(t, 40, 12)
-	h, err := report.OpenHistory(t.Context(), "", "")
+	h, err := report.OpenHistory(t.Context(), history.DefaultStore, "")
 	must(t, err)
 	checkGolden(t, "history", func(format report.Format) string {
 		var out strings.Builder

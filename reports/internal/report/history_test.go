@@ -49,7 +49,7 @@ func fillHistory(t testing.TB, commits, series int) (hashes []string) {
 
 func TestHistoryKeepsNamesAsText(t *testing.T) {
 	hashes := fillHistory(t, 40, 2)
-	h, err := report.OpenHistory(t.Context(), "", "")
+	h, err := report.OpenHistory(t.Context(), history.DefaultStore, "")
 	must(t, err)
 	for format, markup := range map[report.Format]string{report.HTML: "<script>alert", report.Markdown: "[a](b)", report.Text: "\x1b"} {
 		var out strings.Builder
@@ -66,7 +66,7 @@ func TestHistoryPageInABrowser(t *testing.T) {
 	}
 	b := startBrowser(t)
 	hashes := fillHistory(t, 40, 12)
-	h, err := report.OpenHistory(t.Context(), "", "")
+	h, err := report.OpenHistory(t.Context(), history.DefaultStore, "")
 	must(t, err)
 	path := filepath.Join(t.TempDir(), "history.html")
 	must(t, h.WriteFile(path, report.HTML))
@@ -133,7 +133,7 @@ func TestTrendFollowsTheCommitGraph(t *testing.T) {
 func BenchmarkLargeHistory(b *testing.B) {
 	fillHistory(b, 2000, 100)
 	for b.Loop() {
-		h, err := report.OpenHistory(b.Context(), "", "")
+		h, err := report.OpenHistory(b.Context(), history.DefaultStore, "")
 		if err == nil {
 			err = h.Write(io.Discard, report.HTML)
 		}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -46,7 +45,7 @@ func TestFuelCountsAGuestsWorkAndRepeats(t *testing.T) {
 		} {
 			o.Arms = append(o.Arms, arm)
 			o.Guests = append(o.Guests, perf.Guest{Arm: arm, File: guest})
-			o.GuestArgs = append(o.GuestArgs, perf.GuestArg{Arm: arm, Key: "guestConfig", Value: strconv.Quote(config)})
+			o.GuestArgs = append(o.GuestArgs, perf.GuestArg{Arm: arm, Key: "guestConfig", Value: config})
 		}
 		folder := mustRun(t, o)
 		fuel := func(arm string) float64 { return valueOf(t, sampleOf(t, folder, arm), results.UnitGuestFuel) }

@@ -52,7 +52,7 @@ var table = []Option{
 	{field: "TimeLimit", Flag: "time-limit", takenBy: Run | Gate | Resume,
 		check:    within(func(r *request.Request) time.Duration { return r.TimeLimit }, time.Nanosecond, 1000*time.Hour),
 		help:     "`TIME` that all rounds together may take to reach the precision (default: the suite's)",
-		gateHelp: "`TIME` for all measuring (default 95s, more for guests over 4 MB, or 5m for two programs)"},
+		gateHelp: "`TIME` for all measuring (default 100s, more for large or slow guests, or 5m for two programs)"},
 	{field: "Rounds", Flag: "rounds", takenBy: Run | Gate | Suite, check: within(func(r *request.Request) int { return r.Rounds }, 1, maxRounds),
 		help:     "a fixed number `N` of samples of each arm, instead of a precision; an interval needs 6",
 		gateHelp: "number `N` of rounds in the first measurement (default 6 or 7 on the main workloads, or 10 for two programs, and 4 on the rest)"},

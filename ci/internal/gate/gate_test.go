@@ -324,6 +324,24 @@ func TestLargeGuestsGetMoreTime(t *testing.T) {
 	}
 }
 
+func TestOnlyASlowBaseStretchesOnlyTheDefaultTime(t *testing.T) {
+	for _, c := range []struct {
+		base    string
+		limit   time.Duration
+		stretch bool
+	}{{"2500", 0, true}, {"20", 0, false}, {"2500", time.Minute, false}} {
+		var progress strings.Builder
+		gateGuests(t, c.base, "2500", func(g *Gate) {
+			g.Measure = quickly
+			g.Measure.TimeLimit = c.limit
+			g.Progress = &progress
+		})
+		if strings.Contains(progress.String(), "the time limit is 2 min longer") != c.stretch {
+			t.Errorf("%+v: got\n%s", c, &progress)
+		}
+	}
+}
+
 func TestWrongUsage(t *testing.T) {
 	guest := testbench.WriteFile(t, "a.wasm", "1")
 	for want, g := range map[string]Gate{

@@ -31,8 +31,8 @@ import (
 
 // The defaults of a gate's Measure.
 const (
-	// With overtime, a gate on two guests of the usual size ends within 2 minutes.
-	guestTimeLimit = 95 * time.Second
+	// With overtime, a gate on two guests of the usual size and speed ends within 2 minutes.
+	guestTimeLimit = 100 * time.Second
 	// Every round loads the guests anew, so each MB beyond the usual size gets more time.
 	usualGuestBytes, timePerMB = 4e6, 10 * time.Second
 	programTimeLimit           = 5 * time.Minute
@@ -189,7 +189,14 @@ func (g Gate) NewSession(folder *scratch.Folder, dir string, sides Sides) *measu
 
 // NewSchedule returns the gate's plan for a session.
 func (g Gate) NewSchedule(session *measure.Session, p *policy.Policy, sides Sides) *schedule.Schedule {
-	return &schedule.Schedule{Request: g.request(sides), Sampler: session, Policy: p, Progress: g.Progress, Whole: g.Accept != ""}
+	return &schedule.Schedule{
+		Request:  g.request(sides),
+		Sampler:  session,
+		Policy:   p,
+		Progress: g.Progress,
+		Whole:    g.Accept != "",
+		Elastic:  g.Measure.TimeLimit == 0 && session.Paired(),
+	}
 }
 
 // keep writes the result folders, and the verdict in every format, to dir.

@@ -130,7 +130,7 @@ func (s *Schedule) measureCostOfFailure(ctx context.Context) {
 	b.FootprintRounds = 0
 	b.Target = s.deadline
 	b.Deadline = s.deadline
-	base, head, err := s.Sampler.Take(ctx, b)
+	base, head, err := s.sample(ctx, b)
 	if err != nil {
 		s.skip(b, err)
 		return
@@ -243,7 +243,7 @@ func (s *Schedule) take(ctx context.Context, b measure.Batch, added bool) error 
 	var base, head *results.Result
 	err := ErrOvertime
 	if isFirst || start.Before(s.deadline) {
-		base, head, err = s.Sampler.Take(ctx, b)
+		base, head, err = s.sample(ctx, b)
 	}
 	switch {
 	case errors.Is(err, ErrOvertime) && !isFirst:
@@ -257,6 +257,9 @@ func (s *Schedule) take(ctx context.Context, b measure.Batch, added bool) error 
 		return nil
 	case err != nil:
 		return err
+	}
+	if isFirst {
+		s.stretch(base)
 	}
 	s.keep(base, head, b, added)
 	return nil

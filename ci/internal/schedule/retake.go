@@ -223,7 +223,7 @@ func (s *Schedule) timedRetake(subject *subject, own []*judge.Pair, number int) 
 func (s *Schedule) takeFresh(ctx context.Context, subject *subject, b measure.Batch) ([]*judge.Pair, error) {
 	b.Target = s.deadline
 	b.Deadline = s.deadline
-	base, head, err := s.Sampler.Take(ctx, b)
+	base, head, err := s.sample(ctx, b)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
 	"github.com/schedbench/schedbench/internal/awake"
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/judge"
 	"github.com/schedbench/schedbench/internal/policy"
 	"github.com/schedbench/schedbench/internal/request"
@@ -21,7 +22,7 @@ import (
 )
 
 // overtime is how long a run that is under way may go on past the time limit.
-const overtime = 20 * time.Second
+const overtime = 15 * time.Second
 
 // ErrOvertime ends a run that is still going well after the time limit.
 var ErrOvertime = errors.New("it ran past the time limit; raise --time-limit, or measure less")
@@ -47,6 +48,8 @@ type Schedule struct {
 	MainOnly, NoProfiles bool
 	// Whole has everything measured, even once a row has failed.
 	Whole bool
+	// Elastic is set if the time limit is a default, which a slow base may stretch.
+	Elastic bool
 
 	deadline time.Time
 	// base and head join the batches of the first pass.
@@ -61,8 +64,6 @@ type Schedule struct {
 
 // Judge measures, and returns the verdict.
 func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
-	ctx, cancel := awake.WithTimeoutCause(ctx, s.Request.TimeLimit+overtime, ErrOvertime)
-	defer cancel()
 	s.deadline = awake.Now().Add(s.Request.TimeLimit)
 	s.subjects = map[string]*subject{}
 	switch err := s.firstPass(ctx); {
@@ -90,6 +91,36 @@ func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
 		s.profile(ctx, v)
 	}
 	return v, nil
+}
+
+// sample takes a batch, and ends it once the overtime is up.
+func (s *Schedule) sample(ctx context.Context, b measure.Batch) (base, head *results.Result, err error) {
+	ctx, cancel := awake.WithTimeoutCause(ctx, awake.Until(s.deadline)+overtime, ErrOvertime)
+	defer cancel()
+	return s.Sampler.Take(ctx, b)
+}
+
+// A base whose own calls take longer for a pod than usualPodTime gets stretchFactor times the excess, up to mostStretch.
+// All that the gate measures comes to about that many pods, so without it such a guest could never pass.
+const (
+	usualPodTime  = 500 * time.Microsecond
+	stretchFactor = 50_000
+	mostStretch   = 8 * time.Minute
+)
+
+// stretch moves the deadline for a slow base, given its first measurement.
+func (s *Schedule) stretch(base *results.Result) {
+	var podTime time.Duration
+	for _, series := range base.Series {
+		if series.IsPodTime() && series.Comparison.Tier == results.Cycle {
+			podTime = max(podTime, time.Duration(results.Summarize(series).Center))
+		}
+	}
+	if s.Elastic && podTime > usualPodTime {
+		more := min(stretchFactor*(podTime-usualPodTime), mostStretch)
+		s.deadline = s.deadline.Add(more)
+		fmt.Fprintf(s.Progress, "the base takes %s for a pod, so the time limit is %s longer\n", human.Nanoseconds.Format(float64(podTime)), human.Duration(more))
+	}
 }
 
 // BatchOf returns the way to measure a row of the verdict again.
@@ -147,7 +178,7 @@ func (s *Schedule) profile(ctx context.Context, v *verdict.Verdict) {
 		profiled = true
 		subject := s.subjects[v.Rows[i].ID]
 		fmt.Fprintf(s.Progress, "taking profiles of %s\n", subject.Key())
-		base, head, err := s.Sampler.Take(ctx, subject.batch.ForProfiles())
+		base, head, err := s.sample(ctx, subject.batch.ForProfiles())
 		if err != nil {
 			v.Warnings = append(v.Warnings, "no profiles were taken: "+oneLine(err))
 			return

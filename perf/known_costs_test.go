@@ -26,7 +26,6 @@ func onOneCore(t *testing.T, plugin string) perf.Options {
 
 func TestFuelCountsAGuestsWorkAndRepeats(t *testing.T) {
 	skipIfShort(t)
-	t.Parallel()
 	guest := testguest.Costly(t)
 	const pods, spin, fuelPerNanosecond = 40, time.Millisecond, 4
 	for _, tier := range []results.Tier{results.Cycle, results.Scheduler} {

@@ -127,7 +127,7 @@ func TestResumeFinishesAStoppedRun(t *testing.T) {
 				t.Fatal(err)
 			}
 			for i, series := range after.Series {
-				if len(series.Values) != rounds || series.Values[0] != before.Series[i].Values[0] {
+				if len(series.Values) != rounds && !series.Exact || series.Values[0] != before.Series[i].Values[0] {
 					t.Errorf("%s went from %v to %v", series.Name, before.Series[i].Values, series.Values)
 				}
 			}

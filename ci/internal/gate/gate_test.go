@@ -336,7 +336,7 @@ func TestOnlyASlowBaseStretchesOnlyTheDefaultTime(t *testing.T) {
 			g.Measure.TimeLimit = c.limit
 			g.Progress = &progress
 		})
-		if strings.Contains(progress.String(), "the time limit is 2 min longer") != c.stretch {
+		if strings.Contains(progress.String(), "the time limit is 105 s longer") != c.stretch {
 			t.Errorf("%+v: got\n%s", c, &progress)
 		}
 	}

@@ -86,8 +86,8 @@ func TestTheSummarySaysWhatAReviewerNeeds(t *testing.T) {
 	const cycle, scheduler = "Cycle/plugin=P/workload=w/nodes=1", "Scheduler/plugin=P/workload=w/nodes=1/cores=1"
 	base := testbench.TwoArms(cycle, 10_000, 20_000) + testbench.TwoArms(scheduler, 1e6, 1.1e6)
 	slower := testbench.Judge(t, base, testbench.TwoArms(cycle, 10_000, 50_000)+testbench.TwoArms(scheduler, 1e6, 1.133e6), "")
-	slower.Grown = []verdict.Growth{{Function: "main.sort"}}
-	testbench.WantIn(t, slower.Summary(), "FAIL: 2 regressed; 2 not judged. Worst: plugin time per pod of P on w, from 1.99× to 5.00× (+150.9%); main.sort grew. "+
+	slower.Grown = []verdict.Growth{{Function: "example.com/lib.Sort", Caller: "main.Score"}}
+	testbench.WantIn(t, slower.Summary(), "FAIL: 2 regressed; 2 not judged. Worst: plugin time per pod of P on w, from 1.99× to 5.00× (+150.9%); it grew in lib.Sort, called by main.Score. "+
 		"The whole scheduler's time: +3.3% (+2.7 to +3.9%), with P on w")
 
 	noisy := testbench.Lines("Parse", "ns/op", 96, 97, 98, 99, 100, 101, 102, 103, 104, 105)

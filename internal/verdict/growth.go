@@ -22,20 +22,20 @@ type Growth struct {
 	Head float64 `json:"head"`
 }
 
-// function names what grew.
-func (g Growth) function() string {
-	if g.Function == stacks.GuestFrame {
+// function names what grew, and its caller. spell may shorten each of those names.
+func (g Growth) function(spell func(name string) string) string {
+	switch {
+	case g.Function == stacks.GuestFrame:
 		return "the guest's code"
+	case g.Caller == "":
+		return spell(g.Function)
 	}
-	return g.Function
+	return spell(g.Function) + ", called by " + spell(g.Caller)
 }
 
 // String describes the growth in a line.
 func (g Growth) String() string {
-	function := g.function()
-	if g.Function != stacks.GuestFrame && g.Caller != "" {
-		function += ", called by " + g.Caller
-	}
+	function := g.function(func(name string) string { return name })
 	kind := human.Nanoseconds
 	if g.Profile == results.AllocsProfile {
 		kind = human.Bytes

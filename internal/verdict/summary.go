@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -80,7 +81,7 @@ func (v *Verdict) worstRow() string {
 		text += " (" + human.Change(r.Change) + ")"
 	}
 	if len(v.Grown) > 0 {
-		text += fmt.Sprintf("; %.120s grew", v.Grown[0].function())
+		text += fmt.Sprintf("; it grew in %.200s", v.Grown[0].function(path.Base))
 	}
 	return text
 }

@@ -32,6 +32,8 @@ type History struct {
 	Breaks []Break
 	// Damaged names the files that could not be read, and Warnings what else is left out or uncertain.
 	Damaged, Warnings []string
+	// Renamings say where a benchmark may have got another name.
+	Renamings []string
 }
 
 // Change is a step or a drift in one series.

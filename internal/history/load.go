@@ -56,7 +56,8 @@ func (s Store) Load(ctx context.Context, ref string) (*History, error) {
 		}
 	}
 	h.Damaged = damaged
-	h.Warnings = slices.Concat(b.warnings, h.renamings())
+	h.Warnings = b.warnings
+	h.Renamings = h.renamings()
 	return h, nil
 }
 

@@ -122,7 +122,7 @@ func TestEachKindOfFaultFails(t *testing.T) {
 		{"20", "20 slow-QueueingHint", "point=QueueingHint", ""},
 		{"20", "20 slow-PostFilter", "point=PostFilter", ""},
 		{"20", "20 slow@churn", "workload=churn", ""},
-		{"20", "20 slow@cordoned", "workload=cordoned", ""},
+		{"20", "20 slow@cordoned", "workload=cordoned", "%), with Guest on cordoned"},
 		{"20", "20 slow@unschedulable", "Scheduler/", ""},
 		{"20 preempts", "20 preempts slow@preemption", "workload=preemption", ""},
 		{"20", "20 slow-tail", "p99-ns", ""},

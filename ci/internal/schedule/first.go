@@ -116,18 +116,18 @@ func (s *Schedule) mainBatch(tier results.Tier) measure.Batch {
 	return b
 }
 
-// measureCostOfFailure measures the whole scheduler, if a row failed before it came to that. The verdict stands without it.
+// measureCostOfFailure measures the whole scheduler where a row has failed early, unless that is done. The verdict stands without it.
 func (s *Schedule) measureCostOfFailure(ctx context.Context) {
-	measured := slices.ContainsFunc(s.head.Series, func(series *results.Series) bool { return series.Comparison.Tier == results.Scheduler })
-	if measured || !slices.Contains(s.tiers(), results.Scheduler) {
+	failed := s.subjects[judge.Rows(s.retakenEarly)[0].ID]
+	if !slices.Contains(s.tiers(), results.Scheduler) || s.hasMeasured(results.Scheduler, failed.Plugin, failed.WorkloadRef) {
 		return
 	}
 	ctx, cancel := awake.WithTimeoutCause(ctx, failureCostTime, errors.New("it takes too long"))
 	defer cancel()
-	b := s.mainBatch(results.Scheduler)
+	b := s.batch(results.Scheduler, failed.batch.Plugins, failed.batch.Workloads...)
+	b.Pods = failed.batch.Pods
+	b.WarmupPods = failed.batch.WarmupPods
 	b.Rounds = FewRounds
-	b.Fuel = false
-	b.FootprintRounds = 0
 	b.Target = s.deadline
 	b.Deadline = s.deadline
 	base, head, err := s.sample(ctx, b)
@@ -135,7 +135,7 @@ func (s *Schedule) measureCostOfFailure(ctx context.Context) {
 		s.skip(b, err)
 		return
 	}
-	s.keep(base, head, b, false)
+	s.keep(base, head, b, failed.added)
 }
 
 func (s *Schedule) mainRounds(tier results.Tier) int {

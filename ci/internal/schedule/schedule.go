@@ -5,7 +5,6 @@ package schedule
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -13,19 +12,12 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/measure"
 	"github.com/schedbench/schedbench/internal/awake"
-	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/judge"
 	"github.com/schedbench/schedbench/internal/policy"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/verdict"
 )
-
-// overtime is how long a run that is under way may go on past the time limit.
-const overtime = 15 * time.Second
-
-// ErrOvertime ends a run that is still going well after the time limit.
-var ErrOvertime = errors.New("it ran past the time limit; raise --time-limit, or measure less")
 
 // errRowFailed ends the first pass once a row is confirmed to have failed.
 var errRowFailed = errors.New("a row has failed")
@@ -93,36 +85,6 @@ func (s *Schedule) Judge(ctx context.Context) (*verdict.Verdict, error) {
 	return v, nil
 }
 
-// sample takes a batch, and ends it once the overtime is up.
-func (s *Schedule) sample(ctx context.Context, b measure.Batch) (base, head *results.Result, err error) {
-	ctx, cancel := awake.WithTimeoutCause(ctx, awake.Until(s.deadline)+overtime, ErrOvertime)
-	defer cancel()
-	return s.Sampler.Take(ctx, b)
-}
-
-// A base whose own calls take longer for a pod than usualPodTime gets stretchFactor times the excess, up to mostStretch.
-// All that the gate measures comes to about that many pods, so without it such a guest could never pass.
-const (
-	usualPodTime  = 500 * time.Microsecond
-	stretchFactor = 50_000
-	mostStretch   = 8 * time.Minute
-)
-
-// stretch moves the deadline for a slow base, given its first measurement.
-func (s *Schedule) stretch(base *results.Result) {
-	var podTime time.Duration
-	for _, series := range base.Series {
-		if series.IsPodTime() && series.Comparison.Tier == results.Cycle {
-			podTime = max(podTime, time.Duration(results.Summarize(series).Center))
-		}
-	}
-	if s.Elastic && podTime > usualPodTime {
-		more := min(stretchFactor*(podTime-usualPodTime), mostStretch)
-		s.deadline = s.deadline.Add(more)
-		fmt.Fprintf(s.Progress, "the base takes %s for a pod, so the time limit is %s longer\n", human.Nanoseconds.Format(float64(podTime)), human.Duration(more))
-	}
-}
-
 // BatchOf returns the way to measure a row of the verdict again.
 func (s *Schedule) BatchOf(row results.Row) measure.Batch { return s.subjects[row.ID].batchFor(row) }
 
@@ -158,39 +120,6 @@ func (s *Schedule) conditions() judge.Conditions {
 		}
 	}
 	return c
-}
-
-// NoGrowth is the warning for profiles that explain nothing.
-const NoGrowth = "profiles of both sides show no function that grew; they cover few pods"
-
-// profile takes both sides' profiles where a row regressed, and names the functions that grew. It tries the
-// cycle tier's worst row first, since only that tier sees into a guest, and then the worst of another tier.
-func (s *Schedule) profile(ctx context.Context, v *verdict.Verdict) {
-	profiled := false
-	for _, info := range results.Tiers() {
-		i := slices.IndexFunc(v.Rows, func(r verdict.Row) bool {
-			// A profile starts after the scheduler has, and so cannot explain its footprint.
-			return r.Comparison.Tier == info.Tier && r.Judged && r.Status == verdict.Regressed && !results.MetricOf(r.Row).Footprint
-		})
-		if i < 0 {
-			continue
-		}
-		profiled = true
-		subject := s.subjects[v.Rows[i].ID]
-		fmt.Fprintf(s.Progress, "taking profiles of %s\n", subject.Key())
-		base, head, err := s.sample(ctx, subject.batch.ForProfiles())
-		if err != nil {
-			v.Warnings = append(v.Warnings, "no profiles were taken: "+oneLine(err))
-			return
-		}
-		judge.Explain(v, base, head)
-		if len(v.Grown) > 0 {
-			return
-		}
-	}
-	if profiled {
-		v.Warnings = append(v.Warnings, NoGrowth)
-	}
 }
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ": ") }

@@ -62,7 +62,7 @@ func HistoryJSON(w io.Writer, t summary.Timeline) error {
 func newJSONHistory(t summary.Timeline) *jsonHistory {
 	h := &jsonHistory{
 		FormatVersion: jsonVersion, Commits: len(t.Commits), Runs: t.Runs, Changes: newJSONChanges(t, t.Changes), Unconfirmed: newJSONChanges(t, t.Unconfirmed),
-		Breaks: []jsonBreak{}, Series: []jsonSeries{}, Warnings: append([]string{}, slices.Concat(t.Damaged, t.Warnings)...),
+		Breaks: []jsonBreak{}, Series: []jsonSeries{}, Warnings: append([]string{}, slices.Concat(t.Damaged, t.Warnings, t.Renamings)...),
 	}
 	for _, b := range t.Breaks {
 		h.Breaks = append(h.Breaks, jsonBreak{t.Commits[b.At].Hash, b.From, b.To, b.Series})

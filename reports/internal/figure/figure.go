@@ -57,6 +57,9 @@ func (m Maker) row(arm, value string, mark chart.Mark) chart.Row {
 
 // statistic heads a column of a metric's values.
 func statistic(metric *summary.Metric) string {
+	if metric.Exact {
+		return "Count"
+	}
 	return strings.ToUpper(metric.Statistic()[:1]) + metric.Statistic()[1:]
 }
 

@@ -61,6 +61,9 @@ func (t Timeline) Notices() (notices []Notice) {
 	for _, warning := range t.Warnings {
 		notices = append(notices, Notice{Title: "Commits", Text: warning + "."})
 	}
+	if len(t.Renamings) > 0 {
+		notices = append(notices, Notice{Title: "Names", Text: human.List(t.Renamings) + "."})
+	}
 	return notices
 }
 

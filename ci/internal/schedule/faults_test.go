@@ -16,6 +16,7 @@ import (
 
 	"github.com/schedbench/schedbench/ci/internal/fake"
 	"github.com/schedbench/schedbench/ci/internal/measure"
+	"github.com/schedbench/schedbench/internal/judge"
 	"github.com/schedbench/schedbench/internal/policy"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
@@ -169,6 +170,18 @@ func TestNoiseThatFuelCannotExcuseIsNoPass(t *testing.T) {
 	for _, guest := range []string{"20 noisy@basic", "20 noisy@churn unmetered"} {
 		if v := judgeGuests(t, guest, guest, ""); v.ExitCode() != 3 {
 			t.Errorf("%s: got exit %d:\n%s", guest, v.ExitCode(), testbench.Written(t, v, verdict.Text))
+		}
+	}
+}
+
+func TestFuelDoesNotExcuseATimeThatLooksFarWorse(t *testing.T) {
+	c := &results.Comparison{Tier: results.Cycle, Plugin: "P", Workload: "churn", Nodes: 1}
+	added := &subject{Comparison: c, added: true}
+	fuel := &judge.Pair{Row: verdict.Row{Row: results.Row{Benchmark: added.timeRow().Benchmark, Unit: results.UnitGuestFuel}, Judged: true, Status: verdict.Unchanged}}
+	for change, want := range map[float64]bool{0.1: true, 1: false} {
+		doubt := &judge.Pair{Row: verdict.Row{Row: added.timeRow(), Judged: true, Status: verdict.Inconclusive, Change: change}}
+		if got := fuelExcuses(added, doubt, []*judge.Pair{doubt, fuel}); got != want {
+			t.Errorf("a change of %v is excused: %v, want %v", change, got, want)
 		}
 	}
 }

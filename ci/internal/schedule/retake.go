@@ -93,8 +93,8 @@ func (s *Schedule) settle(ctx context.Context, pairs []*judge.Pair) (err error) 
 		if p.Unconfirmed && p.Status == verdict.Unchanged && (p.Steady() || p.P <= judge.Alpha) {
 			p.WorsenTo(verdict.Inconclusive, "it may have regressed, but that was not confirmed")
 		}
-		if subject.added && p.Status == verdict.Inconclusive && p.Key() == subject.timeRow() && fuelIsUnchanged(pairs, p) {
-			p.Judged = false // The guest does what it did, so the doubt is the machine's.
+		if p.Status == verdict.Inconclusive && fuelExcuses(subject, p, pairs) {
+			p.Judged = false
 		}
 		switch {
 		case !p.NeedsRetake() || p.Code() != exit.Inconclusive:
@@ -109,10 +109,16 @@ func (s *Schedule) settle(ctx context.Context, pairs []*judge.Pair) (err error) 
 	return nil
 }
 
-// fuelIsUnchanged reports whether the benchmark of a pair has a row of fuel that is no worse.
-func fuelIsUnchanged(pairs []*judge.Pair, p *judge.Pair) bool {
+// mostExcused is the largest slowdown that fuel can put down to the machine. Fuel does not see a guest wait, or the host work for it.
+const mostExcused = 0.25
+
+// fuelExcuses reports whether a doubt can be let go: it is about the time on a workload that the gate added, where fuel is no worse.
+func fuelExcuses(subject *subject, p *judge.Pair, pairs []*judge.Pair) bool {
+	if !subject.added || p.Key() != subject.timeRow() || p.HasBudget() || subject.hasSlowPod || p.Worsening() > mostExcused {
+		return false
+	}
 	fuel := find(pairs, results.Row{Benchmark: p.Benchmark, Unit: results.UnitGuestFuel})
-	return fuel != nil && fuel.Judged && fuel.Code() == exit.OK && !p.HasBudget()
+	return fuel != nil && fuel.Judged && fuel.Code() == exit.OK
 }
 
 // retake measures again the comparisons of the rows that need it, the likeliest to fail first, and stops at

@@ -6,6 +6,10 @@ import "github.com/schedbench/schedbench/plugin/internal/wasmbin"
 // a small function, with all that it calls, is known at load, and its callers pay
 // that along with their own. A function pays for itself if it costs more than
 // maxPrepaid, which stops a tree of calls, or closes a cycle of calls, which stops recursion.
+//
+// A recursion can pay for a million calls on its way in, and do their work on its way out,
+// where nothing would check the time. So the same rule picks the functions that pay again
+// on return. There each loop counts once, since a call inside one returns to its middle.
 
 const (
 	// maxPrepaid is the most that a call can cost its caller. An indirect call, whose
@@ -15,43 +19,52 @@ const (
 	maxCallDepth = 1000
 )
 
-// functionCost is what a function does outside its loops, which pay for themselves.
+// functionCost is the fuel for one call of a function.
 type functionCost struct {
 	// fuel starts as that of its own instructions. The search adds its callees'.
 	fuel int64
 	// callees has an index into the module's own functions for each direct call.
-	callees           []uint32
-	paysOnEntry       bool
+	callees []uint32
+	// paysItself is unset if its callers pay for it.
+	paysItself        bool
 	visited, finished bool
 }
 
 // costs has the cost of each of the module's own functions.
 type costs []functionCost
 
-func computeCosts(m *wasmbin.Module) (costs, error) {
-	all := make(costs, len(m.Functions))
-	err := eachFunction(m, func(i int, code []wasmbin.Instruction) {
-		f := &all[i]
+// computeCosts returns what functions cost on entry, which leaves out their loops, and on return.
+func computeCosts(m *wasmbin.Module) (onEntry, onReturn costs, err error) {
+	onEntry = make(costs, len(m.Functions))
+	onReturn = make(costs, len(m.Functions))
+	err = eachFunction(m, func(i int, code []wasmbin.Instruction) {
 		eachWithLoop(code, func(at, loop int) {
-			if loop != noLoop {
-				return
-			}
-			if f.fuel += instructionFuel(code, at); code[at].Op == wasmbin.Call && code[at].Arg >= m.ImportedFunctions {
-				f.callees = append(f.callees, code[at].Arg-m.ImportedFunctions)
+			onReturn[i].add(m, code, at)
+			if loop == noLoop {
+				onEntry[i].add(m, code, at)
 			}
 		})
 	})
-	for i := range all {
-		all.search(uint32(i), 0)
+	for i := range m.Functions {
+		onEntry.search(uint32(i), 0)
+		onReturn.search(uint32(i), 0)
 	}
-	return all, err
+	return onEntry, onReturn, err
+}
+
+// add counts code[at].
+func (f *functionCost) add(m *wasmbin.Module, code []wasmbin.Instruction, at int) {
+	f.fuel += instructionFuel(code, at)
+	if in := code[at]; in.Op == wasmbin.Call && in.Arg >= m.ImportedFunctions {
+		f.callees = append(f.callees, in.Arg-m.ImportedFunctions)
+	}
 }
 
 // search adds the cost of a function's callees to its own.
 func (c costs) search(function uint32, depth int) {
 	f := &c[function]
 	if f.visited || depth == maxCallDepth {
-		f.paysOnEntry = f.paysOnEntry || !f.finished
+		f.paysItself = f.paysItself || !f.finished
 		return
 	}
 	f.visited = true
@@ -59,12 +72,13 @@ func (c costs) search(function uint32, depth int) {
 		c.search(callee, depth+1)
 		f.fuel += c.prepaid(callee)
 	}
-	f.finished, f.paysOnEntry = true, f.paysOnEntry || f.fuel > maxPrepaid
+	f.finished = true
+	f.paysItself = f.paysItself || f.fuel > maxPrepaid
 }
 
 // prepaid returns the fuel that a caller pays for a function.
 func (c costs) prepaid(function uint32) int64 {
-	if c[function].paysOnEntry {
+	if c[function].paysItself {
 		return 0
 	}
 	return c[function].fuel

@@ -9,8 +9,8 @@ import (
 
 // This file makes a module count fuel, about one unit for each instruction, in a
 // new global. Code pays in advance for its longest path: at the head of each loop,
-// and on entry to the functions that cost.go picks. When the fuel runs out the
-// module calls the host, where a deadline can be checked and Go can preempt it.
+// and on entry to the functions that cost.go picks. Some pay again on return. When the fuel
+// runs out the module calls the host, where a deadline can be checked and Go can preempt it.
 
 // The import that a module that counts fuel calls when it has run out. Its type
 // is () → i32. It returns [Fuel] to let the module go on, or traps.
@@ -33,8 +33,9 @@ const (
 // fuelWriter writes functions with their payments.
 type fuelWriter struct {
 	wasmbin.Writer
-	m     *wasmbin.Module
-	costs costs
+	m *wasmbin.Module
+	// onEntry and onReturn are what each function costs at those two moments.
+	onEntry, onReturn costs
 	// fuel and length are the new globals. length holds a bulk instruction's operand while it pays.
 	fuel, length uint32
 	// refuel is the new import.
@@ -42,15 +43,15 @@ type fuelWriter struct {
 }
 
 func countFuel(m *wasmbin.Module) error {
-	costs, err := computeCosts(m)
+	onEntry, onReturn, err := computeCosts(m)
 	if err != nil {
 		return err
 	}
 	// All code has been read by now, so none of it refers to the new globals.
-	w := fuelWriter{m: m, costs: costs, fuel: m.AddGlobal(wasmbin.I32), length: m.AddGlobal(wasmbin.I32), refuel: m.ImportedFunctions}
+	w := fuelWriter{m: m, onEntry: onEntry, onReturn: onReturn, fuel: m.AddGlobal(wasmbin.I32), length: m.AddGlobal(wasmbin.I32), refuel: m.ImportedFunctions}
 	err = eachFunction(m, func(i int, code []wasmbin.Instruction) {
 		w.Bytes = w.Bytes[:0]
-		w.function(&costs[i], code)
+		w.function(i, code)
 		m.Functions[i].Code = bytes.Clone(w.Bytes)
 	})
 	nameByIndex(m)
@@ -74,14 +75,38 @@ func nameByIndex(m *wasmbin.Module) {
 	}
 }
 
-func (w *fuelWriter) function(cost *functionCost, code []wasmbin.Instruction) {
-	if cost.paysOnEntry {
+func (w *fuelWriter) function(i int, code []wasmbin.Instruction) {
+	if cost := &w.onEntry[i]; cost.paysItself {
 		w.pay(cost.fuel)
 		w.Op(wasmbin.End)
 	}
+	cost := &w.onReturn[i]
+	if !cost.paysItself {
+		w.body(code)
+		return
+	}
+	// The function's own end closes this block, so every way out comes to the payment.
+	w.Block(w.m, w.m.Types[w.m.Functions[i].Type].Results)
+	w.body(code)
+	w.pay(cost.fuel)
+	w.Op(wasmbin.End)
+	w.Op(wasmbin.End)
+}
+
+// body writes a function's code. Each return becomes a branch to its outermost label.
+func (w *fuelWriter) body(code []wasmbin.Instruction) {
 	loops := w.loopCosts(code)
+	var depth uint32
 	for at, in := range code {
+		switch in.Op {
+		case wasmbin.Block, wasmbin.Loop, wasmbin.If:
+			depth++
+		case wasmbin.End:
+			depth--
+		}
 		switch {
+		case in.Op == wasmbin.Return:
+			w.Op(wasmbin.Br, depth)
 		case in.Op == wasmbin.Call && in.Arg < w.m.ImportedFunctions:
 			w.Copy(in)
 			w.pay(importFuel)
@@ -115,7 +140,7 @@ func (w *fuelWriter) loopCosts(code []wasmbin.Instruction) map[int]int64 {
 		}
 		fuel := instructionFuel(code, at)
 		if in := code[at]; in.Op == wasmbin.Call && in.Arg >= w.m.ImportedFunctions {
-			fuel += w.costs.prepaid(in.Arg - w.m.ImportedFunctions)
+			fuel += w.onEntry.prepaid(in.Arg - w.m.ImportedFunctions)
 		}
 		loops[loop] += fuel
 	})

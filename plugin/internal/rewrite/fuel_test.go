@@ -3,11 +3,14 @@ package rewrite_test
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
 
 	"github.com/schedbench/schedbench/plugin/internal/rewrite"
+	"github.com/schedbench/schedbench/plugin/internal/wasmbin"
 	w "github.com/schedbench/schedbench/plugin/internal/wasmtest"
 )
 
@@ -66,13 +69,71 @@ func TestATankOfFuelBoundsTheWork(t *testing.T) {
 		h.refuelsLeft = 1 // The tank starts empty.
 		_, err := m.ExportedFunction("f").Call(t.Context())
 		steps, _ := m.Memory().ReadUint32Le(0)
-		most, least := rewrite.Fuel/r.fuelPerStep+1, rewrite.Fuel/r.fuelPerStep/10
+		most, least := rewrite.Fuel/r.fuelPerStep+1, rewrite.Fuel/r.fuelPerStep/20
 		if name == "indirect recursion" { // Each indirect call pays for the dearest callee.
-			least = 200
+			least = 100
 		}
 		if !errors.Is(err, errOutOfFuel) || int(steps) > most || int(steps) < least {
 			t.Errorf("%s: it took %d steps, want %d to %d; it ended with %.40v", name, steps, least, most, err)
 		}
+	}
+}
+
+// Each recursion pays for all its levels on the way in. The work comes on the way out.
+func TestTheWayOutOfARecursionBurnsFuel(t *testing.T) {
+	const depth, fuelPerLevel = 20_000, 2000
+	work := w.Code(step, w.I32Const(8), w.I32Const(0), w.I32Const(4*fuelPerLevel), w.MemoryFill)
+	descend := func(call []byte) []byte {
+		return w.Code(w.LocalGet(0), w.If, w.LocalGet(0), w.I32Const(1), w.I32Sub, call, w.End)
+	}
+	level := func(body ...[]byte) w.Function { return w.Function{Params: 1, Body: w.Code(body...)} }
+	for name, functions := range map[string][]w.Function{
+		"a direct call":        {level(descend(w.Call(1)), work)},
+		"an indirect call":     {level(descend(w.CallIndirect(1)), work)},
+		"a call in a loop":     {level(w.Loop, descend(w.Call(1)), work, w.End)},
+		"work after the loop":  {level(w.Loop, descend(w.CallIndirect(1)), w.End, work)},
+		"work in another":      {level(descend(w.Call(2))), level(w.LocalGet(0), w.Call(1), work)},
+		"an early return":      {level(descend(w.Call(1)), work, w.Block, w.Return, w.End)},
+		"a branch out of it":   {level(descend(w.Call(1)), work, w.Block, w.Br(1), w.End)},
+		"a result to be given": {{Params: 1, Result: w.I32, Body: w.Code(descend(w.Code(w.Call(1), w.Drop)), work, w.I32Const(1), w.Return)}},
+	} {
+		entry := w.Function{Name: "f", Result: functions[0].Result, Body: w.Call(1, depth)}
+		// The most steps that are taken between two refuellings, or after the last.
+		var m api.Module
+		var last, most uint32
+		count := func() {
+			steps, _ := m.Memory().ReadUint32Le(0)
+			most = max(most, steps-last)
+			last = steps
+		}
+		runtime := wazero.NewRuntime(t.Context())
+		_, err := runtime.NewHostModuleBuilder(rewrite.HostModule).NewFunctionBuilder().WithFunc(func() uint32 {
+			count()
+			return rewrite.Fuel
+		}).Export(rewrite.RefuelName).Instantiate(t.Context())
+		check(t, err)
+		m, err = runtime.Instantiate(t.Context(), rewritten(t, w.Module{Functions: append([]w.Function{entry}, functions...)}.Encode(), withFuel))
+		check(t, err)
+		_, err = m.ExportedFunction("f").Call(t.Context())
+		check(t, err)
+		count()
+		if limit := uint32(rewrite.Fuel/fuelPerLevel + 1); last < depth || most > limit {
+			t.Errorf("%s: %d of %d steps took one tank, which is enough for %d", name, most, last, limit)
+		}
+		check(t, runtime.Close(t.Context()))
+	}
+}
+
+func TestAFunctionThatPaysOnReturnKeepsSeveralResults(t *testing.T) {
+	m, err := wasmbin.Decode(w.Module{Functions: []w.Function{{Name: "f"}, {}}}.Encode())
+	check(t, err)
+	m.Types[0].Results = []wasmbin.ValueType{wasmbin.I32, wasmbin.I64}
+	m.Functions[0].Code = w.Code(w.CallIndirect(1), w.I32Const(1), w.I64Const(2), w.Return, w.End)
+	h := newHost(t, wazero.NewRuntimeConfig())
+	h.refuelsLeft = 1
+	results, err := h.start(t, rewritten(t, m.Encode(), withFuel)).ExportedFunction("f").Call(t.Context())
+	if err != nil || !slices.Equal(results, []uint64{1, 2}) {
+		t.Errorf("got %d and %v", results, err)
 	}
 }
 

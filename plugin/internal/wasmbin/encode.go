@@ -38,6 +38,20 @@ func (w *Writer) constant(op Opcode, value int64) {
 	w.byte(byte(value) & 0x7f)
 }
 
+// Block opens a block with results and no parameters. For several results it adds a type to m.
+func (w *Writer) Block(m *Module, results []ValueType) {
+	switch len(results) {
+	case 0:
+		w.Op(Block, EmptyBlockType)
+	case 1:
+		w.Op(Block)
+		w.valueType(results[0])
+	default:
+		w.constant(Block, int64(len(m.Types)))
+		m.Types = append(m.Types, FunctionType{Results: results})
+	}
+}
+
 // BrTable writes a br_table. The last label is the default.
 func (w *Writer) BrTable(labels []uint32) {
 	w.Op(BrTable, uint32(len(labels)-1))

@@ -20,6 +20,7 @@ import (
 const (
 	defaultMaxModuleMiB    = 128
 	defaultMaxMemoryMiB    = 512
+	defaultMaxTotalMiB     = 2048
 	defaultMaxInstances    = 2048
 	defaultDownloadTimeout = time.Minute
 	defaultCallTimeout     = 3 * time.Second
@@ -52,6 +53,8 @@ type Args struct {
 	ExtensionPoints []string `json:"extensionPoints,omitempty"`
 	// CompilationCacheDir, if set, keeps the guest's machine code for the next start.
 	CompilationCacheDir string `json:"compilationCacheDir,omitempty"`
+	// Ignorable lets a pod go on without the plugin after a fault of the guest, where it would get an Error status.
+	Ignorable bool `json:"ignorable,omitempty"`
 
 	// CallTimeout ends a call into the guest that takes longer. The default is 3
 	// seconds. With [NoCallTimeout] a guest that loops stalls the whole process.
@@ -62,6 +65,8 @@ type Args struct {
 	MaxModuleMiB int32 `json:"maxModuleMiB,omitempty"`
 	// MaxMemoryMiB limits the memory of each instance. The default is 512.
 	MaxMemoryMiB int32 `json:"maxMemoryMiB,omitempty"`
+	// MaxTotalMemoryMiB limits the memory of all instances together. The default is 2048, or MaxMemoryMiB if that is more.
+	MaxTotalMemoryMiB int32 `json:"maxTotalMemoryMiB,omitempty"`
 	// MaxInstances limits the instances of a guest on the upstream interface. The default is 2048.
 	MaxInstances int32 `json:"maxInstances,omitempty"`
 }
@@ -121,6 +126,8 @@ func (a Args) withDefaults() (Args, error) {
 	a.DownloadTimeout.Duration = cmp.Or(a.DownloadTimeout.Duration, defaultDownloadTimeout)
 	a.MaxModuleMiB = cmp.Or(a.MaxModuleMiB, defaultMaxModuleMiB)
 	a.MaxMemoryMiB = cmp.Or(a.MaxMemoryMiB, defaultMaxMemoryMiB)
+	a.MaxTotalMemoryMiB = cmp.Or(a.MaxTotalMemoryMiB, max(defaultMaxTotalMiB, a.MaxMemoryMiB))
+	check(a.MaxTotalMemoryMiB >= a.MaxMemoryMiB, "maxTotalMemoryMiB is %d; it must be at least maxMemoryMiB, %d", a.MaxTotalMemoryMiB, a.MaxMemoryMiB)
 	a.MaxInstances = cmp.Or(a.MaxInstances, defaultMaxInstances)
 	return a, errors.Join(problems...)
 }

@@ -26,6 +26,7 @@ import (
 	featuregatetesting "k8s.io/component-base/featuregate/testing"
 	"k8s.io/klog/v2"
 	configv1 "k8s.io/kube-scheduler/config/v1"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler"
 	configtesting "k8s.io/kubernetes/pkg/scheduler/apis/config/testing"
@@ -42,6 +43,8 @@ type cluster struct {
 	scheduler *scheduler.Scheduler
 	recorder  *events.FakeRecorder
 	events    []string
+	// guest is set by startAfterDefaults.
+	guest *plugin.Plugin
 	// refused has the pods whose next binding fails.
 	refused sync.Map
 }
@@ -53,16 +56,38 @@ var (
 
 // newCluster starts with a node for each score, named after its index, and with pods that are already bound.
 func newCluster(t *testing.T, args plugin.Args, scores []int, pods ...*v1.Pod) *cluster {
-	var objects []runtime.Object
-	for i, node := range newNodes(len(scores)) {
-		node.Labels = map[string]string{"score": fmt.Sprint(scores[i])}
-		node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse("100")}
-		objects = append(objects, node)
-	}
+	objects := labelledNodes(len(scores), func(i int) map[string]string { return map[string]string{"score": fmt.Sprint(scores[i])} })
 	for _, pod := range pods {
 		objects = append(objects, pod)
 	}
 	return startWithGuest(t, args, objects...)
+}
+
+// labelledNodes returns nodes that have room for pods.
+func labelledNodes(n int, labels func(i int) map[string]string) (objects []runtime.Object) {
+	for i, node := range newNodes(n) {
+		node.Labels = labels(i)
+		node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse("100")}
+		objects = append(objects, node)
+	}
+	return objects
+}
+
+// startAfterDefaults starts a cluster whose guest is only under multiPoint, as the manual has it. others come after the guest.
+func startAfterDefaults(t *testing.T, args plugin.Args, objects []runtime.Object, others ...fwk.Plugin) *cluster {
+	var guest *plugin.Plugin
+	enabled := []configv1.Plugin{{Name: "Guest"}}
+	registry := frameworkruntime.Registry{"Guest": func(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		guest = must(plugin.New(ctx, "Guest", args, handle))
+		return guest.ForFramework(), nil
+	}}
+	for _, other := range others {
+		enabled = append(enabled, configv1.Plugin{Name: other.Name()})
+		registry[other.Name()] = func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return other, nil }
+	}
+	c := startCluster(t, configv1.KubeSchedulerProfile{Plugins: &configv1.Plugins{MultiPoint: configv1.PluginSet{Enabled: enabled}}}, registry, objects...)
+	c.guest = guest
+	return c
 }
 
 // startWithGuest starts a cluster whose guest is named Guest, and comes before the default preemption and binder.
@@ -191,6 +216,12 @@ func (c *cluster) awaitBound(name string) (node string) {
 	return node
 }
 
+// failedAttempts returns the events of the attempts that have failed so far.
+func (c *cluster) failedAttempts() []string {
+	c.events = append(c.events, drain(c.recorder.Events)...)
+	return slices.DeleteFunc(slices.Clone(c.events), func(event string) bool { return !strings.Contains(event, "FailedScheduling") })
+}
+
 // trace returns the points at which the probe has seen that state, without repeats.
 func (c *cluster) trace(state string) (points []string) {
 	for _, event := range c.events {
@@ -206,3 +237,5 @@ func onNode(name, node string) *v1.Pod {
 	pod.Spec.NodeName = node
 	return pod
 }
+
+func noLabels(int) map[string]string { return nil }

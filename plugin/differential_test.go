@@ -20,7 +20,7 @@ import (
 	"github.com/schedbench/schedbench/plugin/testdata/rules"
 )
 
-var histories = flag.Int("histories", 8, "the number of seeds that TestSchedulerGetsTheSameAnswersFromNativeAndWasm runs")
+var histories = flag.Int("histories", 10, "the number of seeds that TestSchedulerGetsTheSameAnswersFromNativeAndWasm runs")
 
 // TestSchedulerGetsTheSameAnswersFromNativeAndWasm takes the real scheduler through
 // random histories, and compares the two forms of package rules in every call. The seed
@@ -39,7 +39,8 @@ func TestSchedulerGetsTheSameAnswersFromNativeAndWasm(t *testing.T) {
 	}
 	t.Log(seen.counts)
 	for _, what := range []string{"QueueingHint", "SignPod", "RemovePod", "NormalizeScore", "Bind", "a nominated pod", "a node with a nominated pod",
-		"a nomination by the plugin", "a narrowed cycle", "a bound gang", "pod-group preemption", "opportunistic batching", "a failed binding"} {
+		"a nomination by the plugin", "a narrowed cycle", "a bound gang", "pod-group preemption", "opportunistic batching", "a failed binding",
+		"a fault", "a lost state", "a cycle that outlived a fault in its window"} {
 		if seen.counts[what] == 0 {
 			t.Errorf("no history had %s", what)
 		}
@@ -53,12 +54,14 @@ type history struct {
 	// nodeNames is the number of names that nodes take.
 	nodeNames, revision int
 	podNames            []string
+	// hasFaults is set if some pods make the guest fail, or rely on the default filters, which then come first.
+	hasFaults bool
 }
 
 func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 	// A small cluster is soon full, so pods preempt. In a large one the scheduler
 	// stops at enough feasible nodes, so its scans move along the snapshot.
-	h := &history{generator: newGenerator(seed), nodeNames: 12}
+	h := &history{generator: newGenerator(seed), nodeNames: 12, hasFaults: seed%5 >= 3}
 	steps := 50
 	if seed%3 == 2 {
 		h.nodeNames = 250
@@ -79,6 +82,9 @@ func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 	if onlyFilters {
 		args.GuestConfig = "rules-filter"
 		plugins = &configv1.Plugins{MultiPoint: first, Filter: first}
+	}
+	if h.hasFaults {
+		plugins.Filter = configv1.PluginSet{}
 	}
 	h.cluster = startCluster(t, configv1.KubeSchedulerProfile{
 		Plugins: plugins,
@@ -103,7 +109,7 @@ func runHistory(t *testing.T, seed uint64, guest string, seen *tally) {
 		h.deletePod(name)
 	}
 	settle()
-	if stats := c.wasm.Stats(); stats.Faults > 0 {
+	if stats := c.wasm.Stats(); stats.Faults > 0 && !h.hasFaults {
 		t.Errorf("the guest failed %d times: %s", stats.Faults, stats.LastFault)
 	}
 }
@@ -113,6 +119,9 @@ func (h *history) newNode(number int) *v1.Node {
 	node := newNode(fmt.Sprint("node-", number))
 	node.Labels = map[string]string{"slots": fmt.Sprint(h.IntN(4)), "rack": fmt.Sprint(number / 3), "revision": fmt.Sprint(h.revision),
 		v1.LabelTopologyZone: fmt.Sprint(number % 2), v1.LabelOSStable: "linux"}
+	if number%3 > 0 {
+		node.Labels["licence"] = "yes"
+	}
 	node.Annotations = map[string]string{"revision": fmt.Sprint(h.revision)}
 	node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse("100"), v1.ResourceCPU: *resource.NewQuantity(h.Int64N(64), resource.DecimalSI)}
 	return node
@@ -146,6 +155,9 @@ func (h *history) newPods(n int) (pods []*v1.Pod) {
 		} else {
 			h.chooseRules(pod)
 		}
+		if pod.Annotations[rules.Licensed] != "" {
+			pod.Spec.NodeSelector["licence"] = "yes"
+		}
 		if h.IntN(8) == 0 {
 			h.refused.Store(pod.Name, true)
 		}
@@ -163,6 +175,16 @@ func (h *history) chooseRules(pod *v1.Pod) {
 	// These rules take time in the square of the cluster's size.
 	if h.nodeNames < 100 && h.IntN(3) > 0 {
 		pod.Annotations[pick(h.generator, rules.AloneInRack, rules.Census, rules.Census)] = "yes"
+	}
+	if !h.hasFaults || h.IntN(2) == 0 {
+		return
+	}
+	// The two plugins lose their reservations at different moments of a cycle in which a window fails.
+	delete(pod.Annotations, rules.Unreserved)
+	if h.IntN(2) == 0 {
+		pod.Annotations[rules.Licensed] = pick(h.generator, "panic", "exit")
+	} else {
+		pod.Annotations[rules.FailIn] = pick(h.generator, "PreFilter", "Filter", "PreScore", "Reserve", "PreBind")
 	}
 }
 

@@ -10,22 +10,34 @@ import (
 	"github.com/schedbench/schedbench/plugin"
 )
 
-// wantFault checks that a call fails at point with all of parts in its message, and counts as one fault.
+// wantFault checks that a call fails at point, and counts as one fault. Its status
+// must be one short line, and the fault's details must have all of parts.
 func wantFault(t *testing.T, p *plugin.Plugin, point string, call func() *fwk.Status, parts ...string) {
 	t.Helper()
 	before := p.Faults()
 	status := call()
-	for _, part := range append(parts, `Error: guest "Guest" failed in `+point+": ") {
-		if !strings.Contains(describe(status), part) {
-			t.Errorf("%q is not in %q", part, describe(status))
+	message := status.Message()
+	if !strings.HasPrefix(describe(status), `Error: guest "Guest" failed in `+point+": ") || len(message) > 400 || strings.Contains(message, "\n") {
+		t.Errorf("a fault in %s gave %q", point, describe(status))
+	}
+	stats := p.Stats()
+	for _, part := range parts {
+		if !strings.Contains(stats.LastFault, part) {
+			t.Errorf("%q is not in %q", part, stats.LastFault)
 		}
 	}
-	if stats := p.Stats(); stats.Faults != before+1 || stats.LastFault != status.Message() || stats.Instances != 0 || stats.LinearMemory != 0 {
+	if stats.Faults != before+1 || stats.Instances != 0 || stats.LinearMemory != 0 {
 		t.Errorf("after a fault in %s the stats are %+v", point, stats)
 	}
-	if len(status.Message()) > 4096 {
-		t.Errorf("the message has %d bytes", len(status.Message()))
-	}
+}
+
+// wantRecovery takes a pod to the end of its binding, which also ends any run of faults.
+func (w *world) wantRecovery(p *plugin.Plugin) {
+	w.t.Helper()
+	pod := newPod("next")
+	state, nodes := w.begin(p, pod)
+	wantStatus(w.t, "the next pod", p.Reserve(w.ctx, state, pod, nodes[0].Node().Name), "Success")
+	p.PostBind(w.ctx, state, pod, nodes[0].Node().Name)
 }
 
 func TestSDKGuestFails(t *testing.T) {
@@ -38,7 +50,7 @@ func TestSDKGuestFails(t *testing.T) {
 		wantFault(t, p, point, func() *fwk.Status {
 			return w.callAt(p, point, newPod("p", point, order, "noise", "100000", "signature", map[string]string{"0": "{"}[order]))
 		}, parts...)
-		wantStatus(t, "the next pod", w.callAt(p, "Score", newPod("next")), "Success")
+		w.wantRecovery(p)
 	}
 	for _, point := range pointsWithStatus {
 		fails(point, "panic", `it printed "panic: as asked!!!`)
@@ -58,8 +70,8 @@ func TestSDKGuestFails(t *testing.T) {
 	pod := newPod("binding")
 	state, nodes := w.begin(p, pod)
 	p.Reserve(w.ctx, state, pod, "node-0")
-	fails("PreEnqueue", "panic")
-	wantStatus(t, "PreBind", p.PreBind(w.ctx, state, pod, "node-0"), `Error: guest "Guest" lost the pod's state before PreBind, to a fault in another call: `+p.LastFault())
+	fault := p.PreEnqueue(w.ctx, newPod("p", "PreEnqueue", "panic"))
+	wantStatus(t, "PreBind", p.PreBind(w.ctx, state, pod, "node-0"), `Error: guest "Guest" lost the pod's state before PreBind, to a fault in another call: `+fault.Message())
 	p.Unreserve(w.ctx, state, pod, "node-0")
 
 	// The other workers of a cycle that has failed do not each start an instance.
@@ -75,6 +87,7 @@ func TestSDKGuestFails(t *testing.T) {
 		t.Errorf("one cycle had %d faults", n)
 	}
 
+	w.wantRecovery(p)
 	check(t, p.Close())
 	wantStatus(t, "after Close", w.callAt(p, "Filter", newPod("p")), "Error: the wasm plugin is closed")
 }

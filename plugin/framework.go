@@ -14,7 +14,7 @@ import (
 )
 
 // This file has the framework's interfaces. Where the guest does not implement
-// a point, each gives the answer that changes nothing.
+// a point, or has failed and is ignorable, each gives the answer that changes nothing.
 
 var _ fwk.SignPlugin = (*Plugin)(nil)
 
@@ -23,7 +23,10 @@ func (p *Plugin) PreEnqueue(ctx context.Context, pod *v1.Pod) *fwk.Status {
 	if p.sdk == nil || !p.ops.Has(abi.PreEnqueue) {
 		return nil
 	}
-	return p.sdk.PreEnqueue(ctx, pod)
+	if p.ignorable && p.guest.Backoff().Check() != nil {
+		return nil
+	}
+	return p.orAbsent(p.sdk.PreEnqueue(ctx, pod), fwk.Success)
 }
 
 // EventsToRegister implements fwk.EnqueueExtensions. A guest that can reject pods
@@ -42,7 +45,9 @@ func (p *Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, 
 func (p *Plugin) SignPod(ctx context.Context, pod *v1.Pod) ([]fwk.SignFragment, *fwk.Status) {
 	switch {
 	case p.sdk != nil && p.ops.Has(abi.SignPod):
-		return p.sdk.SignPod(ctx, pod)
+		fragments, status := p.sdk.SignPod(ctx, pod)
+		// The guest may still filter the pod, so that must not be batched with others.
+		return fragments, p.orAbsent(status, fwk.Unschedulable)
 	case p.ops&signed != 0:
 		return nil, fwk.NewStatus(fwk.Unschedulable, "the guest does not sign pods")
 	}
@@ -54,7 +59,7 @@ func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 	if p.ops&(abi.Choosing|abi.Binding) != 0 {
 		result, status = p.guest.PreFilter(ctx, state, pod, nodes)
 	}
-	if status.IsSuccess() && p.ops&(1<<abi.PreFilter|filtering) == 0 {
+	if p.ignores(status) || status.IsSuccess() && p.ops&(1<<abi.PreFilter|filtering) == 0 {
 		return nil, fwk.NewStatus(fwk.Skip)
 	}
 	return result, status
@@ -83,22 +88,38 @@ func (e extensions) changePods(ctx context.Context, op abi.Op, state fwk.CycleSt
 	if !e.p.ops.Has(op) {
 		return nil
 	}
-	return e.p.guest.ChangePods(ctx, op, state, pod, other.GetPod(), node)
+	return e.p.orAbsent(e.p.guest.ChangePods(ctx, op, state, pod, other.GetPod(), node), fwk.Success)
 }
 
-func (e extensions) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
-	return e.p.guest.NormalizeScore(ctx, state, pod, scores)
+func (e extensions) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, scores fwk.NodeScoreList) (status *fwk.Status) {
+	if e.p.ops.Has(abi.NormalizeScore) {
+		status = e.p.guest.NormalizeScore(ctx, state, pod, scores)
+	} else {
+		status = fwk.AsStatus(e.p.guest.Fault(state))
+	}
+	if !e.p.ignores(status) {
+		return status
+	}
+	// The nodes that were scored before the fault must not be ahead of the others.
+	for i := range scores {
+		scores[i].Score = 0
+	}
+	return nil
 }
 
 // Filter implements fwk.FilterPlugin.
-func (p *Plugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+func (p *Plugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (status *fwk.Status) {
 	switch {
 	case !p.ops.Has(abi.Filter):
-		return nil
 	case p.sdk != nil: // A direct call, as this runs for every node.
-		return p.sdk.Filter(ctx, state, pod, node)
+		status = p.sdk.Filter(ctx, state, pod, node)
+	default:
+		status = p.guest.Filter(ctx, state, pod, node)
 	}
-	return p.guest.Filter(ctx, state, pod, node)
+	if p.ignores(status) {
+		return nil
+	}
+	return status
 }
 
 // PostFilter implements fwk.PostFilterPlugin.
@@ -107,7 +128,8 @@ func (p *Plugin) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.P
 		result, status := p.guest.PostFilter(ctx, state, pod, statuses)
 		// An upstream guest that exports the function without implementing it answers Success
 		// with no result. Passing that on would keep DefaultPreemption from running.
-		if p.sdk != nil || result != nil || !status.IsSuccess() {
+		answered := p.sdk != nil || result != nil || !status.IsSuccess()
+		if answered && !p.ignores(status) {
 			return result, status
 		}
 	}
@@ -119,23 +141,27 @@ func (p *Plugin) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod
 	if p.ops&(1<<abi.PreScore|scoring) == 0 {
 		return fwk.NewStatus(fwk.Skip)
 	}
-	return p.guest.PreScore(ctx, state, pod, nodes)
+	return p.orAbsent(p.guest.PreScore(ctx, state, pod, nodes), fwk.Skip)
 }
 
 // Score implements fwk.ScorePlugin.
-func (p *Plugin) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
+func (p *Plugin) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (score int64, status *fwk.Status) {
 	switch {
 	case !p.ops.Has(abi.Score):
-		return 0, nil
 	case p.sdk != nil:
-		return p.sdk.Score(ctx, state, pod, node)
+		score, status = p.sdk.Score(ctx, state, pod, node)
+	default:
+		score, status = p.guest.Score(ctx, state, pod, node)
 	}
-	return p.guest.Score(ctx, state, pod, node)
+	if p.ignores(status) {
+		return 0, nil
+	}
+	return score, status
 }
 
 // ScoreExtensions implements fwk.ScorePlugin.
 func (p *Plugin) ScoreExtensions() fwk.ScoreExtensions {
-	if !p.ops.Has(abi.NormalizeScore) {
+	if !p.ops.Has(abi.NormalizeScore) && !p.ignorable {
 		return nil
 	}
 	return extensions{p}
@@ -147,7 +173,7 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 		return nil
 	}
 	status, _, _ := p.guest.AtNode(ctx, abi.Reserve, state, pod, node)
-	return status
+	return p.orAbsent(status, fwk.Success)
 }
 
 // Unreserve implements fwk.ReservePlugin.
@@ -161,7 +187,7 @@ func (p *Plugin) Permit(ctx context.Context, state fwk.CycleState, pod *v1.Pod, 
 		return nil, 0
 	}
 	status, timeout, _ := p.guest.AtNode(ctx, abi.Permit, state, pod, node)
-	return status, timeout
+	return p.orAbsent(status, fwk.Success), timeout
 }
 
 // PreBindPreFlight implements fwk.PreBindPlugin.
@@ -175,7 +201,7 @@ func (p *Plugin) PreBindPreFlight(ctx context.Context, state fwk.CycleState, pod
 		return nil, nil
 	}
 	status, _, parallel := p.guest.AtNode(ctx, abi.PreBindPreFlight, state, pod, node)
-	return &fwk.PreBindPreFlightResult{AllowParallel: parallel}, status
+	return &fwk.PreBindPreFlightResult{AllowParallel: parallel || p.ignores(status)}, p.orAbsent(status, fwk.Skip)
 }
 
 // PreBind implements fwk.PreBindPlugin.
@@ -184,7 +210,7 @@ func (p *Plugin) PreBind(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 		return nil
 	}
 	status, _, _ := p.guest.AtNode(ctx, abi.PreBind, state, pod, node)
-	return status
+	return p.orAbsent(status, fwk.Success)
 }
 
 // Bind implements fwk.BindPlugin.
@@ -193,7 +219,7 @@ func (p *Plugin) Bind(ctx context.Context, state fwk.CycleState, pod *v1.Pod, no
 		return fwk.NewStatus(fwk.Skip)
 	}
 	status, _, _ := p.guest.AtNode(ctx, abi.Bind, state, pod, node)
-	return status
+	return p.orAbsent(status, fwk.Skip)
 }
 
 // PostBind implements fwk.PostBindPlugin.
@@ -206,7 +232,7 @@ func (p *Plugin) endBinding(ctx context.Context, op abi.Op, state fwk.CycleState
 	if p.ops&abi.Binding == 0 {
 		return
 	}
-	if status, _, _ := p.guest.AtNode(ctx, op, state, pod, node); status.IsError() {
+	if status, _, _ := p.guest.AtNode(ctx, op, state, pod, node); status.IsError() && !p.ignores(status) {
 		klog.FromContext(ctx).Error(status.AsError(), "The guest missed the end of a binding", "plugin", p.name, "point", op.String(), "pod", klog.KObj(pod))
 	}
 }

@@ -66,6 +66,14 @@ func TestATightLimitLetsAFreshInstanceWarmUp(t *testing.T) {
 	}
 }
 
+// Only parts that are new to a call earn it more time.
+func TestAGuestThatFetchesTheSamePodsWithoutEndIsStopped(t *testing.T) {
+	w := newWorld(t, newNodes(1)...)
+	w.handle.AddWaitingPod(newPod("waiting"), nil)
+	p := w.load(withTimeout(probeGuest(), 10*time.Millisecond))
+	wantFault(t, p, "PreEnqueue", func() *fwk.Status { return p.PreEnqueue(w.ctx, newPod("p", "PreEnqueue", "refetch")) }, "longer than callTimeout, 10ms")
+}
+
 func TestOnlyAnExplicitZeroTurnsCountingOff(t *testing.T) {
 	w := newWorld(t)
 	path := assemble(t, nil, "", passes)

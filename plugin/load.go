@@ -101,7 +101,8 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 func (p *Plugin) compile(ctx context.Context, code []byte, args Args) (err error) {
 	config := sandbox.Config{
 		Name: p.name, Args: args.Args, GuestConfig: args.GuestConfig, LogSeverity: args.LogSeverity,
-		MaxMemoryMiB: uint32(args.MaxMemoryMiB), CacheDir: args.CompilationCacheDir, Metered: ctx.Value(meterKey{}) != nil,
+		MaxMemoryMiB: uint32(args.MaxMemoryMiB), MaxTotalMemoryMiB: uint32(args.MaxTotalMemoryMiB),
+		CacheDir: args.CompilationCacheDir, Metered: ctx.Value(meterKey{}) != nil,
 	}
 	if args.CallTimeout.Duration != NoCallTimeout {
 		config.CallTimeout = args.CallTimeout.Duration
@@ -138,6 +139,7 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 		return err
 	}
 	p.ops = p.guest.Implements()
+	p.ignorable = args.Ignorable
 	p.info.StartupTime = time.Since(began)
 	p.info.LinearMemory = uint64(p.module.LinearMemory.Load())
 	p.info.ExtensionPoints = point.Names(p.ops)
@@ -154,6 +156,9 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 
 // leaves returns the texts of the errors that were joined into err.
 func leaves(err error) (texts []string) {
+	if fault, ok := errors.AsType[*sandbox.Fault](err); ok {
+		return []string{fault.Details()}
+	}
 	var joined interface{ Unwrap() []error }
 	if !errors.As(err, &joined) {
 		return []string{err.Error()}

@@ -85,6 +85,7 @@ func TestFactoryChecksItsArgs(t *testing.T) {
 		`callTimeout: -1s`:          "callTimeout is -1s",
 		`logSeverity: 4`:            "logSeverity is 4",
 		`maxMemoryMiB: 5000`:        "maxMemoryMiB is 5000",
+		`maxTotalMemoryMiB: 100`:    "maxTotalMemoryMiB is 100; it must be at least maxMemoryMiB, 512",
 		`maxInstances: -1`:          "maxInstances is -1",
 		`guestSHA256: abc`:          "64 hex digits",
 		`extensionPoints: [filter]`: `"filter" is not an extension point; there are PreEnqueue, PreFilter, Filter,`,

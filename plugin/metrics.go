@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"maps"
 	"sync"
 
 	"k8s.io/component-base/metrics"
@@ -16,8 +17,9 @@ var (
 	guestInfoDesc = newDesc("guest_info", "The guest that a wasm plugin runs. The value is 1.", "sha256", "interface")
 	callsDesc     = newDesc("calls_total", "Calls into the guest, by extension point. An SDK guest filters or scores many nodes in one call.", "extension_point")
 	callTimeDesc  = newDesc("call_seconds_total", "Time spent in calls into the guest, by extension point.", "extension_point")
-	faultsDesc    = newDesc("faults_total", "Instances of the guest that failed and were discarded, by cause.", "cause")
+	faultsDesc    = newDesc("faults_total", "Faults of the guest, by cause.", "cause")
 	restartsDesc  = newDesc("instance_restarts_total", "Instances of the guest that were started to replace a failed one.")
+	backoffDesc   = newDesc("backoff_seconds", "The delay before a guest that keeps failing is restarted. It is 0 for a guest in good health.")
 	instancesDesc = newDesc("instances", "Instances of the guest that are alive.")
 	memoryDesc    = newDesc("linear_memory_bytes", "Linear memory of all the guest's instances.")
 )
@@ -54,9 +56,16 @@ func (c *collector) remove(p *Plugin) {
 	delete(c.profiles, p)
 }
 
+// list returns the open plugins, each with the name of its profile.
+func (c *collector) list() map[*Plugin]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.profiles)
+}
+
 // DescribeWithStability implements metrics.StableCollector.
 func (c *collector) DescribeWithStability(descs chan<- *metrics.Desc) {
-	for _, desc := range []*metrics.Desc{guestInfoDesc, callsDesc, callTimeDesc, faultsDesc, restartsDesc, instancesDesc, memoryDesc} {
+	for _, desc := range []*metrics.Desc{guestInfoDesc, callsDesc, callTimeDesc, faultsDesc, restartsDesc, backoffDesc, instancesDesc, memoryDesc} {
 		descs <- desc
 	}
 }
@@ -79,10 +88,8 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 
 // read adds up plugins with the same name and profile, which a process with two schedulers can have.
 func (c *collector) read() map[series]float64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	values := map[series]float64{}
-	for p, profile := range c.profiles {
+	for p, profile := range c.list() {
 		add := func(desc *metrics.Desc, kind metrics.ValueType, value float64, labels ...string) {
 			s := series{desc: desc, kind: kind, labels: [4]string{profile, p.name}}
 			s.labelCount = 2 + copy(s.labels[2:], labels)
@@ -97,6 +104,8 @@ func (c *collector) read() map[series]float64 {
 			add(faultsDesc, metrics.CounterValue, float64(p.module.FaultsByCause[cause].Load()), cause.String())
 		}
 		add(restartsDesc, metrics.CounterValue, float64(p.guest.Totals().Restarts.Load()))
+		delay, _ := p.guest.Backoff().Failing()
+		add(backoffDesc, metrics.GaugeValue, delay.Seconds())
 		add(instancesDesc, metrics.GaugeValue, float64(p.module.Instances.Load()))
 		add(memoryDesc, metrics.GaugeValue, float64(p.module.LinearMemory.Load()))
 	}

@@ -55,11 +55,12 @@ func TestMetricsOfAnSDKGuest(t *testing.T) {
 	args := argsFor(probeGuest(), "")
 	args.MaxMemoryMiB = 32
 	p := w.load(args)
-	for _, order := range []string{"", "panic", "panic", "exit", "hoard", "7", ""} {
+	for _, order := range []string{"panic", "panic", "exit", "hoard", "7"} {
 		w.callAt(p, "Permit", newPod("p", "Permit", order))
+		w.wantRecovery(p)
 	}
 	wantMetrics(t, map[string]float64{"guest_info sdk " + hashOf(probeGuest()): 1,
-		"calls_total PreFilter": 7, "calls_total Permit": 7, "calls_total Score": 0, "calls_total QueueingHint": 0, "call_seconds_total Score": 0,
+		"backoff_seconds": 0, "calls_total PreFilter": 10, "calls_total Permit": 5, "calls_total Score": 0, "calls_total QueueingHint": 0, "call_seconds_total Score": 0,
 		"faults_total panic": 2, "faults_total exit": 1, "faults_total memory": 1, "faults_total protocol": 1, "faults_total timeout": 0,
 		"instance_restarts_total": 5, "instances": 1, "linear_memory_bytes": float64(p.Stats().LinearMemory)})
 	check(t, p.Close())

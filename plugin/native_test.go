@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -24,6 +25,8 @@ type nativeRules struct {
 	sdk.Handle // The methods that the rules do not call.
 	handle     fwk.Handle
 	rules      *rules.Plugin
+	// failures counts the calls in which the guest would have failed.
+	failures atomic.Uint64
 	// pods and nodes are conversions of objects that never change, by the object's address.
 	pods, nodes sync.Map
 	// postFiltering is the running PostFilter call.
@@ -36,9 +39,15 @@ type nativeRules struct {
 
 func newNativeRules(handle fwk.Handle) *nativeRules {
 	n := &nativeRules{handle: handle}
-	n.rules = rules.New(n)
+	n.rules = rules.New(n, func() *sdk.Status {
+		n.failures.Add(1)
+		return sdk.NewStatus(sdk.Error, nativeFailure)
+	})
 	return n
 }
+
+// nativeFailure is the reason of the status that stands for a fault.
+const nativeFailure = "the guest would fail here"
 
 const nativeKey fwk.StateKey = "nativeRules"
 

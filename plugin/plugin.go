@@ -8,15 +8,15 @@
 //	app.NewSchedulerCommand(app.WithPlugin("Mine", plugin.Factory("Mine")))
 //
 // The plugin has every extension point, and passes at those that the guest does
-// not implement. A guest that fails gives its pod an Error status and is
-// replaced by a fresh instance. Each open plugin reports scheduler_wasm_* metrics
-// to the registry that the scheduler serves at /metrics.
+// not implement. A guest that fails gives its pod an Error status, unless it is
+// [Args.Ignorable], and is replaced by a fresh instance. Each open plugin reports
+// scheduler_wasm_* metrics to the registry that the scheduler serves at /metrics,
+// and [CheckHealth] tells whether a guest keeps failing.
 package plugin
 
 import (
 	"context"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
@@ -28,6 +28,7 @@ import (
 
 	"github.com/schedbench/schedbench/guests/abi"
 	"github.com/schedbench/schedbench/internal/redact"
+	"github.com/schedbench/schedbench/plugin/internal/backoff"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
@@ -42,6 +43,8 @@ type guest interface {
 	Events() (events []fwk.ClusterEventWithHint, named bool)
 	Allocated() (bytes uint64, known bool)
 	Totals() *callstats.Totals
+	Backoff() *backoff.Backoff
+	Fault(fwk.CycleState) error
 	Close()
 
 	PreFilter(context.Context, fwk.CycleState, *v1.Pod, []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status)
@@ -63,6 +66,7 @@ type Plugin struct {
 	// ops are the calls that the guest takes, and stubs those of them that are known to do nothing.
 	ops, stubs abi.Ops
 	guest      guest
+	ignorable  bool
 	// sdk is guest again if that is built on the SDK, which has PreEnqueue and SignPod too.
 	sdk *sdkhost.Guest
 	// postFilterPlugins returns how many PostFilter plugins the profile has.
@@ -94,7 +98,8 @@ func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
 	}
 	logger = logger.WithValues("profile", profile, "plugin", p.name)
 	logger.Info("Loaded a wasm guest", "guestURL", redact.URLs(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
-		"extensionPoints", p.info.ExtensionPoints, "callTimeout", callTimeout, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances)
+		"extensionPoints", p.info.ExtensionPoints, "callTimeout", callTimeout, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances,
+		"ignorable", args.Ignorable)
 	for _, warning := range p.info.Warnings() {
 		logger.Info(warning, "severity", "warning")
 	}
@@ -113,35 +118,6 @@ func Factory(name string) frameworkruntime.PluginFactory {
 		}
 		return p.ForFramework(), nil
 	}
-}
-
-// unsigned is a [Plugin] without SignPod.
-type unsigned interface {
-	fwk.PreEnqueuePlugin
-	fwk.EnqueueExtensions
-	fwk.PreFilterPlugin
-	fwk.FilterPlugin
-	fwk.PostFilterPlugin
-	fwk.PreScorePlugin
-	fwk.ScorePlugin
-	fwk.ReservePlugin
-	fwk.PermitPlugin
-	fwk.PreBindPlugin
-	fwk.BindPlugin
-	fwk.PostBindPlugin
-	io.Closer
-	LockHeld() time.Duration
-	LastFault() string
-}
-
-// ForFramework returns the value for a factory to hand to the framework. That is p,
-// but without the method SignPod if the guest filters or scores and does not sign. The
-// framework then turns opportunistic batching off once, and does not ask for every pod.
-func (p *Plugin) ForFramework() fwk.Plugin {
-	if p.ops&signed != 0 && !p.ops.Has(abi.SignPod) {
-		return &struct{ unsigned }{p}
-	}
-	return p
 }
 
 // Name returns the plugin's name in the profile.

@@ -1,9 +1,11 @@
 package plugin_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	fwk "k8s.io/kube-scheduler/framework"
@@ -24,7 +26,7 @@ func TestRustGuestFails(t *testing.T) {
 	fails := func(point, order, cause string, annotations ...string) {
 		t.Helper()
 		wantFault(t, p, point, func() *fwk.Status { return w.callAt(p, point, newPod("p", append(annotations, point, order)...)) }, cause)
-		wantStatus(t, "the next pod", w.callAt(p, "Score", newPod("next")), "Success")
+		w.wantRecovery(p)
 	}
 	for _, point := range pointsWithStatus {
 		fails(point, "panic", point+": panic: as asked, at testdata/probe/src/orders.rs:")
@@ -40,6 +42,14 @@ func TestRustGuestFails(t *testing.T) {
 	args.GuestConfig = "refuse"
 	_, err := plugin.New(w.ctx, "Guest", args, w.handle)
 	wantError(t, err, "failed in start-up: no such setting")
+}
+
+func TestRustGuestHasAClock(t *testing.T) {
+	w := newWorld(t, newNodes(1)...)
+	p := w.load(argsFor(testguest.Rust(t, "probe"), ""))
+	synctest.Test(t, func(t *testing.T) { // Its wall clock stands still. The guest first waits for the other clock to move.
+		wantStatus(t, "the time", p.PreEnqueue(w.ctx, newPod("p", "PreEnqueue", "time")), fmt.Sprint("Unschedulable: ", time.Now().Unix()))
+	})
 }
 
 func TestRustGuestLogs(t *testing.T) {

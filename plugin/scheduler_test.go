@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
-	fwk "k8s.io/kube-scheduler/framework"
+	configv1 "k8s.io/kube-scheduler/config/v1"
+
+	"github.com/schedbench/schedbench/plugin"
 )
 
 func TestSchedulerCallsEveryPointAndUnreservesAfterAFailedBind(t *testing.T) {
@@ -50,11 +52,7 @@ func testSchedulerRunsAGang(t *testing.T, probe string) {
 		return newPod(name, append(more, "gang", name[:1], "size", "3", "trace", "yes")...)
 	}
 	c.create(member("a1"), member("b1"), member("a2"), member("b2"))
-	c.await("four waiting pods", func() bool {
-		waiting := 0
-		c.scheduler.Profiles[v1.DefaultSchedulerName].IterateOverWaitingPods(func(fwk.WaitingPod) { waiting++ })
-		return waiting == 4
-	})
+	c.await("four waiting pods", func() bool { return len(c.waitingPods()) == 4 })
 	c.create(member("a3"))
 	for _, name := range []string{"a1", "a2", "a3"} {
 		c.awaitBound(name)
@@ -116,5 +114,21 @@ func TestSchedulerRunsAnUpstreamGuest(t *testing.T) {
 	}
 	for i := range 20 {
 		c.awaitBound(fmt.Sprint("pod-", i))
+	}
+}
+
+// The scheduler stops at the first feasible node only if the profile has no scorer.
+func TestAGuestWithoutScoreIsNoScorer(t *testing.T) {
+	for name, args := range map[string]plugin.Args{"signed": argsFor(builtIn("NodeUnschedulable"), ""), "unsigned": argsFor(probeGuest(), "unsigned")} {
+		profile, registry := guestProfile(map[string]plugin.Args{"Guest": args}, "Guest")
+		profile.Plugins.MultiPoint.Enabled = append(profile.Plugins.MultiPoint.Enabled, configv1.Plugin{Name: "PrioritySort"}, configv1.Plugin{Name: "DefaultBinder"})
+		profile.Plugins.MultiPoint.Disabled = []configv1.Plugin{{Name: "*"}}
+		c := startCluster(t, profile, registry, labelledNodes(3, noLabels)...)
+		scheduling := c.scheduler.Profiles[v1.DefaultSchedulerName]
+		if scheduling.HasScorePlugins() || !scheduling.HasFilterPlugins() {
+			t.Errorf("with a %s guest the profile has the plugins %+v", name, scheduling.ListPlugins())
+		}
+		c.create(newPod("p"))
+		c.awaitBound("p")
 	}
 }

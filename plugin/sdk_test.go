@@ -375,5 +375,5 @@ func TestSDKGuestLogsAndHasNoSurroundings(t *testing.T) {
 	if want := "INFO loud plugin=\"Guest\" severity=\"warning\" pod=\"p\"\n"; afterLoad(log()) != want {
 		t.Errorf("the log is %q, want %q", log(), want)
 	}
-	wantStatus(t, "arguments, environment, and whether it has no files", w.callAt(p, "Filter", newPod("p", "Filter", "surroundings")), "Unschedulable: probe -v, 0, true")
+	wantStatus(t, "arguments, environment, and whether it has no files", w.callAt(p, "Filter", newPod("p", "Filter", "surroundings")), "Unschedulable: probe -v, GOMEMLIMIT=456340265, true")
 }

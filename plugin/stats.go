@@ -25,7 +25,8 @@ type Stats struct {
 	// GotAnnotations is set if the guest has asked for the annotations of a pod or a node, or for a
 	// whole one. It is always set for a guest on the upstream interface, which has only whole ones.
 	GotAnnotations bool
-	// Faults counts the instances that failed, and LastFault is the latest error.
+	// Faults counts the guest's faults, also those that [Args.Ignorable] has kept from
+	// their pods. LastFault describes the latest, with the start of what the guest printed.
 	Faults    uint64
 	LastFault string
 }

@@ -47,6 +47,7 @@ type Op uint32
 // Each Op's own arguments → its reply. The reply to Filter and Score ends with a
 // list of statuses. Before it, the status indexes are a string of one u32 for
 // each node: 0 for success, or else an index into that list, counting from 1.
+// A guest declines a Filter of several nodes with an empty string and an empty list.
 const (
 	Init             Op = 0  // configuration, lowest severity → status, Ops, list of (resource, actions, has a hint)
 	Clone            Op = 1  // the new cycle → nothing
@@ -149,6 +150,9 @@ const (
 	ServiceSelectors   Request = 16 // namespace → list of selectors, one for each Service that has one
 	ControllerSelector Request = 17 // pod → the selector of its ReplicaSet, StatefulSet or ReplicationController, if any
 	HasDeviceClass     Request = 18 // name of an extended resource → whether a DeviceClass provides it
+	AskAgain           Request = 19 // int nanoseconds → ; during PreBind or Bind, whose reply Wait then has the call made again after that time
+	// Try makes another request, whose refusal then does not end the call. The request's number comes last.
+	Try Request = 20 // that request's arguments, one byte with its number → its reply, one byte for whether it was answered
 )
 
 // Part is a piece of an object or a NodeInfo that is sent on its own, or a mask of them.

@@ -104,7 +104,8 @@ func replay(t *testing.T, file string) {
 	numbers := readGolden[numbers](t, "numbers.json")
 	host := &scriptedHost{requests: numbers["Request"], asked: map[string]bool{}}
 	guest := host.start(t, echo)
-	covered := map[string]bool{"Allocated": true, "LiveHeap": true, "Collector": true} // Their replies depend on the guest's runtime.
+	// These depend on the guest's runtime.
+	covered := map[string]bool{"Allocated": true, "LiveHeap": true, "Collector": true, "Try": true}
 	for _, call := range golden.Calls {
 		host.answers = slices.Concat(call.Answers, golden.Answers)
 		clear(host.asked)

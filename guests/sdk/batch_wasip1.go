@@ -59,11 +59,17 @@ func serveBatch(op abi.Op, state *CycleState, pod *Pod, nodes []*NodeInfo) {
 	b.statuses = b.statuses[:0]
 	b.last = nil
 	b.lastIndex = 0
+	b.scores = b.scores[:0]
 	b.statusIndexes = zeroed(b.statusIndexes, len(nodes))
-	if op == abi.Filter {
-		b.scores = b.scores[:0]
+	switch {
+	case op == abi.Filter && len(nodes) > 1:
+		if !filterOrRecover(state, pod, b) {
+			b.statusIndexes = b.statusIndexes[:0] // A reply with no answers declines the batch.
+			b.statuses = b.statuses[:0]
+		}
+	case op == abi.Filter:
 		filter.FilterBatch(state, pod, b)
-	} else {
+	default:
 		b.scores = zeroed(b.scores, len(nodes))
 		if status := scorer.ScoreBatch(state, pod, b); !status.IsSuccess() {
 			for i := range nodes {
@@ -77,6 +83,20 @@ func serveBatch(op abi.Op, state *CycleState, pod *Pod, nodes []*NodeInfo) {
 	for _, status := range b.statuses {
 		writeStatus(status)
 	}
+}
+
+// filterOrRecover reports false if the plugin panics. It may do so only on a node that an earlier filter
+// rejects, and that a compiled plugin would never see. The host then sends each node that
+// the scheduler does ask about on its own, and a panic on one of those is a fault.
+func filterOrRecover(state *CycleState, pod *Pod, b *Batch) (finished bool) {
+	defer func() {
+		if !finished {
+			_ = recover()
+			query.Reset()
+		}
+	}()
+	filter.FilterBatch(state, pod, b)
+	return true
 }
 
 func zeroed[T uint32 | int64](buffer []T, n int) []T {

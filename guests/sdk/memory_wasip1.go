@@ -13,8 +13,10 @@ import (
 var (
 	inbox []byte
 	// query and answer are a request to the host and its reply.
-	query  abi.Encoder
+	query  = abi.Encoder{Buf: make([]byte, 0, 4096)}
 	answer = make([]byte, 4096)
+	// rereading is set while a reply that did not fit waits at the host, where the next would replace it.
+	rereading bool
 )
 
 // writeBarrier is the runtime's, which keeps it open to linkname (go.dev/issue/67401).
@@ -37,6 +39,7 @@ func growInbox(size uint32) unsafe.Pointer {
 //go:wasmexport schedbench_v1_call
 func call(op, length uint32) uint64 {
 	serve(abi.Op(op), inbox[:length])
+	runGoroutines()
 	if writeBarrier.enabled {
 		// The collector is marking, which slows every write of a pointer many times over. With one thread and no
 		// preemption, its worker runs only when given a turn; without that, a guest is marking for half its life.
@@ -47,13 +50,25 @@ func call(op, length uint32) uint64 {
 
 // send makes a request of what is in query. The reply lasts until the next one.
 func send(request abi.Request) []byte {
+	if hasGoroutines() {
+		return sendAmongGoroutines(request)
+	}
 	message := query.Buf
 	query.Reset()
-	buffer := answer // A call made meanwhile may replace answer.
-	n := hostRequest(uint32(request), unsafe.Pointer(unsafe.SliceData(message)), uint32(len(message)), unsafe.Pointer(&buffer[0]), uint32(len(buffer)))
-	if int(n) > len(buffer) {
-		buffer = make([]byte, 2*int(n))
-		answer = buffer
+	reply := exchange(request, message, answer)
+	if cap(reply) > len(answer) {
+		answer = reply[:cap(reply)]
+	}
+	return reply
+}
+
+// exchange makes a request, and returns the reply in buffer, or in a new one if it does not fit.
+func exchange(request abi.Request, message, buffer []byte) []byte {
+	n := int(hostRequest(uint32(request), unsafe.Pointer(unsafe.SliceData(message)), uint32(len(message)), unsafe.Pointer(unsafe.SliceData(buffer)), uint32(len(buffer))))
+	if n > len(buffer) {
+		rereading = true
+		buffer = make([]byte, 2*n)
+		rereading = false
 		hostReread(unsafe.Pointer(&buffer[0]))
 	}
 	return buffer[:n]

@@ -13,7 +13,10 @@ import (
 func register(func([]byte, Handle) (any, error)) {}
 
 // newStatus shares nothing, since tests can run in parallel.
-func newStatus(code Code, reasons []string) *Status { return &Status{code, reasons} }
+func newStatus(code Code, reasons []string) *Status { return &Status{code: code, reasons: reasons} }
+
+// limitKept keeps everything, since a test's objects are few.
+func limitKept(*Object) {}
 
 func fetchProto(id uint64) []byte       { panic(noHost(id, abi.Proto)) }
 func (p *Pod) fetch(part abi.Part)      { panic(noHost(p.id, part)) }

@@ -12,26 +12,6 @@ type Object struct {
 	// missing are the parts not yet fetched. An object made by a test has them all.
 	missing abi.Part
 	proto   []byte
-	decoded any
-}
-
-// Decode returns the object as its real Kubernetes type, such as v1.Pod. It
-// decodes once and keeps the result. Package k8s has shorthands for pods and nodes.
-func Decode[T any, P interface {
-	*T
-	Unmarshal([]byte) error
-}](o *Object) (P, error) {
-	if typed, ok := o.decoded.(P); ok {
-		return typed, nil
-	}
-	encoded := o.proto
-	if o.missing&abi.Proto != 0 {
-		encoded = fetchProto(o.id)
-	}
-	typed := P(new(T))
-	if err := typed.Unmarshal(encoded); err != nil {
-		return nil, err
-	}
-	o.decoded = typed
-	return typed, nil
+	// decoded is nil until the object is first decoded.
+	decoded *decoded
 }

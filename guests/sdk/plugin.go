@@ -17,6 +17,12 @@
 // One plugin value serves all pods, and its methods never run at the same time.
 // Filter and Score run for many nodes in one go, also for some that the
 // scheduler then does not ask about, so they should have no side effects.
+//
+// A guest runs only while the scheduler is calling it. Goroutines that a method starts run before
+// its call ends, until they finish or block. One that is still blocked then, like a timer's
+// function, goes on during some later call, so it needs a lock for what it shares with the methods.
+// If it reads a pod or a node that is no longer current, it is ended as by runtime.Goexit,
+// and the scheduler logs a fault. No pod pays for that.
 package sdk
 
 import "time"
@@ -121,7 +127,7 @@ type PermitPlugin interface {
 	Permit(state *CycleState, pod *Pod, nodeName string) (status *Status, timeout time.Duration)
 }
 
-// PreBindPlugin runs before a pod is bound.
+// PreBindPlugin runs before a pod is bound. To wait for something, it returns [AskAgain].
 type PreBindPlugin interface {
 	PreBind(state *CycleState, pod *Pod, nodeName string) *Status
 }

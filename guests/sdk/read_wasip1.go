@@ -71,7 +71,7 @@ func readResources(d *abi.Decoder) Resources {
 
 func readStatus(d *abi.Decoder) *Status {
 	if code, reasons := Code(d.Uint()), d.Texts(); code != Success {
-		return &Status{code, reasons}
+		return &Status{code: code, reasons: reasons}
 	}
 	return nil
 }

@@ -205,13 +205,22 @@ func serveBinding(op abi.Op, state *CycleState, pod *Pod, node string) {
 		writeStatus(status)
 		reply.Bool(parallel)
 	case abi.PreBind:
-		writeStatus(plugin.(PreBindPlugin).PreBind(state, pod, node))
+		writeBindingStatus(plugin.(PreBindPlugin).PreBind(state, pod, node))
 	case abi.Bind:
-		writeStatus(plugin.(BindPlugin).Bind(state, pod, node))
+		writeBindingStatus(plugin.(BindPlugin).Bind(state, pod, node))
 	case abi.PostBind:
 		plugin.(PostBindPlugin).PostBind(state, pod, node)
 		writeStatus(nil)
 	}
+}
+
+// writeBindingStatus is writeStatus for the calls that can ask to be made again.
+func writeBindingStatus(status *Status) {
+	if delay := status.Delay(); delay > 0 {
+		query.Int(int64(delay))
+		send(abi.AskAgain)
+	}
+	writeStatus(status)
 }
 
 func writeStatus(status *Status) {

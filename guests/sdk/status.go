@@ -1,5 +1,7 @@
 package sdk
 
+import "time"
+
 // Code is the kind of a [Status], with the scheduling framework's meaning.
 type Code uint32
 
@@ -19,6 +21,8 @@ const (
 type Status struct {
 	code    Code
 	reasons []string
+	// delay is that of [AskAgain], and otherwise 0.
+	delay time.Duration
 }
 
 // NewStatus returns a status, which can be an equal one that it has returned before.
@@ -30,6 +34,19 @@ func AsStatus(err error) *Status {
 		return nil
 	}
 	return NewStatus(Error, err.Error())
+}
+
+// AskAgain is how PreBind and Bind wait. The scheduler goes on with other pods, and calls the method
+// again after the delay, with the same state, for up to 15 minutes in all. Sleeping in a method would
+// stop every pod. The status has the code [Wait], and is only that at other extension points.
+func AskAgain(delay time.Duration) *Status { return &Status{code: Wait, delay: max(delay, 1)} }
+
+// Delay returns the delay of a status from [AskAgain], and 0 for any other.
+func (s *Status) Delay() time.Duration {
+	if s == nil {
+		return 0
+	}
+	return s.delay
 }
 
 // Code returns the status's code.

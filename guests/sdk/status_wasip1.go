@@ -13,7 +13,7 @@ func newStatus(code Code, reasons []string) *Status {
 	}
 	made := &madeStatuses[place%uint(len(madeStatuses))]
 	if s := *made; s == nil || s.code != code || !slices.Equal(s.reasons, reasons) {
-		*made = &Status{code, append([]string(nil), reasons...)} // With a copy, the caller's list can stay on its stack.
+		*made = &Status{code: code, reasons: append([]string(nil), reasons...)} // With a copy, the caller's list can stay on its stack.
 	}
 	return *made
 }

@@ -9,12 +9,24 @@ import (
 	"github.com/schedbench/schedbench/guests/sdk"
 )
 
-// Pod returns the whole pod, which must not be changed, or nil for nil.
+// Pod returns the whole pod, which must not be changed, or nil for nil. Only some thousand
+// pods fit in a guest's memory like that, so read those that run on nodes with [PodField].
 func Pod(pod *sdk.Pod) *v1.Pod {
 	if pod == nil {
 		return nil
 	}
 	return must(sdk.Decode[v1.Pod](&pod.Object))
+}
+
+// PodField returns a function that gives what pick reads from a pod. It decodes each pod
+// once, and keeps only that value. Put it in a package's variable:
+//
+//	var volumesOf = k8s.PodField(func(pod *v1.Pod) []v1.Volume { return pod.Spec.Volumes })
+//
+// A pointer into the pod, such as &pod.Spec, would keep all of it.
+func PodField[V any](pick func(*v1.Pod) V) func(*sdk.Pod) V {
+	field := sdk.NewField(pick)
+	return func(pod *sdk.Pod) V { return must(field.Of(&pod.Object)) }
 }
 
 // Node returns the whole node, which must not be changed, or nil for nil.

@@ -15,13 +15,16 @@ import (
 // A cold instance does work that it then keeps: it starts its runtime, and takes
 // in every node, which is a hundred times a usual call's work. A call gets time
 // beyond the limit for that, called grace. Without it a fresh instance would
-// fail a tight limit, and so would each instance that replaced it.
+// fail a tight limit, and so would each instance that replaced it. A call earns
+// grace for as long as it takes in something new, however large the cluster is.
 const (
-	// MaxGrace is the most grace that a call can have. Start-up has all of it.
+	// MaxGrace is the most grace that a call can have in hand. Start-up begins with all of it.
 	MaxGrace = 5 * time.Second
 	// ItemGrace is the grace for one node, or one part of an object, that the
 	// guest takes in. A Go guest needs about a tenth of it for a node's images.
 	ItemGrace = time.Millisecond
+	// ByteGrace is further grace for each byte of a part, since a whole object takes time to decode.
+	ByteGrace = time.Microsecond
 )
 
 var errTimeout = errors.New("the call's time is up")
@@ -39,8 +42,10 @@ func (i *Instance) timeLeft() time.Duration {
 	if i.timer.started.IsZero() {
 		i.timer.started = now
 	}
-	limit := min(i.module.config.CallTimeout, math.MaxInt64-MaxGrace) + min(i.timer.grace, MaxGrace)
-	return limit - now.Sub(i.timer.started)
+	elapsed := now.Sub(i.timer.started)
+	// Otherwise a call could save up minutes in a large cluster, and then spend them in a loop.
+	i.timer.grace = min(i.timer.grace, elapsed+MaxGrace)
+	return min(i.module.config.CallTimeout, math.MaxInt64-MaxGrace) + (i.timer.grace - elapsed)
 }
 
 func (i *Instance) refuel() uint64 {

@@ -88,15 +88,20 @@ func TestANestedCallDoesNotResetTheOuterOnesTime(t *testing.T) {
 	})
 }
 
-func TestGraceAddsUpToFiveSeconds(t *testing.T) {
+func TestACallCanEarnAnyGraceButSaveOnlyFiveSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := start(t, sandbox.Config{CallTimeout: 10 * time.Millisecond}, assemble("", hostLoop))
 		g.host = func(uint64) {
 			takeAMillisecond(0)
 			g.AddGrace(sandbox.ItemGrace)
 		}
-		_, err := g.run(4000)
+		_, err := g.run(20_000)
 		check(t, err)
+
+		g.host = func(uint64) {
+			g.AddGrace(time.Hour)
+			g.host = takeAMillisecond
+		}
 		wantStopped(t, 5010*time.Millisecond, g.runForever)
 	})
 }

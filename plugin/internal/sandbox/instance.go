@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -14,8 +15,13 @@ import (
 	"github.com/schedbench/schedbench/plugin/internal/rewrite"
 )
 
-// maxQuoted caps both the guest's output and the cause in a fault.
-const maxQuoted = 1024
+const (
+	// maxOutput is how much is kept of what a guest prints during one call.
+	maxOutput = 8 << 10
+	// heapPercent is the share of an instance's memory within which a Go guest's collector is told to
+	// stay. The rest is for its static data, for gaps in the heap, and for garbage made during a collection.
+	heapPercent = 85
+)
 
 // startFunctions are tried in order: a library's, then a command's.
 var startFunctions = []string{"_initialize", "_start"}
@@ -35,6 +41,7 @@ type Instance struct {
 	output output
 	// backing is where memory lies. It is unmapped once nothing refers to it.
 	backing *linearMemory
+	share   *memoryShare
 
 	// timer is the running call's, and initialGrace the grace with which a call begins.
 	timer        callTimer
@@ -56,34 +63,36 @@ type Instance struct {
 type output []byte
 
 func (o *output) Write(p []byte) (int, error) {
-	*o = append(*o, p[:min(len(p), maxQuoted-len(*o))]...)
+	*o = append(*o, p[:min(len(p), maxOutput-len(*o))]...)
 	return len(p), nil
 }
 
 // NewInstance returns an instance that is not yet started. Host functions will get owner.
 func (m *Module) NewInstance(owner any) *Instance {
-	i := &Instance{module: m, owner: owner}
+	i := &Instance{module: m, owner: owner, share: &memoryShare{budget: &m.budget}}
 	i.ctx = context.WithValue(m.ctx, instanceKey{}, i)
 	return i
 }
 
 // Start runs the guest's start-up code. The guest gets clocks, random bytes and
-// its arguments, but no files, network or environment.
+// its arguments, but no files or network. Its environment has only GOMEMLIMIT.
 func (i *Instance) Start() (err error) {
 	config := i.module.config
 	args := config.Args
 	if len(args) == 0 {
 		args = []string{config.Name} // Guests that link klog need an argv[0].
 	}
+	maxMemory := int(config.MaxMemoryMiB) << 20
 	// With wazero's fake clocks, a Go guest's collector never runs.
 	settings := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(args...).
+		WithEnv("GOMEMLIMIT", strconv.Itoa(maxMemory/100*heapPercent)).
 		WithSysWalltime().WithSysNanotime().WithNanosleep(i.sleep).WithRandSource(rand.Reader).
 		WithStdout(&i.output).WithStderr(&i.output)
 	if config.Metered {
 		settings = i.meter.isolate(settings)
 	}
 	i.module.Instances.Add(1)
-	if i.backing, err = reserveMemory(int(config.MaxMemoryMiB) << 20); err != nil {
+	if i.backing, err = reserveMemory(maxMemory, i.share); err != nil {
 		return err
 	}
 	i.timer = callTimer{grace: MaxGrace}
@@ -203,6 +212,7 @@ func (i *Instance) Discard() {
 		return
 	}
 	i.dead = true
+	i.share.release()
 	i.module.Instances.Add(-1)
 	i.module.LinearMemory.Add(-i.memorySize)
 	if i.guest != nil {

@@ -92,5 +92,12 @@ func (m *Module) logOutput(printed []byte) {
 	}
 }
 
+// logFault logs all that is known of a fault, within the guest's share of the log.
+func (m *Module) logFault(fault *Fault, kind Cause, trace, printed string) {
+	if logger := klog.FromContext(m.ctx); m.admitLine(logger, len(fault.summary)+len(trace)+len(printed)) {
+		logger.Error(fault, "A wasm guest failed", "plugin", m.Name(), "cause", kind.String(), "trace", trace, "output", printed)
+	}
+}
+
 // LogSeverity returns the lowest severity that is logged.
 func (m *Module) LogSeverity() int32 { return m.config.LogSeverity }

@@ -18,14 +18,15 @@ import (
 type linearMemory struct {
 	reserved []byte
 	size     uint64
+	share    *memoryShare
 }
 
-func reserveMemory(limit int) (*linearMemory, error) {
+func reserveMemory(limit int, share *memoryShare) (*linearMemory, error) {
 	reserved, err := unix.Mmap(-1, 0, limit, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil, fmt.Errorf("reserving addresses for maxMemoryMiB, %d: %w", limit>>20, err)
 	}
-	m := &linearMemory{reserved: reserved}
+	m := &linearMemory{reserved: reserved, share: share}
 	// The addresses outlast Free, because a call can still be waiting in a host
 	// function, with a view of the memory, when a nested call fails.
 	runtime.AddCleanup(m, func(reserved []byte) { _ = unix.Munmap(reserved) }, reserved)
@@ -37,10 +38,10 @@ func (m *linearMemory) attach(ctx context.Context) context.Context {
 	return experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return m }))
 }
 
-// Reallocate implements [experimental.LinearMemory]. It returns nil if the system has no memory to give.
+// Reallocate implements [experimental.LinearMemory]. It returns nil if the budget or the system has no memory to give.
 func (m *linearMemory) Reallocate(size uint64) []byte {
 	if size > m.size {
-		if unix.Mprotect(m.reserved[m.size:size], unix.PROT_READ|unix.PROT_WRITE) != nil {
+		if !m.share.growTo(int64(size)) || unix.Mprotect(m.reserved[m.size:size], unix.PROT_READ|unix.PROT_WRITE) != nil {
 			return nil
 		}
 		m.size = size

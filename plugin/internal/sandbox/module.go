@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -28,10 +27,6 @@ const (
 	// maxTableEntries is 32 MiB of the host's memory for each instance. A Go
 	// guest has an entry for each function, some 20,000 if it is very large.
 	maxTableEntries = 4 << 20
-	// parallelFromBytes is the size from which a module is compiled on all cores.
-	// wazero's workers are goroutines of its own, where a panic of its compiler ends
-	// the process. A small module is compiled here instead, where that is an error.
-	parallelFromBytes = 1 << 20
 )
 
 // Config is how a guest is run.
@@ -41,9 +36,10 @@ type Config struct {
 	// Args is the guest's argv.
 	Args []string
 	// GuestConfig is the text that the guest can ask for.
-	GuestConfig  string
-	LogSeverity  int32
-	MaxMemoryMiB uint32
+	GuestConfig string
+	LogSeverity int32
+	// MaxMemoryMiB limits each instance, and MaxTotalMemoryMiB, unless it is 0, all together.
+	MaxMemoryMiB, MaxTotalMemoryMiB uint32
 	// CallTimeout is 0 for none, and the guest then counts no fuel.
 	CallTimeout time.Duration
 	// Metered has the guest add what it burns to [Counters.Fuel]. It then has no time limit.
@@ -58,6 +54,7 @@ type Module struct {
 
 	config Config
 	log    *logLimiter
+	budget memoryBudget
 	// ctx has the values of Compile's context, such as a profiler's, and never ends.
 	ctx      context.Context
 	cache    wazero.CompilationCache
@@ -71,6 +68,7 @@ func Compile(ctx context.Context, code []byte, config Config) (*Module, error) {
 		return nil, errors.New("it is not a WebAssembly module; build a Go guest with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared, and a Rust one with cargo build --target wasm32-unknown-unknown")
 	}
 	m := &Module{config: config, log: newLogLimiter(), ctx: context.WithoutCancel(ctx)}
+	m.budget.limit = int64(config.MaxTotalMemoryMiB) << 20
 	settings := wazero.NewRuntimeConfig().
 		WithMemoryLimitPages(config.MaxMemoryMiB * pagesPerMiB).
 		WithDebugInfoEnabled(false)
@@ -89,19 +87,11 @@ func Compile(ctx context.Context, code []byte, config Config) (*Module, error) {
 }
 
 func (m *Module) compile(ctx context.Context, code []byte) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it does not compile: %v", cause)
-		}
-	}()
+	defer recoverAs(&err, "the rewriter")
 	code, err = rewrite.Module(code, rewrite.Options{CountFuel: m.config.CallTimeout > 0, Meter: m.config.Metered, MaxTableEntries: maxTableEntries})
-	if err != nil {
-		return fmt.Errorf("it does not compile: %w", err)
+	if err == nil {
+		m.compiled, err = compileOrRecover(ctx, m.runtime, code)
 	}
-	if len(code) >= parallelFromBytes {
-		ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
-	}
-	m.compiled, err = m.runtime.CompileModule(ctx, code)
 	switch {
 	case err == nil:
 		return nil
@@ -111,6 +101,20 @@ func (m *Module) compile(ctx context.Context, code []byte) (err error) {
 		return fmt.Errorf("the compilation cache is damaged; delete %s: %w", m.config.CacheDir, err)
 	}
 	return fmt.Errorf("it does not compile: %w", err)
+}
+
+// compileOrRecover turns a panic of wazero's compiler into an error. That takes compiling on
+// this goroutine alone: on one of wazero's own workers, a panic would end the process.
+func compileOrRecover(ctx context.Context, runtime wazero.Runtime, code []byte) (_ wazero.CompiledModule, err error) {
+	defer recoverAs(&err, "the compiler")
+	return runtime.CompileModule(experimental.WithCompilationWorkers(ctx, 1), code)
+}
+
+// recoverAs, when deferred, turns a panic into an error.
+func recoverAs(err *error, who string) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s panicked: %v", who, cause)
+	}
 }
 
 // Close frees the module and its instances, none of which may be running.

@@ -124,11 +124,51 @@ func TestAFaultSaysWhatHappened(t *testing.T) {
 		g := start(t, sandbox.Config{CallTimeout: time.Minute}, assemble(data, w.Code(printIt, c.code)))
 		g.host = func(address uint64) { g.MustRead(address, 2) }
 		_, err := g.run(0)
-		wantError(t, err, c.want)
-		if m := g.module; !g.Dead() || m.Faults.Load() != 1 || *m.LastFault.Load() != err.Error() || m.Instances.Load() != 0 || m.LinearMemory.Load() != 0 {
+		details := *g.module.LastFault.Load()
+		if !strings.Contains(details, c.want) || !strings.HasPrefix(details, err.Error()) {
+			t.Errorf("the fault is %q with the details %q, which should have %q", err, details, c.want)
+		}
+		if m := g.module; !g.Dead() || m.Faults.Load() != 1 || m.Instances.Load() != 0 || m.LinearMemory.Load() != 0 {
 			t.Errorf("after %v the instance is alive, or the counters are wrong", err)
 		}
 	}
+}
+
+func TestAFaultIsOneLineAndTheLogHasTheRest(t *testing.T) {
+	for printed, want := range map[string]string{
+		"": "wasm error: unreachable",
+		"panic: a\x1b[2J\rb\nmore\n\t/m/mine.go:3 +0x1\n":               "panic: a [2J b, at /m/mine.go:3",
+		"panic: " + strings.Repeat("x", 3000) + "\n\t/m/mine.go:3 +0x1": "panic: " + strings.Repeat("x", 143) + ", at /m/mine.go:3",
+	} {
+		var log strings.Builder
+		data, printIt := printing(printed)
+		g := newGuest(load(logTo(t, &log), t, sandbox.Config{}, assemble(data, w.Code(printIt, w.Unreachable))), nil)
+		check(t, g.Start())
+		if _, err := g.run(0); err.Error() != `guest "Guest" failed in run: `+want {
+			t.Errorf("got %q, want %q", err, want)
+		}
+		if !strings.Contains(log.String(), "wasm stack trace:") || printed != "" && !strings.Contains(log.String(), "/m/mine.go:3 +0x1") {
+			t.Errorf("the log is %q", &log)
+		}
+	}
+}
+
+func TestInstancesShareOneMemoryLimit(t *testing.T) {
+	grow := assemble("", w.Code(w.LocalGet(0), w.MemoryGrow, w.I32Const(1), w.I32Add, w.I32Eqz, w.If, w.Unreachable, w.End))
+	module := load(t.Context(), t, sandbox.Config{MaxMemoryMiB: 8, MaxTotalMemoryMiB: 10}, grow)
+	takeSixMiB := func() (*guest, error) {
+		g := newGuest(module, nil)
+		check(t, g.Start())
+		_, err := g.run(6 * 16)
+		return g, err
+	}
+	first, err := takeSixMiB()
+	check(t, err)
+	_, err = takeSixMiB()
+	wantError(t, err, "its instances together ran out of memory; maxTotalMemoryMiB is 10")
+	first.Discard()
+	_, err = takeSixMiB()
+	check(t, err)
 }
 
 func TestCountersCountWhatCrosses(t *testing.T) {

@@ -12,10 +12,14 @@ import (
 // This file has the calls that Filter and Score share: the guest takes a batch of nodes in both.
 
 // callForNodes makes a Filter or Score call for the current cycle, and stores the answers in
-// the table's rows. It returns the statuses that the rows then index. The caller holds g.mu.
+// the table's rows. It returns the statuses that the rows then index, or nil if the guest has
+// declined a window. The caller holds g.mu.
 func (g *Guest) callForNodes(call *call) (statuses []*guestStatus, err error) {
 	c := call.cycle
 	err = g.invoke(call, nil, func(d *abi.Decoder) {
+		if call.isWindow && readDeclined(d) {
+			return
+		}
 		b, ok := readBatch(d, call.op, len(call.nodes))
 		if !ok {
 			return
@@ -48,7 +52,7 @@ func (g *Guest) callForNode(ctx context.Context, op abi.Op, state fwk.CycleState
 		c.filtered++
 	}
 	g.window = append(g.window[:0], node)
-	call := &call{ctx: ctx, op: op, state: state, pod: pod, cycle: c, nodes: g.window}
+	call := &call{ctx: ctx, op: op, pod: pod, cycle: c, nodes: g.window}
 	var answer *guestStatus
 	err := g.invoke(call, nil, func(d *abi.Decoder) {
 		if b, ok := readBatch(d, op, 1); ok {

@@ -1,6 +1,8 @@
 package sdkhost
 
 import (
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -22,7 +24,8 @@ func (c *cycle) Clone() fwk.StateData {
 	g := c.guest
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	clone := &cycle{guest: g, refs: &cycleRefs{ended: c.refs.ended}, inGroup: c.inGroup, noPreFilter: c.noPreFilter, fault: c.fault}
+	clone := &cycle{guest: g, refs: &cycleRefs{ended: c.refs.ended}, inGroup: c.inGroup, noPreFilter: c.noPreFilter, fault: c.fault,
+		root: c.root, changes: slices.Clip(c.changes)}
 	g.track(clone, c.endsOnGC || c.refs.reserved)
 	if c.source != nil {
 		c = c.source

@@ -3,6 +3,7 @@ package sdkhost
 import (
 	"fmt"
 	"runtime"
+	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,6 +22,8 @@ import (
 type cycle struct {
 	guest *Guest
 	refs  *cycleRefs
+	// root is the cycle that the framework began: this one, or the one of which it is a clone.
+	root *cycle
 	// inGroup is set for a member of a pod group.
 	inGroup bool
 	// noPreFilter is set if no PreFilter has synced the table with the snapshot for this cycle.
@@ -31,6 +34,8 @@ type cycle struct {
 	pod   *v1.Pod
 	table *table
 	epoch epoch
+	// noWindows is set if each node needs a Filter call of its own.
+	noWindows atomic.Bool
 
 	// The rest is under Guest.mu.
 	endsOnGC bool
@@ -38,6 +43,8 @@ type cycle struct {
 	fault error
 	// nodeNames are the nodes to which the guest's PreFilter has narrowed the cycle. nil is all.
 	nodeNames sets.Set[string]
+	// changes are the calls since PreFilter that have changed the guest's state.
+	changes []podChange
 	// filtered counts the nodes that windows and single Filter calls have covered.
 	filtered int
 	scored   bool
@@ -84,6 +91,7 @@ func (refs *cycleRefs) end() {
 		for _, id := range refs.objects {
 			in.objects.release(id)
 		}
+		delete(in.reserved, refs)
 		in.cycles.give(refs.id)
 		in.ended = append(in.ended, refs.id)
 	}
@@ -100,13 +108,16 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *
 	clear(g.endAtNextCycle)
 	g.endAtNextCycle = g.endAtNextCycle[:0]
 
-	c := &cycle{guest: g, refs: &cycleRefs{}, inGroup: state.IsPodGroupSchedulingCycle(), noPreFilter: g.ops&abi.Choosing == 0}
+	c := g.newCycle(state, g.ops&abi.Choosing == 0)
 	g.track(c, c.inGroup || g.ops&abi.Binding != 0 && !g.seesReserve)
-	state.Write(g.key, c)
-	in, err := g.live()
-	if c.fault = err; err != nil || c.noPreFilter {
+	var in *instance
+	if c.fault == nil {
+		in, c.fault = g.live()
+	}
+	if c.fault != nil || c.noPreFilter {
 		return c
 	}
+	c.noWindows.Store(g.noWindows.Load())
 	if last := in.nodes.table; last != nil && g.ops.Has(abi.Filter) {
 		g.scans.observe(last)
 	}
@@ -114,6 +125,14 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *
 	c.state, _ = state.(*framework.CycleState)
 	c.pod, c.epoch = pod, c.table.nextEpoch()
 	g.current.Store(c)
+	return c
+}
+
+// newCycle puts a new cycle in the state. During a back-off it has failed from the start.
+func (g *Guest) newCycle(state fwk.CycleState, noPreFilter bool) *cycle {
+	c := &cycle{guest: g, refs: &cycleRefs{}, inGroup: state.IsPodGroupSchedulingCycle(), noPreFilter: noPreFilter, fault: g.admitCycle()}
+	c.root = c
+	state.Write(g.key, c)
 	return c
 }
 
@@ -151,28 +170,45 @@ func (g *Guest) cycleOf(state fwk.CycleState) *cycle {
 	if data, err := state.Read(g.key); err == nil {
 		return data.(*cycle)
 	}
-	c := &cycle{guest: g, refs: &cycleRefs{}, inGroup: state.IsPodGroupSchedulingCycle(), noPreFilter: true}
+	c := g.newCycle(state, true)
 	g.track(c, true)
-	state.Write(g.key, c)
 	return c
+}
+
+// Fault returns the error that has ended the state's cycle, or nil.
+func (g *Guest) Fault(state fwk.CycleState) error {
+	data, err := state.Read(g.key)
+	if err != nil {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return data.(*cycle).fault
 }
 
 // dropAnswers stops the table from serving c, before a call that may change the guest's state for it.
 func (g *Guest) dropAnswers(c *cycle) { g.current.CompareAndSwap(c, nil) }
 
-// ready returns the instance that holds the cycle's state.
-func (c *cycle) ready(op abi.Op) (*instance, error) {
-	g, refs := c.guest, c.refs
+// ready returns the instance that holds the cycle's state, for a call.
+func (c *cycle) ready(call *call) (*instance, error) {
+	g := c.guest
+	refs := c.refs
 	switch {
 	case c.fault != nil:
-		return nil, c.fault
 	case refs.ended:
-		return nil, fmt.Errorf("guest %q was asked for %s after the pod's cycle had ended", g.module.Name(), op)
-	case refs.instance != nil && refs.instance.Dead() && !g.closed:
-		return nil, fmt.Errorf("guest %q lost the pod's state before %s, to a fault in another call: %w", g.module.Name(), op, refs.instance.Fault())
+		return nil, fmt.Errorf("guest %q was asked for %s after the pod's cycle had ended", g.module.Name(), call.op)
+	case refs.instance == nil || !refs.instance.Dead() || g.closed:
+	case refs.instance.lostToWindowOf == c.root:
+		c.fault = c.rebuild(call.ctx)
+	default:
+		c.fault = fmt.Errorf("guest %q lost the pod's state before %s, to a fault in another call: %w", g.module.Name(), call.op, refs.instance.Fault())
+	}
+	if c.fault != nil {
+		return nil, c.fault
 	}
 	in, err := g.live()
-	if c.fault = err; err == nil && refs.instance == nil {
+	c.fault = err
+	if err == nil && refs.instance == nil {
 		refs.open(in)
 	}
 	return in, err
@@ -182,6 +218,10 @@ func (c *cycle) ready(op abi.Op) (*instance, error) {
 func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*abi.Decoder)) error {
 	c := call.cycle
 	if c == nil {
+		// The queue keeps a pod whose PreEnqueue fails until some event, so that call does not wait for a back-off.
+		if err := g.backoff.Check(); err != nil && call.op != abi.PreEnqueue {
+			return err
+		}
 		in, err := g.live()
 		if err != nil {
 			return err
@@ -191,7 +231,7 @@ func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*a
 	if call.op != abi.Clone {
 		c.unshare()
 	}
-	in, err := c.ready(call.op)
+	in, err := c.ready(call)
 	if err != nil {
 		return err
 	}

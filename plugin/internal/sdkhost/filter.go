@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -31,16 +32,22 @@ func (g *Guest) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod
 	if c.fault != nil {
 		return nil, fwk.AsStatus(c.fault)
 	}
-	if g.ops.Has(abi.PreFilter) {
-		status = g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PreFilter, state: state, pod: pod, list: nodes},
-			func(e *abi.Encoder) { e.Len(len(nodes)) }, func(d *abi.Decoder) { result = readPreFilterResult(d) })
-	}
+	result, status = g.callPreFilter(ctx, c, pod, nodes)
 	if !result.AllNodes() {
 		c.nodeNames = result.NodeNames.Clone()
-	} else if status.IsSuccess() && pod.Status.NominatedNodeName == "" && g.current.Load() == c {
+	} else if status.IsSuccess() && pod.Status.NominatedNodeName == "" && g.current.Load() == c && !c.noWindows.Load() {
 		if first, length, ok := g.scans.next(len(nodes)); ok {
 			g.filterWindow(ctx, c, first, length) // Filter reports a fault.
 		}
+	}
+	return result, status
+}
+
+// callPreFilter calls the guest's PreFilter, if it has one. The caller holds g.mu.
+func (g *Guest) callPreFilter(ctx context.Context, c *cycle, pod *v1.Pod, nodes []fwk.NodeInfo) (result *fwk.PreFilterResult, status *fwk.Status) {
+	if g.ops.Has(abi.PreFilter) {
+		status = g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PreFilter, pod: pod, list: nodes},
+			func(e *abi.Encoder) { e.Len(len(nodes)) }, func(d *abi.Decoder) { result = readPreFilterResult(d) })
 	}
 	return result, status
 }
@@ -67,7 +74,7 @@ func (g *Guest) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, n
 // be, and marks it as read. It reports false if the node needs a call of its own.
 func (g *Guest) openBlock(ctx context.Context, c *cycle, position int) bool {
 	b := &c.table.blocks[position/blockSize]
-	if !b.isFilled(c.epoch) && !g.fillBlock(ctx, c, position/blockSize) {
+	if !b.isFilled(c.epoch) && (c.noWindows.Load() || !g.fillBlock(ctx, c, position/blockSize)) {
 		return false
 	}
 	if b.state.CompareAndSwap(c.epoch.filled(), c.epoch.read()) {
@@ -80,7 +87,7 @@ func (g *Guest) openBlock(ctx context.Context, c *cycle, position int) bool {
 func (g *Guest) fillBlock(ctx context.Context, c *cycle, block int) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.current.Load() != c || c.filtered < shortScan && !g.scans.expectsLongScan() {
+	if g.current.Load() != c || c.noWindows.Load() || c.filtered < shortScan && !g.scans.expectsLongScan() {
 		return false
 	}
 	// Another worker may have filled it while this one waited for the lock.
@@ -107,20 +114,47 @@ func (g *Guest) filterWindow(ctx context.Context, c *cycle, first, length int) b
 	if c.nodeNames != nil {
 		window = slices.DeleteFunc(window, func(node fwk.NodeInfo) bool { return !c.nodeNames.Has(nameOf(node)) })
 	}
-	statuses, err := g.callForNodes(&call{ctx: ctx, cycle: c, op: abi.Filter, state: c.state, pod: c.pod, nodes: window})
-	if err != nil {
-		return false // The cycle keeps the error.
+	statuses, ok := g.callForWindow(ctx, c, window)
+	if !ok {
+		c.noWindows.Store(true)
+		return false
 	}
 	// Pod-group preemption changes other nodes, reserves other pods, and then asks about a
 	// node again with the same CycleState. So where an answer can depend on more than its
 	// own node, it serves only the first time that the node is asked about.
-	singleUse := c.inGroup || c.refs.instance.nodes.readsSnapshot
+	singleUse := c.inGroup || g.instance.nodes.readsSnapshot
 	for i := first; blocks > 0; i, blocks = t.nextBlock(i), blocks-1 {
 		b := &t.blocks[i]
 		b.statuses, b.singleUse = statuses, singleUse
 		b.state.Store(c.epoch.filled())
 	}
 	return true
+}
+
+// callForWindow stores the guest's answers for a window in the table's rows, and returns the
+// statuses that those index. It reports false if the guest has declined the window, or failed in it.
+func (g *Guest) callForWindow(ctx context.Context, c *cycle, window []fwk.NodeInfo) (statuses []*guestStatus, ok bool) {
+	if len(window) < 2 {
+		// A guest cannot decline a single node, so that waits until the scheduler asks.
+		for _, node := range window {
+			info, _ := node.(*framework.NodeInfo)
+			if position := c.table.find(info); position >= 0 {
+				c.table.rows[position].filterStatus = notFiltered
+			}
+		}
+		return nil, true
+	}
+	statuses, err := g.callForNodes(&call{ctx: ctx, cycle: c, op: abi.Filter, isWindow: true, pod: c.pod, nodes: window})
+	switch {
+	case err != nil && g.instance.lostToWindowOf == c:
+		c.fault = nil
+		c.fault = c.rebuild(ctx)
+	case err == nil && statuses == nil && !g.hasDeclined:
+		g.hasDeclined = true
+		klog.FromContext(ctx).Info("The guest's Filter panics on some nodes, so some pods get one node at a time, which is slower. Have Filter return a status for every node.",
+			"plugin", g.module.Name(), "severity", "warning", "pod", klog.KObj(c.pod))
+	}
+	return statuses, err == nil && statuses != nil
 }
 
 // nextBlock returns the block after i, which after the last one is the first.

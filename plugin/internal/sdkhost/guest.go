@@ -9,6 +9,7 @@
 //
 // Whatever the table cannot answer is an ordinary call for one node. That includes
 // preemption's copies of a state and a node, if the guest could tell them apart (clone.go).
+// After a fault, a fresh instance takes over (restart.go).
 package sdkhost
 
 import (
@@ -17,21 +18,26 @@ import (
 	"sync/atomic"
 
 	"github.com/tetratelabs/wazero/api"
+	"k8s.io/apimachinery/pkg/types"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/backoff"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
 // Guest is a running guest.
 type Guest struct {
-	module *sandbox.Module
-	handle fwk.Handle
-	key    fwk.StateKey
-	ops    abi.Ops
-	events []fwk.ClusterEventWithHint
-	totals callstats.Totals
+	module  *sandbox.Module
+	handle  fwk.Handle
+	key     fwk.StateKey
+	ops     abi.Ops
+	events  []fwk.ClusterEventWithHint
+	totals  callstats.Totals
+	backoff backoff.Backoff
+	// noWindows is set for good once a window has cost the guest an instance (restart.go).
+	noWindows atomic.Bool
 
 	// current is the cycle whose answers are in its table, or nil.
 	current atomic.Pointer[cycle]
@@ -48,6 +54,10 @@ type Guest struct {
 	listers *listers
 	// seesReserve is set once the profile is known to call Reserve.
 	seesReserve bool
+	// hasDeclined is set once the guest has declined a window.
+	hasDeclined bool
+	// forgotten are the pods that the instances which have failed since the last cycle began had reserved.
+	forgotten []forgottenPod
 	// allocatedBefore is what discarded instances had allocated when last asked.
 	allocatedBefore uint64
 }
@@ -88,35 +98,22 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, 
 	return g, nil
 }
 
-// live returns the instance, and starts a fresh one after a fault. The caller holds g.mu.
-func (g *Guest) live() (*instance, error) {
-	if g.closed {
-		return nil, sandbox.ErrClosed
-	}
-	if g.instance.Dead() {
-		g.allocatedBefore += g.instance.allocated
-		g.totals.Restarts.Add(1)
-		if _, err := g.startInstance(); err != nil {
-			return nil, err
-		}
-	}
-	return g.instance, nil
-}
-
 func (g *Guest) startInstance() (initReply, error) {
-	in := &instance{guest: g, objects: objects{held: map[objectID]heldObject{}}}
-	in.Instance, g.instance = g.module.NewInstance(in), in
+	in := &instance{guest: g, objects: objects{held: map[objectID]heldObject{}}, reserved: map[*cycleRefs]types.UID{}}
+	in.Instance = g.module.NewInstance(in)
+	g.instance = in
 	in.calls[0].ctx = g.module.Context()
+	first := &call{ctx: g.module.Context(), op: abi.Init}
 	if err := in.Start(); err != nil {
-		return initReply{}, in.Fail(abi.Init, err)
+		return initReply{}, in.fail(first, err)
 	}
 	var reply initReply
-	err := in.invoke(&call{ctx: g.module.Context(), op: abi.Init}, func(e *abi.Encoder) {
+	err := in.invoke(first, func(e *abi.Encoder) {
 		e.Text(g.module.GuestConfig())
 		e.Uint(uint64(g.module.LogSeverity()))
 	}, func(d *abi.Decoder) { reply = readInitReply(d) })
 	if err == nil && reply.refusal != nil {
-		err = in.Fail(abi.Init, errors.New(reply.refusal.status().Message()))
+		err = in.fail(first, errors.New(reply.refusal.status().Message()))
 	}
 	return reply, err
 }
@@ -141,6 +138,9 @@ func (g *Guest) Events() ([]fwk.ClusterEventWithHint, bool) { return g.events, g
 
 // Totals returns the counts and times of the guest's calls.
 func (g *Guest) Totals() *callstats.Totals { return &g.totals }
+
+// Backoff returns the record of the guest's faults.
+func (g *Guest) Backoff() *backoff.Backoff { return &g.backoff }
 
 // Allocated returns the bytes that the guest has allocated on its heap.
 func (g *Guest) Allocated() (bytes uint64, known bool) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
@@ -27,6 +28,12 @@ type instance struct {
 	// ended are the cycles that have ended since the last call. The next call tells the guest.
 	ended     []uint32
 	allocated uint64
+	// reserved has the pod of each cycle that has reached Reserve or Permit, until it ends.
+	reserved map[*cycleRefs]types.UID
+	// lostToWindowOf is the cycle in whose window the instance failed, if it did.
+	// followsWindow is set for the instance that has then taken that cycle over.
+	lostToWindowOf *cycle
+	followsWindow  bool
 
 	// calls[0] is the running call. While a PostFilter waits for the framework to run
 	// its plugins, the framework can call this guest again, and that is calls[1].
@@ -49,13 +56,20 @@ type call struct {
 	// variant, if set, is the faster Op that the guest gets in the place of op.
 	variant abi.Op
 	pod     *v1.Pod
-	// state and cycle are nil for the calls of the scheduling queue.
-	state fwk.CycleState
+	// cycle is nil for the calls of the scheduling queue.
 	cycle *cycle
+	// state is PostFilter's, which runs the framework's plugins on clones of it.
+	state fwk.CycleState
 	// nodes are sent with the call. list is the argument of PreFilter or PreScore,
 	// which is sent only if the guest asks for it.
 	nodes, list []fwk.NodeInfo
+	// isWindow is set for a Filter that is made before the scheduler has asked about its nodes.
+	isWindow bool
+	// askAgain is where the guest's request of that name goes. It is nil in the calls that cannot wait.
+	askAgain *time.Duration
 
+	// fetched are the parts that the guest has asked for.
+	fetched fetchedParts
 	// lent are the objects that the guest can read until the call ends.
 	lent []objectID
 	// scoring is the clone of state that PostFilter scores on.
@@ -120,14 +134,10 @@ func (in *instance) invoke(c *call, arguments func(*abi.Encoder), results func(*
 	*running = call{ctx: in.guest.module.Context(), lent: running.lent[:0]}
 	in.guest.totals.Stop(c.op, timer)
 	if err != nil {
-		in.guest.current.Store(nil)
-		return in.Fail(c.op, err)
+		return in.fail(c, err)
 	}
 	return nil
 }
-
-// updatesGrace is the time beyond callTimeout that the guest gets for the updates that it is about to be sent.
-func (n *nodes) updatesGrace() time.Duration { return time.Duration(len(n.stale)) * sandbox.ItemGrace }
 
 func (in *instance) writeHeader(c *call) {
 	e := &in.request
@@ -138,7 +148,8 @@ func (in *instance) writeHeader(c *call) {
 		e.Uint(uint64(id))
 	}
 	in.ended = in.ended[:0]
-	if in.SetGrace(in.nodes.updatesGrace()); c.op == abi.Init {
+	in.SetGrace(in.nodes.updatesGrace())
+	if c.op == abi.Init {
 		in.SetGrace(sandbox.MaxGrace)
 	}
 	in.nodes.writeUpdates(e)

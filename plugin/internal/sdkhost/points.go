@@ -4,18 +4,16 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultbinder"
 
 	"github.com/schedbench/schedbench/guests/abi"
 )
 
-// This file has the extension points other than filtering and scoring.
+// This file has the extension points other than filtering, scoring and binding.
 
 // callForStatus makes a call whose reply starts with a status. rest, which may be
 // nil, reads what follows that. The caller holds g.mu.
@@ -91,8 +89,15 @@ func (g *Guest) ChangePods(ctx context.Context, op abi.Op, state fwk.CycleState,
 	defer g.mu.Unlock()
 	c := g.cycleOf(state)
 	g.dropAnswers(c)
-	return g.callForStatus(&call{ctx: ctx, cycle: c, op: op, state: state, pod: pod, nodes: []fwk.NodeInfo{node}},
-		func(e *abi.Encoder) { e.Uint(uint64(c.refs.hold(other))) }, nil)
+	change := podChange{op, other, node}
+	status := g.callChangePods(ctx, c, pod, change)
+	c.changes = append(c.changes, change)
+	return status
+}
+
+func (g *Guest) callChangePods(ctx context.Context, c *cycle, pod *v1.Pod, change podChange) *fwk.Status {
+	return g.callForStatus(&call{ctx: ctx, cycle: c, op: change.op, pod: pod, nodes: []fwk.NodeInfo{change.node}},
+		func(e *abi.Encoder) { e.Uint(uint64(c.refs.hold(change.other))) }, nil)
 }
 
 // PostFilter calls the guest's PostFilter with the snapshot's nodes that were found unfit.
@@ -118,59 +123,4 @@ func (g *Guest) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 		}
 	}, func(d *abi.Decoder) { result = readPostFilterResult(d) })
 	return result, status
-}
-
-// AtNode makes one of the calls that follow the choice of a node. It also
-// returns the timeout of Permit, and what PreBindPreFlight allows.
-func (g *Guest) AtNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod *v1.Pod, node string) (status *fwk.Status, timeout time.Duration, parallel bool) {
-	status = g.callAtNode(&call{ctx: ctx, op: op, state: state, pod: pod}, node, func(d *abi.Decoder) {
-		switch op {
-		case abi.Permit:
-			timeout = time.Duration(d.Int())
-		case abi.PreBindPreFlight:
-			parallel = d.Bool()
-		}
-	})
-	if op == abi.Bind && status.IsSuccess() {
-		status = g.bind(ctx, state, pod, node)
-	}
-	return status, timeout, parallel
-}
-
-// callAtNode makes the call, and keeps the cycle alive from Reserve to the end of its binding.
-func (g *Guest) callAtNode(call *call, node string, rest func(*abi.Decoder)) *fwk.Status {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	c := g.cycleOf(call.state)
-	g.dropAnswers(c)
-	c.unshare() // From here on the cycle may end before its clones or its source do, or after them.
-	switch refs := c.refs; {
-	case call.op == abi.Reserve:
-		g.seesReserve = true
-		if refs.reserved = true; !c.endsOnGC {
-			g.endWhenCollected(c) // In case the profile calls no PostBind.
-		}
-	case call.op == abi.Unreserve && refs.ended:
-		return nil // It has already been called.
-	case call.op == abi.Unreserve && refs.reserved:
-		if refs.reserved = false; !c.inGroup && !c.noPreFilter {
-			g.endAtNextCycle = append(g.endAtNextCycle, refs)
-		}
-	case call.op == abi.PostBind:
-		defer refs.end()
-	}
-	if !g.ops.Has(call.op) {
-		return nil
-	}
-	call.cycle = c
-	return g.callForStatus(call, func(e *abi.Encoder) { e.Text(node) }, rest)
-}
-
-// bind sends the binding to the API server, which a guest cannot reach.
-func (g *Guest) bind(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node string) *fwk.Status {
-	binder, err := defaultbinder.New(ctx, nil, g.handle)
-	if err != nil {
-		return fwk.AsStatus(err)
-	}
-	return binder.(fwk.BindPlugin).Bind(ctx, state, pod, node)
 }

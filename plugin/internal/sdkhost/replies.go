@@ -76,6 +76,17 @@ func readBatch(d *abi.Decoder, op abi.Op, nodes int) (b batch, ok bool) {
 	return b, d.End() == nil
 }
 
+// readDeclined reads a Filter reply that has no answers, and leaves any other unread.
+func readDeclined(d *abi.Decoder) bool {
+	ahead := *d
+	indexes := ahead.Bytes()
+	if len(indexes) > 0 || ahead.Len() > 0 {
+		return false
+	}
+	*d = ahead
+	return true
+}
+
 func (b *batch) score(i int) int64 { return int64(binary.LittleEndian.Uint64(b.scores[8*i:])) }
 
 // statusIndex returns the index in b.statuses of the i-th node's status.

@@ -3,6 +3,7 @@ package sdkhost
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tetratelabs/wazero/api"
 	v1 "k8s.io/api/core/v1"
@@ -35,9 +36,6 @@ var errNoScheduler = errors.New("it asked about the scheduler while starting")
 func (in *instance) serve(request abi.Request, message []byte) error {
 	in.answer.Reset()
 	d := abi.NewDecoder(message)
-	if request == abi.ObjectPart || request == abi.NodeInfoPart {
-		in.AddGrace(sandbox.ItemGrace)
-	}
 	var err error
 	switch request {
 	case abi.ObjectPart:
@@ -56,6 +54,10 @@ func (in *instance) serve(request abi.Request, message []byte) error {
 		err = in.runPlugins(request, &d)
 	case abi.WatchSelectors, abi.ServiceSelectors, abi.ControllerSelector, abi.HasDeviceClass:
 		err = in.serveListers(request, &d)
+	case abi.AskAgain:
+		err = in.running().setAskAgain(time.Duration(d.Int()))
+	case abi.Try:
+		return in.try(message)
 	default:
 		err = fmt.Errorf("it made request %d, which this host does not know", request)
 	}
@@ -64,6 +66,27 @@ func (in *instance) serve(request abi.Request, message []byte) error {
 	}
 	return d.End()
 }
+
+// try serves a request that may come from a goroutine which has outlived its call. What it asks for
+// may be long gone, and the pod of the running call must not pay for that. It still counts as a fault.
+func (in *instance) try(message []byte) error {
+	last := len(message) - 1
+	if last < 0 || abi.Request(message[last]) == abi.Try {
+		return abi.ErrMalformed
+	}
+	err := in.serve(abi.Request(message[last]), message[:last])
+	if err != nil {
+		_ = in.Report(goroutineName{}, err) // It is logged and counted, and no call fails.
+		in.answer.Reset()
+	}
+	in.answer.Bool(err == nil)
+	return nil
+}
+
+// goroutineName names a goroutine of the guest's in a fault.
+type goroutineName struct{}
+
+func (goroutineName) String() string { return "a goroutine" }
 
 func (in *instance) serveObjectPart(id objectID, part abi.Part) error {
 	object, err := in.objects.get(id)
@@ -77,6 +100,7 @@ func (in *instance) serveObjectPart(id objectID, part abi.Part) error {
 	if !ok {
 		return fmt.Errorf("a %T has no part %d", object, part)
 	}
+	in.earnGrace(fetchedPart{object: object, part: part})
 	return err
 }
 
@@ -99,7 +123,10 @@ func (in *instance) serveNodes(request abi.Request, d *abi.Decoder) error {
 		if err != nil {
 			return err
 		}
-		return in.writeNodeInfoPart(&in.answer, s, abi.Part(d.Uint()))
+		part := abi.Part(d.Uint())
+		err = in.writeNodeInfoPart(&in.answer, s, part)
+		in.earnGrace(fetchedPart{slot: s, part: part})
+		return err
 	case abi.CallNodes:
 		in.writeNodes(c.list)
 		return nil

@@ -22,7 +22,7 @@ func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 	}
 	c.scored, c.scoredNodes = true, nodes
 	if g.ops.Has(abi.PreScore) {
-		status := g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PreScore, state: state, pod: pod, list: nodes}, func(e *abi.Encoder) { e.Len(len(nodes)) }, nil)
+		status := g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PreScore, pod: pod, list: nodes}, func(e *abi.Encoder) { e.Len(len(nodes)) }, nil)
 		if !status.IsSuccess() {
 			return status
 		}
@@ -32,7 +32,7 @@ func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 		return nil
 	}
 	var err error
-	c.table.scoreStatuses, err = g.callForNodes(&call{ctx: ctx, cycle: c, op: abi.Score, state: state, pod: pod, nodes: nodes})
+	c.table.scoreStatuses, err = g.callForNodes(&call{ctx: ctx, cycle: c, op: abi.Score, pod: pod, nodes: nodes})
 	return fwk.AsStatus(err)
 }
 
@@ -54,7 +54,7 @@ func (g *Guest) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := g.cycleOf(state)
-	call := &call{ctx: ctx, cycle: c, op: abi.NormalizeScore, state: state, pod: pod}
+	call := &call{ctx: ctx, cycle: c, op: abi.NormalizeScore, pod: pod}
 	// Names are slow for a guest to decode, and it has them already.
 	if g.ops.Has(abi.NormalizeNodes) && slices.EqualFunc(c.scoredNodes, scores, func(node fwk.NodeInfo, s fwk.NodeScore) bool { return nameOf(node) == s.Name }) {
 		call.variant, call.nodes = abi.NormalizeNodes, c.scoredNodes

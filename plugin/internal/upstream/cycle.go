@@ -8,6 +8,7 @@ import (
 
 	"github.com/schedbench/schedbench/guests/abi"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
+	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
 // buildsState are the calls that are made again to give an instance a cycle's state.
@@ -39,7 +40,7 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, callsPreFilter bool) *c
 		nodes, _ := g.handle.SnapshotSharedLister().NodeInfos().List() // Without them, fewer encodings are kept.
 		g.encodings.resize(len(nodes))
 	}
-	c := &cycle{guest: g, claim: &claim{}}
+	c := &cycle{guest: g, claim: &claim{}, fault: g.backoff.BeginCycle()}
 	c.mu.Held = &g.totals.LockHeld
 	if g.exported.Has(abi.PreFilter) && !callsPreFilter {
 		c.history = []call{{op: abi.PreFilter, pod: pod}}
@@ -62,6 +63,18 @@ func (g *Guest) cycleOf(state fwk.CycleState, pod *v1.Pod) *cycle {
 	return g.begin(state, pod, false)
 }
 
+// Fault returns the error that has ended the state's cycle, or nil.
+func (g *Guest) Fault(state fwk.CycleState) error {
+	data, err := state.Read(g.key)
+	if err != nil {
+		return nil
+	}
+	c := data.(*cycle)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.fault
+}
+
 // invoke makes a call in an instance that has the cycle's state. read, which may
 // be nil, takes what else it needs of the results, and can find them wrong.
 func (c *cycle) invoke(call *call, read func(reply, *results) error) reply {
@@ -70,6 +83,9 @@ func (c *cycle) invoke(call *call, read func(reply, *results) error) reply {
 	var o reply
 	if c.fault == nil {
 		o, c.fault = c.inInstance(call, read)
+		if sandbox.IsFault(c.fault) {
+			c.guest.backoff.Failed(call.op, c.fault)
+		}
 	}
 	if c.fault != nil {
 		return reply{status: fwk.AsStatus(c.fault)}

@@ -18,6 +18,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/backoff"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
@@ -54,6 +55,7 @@ type Guest struct {
 	// stubs are the exports that only return 0.
 	stubs     abi.Ops
 	totals    callstats.Totals
+	backoff   backoff.Backoff
 	events    []fwk.ClusterEventWithHint
 	pool      pool
 	encodings encodings
@@ -122,6 +124,9 @@ func (g *Guest) Stubs() abi.Ops { return g.stubs & g.ops }
 
 // Totals returns the counts and times of the guest's calls.
 func (g *Guest) Totals() *callstats.Totals { return &g.totals }
+
+// Backoff returns the record of the guest's faults.
+func (g *Guest) Backoff() *backoff.Backoff { return &g.backoff }
 
 // Allocated reports that the interface does not tell what a guest allocates.
 func (*Guest) Allocated() (bytes uint64, known bool) { return 0, false }

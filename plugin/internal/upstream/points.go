@@ -92,9 +92,12 @@ func (g *Guest) AtNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod
 	case abi.Unreserve, abi.PostBind:
 		defer g.pool.pin(c.claim, false)
 	}
-	if !g.ops.Has(op) {
-		return nil, 0, false
+	var o reply
+	if g.ops.Has(op) {
+		o = c.invoke(&call{ctx: ctx, op: op, pod: pod, nodeName: node}, nil)
 	}
-	o := c.invoke(&call{ctx: ctx, op: op, pod: pod, nodeName: node}, nil)
+	if op == abi.PostBind && g.Fault(state) == nil {
+		g.backoff.Bound()
+	}
 	return o.status, time.Duration(o.number) * time.Millisecond, false
 }

@@ -80,10 +80,25 @@ func (p *pool) acquire(ctx context.Context, c *claim) (in *instance, kept bool, 
 			deadline = time.After(maxWait)
 		}
 		if !p.wait(ctx.Done(), deadline) {
-			return nil, false, fmt.Errorf("guest %q has no free instance: maxInstances, %d, are held by pods that wait or are being bound", p.guest.module.Name(), p.limit)
+			return nil, false, p.errFull()
 		}
 	}
 	return nil, false, sandbox.ErrClosed
+}
+
+// isFull reports whether one more instance would be too many, or too large.
+func (p *pool) isFull() bool {
+	count := len(p.instances) + p.starting
+	return count >= p.limit || count > 0 && !p.guest.module.HasRoomFor(count+1)
+}
+
+func (p *pool) errFull() error {
+	module := p.guest.module
+	held := fmt.Sprintf("maxInstances, %d,", p.limit)
+	if len(p.instances)+p.starting < p.limit {
+		held = fmt.Sprintf("all that fit in maxTotalMemoryMiB, %d,", module.MaxTotalMemoryMiB())
+	}
+	return fmt.Errorf("guest %q has no free instance: %s are held by pods that wait or are being bound", module.Name(), held)
 }
 
 // find returns an instance that c can take, or nil if it must wait.
@@ -108,7 +123,7 @@ func (p *pool) find(c *claim) (*instance, error) {
 			}
 		}
 	}
-	full := len(p.instances)+p.starting >= p.limit
+	full := p.isFull()
 	switch {
 	case reusable != nil && (c == p.scheduling || spare >= cloneInstances || full):
 		return reusable, nil

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/schedbench/schedbench/guests/sdk"
@@ -31,15 +33,17 @@ func construct(config []byte, handle sdk.Handle) (any, error) {
 	case "unsigned":
 		return struct{ sdk.FilterPlugin }{&probe{handle: handle}}, nil
 	case "rules":
-		return rules.New(handle), nil
+		return rules.New(handle, exit), nil
 	case "rules-filter": // Without AddPod and Reserve, so nothing tells the host that the cluster has changed.
-		r := rules.New(handle)
+		r := rules.New(handle, exit)
 		return struct {
 			sdk.PreFilterPlugin
 			sdk.FilterPlugin
 		}{r, r}, nil
 	case "listers":
 		handle.(sdk.Listers).WatchSelectors()
+	case "quota":
+		return &quota{}, nil
 	case "permit":
 		return struct{ sdk.PermitPlugin }{&probe{handle: handle}}, nil
 	}
@@ -54,12 +58,16 @@ type probe struct {
 	handle sdk.Handle
 	hoard  [][]byte
 	kept   *sdk.Pod
+	// finished counts the goroutines that have come to their end.
+	finished atomic.Int32
 }
 
 // memo is a cycle's state: its pod, and the number of pods in the cluster.
 type memo struct {
 	pod  string
 	pods int
+	// readyAt is when the order "wait" is over.
+	readyAt time.Time
 }
 
 func (m *memo) Clone() sdk.StateData { clone := *m; return &clone }
@@ -104,6 +112,27 @@ func (p *probe) obey(point string, state *sdk.CycleState, pod *sdk.Pod) *sdk.Sta
 		for {
 			p.hoard = append(p.hoard, make([]byte, 1<<20))
 		}
+	case "churn": // It keeps "MiB", and makes several times as much garbage.
+		for i := range 5 * 16 * number(pod, "MiB") {
+			garbage = make([]byte, 64<<10)
+			if i%5 == 0 {
+				p.hoard = append(p.hoard, garbage)
+			}
+		}
+	case "refetch":
+		for {
+			p.handle.WaitingPods()[0].Name()
+		}
+	case "collect":
+		runtime.GC()
+	case "wait":
+		return state.Data.(*memo).wait(time.Duration(number(pod, "milliseconds")) * time.Millisecond)
+	case "goroutine", "sleeper", "timer":
+		p.startLater(order, pod)
+	case "daemon":
+		go time.Sleep(time.Hour)
+	case "finished":
+		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(p.finished.Load()))
 	case "leak":
 		p.hoard = append(p.hoard, make([]byte, 2<<10))
 	case "keep":
@@ -116,7 +145,7 @@ func (p *probe) obey(point string, state *sdk.CycleState, pod *sdk.Pod) *sdk.Sta
 		p.handle.RunScorePlugins(nil)
 	case "surroundings":
 		_, err := os.ReadDir("/")
-		return sdk.NewStatus(sdk.Unschedulable, strings.Join(os.Args, " "), strconv.Itoa(len(os.Environ())), strconv.FormatBool(err != nil))
+		return sdk.NewStatus(sdk.Unschedulable, strings.Join(os.Args, " "), strings.Join(os.Environ(), " "), strconv.FormatBool(err != nil))
 	case "log":
 		p.handle.Log(sdk.SeverityInfo, "quiet")
 		p.handle.Log(sdk.SeverityWarning, "loud", "pod", pod.Name())
@@ -184,6 +213,8 @@ func (p *probe) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) 
 		return sdk.NewStatus(sdk.Unschedulable, describeNode(node))
 	case pod.Annotations()["Filter"] == "usage":
 		return sdk.NewStatus(sdk.Unschedulable, fmt.Sprint(node.Usage().Pods, node.UsedPorts(), node.Node().Capacity().Pods, node.Node().Allocatable().Pods))
+	case pod.Annotations()["Filter"] == "gpus" || pod.Annotations()["Filter"] == "gpus or exit":
+		return needGPUs(state.Data.(*memo), pod, node)
 	case pod.Annotations()["alone"] != "" && len(node.Pods()) > 0:
 		return sdk.NewStatus(sdk.Unschedulable, "not alone")
 	case limit > 0 && state.Data.(*memo).pods >= limit:
@@ -222,6 +253,9 @@ func (p *probe) PreScore(state *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.
 
 // Score is the node's label "score" less its number of pods.
 func (p *probe) Score(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (int64, *sdk.Status) {
+	if node.Node().Labels()["score"] == "panic" {
+		panic("a bad score")
+	}
 	score, _ := strconv.Atoi(node.Node().Labels()["score"])
 	return int64(max(0, score-len(node.Pods()))), p.obey("Score", state, pod)
 }

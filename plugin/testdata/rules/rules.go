@@ -34,11 +34,18 @@ const (
 	Rescue = "rescue"
 	// Wait has Permit hold the pod until its timeout.
 	Wait = "wait"
+	// Licensed has Filter rely on the pod's node selector, and break on a node without the label
+	// "licence". It panics if the annotation's value is "panic", and otherwise fails for good.
+	Licensed = "licensed"
+	// FailIn has the plugin fail for good at the point that the annotation's value names.
+	FailIn = "failIn"
 )
 
 // Plugin has every extension point. It also keeps every pod within the number in a node's label "slots".
 type Plugin struct {
 	handle sdk.Handle
+	// fail ends a guest's instance. Natively it returns a status that stands for that.
+	fail func() *sdk.Status
 	// reserved has the node of each pod that is being bound, by UID. Natively, many goroutines use it.
 	reserved sync.Map
 	// sawExcluded fails all later Filter calls. A panic would hang the test, since
@@ -47,7 +54,20 @@ type Plugin struct {
 }
 
 // New returns the plugin.
-func New(handle sdk.Handle) *Plugin { return &Plugin{handle: handle} }
+func New(handle sdk.Handle, fail func() *sdk.Status) *Plugin {
+	return &Plugin{handle: handle, fail: fail}
+}
+
+// Forget drops what the plugin shares between pods, as a guest's restart does.
+func (p *Plugin) Forget() { p.reserved.Clear() }
+
+// failIn obeys the annotation [FailIn].
+func (p *Plugin) failIn(point string, pod *sdk.Pod) *sdk.Status {
+	if pod.Annotations()[FailIn] == point {
+		return p.fail()
+	}
+	return nil
+}
 
 func (p *Plugin) reservedNodes() (names []string) {
 	for _, name := range p.reserved.Range {
@@ -122,11 +142,11 @@ func (*Plugin) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
 }
 
 // PreFilter implements sdk.PreFilterPlugin.
-func (*Plugin) PreFilter(state *sdk.CycleState, pod *sdk.Pod, nodes sdk.Nodes) (names []string, _ *sdk.Status) {
+func (p *Plugin) PreFilter(state *sdk.CycleState, pod *sdk.Pod, nodes sdk.Nodes) (names []string, _ *sdk.Status) {
 	s := &cycleState{pod: pod.Name()}
 	state.Data = s
 	if !has(pod, Pool) && !has(pod, Quota) {
-		return nil, nil
+		return nil, p.failIn("PreFilter", pod)
 	}
 	for _, node := range nodes.List() {
 		if has(pod, Pool) && inPool(pod, node) {
@@ -173,6 +193,12 @@ func (p *Plugin) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo)
 	if p.sawExcluded.Load() {
 		return sdk.NewStatus(sdk.Error, "Filter has been called on a node that PreFilter excluded")
 	}
+	if has(pod, Licensed) && node.Node().Labels()["licence"] == "" {
+		if pod.Annotations()[Licensed] == "panic" {
+			panic("the node has no licence")
+		}
+		return p.fail()
+	}
 	slots, _ := strconv.Atoi(node.Node().Labels()["slots"])
 	quota, _ := strconv.Atoi(pod.Annotations()[Quota])
 	var broken string
@@ -188,7 +214,7 @@ func (p *Plugin) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo)
 	case has(pod, Unreserved) && slices.Contains(p.reservedNodes(), node.Node().Name()):
 		broken = Unreserved
 	default:
-		return nil
+		return p.failIn("Filter", pod)
 	}
 	return sdk.NewStatus(sdk.Unschedulable, broken, describe(node), stateOf(state).String())
 }
@@ -228,9 +254,9 @@ func (p *Plugin) PostFilter(state *sdk.CycleState, pod *sdk.Pod, nodes []sdk.Nod
 }
 
 // PreScore implements sdk.PreScorePlugin.
-func (*Plugin) PreScore(state *sdk.CycleState, _ *sdk.Pod, nodes sdk.Nodes) *sdk.Status {
+func (p *Plugin) PreScore(state *sdk.CycleState, pod *sdk.Pod, nodes sdk.Nodes) *sdk.Status {
 	stateOf(state).scoredNodes = nodes.Len()
-	return nil
+	return p.failIn("PreScore", pod)
 }
 
 // Score implements sdk.ScorePlugin.
@@ -252,7 +278,7 @@ func (p *Plugin) Reserve(state *sdk.CycleState, pod *sdk.Pod, node string) *sdk.
 	if seen := describe(p.handle.Node(node)) + stateOf(state).String(); hash(seen)%10 == 0 {
 		return sdk.NewStatus(sdk.Unschedulable, seen)
 	}
-	return nil
+	return p.failIn("Reserve", pod)
 }
 
 // Unreserve implements sdk.ReservePlugin.
@@ -267,11 +293,11 @@ func (p *Plugin) Permit(_ *sdk.CycleState, pod *sdk.Pod, node string) (*sdk.Stat
 }
 
 // PreBind implements sdk.PreBindPlugin.
-func (*Plugin) PreBind(state *sdk.CycleState, pod *sdk.Pod, node string) *sdk.Status {
+func (p *Plugin) PreBind(state *sdk.CycleState, pod *sdk.Pod, node string) *sdk.Status {
 	if stateOf(state).pod != pod.Name() || pod.NodeName() != node {
 		return sdk.NewStatus(sdk.Error, "the binding has the wrong state or pod")
 	}
-	return nil
+	return p.failIn("PreBind", pod)
 }
 
 // Bind implements sdk.BindPlugin. It leaves the binding to the default binder.

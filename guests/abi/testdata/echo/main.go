@@ -180,6 +180,9 @@ func (e *echo) PreBindPreFlight(*sdk.CycleState, *sdk.Pod, string) (bool, *sdk.S
 }
 
 func (e *echo) PreBind(_ *sdk.CycleState, _ *sdk.Pod, node string) *sdk.Status {
+	if node == "later" {
+		return sdk.AskAgain(time.Second)
+	}
 	return sdk.NewStatus(sdk.Pending, node)
 }
 

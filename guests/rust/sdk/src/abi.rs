@@ -52,6 +52,7 @@ pub enum Request {
     ServiceSelectors = 16,
     ControllerSelector = 17,
     HasDeviceClass = 18,
+    AskAgain = 19,
 }
 
 /// The parts of an object.

@@ -49,6 +49,7 @@ macro_rules! register {
 mod wasm {
     use std::alloc::{GlobalAlloc, Layout, System};
     use std::cell::Cell;
+    use std::time::Duration;
 
     use crate::abi::Request;
 
@@ -65,6 +66,26 @@ mod wasm {
     #[link(wasm_import_module = "wasi_snapshot_preview1")]
     unsafe extern "C" {
         fn fd_write(descriptor: u32, chunks: *const Chunk, count: usize, written: *mut usize) -> u32;
+        fn clock_time_get(clock: u32, precision: u64, nanoseconds: *mut u64) -> u32;
+    }
+
+    /// Returns the time since the Unix epoch.
+    pub fn wall_clock() -> Duration {
+        const REALTIME: u32 = 0;
+        read_clock(REALTIME)
+    }
+
+    /// Returns the time since some fixed moment.
+    pub fn monotonic_clock() -> Duration {
+        const MONOTONIC: u32 = 1;
+        read_clock(MONOTONIC)
+    }
+
+    fn read_clock(clock: u32) -> Duration {
+        let mut nanoseconds = 0;
+        // SAFETY: The host writes one `u64`.
+        unsafe { clock_time_get(clock, 1, &mut nanoseconds) };
+        Duration::from_nanos(nanoseconds)
     }
 
     /// Makes a request of the host, and replaces the content of `reply` with its answer.
@@ -143,6 +164,9 @@ mod wasm {
 /// Outside wasm there is no host. Objects come from [`crate::testing`], and miss no part.
 #[cfg(not(target_arch = "wasm32"))]
 mod native {
+    use std::sync::LazyLock;
+    use std::time::{Duration, Instant, SystemTime};
+
     use crate::abi::Request;
 
     #[allow(clippy::ptr_arg)] // It has the signature of the real one.
@@ -152,6 +176,15 @@ mod native {
 
     pub fn print(text: &str) {
         eprint!("{text}");
+    }
+
+    pub fn wall_clock() -> Duration {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+
+    pub fn monotonic_clock() -> Duration {
+        static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+        ORIGIN.elapsed()
     }
 
     pub fn allocated_bytes() -> u64 {

@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::rc::Rc;
+use std::time::{Duration, SystemTime};
 
 use crate::abi::Request;
-use crate::{NodeInfo, Pod, Result, Selector, host};
+use crate::{NodeInfo, Pod, Result, Selector, boundary, host};
 
 /// The scheduler, as a plugin sees it during one call. [`testing::Scheduler`](crate::testing::Scheduler)
 /// is the one for tests.
@@ -48,6 +49,17 @@ pub trait Handle {
 
     /// Reports whether a DeviceClass provides an extended resource.
     fn has_device_class(&self, resource: &str) -> bool;
+
+    /// Returns the time of day. `SystemTime::now`, and so `elapsed`, panic in a guest.
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + boundary::wall_clock()
+    }
+
+    /// Returns the time since some fixed moment, on a clock that never goes back. It takes the
+    /// place of `Instant::now`, which panics in a guest.
+    fn monotonic_now(&self) -> Duration {
+        boundary::monotonic_clock()
+    }
 }
 
 /// What [`PostFilter`](crate::PostFilter) can do beyond a [`Handle`]: run the profile's plugins,

@@ -7,7 +7,8 @@ use crate::abi::Request;
 use crate::codec::{Decode, Decoder, Encoder};
 use crate::slots::{self, Runs};
 use crate::{
-    Candidate, EventType, Handle, Lent, NodeInfo, Nodes, Pod, PostFilterHandle, Result, Selector, Severity, boundary,
+    Candidate, EventType, Handle, Lent, NodeInfo, Nodes, Pod, PostFilterHandle, Result, Selector, Severity, Status,
+    boundary,
 };
 
 thread_local! {
@@ -45,6 +46,13 @@ pub fn ask_for_nodes(request: Request, write: impl FnOnce(&mut Encoder)) -> Vec<
         slots::apply_updates(d);
         runs.nodes().to_vec()
     })
+}
+
+/// Tells the host if a status is one from [`Status::ask_again`].
+pub fn pass_on_delay(status: &Status) {
+    if let Some(delay) = status.delay() {
+        ask(Request::AskAgain, |e| e.int(delay.as_nanos() as i64), |_| {});
+    }
 }
 
 fn ask_to_run<T>(request: Request, candidates: &[Candidate], read: impl FnOnce(&mut Decoder) -> T) -> T {

@@ -281,7 +281,7 @@ pub trait Permit: Plugin {
 
 /// Runs before a pod is bound.
 pub trait PreBind: Plugin {
-    /// Prepares for the binding.
+    /// Prepares for the binding. To wait for something, it returns [`Status::ask_again`].
     fn pre_bind(&self, handle: &dyn Handle, state: &mut Self::State, pod: &Pod, node_name: &str) -> Result;
 }
 

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use crate::abi::op;
 use crate::codec::{Decoder, Encoder};
-use crate::host::Host;
+use crate::host::{self, Host};
 use crate::slots::Runs;
 use crate::*;
 
@@ -255,12 +255,12 @@ fn pre_bind_pre_flight<P: PreBindPreFlight>(mut c: Call<P>) {
 }
 
 fn pre_bind<P: PreBind>(mut c: Call<P>) {
-    let result = c.at_node(P::pre_bind);
+    let result = c.at_node(P::pre_bind).inspect_err(host::pass_on_delay);
     c.reply.outcome(result);
 }
 
 fn bind<P: Bind>(mut c: Call<P>) {
-    let result = c.at_node(P::bind);
+    let result = c.at_node(P::bind).inspect_err(host::pass_on_delay);
     c.reply.outcome(result);
 }
 

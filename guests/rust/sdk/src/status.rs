@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::rc::Rc;
+use std::time::Duration;
 
 use crate::codec::{Decode, Decoder, Encoder};
 
@@ -18,7 +19,8 @@ pub enum Code {
     Unschedulable = 2,
     /// The pod does not fit, and preemption would not help.
     UnschedulableAndUnresolvable = 3,
-    /// The pod must wait. A plugin says so with [`Permission::Wait`](crate::Permission::Wait).
+    /// The pod must wait. A plugin says so with [`Permission::Wait`](crate::Permission::Wait) or
+    /// [`Status::ask_again`].
     Wait = 4,
     /// The plugin has nothing to do for this pod.
     Skip = 5,
@@ -49,6 +51,8 @@ pub struct Status {
 enum Reasons {
     Literal(Option<&'static str>),
     Shared(Rc<[Cow<'static, str>]>),
+    /// No reasons, and the delay of [`Status::ask_again`] in milliseconds.
+    AskAgain(u32),
 }
 
 impl Status {
@@ -84,6 +88,22 @@ impl Status {
         Status::new(Code::UnschedulableAndUnresolvable, reason)
     }
 
+    /// Is how [`PreBind`](crate::PreBind) and [`Bind`](crate::Bind) wait. The scheduler goes on with
+    /// other pods, and calls the method again after the delay, with the same state, for up to 15
+    /// minutes in all. The status has [`Code::Wait`], and is only that at other extension points.
+    pub fn ask_again(delay: Duration) -> Status {
+        let milliseconds = delay.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(u32::MAX);
+        Status { code: Code::Wait, reasons: Reasons::AskAgain(milliseconds) }
+    }
+
+    /// Returns the delay of a status from [`Status::ask_again`], rounded up to milliseconds.
+    pub fn delay(&self) -> Option<Duration> {
+        match self.reasons {
+            Reasons::AskAgain(milliseconds) => Some(Duration::from_millis(milliseconds.into())),
+            _ => None,
+        }
+    }
+
     /// Returns the status's code.
     pub fn code(&self) -> Code {
         self.code
@@ -94,6 +114,7 @@ impl Status {
         let (literal, shared) = match &self.reasons {
             Reasons::Literal(literal) => (*literal, &[][..]),
             Reasons::Shared(shared) => (None, &shared[..]),
+            Reasons::AskAgain(_) => (None, &[][..]),
         };
         literal.into_iter().chain(shared.iter().map(Cow::as_ref))
     }
@@ -113,6 +134,7 @@ impl Status {
         let (address, length, form) = match &self.reasons {
             Reasons::Literal(literal) => literal.map_or((0, 0, 1), |reason| (reason.as_ptr().addr(), reason.len(), 1)),
             Reasons::Shared(reasons) => (reasons.as_ptr().addr(), 0, 0),
+            Reasons::AskAgain(_) => (0, 0, 1),
         };
         Identity { address, rest: (length << 4) | (form << 3) | self.code as usize }
     }

@@ -14,9 +14,10 @@
 //!
 //! The structs here gain fields as the SDK does, so fill them with `..Default::default()`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::{Duration, SystemTime};
 
 use crate::*;
 
@@ -102,6 +103,8 @@ pub struct Scheduler {
     pub filter: Option<fn(&Candidate) -> Result>,
     /// What the profile's scorers give a candidate. Without it, 0.
     pub score: Option<fn(&Candidate) -> i64>,
+    /// The time since the Unix epoch, on both clocks. It moves only when the test sets it.
+    pub time: Cell<Duration>,
     /// What the plugin has done, in order.
     pub records: RefCell<Vec<Record>>,
 }
@@ -173,6 +176,14 @@ impl Handle for Scheduler {
 
     fn has_device_class(&self, resource: &str) -> bool {
         self.device_classes.contains(&resource)
+    }
+
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.time.get()
+    }
+
+    fn monotonic_now(&self) -> Duration {
+        self.time.get()
     }
 }
 

@@ -214,6 +214,9 @@ impl PreBindPreFlight for Echo {
 
 impl PreBind for Echo {
     fn pre_bind(&self, _: &dyn Handle, _: &mut i32, _: &Pod, node: &str) -> Result {
+        if node == "later" {
+            return Err(Status::ask_again(Duration::from_secs(1)));
+        }
         Err(Status::new(Code::Pending, node.to_owned()))
     }
 }

@@ -4,7 +4,7 @@
 mod describe;
 mod orders;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::time::Duration;
 
@@ -25,6 +25,8 @@ register!(Probe);
 struct Memo {
     pod: String,
     pods: i64,
+    /// When the order "wait" is over.
+    ready_at: Cell<Option<Duration>>,
 }
 
 impl fmt::Display for Memo {
@@ -74,7 +76,8 @@ impl PreEnqueue for Probe {
 
 impl PreFilter for Probe {
     fn pre_filter(&self, handle: &dyn Handle, memo: &mut Memo, pod: &Pod, nodes: &Nodes) -> Result<NodeSet> {
-        *memo = Memo { pod: pod.name().into(), pods: nodes.iter().map(|node| node.pods().len() as i64).sum() };
+        memo.pod = pod.name().into();
+        memo.pods = nodes.iter().map(|node| node.pods().len() as i64).sum();
         self.obey("PreFilter", handle, Some(memo), pod)?;
         let only = pod.annotations().get("only");
         Ok(only.map_or(NodeSet::All, |names| NodeSet::Only(names.split_whitespace().map(String::from).collect())))
@@ -103,6 +106,11 @@ impl Filter for Probe {
             Err(Status::unschedulable(describe::node(node)))
         } else if annotation(pod, "Filter") == Some("usage") {
             Err(Status::unschedulable(describe::usage(node)))
+        } else if matches!(annotation(pod, "Filter"), Some("gpus" | "gpus or exit")) {
+            // It relies on the pod's node selector to keep away the nodes without the label.
+            let gpus: u32 = node.node().labels().get("gpus").unwrap().parse()?;
+            let too_few = Status::with_reasons(Code::Unschedulable, ["too few GPUs".into(), memo.to_string()]);
+            if gpus < 8 { Err(too_few) } else { Ok(()) }
         } else if annotation(pod, "alone").is_some() && node.pods().len() > 0 {
             Err(Status::unschedulable("not alone"))
         } else if (1..=memo.pods).contains(&number(pod, "fewerThan")) {
@@ -152,6 +160,7 @@ impl Score for Probe {
     /// Is the node's label "score" less its number of pods.
     fn score(&self, handle: &dyn Handle, memo: &Memo, pod: &Pod, node: &NodeInfo) -> Result<i64> {
         self.obey("Score", handle, Some(memo), pod)?;
+        assert!(node.node().labels().get("score") != Some("panic"), "a bad score");
         let score: usize = node.node().labels().get("score").map_or(Ok(0), str::parse)?;
         Ok(score.saturating_sub(node.pods().len()) as i64)
     }

@@ -1,6 +1,7 @@
 //! What a pod's annotations can tell the probe to do.
 
 use std::hint::black_box;
+use std::time::{Duration, SystemTime};
 
 use schedbench_sdk::{Code, EventType, Handle, Pod, Result, Severity, Status};
 
@@ -36,6 +37,21 @@ impl Probe {
                 self.hoard.borrow_mut().push(vec![0; 1 << 20]);
             },
             "leak" => self.hoard.borrow_mut().push(vec![0; 2 << 10]),
+            "wait" => {
+                let total = Duration::from_millis(number(pod, "milliseconds") as u64);
+                let now = handle.now().duration_since(SystemTime::UNIX_EPOCH)?;
+                let ready_at = memo.unwrap().ready_at.get().unwrap_or(now + total);
+                memo.unwrap().ready_at.set(Some(ready_at));
+                if now < ready_at {
+                    return Err(Status::ask_again((ready_at - now).min(total / 10)));
+                }
+            }
+            "time" => {
+                let began = handle.monotonic_now();
+                while handle.monotonic_now() < began + Duration::from_millis(1) {}
+                let seconds = handle.now().duration_since(SystemTime::UNIX_EPOCH)?.as_secs();
+                return Err(Status::unschedulable(seconds.to_string()));
+            }
             "snapshot" => {
                 let (count, node) = (handle.nodes().iter().len(), handle.node("node-1").unwrap());
                 let reasons = [count.to_string(), node.node().name().into(), handle.node("none").is_none().to_string()];

@@ -1,7 +1,9 @@
 package perf_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -16,6 +18,7 @@ import (
 
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf"
 )
@@ -132,6 +135,47 @@ func TestNothingGoesToAnotherMachineUnasked(t *testing.T) {
 	if allowed := mustRun(t, o).Run.Plan.Comparisons[0]; server.asked() != "/filter" || allowed.Key() == unasked.Key() {
 		t.Errorf("the server was asked for %q, or the two runs pass for alike", server.asked())
 	}
+}
+
+func TestGuestsAreDownloadedWithTheirPasswords(t *testing.T) {
+	t.Parallel()
+	file, err := builtin.File(t.Context(), "NodeNumber", results.ArmWasm)
+	if err != nil {
+		t.Fatal(err)
+	}
+	code, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "SECRET" {
+			http.Error(w, "refused", http.StatusForbidden)
+			return
+		}
+		_, _ = w.Write(code) // The run fails if this does.
+	}))
+	defer server.Close()
+	// The measured guest needs no hash, since the run pins the one that it inspects.
+	const profile = `profiles:
+- plugins: {multiPoint: {enabled: [{name: Mine}, {name: Other}]}}
+  pluginConfig:
+  - {name: Mine, args: {guestURL: %[1]q, compilationCacheDir: %[3]q}}
+  - {name: Other, args: {guestURL: %[1]q, guestSHA256: %[2]q, compilationCacheDir: %[3]q}}
+`
+	location := "http://me:SECRET@" + server.Listener.Addr().String() + "/mine.wasm?token=SECRET"
+	compiled := t.TempDir()
+	options := func(hash string) perf.Options {
+		o := fieldCase(t, results.Scheduler, "Mine", configHeader+fmt.Sprintf(profile, location, hash, compiled))
+		o.Arms = []string{results.ArmNone, results.ArmWasm}
+		return o
+	}
+	_, err = perf.Run(t.Context(), options(""))
+	if text := fmt.Sprint(err); errors.Is(err, perf.ErrFailed) || !strings.Contains(text, "set guestSHA256") || strings.Contains(text, "SECRET") {
+		t.Errorf("without a hash, got the error %v", err)
+	}
+	o := options(fmt.Sprintf("%x", sha256.Sum256(code)))
+	mustRun(t, o)
+	assertNoSecret(t, o.Out)
 }
 
 func TestAnExtenderThatFailsIsNamedWithoutItsPassword(t *testing.T) {

@@ -41,7 +41,7 @@ const (
 type Args struct {
 	// GuestURL is a file://, http:// or https:// URL, or a path. A file can be relative.
 	GuestURL string `json:"guestURL"`
-	// GuestSHA256, if set, is the hash in hex that the guest must have.
+	// GuestSHA256, if set, is the hash in hex that the guest must have. Plain http needs it.
 	GuestSHA256 string `json:"guestSHA256,omitempty"`
 	// GuestConfig is handed to the guest as it is.
 	GuestConfig string `json:"guestConfig,omitempty"`
@@ -59,7 +59,7 @@ type Args struct {
 	// CallTimeout ends a call into the guest that takes longer. The default is 3
 	// seconds. With [NoCallTimeout] a guest that loops stalls the whole process.
 	CallTimeout metav1.Duration `json:"callTimeout,omitzero"`
-	// DownloadTimeout limits the download of the guest. The default is a minute.
+	// DownloadTimeout limits the download of the guest, with all its tries. The default is a minute.
 	DownloadTimeout metav1.Duration `json:"downloadTimeout,omitzero"`
 	// MaxModuleMiB limits the guest's file. The default is 128.
 	MaxModuleMiB int32 `json:"maxModuleMiB,omitempty"`

@@ -54,10 +54,11 @@ type Info struct {
 
 // Inspect loads a guest without a scheduler, describes it, and unloads it. The
 // error is for wrong arguments and a guest that cannot be read; anything else
-// that would stop it loading is in [Info.Problems].
+// that would stop it loading is in [Info.Problems]. It is how one learns a guest's
+// hash, so unlike [New] it takes a plain http URL without one.
 func Inspect(ctx context.Context, args Args) (*Info, error) {
-	p := &Plugin{name: path.Base(redact.URLs(args.GuestURL))}
-	err := p.load(ctx, args, nil)
+	p := &Plugin{name: path.Base(redact.URL(args.GuestURL))}
+	err := p.load(withFewTries(ctx), args, nil)
 	switch {
 	case err == nil:
 		return &p.info, p.Close()
@@ -75,7 +76,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 	}
 	code, err := readGuest(ctx, args)
 	if err != nil {
-		return fmt.Errorf("reading the guest %s: %w", redact.URLs(args.GuestURL), err)
+		return fmt.Errorf("reading the guest %s: %w", redact.URL(args.GuestURL), err)
 	}
 	p.info.Size = int64(len(code))
 	p.info.SHA256 = fmt.Sprintf("%x", sha256.Sum256(code))
@@ -89,7 +90,7 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 	}
 	if err != nil {
 		p.info.Problems = leaves(err)
-		return fmt.Errorf("loading the guest %s: %s", redact.URLs(args.GuestURL), strings.Join(p.info.Problems, "; "))
+		return fmt.Errorf("loading the guest %s: %s", redact.URL(args.GuestURL), strings.Join(p.info.Problems, "; "))
 	}
 	if p.info.Size >= largeGuestBytes {
 		// Compiling takes some twenty times the guest's size, which an idle process would keep for minutes.

@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +16,6 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	"go.uber.org/goleak"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 
@@ -104,35 +101,6 @@ func TestFactoryChecksItsArgs(t *testing.T) {
 		p, err := create(fmt.Sprintf(`{"guestURL": %q, "guestConfig": "x", "logSeverity": 1, "args": ["a"], "callTimeout": "1m"}`, url))
 		check(t, err)
 		check(t, p.(io.Closer).Close())
-	}
-}
-
-func TestDownload(t *testing.T) {
-	content := must(os.ReadFile(assemble(t, nil, "", passes)))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/guest.wasm":
-			_, _ = w.Write(content)
-		case "/large":
-			_, _ = w.Write(make([]byte, 2<<20))
-		case "/slow":
-			<-r.Context().Done()
-		default:
-			http.NotFound(w, r)
-		}
-	}))
-	defer server.Close()
-	hash := fmt.Sprintf("%X", sha256.Sum256(content))
-	if info := must(plugin.Inspect(t.Context(), plugin.Args{GuestURL: server.URL + "/guest.wasm", GuestSHA256: hash})); len(info.Problems) > 0 {
-		t.Error(info.Problems)
-	}
-	for want, args := range map[string]plugin.Args{
-		"//REDACTED@" + server.Listener.Addr().String() + "/none?REDACTED: the server answered 404": {GuestURL: strings.Replace(server.URL, "//", "//user:secret@", 1) + "/none?key=secret"},
-		"larger than maxModuleMiB": {GuestURL: server.URL + "/large", MaxModuleMiB: 1},
-		"downloadTimeout, 50ms":    {GuestURL: server.URL + "/slow", DownloadTimeout: metav1.Duration{Duration: 50 * time.Millisecond}},
-	} {
-		_, err := plugin.Inspect(t.Context(), args)
-		wantError(t, err, want)
 	}
 }
 

@@ -27,6 +27,7 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/internal/guesturl"
 	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/plugin/internal/backoff"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
@@ -76,6 +77,9 @@ type Plugin struct {
 // New loads and starts a guest. The plugin lasts until it is closed, and takes
 // only the values of ctx with it, such as wazero's function listeners.
 func New(ctx context.Context, name string, args Args, handle fwk.Handle) (*Plugin, error) {
+	if err := guesturl.CheckPinned(args.GuestURL, args.GuestSHA256); err != nil {
+		return nil, fmt.Errorf("wasm plugin %q: %w", name, err)
+	}
 	p := &Plugin{name: name, postFilterPlugins: sync.OnceValue(func() int { return countPostFilterPlugins(handle) })}
 	if err := p.load(ctx, args, handle); err != nil {
 		return nil, fmt.Errorf("wasm plugin %q: %w", name, err)
@@ -97,7 +101,7 @@ func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
 		callTimeout = "none"
 	}
 	logger = logger.WithValues("profile", profile, "plugin", p.name)
-	logger.Info("Loaded a wasm guest", "guestURL", redact.URLs(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
+	logger.Info("Loaded a wasm guest", "guestURL", redact.URL(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
 		"extensionPoints", p.info.ExtensionPoints, "callTimeout", callTimeout, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances,
 		"ignorable", args.Ignorable)
 	for _, warning := range p.info.Warnings() {
@@ -105,10 +109,11 @@ func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
 	}
 }
 
-// Factory returns the factory to register for a plugin of that name.
+// Factory returns the factory to register for a plugin of that name. It overwrites
+// the credentials of guestURL in the args that it is given, which the scheduler logs.
 func Factory(name string) frameworkruntime.PluginFactory {
 	return func(ctx context.Context, object runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-		args, err := decodeArgs(object)
+		args, err := takeArgs(object)
 		if err != nil {
 			return nil, fmt.Errorf("wasm plugin %q: reading its args: %w", name, err)
 		}

@@ -6,70 +6,47 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
 )
 
+var errTooLarge = errors.New("it is larger than maxModuleMiB")
+
 // readGuest reads or downloads the guest, within the limits.
 func readGuest(ctx context.Context, args Args) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, args.DownloadTimeout.Duration,
-		fmt.Errorf("the download took longer than downloadTimeout, %s", args.DownloadTimeout.Duration))
-	defer cancel()
-	source, err := openGuest(ctx, args.GuestURL)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = source.Close() }()
-	limit := int64(args.MaxModuleMiB) << 20
-	code, err := io.ReadAll(io.LimitReader(source, limit+1))
-	if int64(len(code)) > limit {
-		return nil, fmt.Errorf("it is larger than maxModuleMiB, %d", args.MaxModuleMiB)
-	}
-	return code, err
-}
-
-func openGuest(ctx context.Context, location string) (io.ReadCloser, error) {
-	scheme, path, isURL := strings.Cut(location, "://")
+	scheme, path, isURL := strings.Cut(args.GuestURL, "://")
 	scheme = strings.ToLower(scheme)
 	switch {
 	case !isURL:
-		return os.Open(location)
+		return readFile(args.GuestURL, args.MaxModuleMiB)
 	case scheme == "file":
 		// Not url.Parse, which takes the start of a relative path for a host.
-		file, err := os.Open(path)
+		code, err := readFile(path, args.MaxModuleMiB)
 		if unescaped, bad := url.PathUnescape(path); errors.Is(err, fs.ErrNotExist) && bad == nil {
-			return os.Open(unescaped)
+			return readFile(unescaped, args.MaxModuleMiB)
 		}
-		return file, err
+		return code, err
 	case scheme == "http" || scheme == "https":
-		return download(ctx, location)
+		return download(ctx, args)
 	}
 	return nil, fmt.Errorf("guestURL must start with file://, http:// or https://, not %s://", scheme)
 }
 
-func download(ctx context.Context, location string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
+func readFile(path string, limitMiB int32) ([]byte, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, err
 	}
-	// A connection that is kept alive would outlive the plugin.
-	client := http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, withoutURL(err)
-	}
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.Join(fmt.Errorf("the server answered %s", response.Status), response.Body.Close())
-	}
-	return response.Body, nil
+	defer func() { _ = file.Close() }()
+	return readAtMost(file, limitMiB)
 }
 
-// withoutURL takes the URL, with its credentials, out of an error of package http.
-func withoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
+func readAtMost(source io.Reader, limitMiB int32) ([]byte, error) {
+	limit := int64(limitMiB) << 20
+	code, err := io.ReadAll(io.LimitReader(source, limit+1))
+	if int64(len(code)) > limit {
+		return nil, fmt.Errorf("%w, %d", errTooLarge, limitMiB)
 	}
-	return err
+	return code, err
 }

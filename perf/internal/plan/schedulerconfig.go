@@ -11,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
 	"github.com/schedbench/schedbench/internal/guestconfig"
+	"github.com/schedbench/schedbench/internal/guesturl"
 	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
@@ -128,23 +129,21 @@ func (c profileCheck) checkGuest(guest OtherGuest) error {
 	}
 	// A worker loads the guests later, and a failure there refuses the run.
 	location := guest.Args.GuestURL
-	if !c.measured && !isDownload(location) {
+	if !c.measured && !guesturl.IsDownload(location) {
 		if _, err := os.Stat(strings.TrimPrefix(location, "file://")); err != nil {
 			return fmt.Errorf("the guest %s is not at %s", guest.Name, location)
 		}
 	}
-	return checkDownload(c.Request, guest.Name, location)
-}
-
-func isDownload(guestURL string) bool {
-	scheme, _, isURL := strings.Cut(guestURL, "://")
-	return isURL && !strings.EqualFold(scheme, "file")
+	if err := checkDownload(c.Request, guest.Name, location); err != nil {
+		return err
+	}
+	return guesturl.CheckPinned(location, guest.Args.GuestSHA256)
 }
 
 // checkDownload refuses a guest on another machine, unless the user allows that.
 func checkDownload(r request.Request, name, guestURL string) error {
-	if isDownload(guestURL) && !schedconfig.IsLoopback(guestURL) && !r.AllowRemote {
-		return fmt.Errorf("the guest %s is at %s, which is not a loopback address; give --allow-remote to download it, or name a file as its guestURL", name, redact.URLs(guestURL))
+	if guesturl.IsDownload(guestURL) && !schedconfig.IsLoopback(guestURL) && !r.AllowRemote {
+		return fmt.Errorf("the guest %s is at %s, which is not a loopback address; give --allow-remote to download it, or name a file as its guestURL", name, redact.URL(guestURL))
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			err = errors.New(strings.Join(infos[0].Problems, "; "))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, redact.URLs(other.Args.GuestURL), err)
+			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, redact.URL(other.Args.GuestURL), err)
 		}
 	}
 	specs := r.Plan.Guests()
@@ -62,7 +62,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		part := spec.Parts[0]
 		info := infos[i]
 		if len(info.Problems) > 0 {
-			return nil, fmt.Errorf("%s cannot be loaded:\n  %s", part.Guest.File, strings.Join(info.Problems, "\n  "))
+			return nil, fmt.Errorf("%s cannot be loaded:\n  %s", redact.URL(part.Guest.File), strings.Join(info.Problems, "\n  "))
 		}
 		part.Guest.Info = info
 		described[i] = results.Guest{
@@ -82,7 +82,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		if part.Guest.BuiltIn {
 			described[i].LessWork = builtin.LessWork(part.Plugin, spec.Name)
 		} else {
-			described[i].File = redact.URLs(part.Guest.File)
+			described[i].File = redact.URL(part.Guest.File)
 		}
 	}
 	return described, r.checkCovered(ctx, specs)

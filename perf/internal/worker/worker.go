@@ -62,7 +62,7 @@ func (w worker) inspect(ctx context.Context) (*job.Result, error) {
 	result := &job.Result{}
 	for _, spec := range w.Arms {
 		for _, part := range spec.Parts {
-			w.reporter.Step(spec.Name, "starting "+redact.URLs(part.Guest.File))
+			w.reporter.Step(spec.Name, "starting "+redact.URL(part.Guest.File))
 			info, err := plugin.Inspect(ctx, part.Args(w.CacheDir))
 			if err != nil {
 				return nil, err

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -154,6 +158,29 @@ func TestInspect(t *testing.T) {
 	contains(t, stdout, "sdk", "Go cmd/compile go1.", "PreScore, Score", "wasi_snapshot_preview1:", "SHA-256", "Start-up")
 	stdout, _ = schedbench(t, exit.Usage, "inspect", "main.go")
 	contains(t, stdout, "is not a WebAssembly module")
+}
+
+func TestInspectTakesAURL(t *testing.T) {
+	guest, err := builtin.File(t.Context(), "NodeNumber", "wasm")
+	if err != nil {
+		t.Fatal(err)
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("/mine.wasm", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, guest) })
+	routes.HandleFunc("/text", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "main.go") })
+	routes.HandleFunc("/busy", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	server := httptest.NewServer(routes)
+	defer server.Close()
+	inspect := func(path string, want exit.Code) string {
+		stdout, stderr := schedbench(t, want, "inspect", "http://me:SECRET@"+server.Listener.Addr().String()+path+"?token=SECRET")
+		if strings.Contains(stdout+stderr, "SECRET") {
+			t.Errorf("a credential is shown in:\n%s%s", stdout, stderr)
+		}
+		return stdout + stderr
+	}
+	contains(t, inspect("/mine.wasm", exit.OK), fmt.Sprintf("%x", sha256.Sum256([]byte(read(t, guest)))), "guestSHA256", "PreScore, Score")
+	contains(t, inspect("/text", exit.Usage), "is not a WebAssembly module", "/text?REDACTED cannot be loaded")
+	contains(t, inspect("/busy", exit.Usage), "the server answered 503")
 }
 
 func TestListAndVersion(t *testing.T) {

@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/schedbench/schedbench/internal/cli"
+	"github.com/schedbench/schedbench/internal/guesturl"
 	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/layout"
+	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/perf/internal/harness"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -19,25 +21,26 @@ import (
 func newInspectCommand() *cobra.Command {
 	var config string
 	cmd := &cobra.Command{
-		Use:   "inspect FILE.wasm",
+		Use:   "inspect FILE.wasm|URL",
 		Short: "Show what a guest implements, and anything that stops it loading",
 		Long: `Inspect compiles and starts a guest, and shows its compiler, interface,
 extension points, imports, size, hash and start-up cost, and warns of exports
 that cost the scheduler more than they seem to. It exits 2 if the guest cannot
-be loaded.`,
-		Example:           "  schedbench inspect mine.wasm",
+be loaded. A URL is downloaded as the scheduler would download it.`,
+		Example:           "  schedbench inspect mine.wasm\n  schedbench inspect https://example.com/mine.wasm",
 		Args:              cli.Arguments(1, 1, "inspect takes one guest, as in: schedbench inspect mine.wasm"),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"wasm"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			info, err := harness.Inspect(cmd.Context(), args[0], config)
+			location := args[0]
+			info, err := harness.Inspect(cmd.Context(), location, config)
 			if err != nil {
 				return err
 			}
-			if err := writeInfo(cmd.OutOrStdout(), info); err != nil {
+			if err := writeInfo(cmd.OutOrStdout(), location, info); err != nil {
 				return err
 			}
 			if len(info.Problems) > 0 {
-				return fmt.Errorf("%s cannot be loaded; mend the problems above", args[0])
+				return fmt.Errorf("%s cannot be loaded; mend the problems above", redact.URL(location))
 			}
 			return nil
 		},
@@ -46,7 +49,7 @@ be loaded.`,
 	return cmd
 }
 
-func writeInfo(w io.Writer, info *plugin.Info) error {
+func writeInfo(w io.Writer, location string, info *plugin.Info) error {
 	var facts layout.Facts
 	row := func(label string, lines ...string) {
 		for _, line := range lines {
@@ -62,6 +65,9 @@ func writeInfo(w io.Writer, info *plugin.Info) error {
 	}
 	row("Size", human.Bytes.Format(float64(info.Size)))
 	row("SHA-256", info.SHA256)
+	if guesturl.IsPlainHTTP(location) {
+		row("", "a scheduler loads a guest over plain http only with this as its guestSHA256")
+	}
 	if info.Interface != "" {
 		row("Built with", cmp.Or(info.BuiltWith, "not recorded in the file"))
 		row("Interface", info.Interface)

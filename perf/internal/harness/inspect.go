@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/perf/internal/arm"
@@ -11,19 +10,16 @@ import (
 )
 
 // Inspect is [plugin.Inspect] in a worker process, so that a guest that hangs
-// while it starts cannot take the caller with it. config is the guest's configuration.
-func Inspect(ctx context.Context, file, config string) (*plugin.Info, error) {
+// while it starts cannot take the caller with it. location is a path or a URL,
+// and config is the guest's configuration.
+func Inspect(ctx context.Context, location, config string) (*plugin.Info, error) {
 	if catalog == nil {
 		return nil, errNoInit
 	}
-	file, err := filepath.Abs(file)
-	if err != nil {
-		return nil, err
-	}
 	var infos []*plugin.Info
-	err = withRunner(ctx, nil, request.Request{}, func(r *runner.Runner) error {
+	err := withRunner(ctx, nil, request.Request{}, func(r *runner.Runner) (err error) {
 		r.CacheDir = "" // The compile time to show is the cold one.
-		infos, err = r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Kind: arm.Wasm, Guest: &arm.Guest{File: file, Args: plugin.Args{GuestConfig: config}}}}}})
+		infos, err = r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Kind: arm.Wasm, Guest: &arm.Guest{File: location, Args: plugin.Args{GuestConfig: config}}}}}})
 		return err
 	})
 	if err != nil {

@@ -23,9 +23,25 @@ func main() {
 
 func newCommand() *cobra.Command {
 	var command *cobra.Command
+	var versions emulation
+	// kube-scheduler calls this once it has applied its flags and set up logging.
 	command = app.NewSchedulerCommand(func(registry runtime.Registry) error {
-		return registerGuests(registry, command.Flag("config").Value.String())
+		versions.announce()
+		if err := registerGuests(registry, command.Flag("config").Value.String()); err != nil {
+			return err
+		}
+		if writesConfig(command) {
+			return keepCredentials(registry)
+		}
+		return nil
 	})
+	applyFlags := command.PersistentPreRunE
+	command.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		if err := versions.choose(cmd); err != nil {
+			return err
+		}
+		return applyFlags(cmd, args)
+	}
 	answerVersion(command)
 	command.Use = "wasm-scheduler"
 	command.Long = `wasm-scheduler is the stock kube-scheduler with WebAssembly plugins. In the file
@@ -41,6 +57,8 @@ plugin of that name. For example, "wasm-scheduler --config scheduler.yaml" with:
     pluginConfig:
     - name: Mine
       args: {guestURL: "file:///etc/kubernetes/mine.wasm"}
+
+Unless --emulated-version is given, it emulates an API server that is older.
 
 ` + command.Long
 	return command

@@ -10,8 +10,8 @@ import (
 	"github.com/schedbench/schedbench/internal/build"
 )
 
-// answerVersion makes --version print the versions built into this binary. kube-scheduler's
-// own answer comes from variables that only Kubernetes' build scripts fill in.
+// answerVersion makes --version print the versions built into this binary, where kube-scheduler
+// prints only that of Kubernetes.
 // The flag's other forms, --version=raw and --version=vX.Y.Z, stay kube-scheduler's.
 func answerVersion(command *cobra.Command) {
 	schedule := command.RunE

@@ -1,39 +1,24 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
-
-	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
-	apiservertesting "k8s.io/kubernetes/cmd/kube-apiserver/app/testing"
-	"k8s.io/kubernetes/test/integration/framework"
-	"k8s.io/kubernetes/test/utils/kubeconfig"
 
 	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/testcluster"
 )
 
-// TestMain lets the test binary serve as etcd and as the scheduler.
+// TestMain lets the test binary serve as etcd, as the scheduler, and as the manual's own scheduler.
 func TestMain(m *testing.M) {
 	testcluster.ServeEtcdIfAsked()
-	if os.Args[0] == "wasm-scheduler" {
+	switch os.Args[0] {
+	case "wasm-scheduler":
 		main()
+	case "own-scheduler":
+		ownSchedulerMain()
 	}
 	os.Exit(m.Run())
 }
@@ -45,72 +30,40 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func startAPIServer(t *testing.T, flags ...string) *rest.Config {
-	testcluster.PrepareTest(t)
-	framework.StartEtcd(klog.Background(), t, true)
-	flags = append(flags, "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition") // Their controllers do not run.
-	server := apiservertesting.StartTestServerOrDie(t, nil, flags, framework.SharedEtcd())
-	t.Cleanup(server.TearDownFn)
-	return server.ClientConfig
-}
-
-func writeKubeconfig(t *testing.T, credentials *rest.Config) string {
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	check(t, clientcmd.WriteToFile(*kubeconfig.CreateKubeConfig(credentials), path))
-	return path
-}
-
-// startScheduler runs the command in a process of its own. The context ends when
-// that does. stop, which also runs at the end of the test, ends it and returns its log.
-func startScheduler(t *testing.T, args ...string) (_ context.Context, stop func() string) {
-	executable, err := os.Executable()
-	check(t, err)
-	var log strings.Builder
-	scheduler := &exec.Cmd{Path: executable, Args: append([]string{"wasm-scheduler"}, args...), Stderr: &log}
-	check(t, scheduler.Start())
-	ctx, exited := context.WithCancel(context.Background())
-	go func() {
-		defer exited()
-		_ = scheduler.Wait() // Whatever the cause of an early end, the pods then stay unbound.
-	}()
-	stop = func() string {
-		_ = scheduler.Process.Signal(syscall.SIGTERM)
-		<-ctx.Done()
-		return log.String()
-	}
-	t.Cleanup(func() {
-		if log := stop(); t.Failed() {
-			t.Logf("the scheduler's log:\n%s", log)
+func wantText(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%s is not in:\n%s", part, text)
 		}
+	}
+}
+
+// These tests share an image and API servers, which are slow to make.
+func TestInACluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: links the image's binary, and starts API servers")
+	}
+	scheduler := makeSchedulerImage(t)
+	t.Run("the image", func(t *testing.T) { testSchedulerImage(t, scheduler) })
+	t.Run("of the same version", func(t *testing.T) {
+		c := startCluster(t)
+		t.Run("the manifest", func(t *testing.T) { testManifest(t, c, scheduler) })
+		t.Run("several guests", func(t *testing.T) { testSeveralGuests(t, c) })
+		t.Run("one's own scheduler", func(t *testing.T) { testOwnScheduler(t, c) })
 	})
-	return ctx, stop
+	t.Run("of the version before", func(t *testing.T) {
+		_, own := supportedVersions()
+		testManifestOnOlderServer(t, startCluster(t, "--emulated-version="+own.SubtractMinor(1).String()), scheduler)
+	})
 }
 
-func createNode(t *testing.T, client kubernetes.Interface, name string, cordoned bool) {
-	_, err := client.CoreV1().Nodes().Create(t.Context(), &v1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
-		Spec:       v1.NodeSpec{Unschedulable: cordoned},
-		Status:     v1.NodeStatus{Capacity: v1.ResourceList{v1.ResourcePods: resource.MustParse("110")}},
-	}, metav1.CreateOptions{})
-	check(t, err)
-}
-
-func createPod(t *testing.T, pods corev1.PodInterface, name, scheduler string, selector map[string]string) {
-	_, err := pods.Create(t.Context(), &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       v1.PodSpec{SchedulerName: scheduler, NodeSelector: selector, Containers: []v1.Container{{Name: "app", Image: "app"}}},
-	}, metav1.CreateOptions{})
-	check(t, err)
-}
-
-func isAttempted(pod *v1.Pod) bool { return len(pod.Status.Conditions) > 0 }
-
-func awaitPod(ctx context.Context, t *testing.T, pods corev1.PodInterface, name string, done func(*v1.Pod) bool) (pod *v1.Pod) {
-	check(t, wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (_ bool, err error) {
-		pod, err = pods.Get(ctx, name, metav1.GetOptions{})
-		return err == nil && done(pod), err
-	}))
-	return pod
+// startAsAdmin runs one of the programs in TestMain at -v=2, with a whole configuration but for its connection.
+func (c *cluster) startAsAdmin(t *testing.T, program, config string) *process {
+	kubeconfig := writeKubeconfig(t, c.config)
+	path := filepath.Join(t.TempDir(), "scheduler.yaml")
+	check(t, os.WriteFile(path, fmt.Appendf(nil, "%sclientConnection: {kubeconfig: %q}\n", config, kubeconfig), 0o600))
+	return startServing(t, self(t, program, "--config", path, "--leader-elect=false", "-v=2"), kubeconfig)
 }
 
 // The in-tree scores and NodeUnschedulable are off, so only the guests can place the pods as expected.
@@ -125,8 +78,8 @@ profiles:
       enabled: [{name: Number}]
       disabled: [{name: "*"}]
   pluginConfig:
-  - {name: Number, args: {guestURL: "file://%[1]s"}}
-  - {name: Cordon, args: {guestURL: "file://%[2]s"}}
+  - {name: Number, args: {guestURL: %[1]q, guestSHA256: %[2]q}}
+  - {name: Cordon, args: {guestURL: "file://%[3]s"}}
 - schedulerName: reversed
   plugins:
     multiPoint:
@@ -135,46 +88,42 @@ profiles:
       enabled: [{name: Number}]
       disabled: [{name: "*"}]
   pluginConfig:
-  - {name: Number, args: {guestURL: "file://%[1]s", guestConfig: '{"reverse": true}'}}
+  - {name: Number, args: {guestURL: %[1]q, guestSHA256: %[2]q, guestConfig: '{"reverse": true}'}}
 `
 
-func TestSchedulesPodsWithGuests(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow: starts an API server")
-	}
-	number, err := builtin.File(t.Context(), "NodeNumber", "wasm")
-	check(t, err)
+func testSeveralGuests(t *testing.T, c *cluster) {
+	number, hash := serveGuest(t, "NodeNumber")
 	cordon, err := builtin.File(t.Context(), "NodeUnschedulable", "wasm")
 	check(t, err)
-	server := startAPIServer(t)
-	client := kubernetes.NewForConfigOrDie(server)
-	for name, cordoned := range map[string]bool{"node-1": false, "node-2": false, "node-3": true} {
-		createNode(t, client, name, cordoned)
-	}
-	config := writeConfig(t, fmt.Sprintf("leaderElection: {leaderElect: false}\nclientConnection: {kubeconfig: %q}\n", writeKubeconfig(t, server))+fmt.Sprintf(profiles, number, cordon))
-	ctx, _ := startScheduler(t, "--config", config, "--secure-port=0")
-	pods := client.CoreV1().Pods(metav1.NamespaceDefault)
-	attempt := func(name, scheduler string, selector map[string]string) *v1.Pod {
-		createPod(t, pods, name, scheduler, selector)
-		return awaitPod(ctx, t, pods, name, isAttempted)
-	}
-
+	scheduler := c.startAsAdmin(t, "wasm-scheduler", configHeader+fmt.Sprintf(profiles, number, hash, cordon))
 	for i := range 12 {
 		digit := 1 + i%2
-		for scheduler, want := range map[string]int{"matching": digit, "reversed": 3 - digit} {
-			pod := attempt(fmt.Sprintf("%s-%d-%d", scheduler, i, digit), scheduler, nil)
-			if pod.Spec.NodeName != fmt.Sprint("node-", want) {
-				t.Errorf("%s is on %q, want node-%d: %v", pod.Name, pod.Spec.NodeName, want, pod.Status.Conditions)
-			}
+		for profile, want := range map[string]int{"matching": digit, "reversed": 3 - digit} {
+			wantNode(t, c.attempt(t, scheduler, newPod(fmt.Sprintf("%s-%d-%d", profile, i, digit), profile)), fmt.Sprint("node-", want))
 		}
 	}
 
 	// The guest's filter keeps a pod waiting, and its events bring the pod back.
-	pinned := attempt("pinned-3", "matching", map[string]string{v1.LabelHostname: "node-3"})
-	if message := pinned.Status.Conditions[0].Message; pinned.Spec.NodeName != "" || !strings.Contains(message, "1 node(s) were unschedulable") {
-		t.Fatalf("a pod for the cordoned node is on %q: %s", pinned.Spec.NodeName, message)
+	pinned := c.attempt(t, scheduler, onlyOn("node-3", newPod("pinned-3", "matching")))
+	wantText(t, pinned.Status.Conditions[0].Message, "1 node(s) were unschedulable")
+	c.patchNode(t, "node-3", `{"spec": {"unschedulable": false}}`)
+	defer c.patchNode(t, "node-3", `{"spec": {"unschedulable": true}}`)
+	scheduler.await(t, "it tried the pod again", func() bool { return c.latest(t, pinned).Spec.NodeName == "node-3" })
+	wantNoCredentialsShown(t, c, scheduler)
+}
+
+// testOwnScheduler runs the manual's program with the manual's configuration.
+func testOwnScheduler(t *testing.T, c *cluster) {
+	location, hash := serveGuest(t, "NodeNumber")
+	config := strings.Replace(ownSchedulerExample(t, "yaml"), "file:///guests/mine.wasm", fmt.Sprintf("%q\n      guestSHA256: %q", location, hash), 1)
+	c.createNode(t, "node-4", false)
+	c.patchNode(t, "node-4", `{"metadata": {"labels": {"retired": ""}}}`)
+	scheduler := c.startAsAdmin(t, "own-scheduler", config)
+	for i := range 6 {
+		digit := 1 + i%2
+		wantNode(t, c.attempt(t, scheduler, newPod(fmt.Sprintf("own-%d-%d", i, digit), "my-scheduler")), fmt.Sprint("node-", digit))
 	}
-	_, err = client.CoreV1().Nodes().Patch(ctx, "node-3", types.MergePatchType, []byte(`{"spec": {"unschedulable": false}}`), metav1.PatchOptions{})
-	check(t, err)
-	awaitPod(ctx, t, pods, pinned.Name, func(p *v1.Pod) bool { return p.Spec.NodeName == "node-3" })
+	refused := c.attempt(t, scheduler, onlyOn("node-4", newPod("own-4", "my-scheduler")))
+	wantText(t, refused.Status.Conditions[0].Message, "1 node(s) were retired")
+	wantNoCredentialsShown(t, c, scheduler)
 }

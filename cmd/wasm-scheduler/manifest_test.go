@@ -1,151 +1,167 @@
 package main
 
 import (
-	"bufio"
-	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
-	"github.com/schedbench/schedbench/internal/builtin"
+	"github.com/schedbench/schedbench/internal/build"
 )
 
-// apply creates every object of a manifest. The server refuses a field that it does not know.
-func apply(t *testing.T, server *rest.Config, path string) {
-	file, err := os.Open(path)
+// manifestName is the name of the manifest's Deployment, lease, budget and profile.
+const manifestName = "wasm-scheduler"
+
+var pinnedHash = regexp.MustCompile(`guestSHA256: "\w+"`)
+
+func (c *cluster) deployment(t *testing.T) *appsv1.Deployment {
+	deployment, err := c.client.AppsV1().Deployments(metav1.NamespaceSystem).Get(t.Context(), manifestName, metav1.GetOptions{})
 	check(t, err)
-	defer func() { _ = file.Close() }()
-	client := dynamic.NewForConfigOrDie(server)
-	documents := utilyaml.NewYAMLToJSONDecoder(bufio.NewReader(file))
-	for {
-		var object unstructured.Unstructured
-		err = documents.Decode(&object)
-		if errors.Is(err, io.EOF) {
-			return
+	return deployment
+}
+
+// startReplica does the kubelet's part for a pod of the manifest's Deployment, with folders in
+// place of the mounts. It pins the guest's hash as the manual says, and makes the edits, which
+// are pairs of old and new text, in the configuration.
+func (c *cluster) startReplica(t *testing.T, scheduler, guest image, edits ...string) *process {
+	spec := c.deployment(t).Spec.Template.Spec
+	container := spec.Containers[0]
+	kubeconfig := writeKubeconfig(t, c.serviceAccount(t, metav1.NamespaceSystem, spec.ServiceAccountName))
+	configDir := t.TempDir()
+	folders := map[string]string{}
+	var configMap *v1.ConfigMap
+	for _, volume := range spec.Volumes {
+		switch {
+		case volume.Image != nil:
+			folders[volume.Name] = guest.root
+		case volume.ConfigMap != nil:
+			var err error
+			configMap, err = c.client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), volume.ConfigMap.Name, metav1.GetOptions{})
+			check(t, err)
+			folders[volume.Name] = configDir
 		}
-		check(t, err)
-		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		_, err = client.Resource(resource).Namespace(object.GetNamespace()).Create(t.Context(), &object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
-		check(t, err)
 	}
-}
-
-// asServiceAccount returns credentials like those that the kubelet gives a pod.
-func asServiceAccount(t *testing.T, server *rest.Config, namespace, name string) *rest.Config {
-	token, err := kubernetes.NewForConfigOrDie(server).CoreV1().ServiceAccounts(namespace).CreateToken(t.Context(), name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
-	check(t, err)
-	config := rest.AnonymousClientConfig(server)
-	config.BearerToken = token.Status.Token
-	return config
-}
-
-// mountConfig does the kubelet's part. It writes the Deployment's ConfigMap to a folder,
-// and returns the container's arguments with that folder in place of the mount.
-func mountConfig(t *testing.T, admin kubernetes.Interface, deployment *appsv1.Deployment, guest, kubeconfig string) (args []string) {
-	spec := deployment.Spec.Template.Spec
-	dir := t.TempDir()
-	configMap, err := admin.CoreV1().ConfigMaps(deployment.Namespace).Get(t.Context(), spec.Volumes[0].ConfigMap.Name, metav1.GetOptions{})
-	check(t, err)
+	for _, mount := range container.VolumeMounts {
+		edits = append(edits, mount.MountPath, folders[mount.Name])
+	}
+	edit := strings.NewReplacer(edits...)
 	for name, text := range configMap.Data {
-		text = strings.ReplaceAll(text, "/guests/mine.wasm", guest) + fmt.Sprintf("clientConnection: {kubeconfig: %q}\n", kubeconfig)
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		if !pinnedHash.MatchString(text) {
+			t.Error("the manifest does not pin its guest")
+		}
+		text = pinnedHash.ReplaceAllString(edit.Replace(text), pinnedHash.FindString(guest.printed))
+		text += fmt.Sprintf("clientConnection: {kubeconfig: %q}\n", kubeconfig)
+		check(t, os.WriteFile(filepath.Join(configDir, name), []byte(text), 0o600))
 	}
-	for _, arg := range spec.Containers[0].Args {
-		args = append(args, strings.ReplaceAll(arg, spec.Containers[0].VolumeMounts[0].MountPath, dir))
+	command := scheduler.entrypoint()
+	command.Env = []string{}
+	for _, arg := range container.Args {
+		command.Args = append(command.Args, edit.Replace(arg))
 	}
-	return args
+	return startServing(t, command, kubeconfig)
 }
 
-func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer func() { check(t, listener.Close()) }()
-	return listener.Addr().(*net.TCPAddr).Port
+func (c *cluster) awaitProbes(t *testing.T, replica *process) {
+	container := c.deployment(t).Spec.Template.Spec.Containers[0]
+	for _, probe := range []*v1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
+		replica.await(t, probe.HTTPGet.Path+" passed", func() bool {
+			_, err := replica.get("", probe.HTTPGet.Path)
+			return err == nil
+		})
+	}
 }
 
-func TestRunsAsASecondSchedulerUnderTheManifestsRBAC(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow: starts an API server")
+func wantNothingForbidden(t *testing.T, replica *process) {
+	t.Helper()
+	if strings.Contains(replica.log(t), "forbidden") {
+		t.Error("the scheduler was refused something")
 	}
-	guest, err := builtin.File(t.Context(), "NodeNumber", "wasm")
-	check(t, err)
-	server := startAPIServer(t, "--authorization-mode=RBAC")
-	admin := kubernetes.NewForConfigOrDie(server)
-	apply(t, server, "second-scheduler.yaml")
-	deployment, err := admin.AppsV1().Deployments(metav1.NamespaceSystem).Get(t.Context(), "wasm-scheduler", metav1.GetOptions{})
-	check(t, err)
-	account := asServiceAccount(t, server, deployment.Namespace, deployment.Spec.Template.Spec.ServiceAccountName)
+}
+
+func testManifest(t *testing.T, c *cluster, scheduler image) {
+	account := c.serviceAccount(t, metav1.NamespaceSystem, c.deployment(t).Spec.Template.Spec.ServiceAccountName)
 	if _, err := kubernetes.NewForConfigOrDie(account).CoreV1().Secrets("").List(t.Context(), metav1.ListOptions{}); !apierrors.IsForbidden(err) {
 		t.Fatalf("listing secrets as the scheduler gave %v, so RBAC is off or the manifest grants too much", err)
 	}
-
-	createNode(t, admin, "node-1", false)
-	createNode(t, admin, "node-2", false)
-	// In a pod the scheduler finds its credentials by itself. Here it needs a file.
-	kubeconfig := writeKubeconfig(t, account)
-	port := freePort(t)
-	ctx, stop := startScheduler(t, append(mountConfig(t, admin, deployment, guest, kubeconfig), "--authentication-kubeconfig="+kubeconfig,
-		"--authorization-kubeconfig="+kubeconfig, "--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port))...)
-	pods := admin.CoreV1().Pods(metav1.NamespaceDefault)
-	createPod(t, pods, "another-schedulers", v1.DefaultSchedulerName, nil)
-	createPod(t, pods, "pod-2", "wasm-scheduler", nil)
-	if pod := awaitPod(ctx, t, pods, "pod-2", isAttempted); pod.Spec.NodeName != "node-2" {
-		t.Errorf("the pod is on %q: %v", pod.Spec.NodeName, pod.Status.Conditions)
-	}
-	if other := awaitPod(ctx, t, pods, "another-schedulers", func(*v1.Pod) bool { return true }); isAttempted(other) {
+	guest := makeGuestImage(t, "NodeNumber")
+	leader := c.startReplica(t, scheduler, guest)
+	another := newPod("another-schedulers", v1.DefaultSchedulerName)
+	c.createPod(t, another)
+	wantNode(t, c.attempt(t, leader, newPod("first-2", manifestName)), "node-2")
+	if isAttempted(c.latest(t, another)) {
 		t.Error("it took a pod of the cluster's own scheduler")
 	}
+	standby := c.startReplica(t, scheduler, guest)
+	c.awaitProbes(t, leader)
+	c.awaitProbes(t, standby)
 	// Creating the lease needs no role of the manifest's own, but renewing it does.
-	check(t, wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		lease, err := admin.CoordinationV1().Leases(deployment.Namespace).Get(ctx, "wasm-scheduler", metav1.GetOptions{})
-		return err == nil && lease.Spec.RenewTime.After(lease.Spec.AcquireTime.Time), err
-	}))
+	leader.await(t, "it renewed its lease", func() bool {
+		lease, err := c.client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), manifestName, metav1.GetOptions{})
+		return err == nil && lease.Spec.RenewTime.After(lease.Spec.AcquireTime.Time)
+	})
+	checkMetrics(t, c, leader)
+	wantText(t, leader.log(t), `"Loaded a wasm guest" profile="wasm-scheduler" plugin="Mine"`, fmt.Sprintf("%q version=%q", startedLine, build.Versions().Kubernetes))
 
-	get := func(token, path string) (string, error) {
-		// The scheduler has made itself a certificate.
-		client := kubernetes.NewForConfigOrDie(&rest.Config{Host: fmt.Sprint("https://127.0.0.1:", port), BearerToken: token, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
-		body, err := client.Discovery().RESTClient().Get().AbsPath(path).DoRaw(ctx)
-		return string(body), err
-	}
-	container := deployment.Spec.Template.Spec.Containers[0]
-	for _, probe := range []*v1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
-		_, err := get("", probe.HTTPGet.Path)
-		check(t, err)
-	}
-	apply(t, server, "testdata/scraper.yaml")
-	metrics, err := get(asServiceAccount(t, server, metav1.NamespaceDefault, "scraper").BearerToken, "/metrics")
+	leader.stop()
+	wantNode(t, c.attempt(t, standby, newPod("second-1", manifestName)), "node-1")
+	checkReplicas(t, c, standby)
+	wantNothingForbidden(t, leader)
+	wantNothingForbidden(t, standby)
+}
+
+// checkMetrics expects a scheduler that has scored one pod.
+func checkMetrics(t *testing.T, c *cluster, replica *process) {
+	metrics, err := replica.get(c.scraperToken, "/metrics")
 	check(t, err)
-	if want := `scheduler_wasm_calls_total{extension_point="Score",plugin="Mine",profile="wasm-scheduler"} 1`; !strings.Contains(metrics, want+"\n") {
-		t.Errorf("/metrics lacks %s", want)
-	}
-	page, err := os.ReadFile("../../docs/wasm-scheduler.md")
-	check(t, err)
+	wantText(t, metrics, `scheduler_wasm_calls_total{extension_point="Score",plugin="Mine",profile="wasm-scheduler"} 1`+"\n",
+		fmt.Sprintf("git_version=%q", build.Versions().Kubernetes))
+	manual := read(t, manualPath)
 	for line := range strings.Lines(metrics) {
-		if name, ok := strings.CutPrefix(line, "# TYPE scheduler_wasm_"); ok && !strings.Contains(string(page), "`scheduler_wasm_"+strings.Fields(name)[0]+"`") {
+		if name, ok := strings.CutPrefix(line, "# TYPE scheduler_wasm_"); ok && !strings.Contains(manual, "`scheduler_wasm_"+strings.Fields(name)[0]+"`") {
 			t.Errorf("the manual does not name the metric %s", line)
 		}
 	}
+}
 
-	if log := stop(); strings.Contains(log, "forbidden") || !strings.Contains(log, `"Loaded a wasm guest" profile="wasm-scheduler" plugin="Mine"`) {
-		t.Error("the scheduler was refused something, or did not log its guest")
+// checkReplicas makes the Deployment's pods, and has a scheduler place them whose guest prefers node-2 for all.
+func checkReplicas(t *testing.T, c *cluster, scheduler *process) {
+	deployment := c.deployment(t)
+	template := deployment.Spec.Template
+	nodes := map[string]bool{}
+	for i := range *deployment.Spec.Replicas {
+		pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("replica-%d-2", i), Namespace: deployment.Namespace, Labels: template.Labels}, Spec: template.Spec}
+		pod.Spec.SchedulerName = manifestName
+		nodes[c.attempt(t, scheduler, pod).Spec.NodeName] = true
 	}
+	if !nodes["node-1"] || !nodes["node-2"] {
+		t.Errorf("the replicas are on %v, want two nodes", nodes)
+	}
+	budget, err := c.client.PolicyV1().PodDisruptionBudgets(deployment.Namespace).Get(t.Context(), manifestName, metav1.GetOptions{})
+	check(t, err)
+	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+	check(t, err)
+	if !selector.Matches(labels.Set(template.Labels)) || budget.Spec.MaxUnavailable.IntValue() != 1 {
+		t.Errorf("the budget does not keep one replica running: %v", budget.Spec)
+	}
+}
+
+// testManifestOnOlderServer uses a guest that asks for a feature gate which is newer than the server.
+func testManifestOnOlderServer(t *testing.T, c *cluster, scheduler image) {
+	const inTreeOff = "multiPoint:\n      disabled: [{name: NodeUnschedulable}]"
+	replica := c.startReplica(t, scheduler, makeGuestImage(t, "NodeUnschedulable"), "multiPoint:", inTreeOff)
+	wantNode(t, c.attempt(t, replica, onlyOn("node-1", newPod("free", manifestName))), "node-1")
+	refused := c.attempt(t, replica, onlyOn("node-3", newPod("cordoned", manifestName)))
+	wantText(t, refused.Status.Conditions[0].Message, "1 node(s) were unschedulable")
+	c.awaitProbes(t, replica)
+	wantText(t, replica.log(t), emulatingLine)
+	wantNothingForbidden(t, replica)
 }

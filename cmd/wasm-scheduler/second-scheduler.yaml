@@ -1,5 +1,5 @@
 # Runs wasm-scheduler beside a cluster's own scheduler. It schedules the pods
-# whose spec.schedulerName is wasm-scheduler. Set the image and the profile
+# whose spec.schedulerName is wasm-scheduler. Set the two images and the profile
 # first; docs/wasm-scheduler.md says how.
 apiVersion: v1
 kind: ServiceAccount
@@ -62,12 +62,15 @@ data:
       - name: Mine
         args:
           guestURL: file:///guests/mine.wasm
+          # `make image GUEST=mine.wasm` prints this hash. No other guest loads.
+          guestSHA256: "0000000000000000000000000000000000000000000000000000000000000000"
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: wasm-scheduler, namespace: kube-system}
 spec:
-  replicas: 1
+  # One holds the lease and schedules. The other has its guests loaded, ready to take over.
+  replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: wasm-scheduler}
   template:
@@ -76,11 +79,20 @@ spec:
     spec:
       serviceAccountName: wasm-scheduler
       priorityClassName: system-cluster-critical
+      nodeSelector: {kubernetes.io/os: linux}
+      # Each version's replicas go to different nodes, unless only one node can take them.
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: DoNotSchedule
+        nodeTaintsPolicy: Honor
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: wasm-scheduler}
+        matchLabelKeys: [pod-template-hash]
       containers:
       - name: wasm-scheduler
-        # Your image, with wasm-scheduler and the guest.
+        # Where you pushed the image from `make image`.
         image: example.com/wasm-scheduler:mine
-        command: [/usr/local/bin/wasm-scheduler]
         args: [--config=/etc/wasm-scheduler/scheduler.yaml]
         ports: [{name: https, containerPort: 10259}]
         # The port opens only after the guests are compiled.
@@ -101,7 +113,22 @@ spec:
           allowPrivilegeEscalation: false
           capabilities: {drop: [ALL]}
           seccompProfile: {type: RuntimeDefault}
-        volumeMounts: [{name: config, mountPath: /etc/wasm-scheduler, readOnly: true}]
+        volumeMounts:
+        - {name: config, mountPath: /etc/wasm-scheduler, readOnly: true}
+        - {name: guest, mountPath: /guests, readOnly: true}
       volumes:
       - name: config
         configMap: {name: wasm-scheduler}
+      - name: guest
+        # Where you pushed the image from `make image GUEST=mine.wasm`.
+        image: {reference: "example.com/mine:v1"}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: wasm-scheduler, namespace: kube-system}
+spec:
+  maxUnavailable: 1
+  # A replica whose guest does not load must not hold up the draining of its node.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: wasm-scheduler}

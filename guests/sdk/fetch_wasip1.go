@@ -125,6 +125,7 @@ func (p *Pod) fetch(part abi.Part) {
 		data.ContainerRequests = readPodResources(&d)
 	case abi.ContainerLimits:
 		data.ContainerLimits = readPodResources(&d)
+		data.ContainerLimits.Limits = true
 	case abi.Ports:
 		data.Ports = readList(&d, readPort)
 	}

@@ -54,6 +54,7 @@ type Port struct {
 
 // NewPod returns a pod for a test. proto, which may be nil, is for [Decode].
 func NewPod(data PodData, proto []byte) *Pod {
+	data.ContainerLimits.Limits = true
 	return &Pod{Object{proto: proto}, NewSymbol(data.Namespace), NewLabelSet(data.Labels), data.DeletionUnix != 0, &data}
 }
 

@@ -160,7 +160,10 @@ func readContainerResources(d *abi.Decoder) ContainerResources {
 }
 
 func readPodResources(d *abi.Decoder) PodResources {
-	return PodResources{readList(d, readContainerResources), readList(d, readContainerResources), readQuantities(d), readQuantities(d)}
+	return PodResources{
+		InitContainers: readList(d, readContainerResources), Containers: readList(d, readContainerResources),
+		Pod: readQuantities(d), Overhead: readQuantities(d),
+	}
 }
 
 func readPort(d *abi.Decoder) Port {

@@ -3,6 +3,7 @@ package sdk
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // Resources are amounts of a node's resources.
@@ -26,8 +27,8 @@ type Quantity struct {
 	Milli int64
 }
 
-// Value returns the amount in whole units, rounded up.
-func (q Quantity) Value() int64 { return q.Milli/1000 + min(q.Milli%1000, 1) }
+// Value returns the amount in whole units, rounded away from zero.
+func (q Quantity) Value() int64 { return q.Milli/1000 + max(-1, min(q.Milli%1000, 1)) }
 
 // ResourceList is amounts of resources, in no order. One that is missing differs from one that is 0.
 type ResourceList []Quantity
@@ -82,11 +83,14 @@ type PodResources struct {
 	InitContainers, Containers []ContainerResources
 	// Pod is from spec.resources, and Overhead is spec.overhead.
 	Pod, Overhead ResourceList
+	// Limits tells that these are limits. It is set in what [Pod.ContainerLimits] returns.
+	Limits bool
 }
 
 // Total returns the most that the pod needs at any time. Init containers run one
 // after another, each beside the sidecars before it; then the sidecars and containers
-// run together. An amount in Pod replaces the containers', and the overhead comes on top.
+// run together. An amount of CPU, memory or huge pages in Pod replaces the containers'.
+// The overhead comes on top, but not on a limit that is missing or 0, which means no limit.
 // A container that lacks one of defaults, which may be nil, counts as having it.
 func (r *PodResources) Total(defaults ResourceList) ResourceList {
 	running := make(ResourceList, 0, 4)
@@ -101,5 +105,22 @@ func (r *PodResources) Total(defaults ResourceList) ResourceList {
 	for i := range r.Containers {
 		running = r.Containers[i].addTo(running, defaults)
 	}
-	return running.merge(peak, larger).merge(r.Pod, second).merge(r.Overhead, sum)
+	total := running.merge(peak, larger)
+	for i, q := range r.Pod {
+		if isPodLevel(q.Name) {
+			total = total.merge(r.Pod[i:i+1], second)
+		}
+	}
+	for i, q := range r.Overhead {
+		amount, _ := total.Get(q.Name)
+		if !r.Limits || amount.Milli != 0 {
+			total = total.merge(r.Overhead[i:i+1], sum)
+		}
+	}
+	return total
+}
+
+// isPodLevel reports whether Kubernetes heeds a resource in spec.resources.
+func isPodLevel(name string) bool {
+	return name == ResourceCPU || name == ResourceMemory || strings.HasPrefix(name, "hugepages-")
 }

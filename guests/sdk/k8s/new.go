@@ -3,8 +3,10 @@ package k8s
 import (
 	"math"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
@@ -20,7 +22,7 @@ func NewPod(pod *v1.Pod) *sdk.Pod {
 		NodeName: spec.NodeName, NominatedNodeName: pod.Status.NominatedNodeName, SchedulerName: spec.SchedulerName,
 		Labels: pod.Labels, Annotations: pod.Annotations, NodeSelector: spec.NodeSelector,
 		InitContainers: containers(spec.InitContainers), Containers: containers(spec.Containers),
-		Requests:     resources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
+		Requests:     requests(pod),
 		CreationUnix: unix(&pod.CreationTimestamp), DeletionUnix: unix(pod.DeletionTimestamp),
 		Ports: ports(spec), SpreadConstraints: convert(spec.TopologySpreadConstraints, spreadConstraint),
 		ContainerRequests: podResources(spec, func(r v1.ResourceRequirements) v1.ResourceList { return r.Requests }),
@@ -120,6 +122,27 @@ func quantities(list v1.ResourceList) (converted sdk.ResourceList) {
 	return converted
 }
 
+// requests counts as a scheduler with the default feature gates does, which heeds a resize in progress.
+func requests(pod *v1.Pod) sdk.Resources {
+	options := resource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
+	// PodRequests adds the overhead to a pod-level amount such as 1.1Gi in place, so it gets a copy.
+	return resources(resource.PodRequests(pod.DeepCopy(), options))
+}
+
+// isScalar reports whether the scheduler counts a resource that has no field of its own in [sdk.Resources].
+func isScalar(name string) bool {
+	switch {
+	case strings.HasPrefix(name, v1.ResourceHugePagesPrefix), strings.HasPrefix(name, v1.ResourceAttachableVolumesPrefix):
+		return true
+	case strings.Contains(name, v1.ResourceDefaultNamespacePrefix):
+		return true
+	case strings.HasPrefix(name, v1.DefaultResourceRequestsPrefix):
+		return false
+	}
+	// An extended resource has a domain, and a name that a quota can refer to.
+	return len(content.IsPrefixedLabelKey(v1.DefaultResourceRequestsPrefix+name)) == 0
+}
+
 func resources(list v1.ResourceList) (r sdk.Resources) {
 	for name, quantity := range list {
 		switch name {
@@ -132,6 +155,9 @@ func resources(list v1.ResourceList) (r sdk.Resources) {
 		case v1.ResourcePods:
 			r.Pods = quantity.Value()
 		default:
+			if !isScalar(string(name)) {
+				continue
+			}
 			if r.Scalar == nil {
 				r.Scalar = map[string]int64{}
 			}

@@ -48,7 +48,7 @@ func writePodPart(e *abi.Encoder, pod *v1.Pod, part abi.Part) bool {
 	case abi.Containers:
 		writeContainers(e, spec)
 	case abi.Requests:
-		writeResources(e, (&framework.PodInfo{Pod: pod}).CalculateResource().Resource)
+		writeResources(e, requestsOf(pod))
 	case abi.Conditions:
 		e.Len(len(pod.Status.Conditions))
 		for _, c := range pod.Status.Conditions {
@@ -82,6 +82,15 @@ func writePodPart(e *abi.Encoder, pod *v1.Pod, part abi.Part) bool {
 		return false
 	}
 	return true
+}
+
+// requestsOf returns what the scheduler counts for a pod.
+func requestsOf(pod *v1.Pod) fwk.Resource {
+	// Kubernetes adds the overhead to a pod-level amount such as 1.1Gi in place, which would change the pod.
+	if pod.Spec.Resources != nil && len(pod.Spec.Overhead) > 0 {
+		pod = pod.DeepCopy()
+	}
+	return (&framework.PodInfo{Pod: pod}).CalculateResource().Resource
 }
 
 func writeNodePart(e *abi.Encoder, node *v1.Node, part abi.Part) bool {

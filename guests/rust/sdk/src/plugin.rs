@@ -222,6 +222,7 @@ pub struct NodeScore<'a> {
 
 /// Is the usual [`NormalizeScore`]: the highest score becomes [`MAX_SCORE`], and the others keep
 /// their share of it. With `reverse`, the highest becomes 0, and a score of 0 becomes the maximum.
+/// If no score is above 0, they stay as they are or, with `reverse`, all become the maximum.
 ///
 /// ```
 /// use schedbench_sdk::{NodeScore, scale_scores};
@@ -231,10 +232,16 @@ pub struct NodeScore<'a> {
 /// assert_eq!(scores.map(|node| node.score), [100, 75, 0]);
 /// ```
 pub fn scale_scores(scores: &mut [NodeScore], reverse: bool) {
-    let highest = scores.iter().map(|node| node.score).fold(1, i64::max); // Where all are 0, any divisor will do.
+    let highest = scores.iter().map(|node| node.score).fold(0, i64::max);
+    if highest == 0 {
+        if reverse {
+            scores.iter_mut().for_each(|node| node.score = MAX_SCORE);
+        }
+        return;
+    }
     for node in scores {
-        let share = MAX_SCORE * node.score / highest;
-        node.score = if reverse { MAX_SCORE - share } else { share };
+        let share = MAX_SCORE.wrapping_mul(node.score) / highest;
+        node.score = if reverse { MAX_SCORE.wrapping_sub(share) } else { share };
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::abi::part;
 use crate::codec::decode_fields;
+use crate::resources::Limits;
 use crate::testing::PodData;
 use crate::{
     Labels, Node, NodeAffinity, Object, PodAffinity, PodResources, Resources, SpreadConstraint, Symbol, Toleration,
@@ -34,7 +35,7 @@ struct Parts {
     ports: OnceCell<Vec<Port>>,
     requests: OnceCell<Box<Resources>>,
     container_requests: OnceCell<Box<PodResources>>,
-    container_limits: OnceCell<Box<PodResources>>,
+    container_limits: OnceCell<Box<Limits>>,
     conditions: OnceCell<Vec<Condition>>,
     gates: OnceCell<Vec<String>>,
 }
@@ -271,7 +272,7 @@ impl Pod {
 
     /// Returns the limits in the pod's spec.
     pub fn container_limits(&self) -> &PodResources {
-        self.object.part::<Box<_>>(&self.parts.container_limits, part::CONTAINER_LIMITS)
+        &self.object.part(&self.parts.container_limits, part::CONTAINER_LIMITS).0
     }
 
     /// Returns the names in `spec.schedulingGates`.
@@ -316,7 +317,7 @@ impl From<PodData> for Pod {
             ports: data.ports.into(),
             requests: Box::new(data.requests).into(),
             container_requests: Box::new(data.container_requests).into(),
-            container_limits: Box::new(data.container_limits).into(),
+            container_limits: Box::new(Limits::new(data.container_limits)).into(),
             conditions: data.conditions.into(),
             gates: data.scheduling_gates.into(),
         };

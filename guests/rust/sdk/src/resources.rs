@@ -1,6 +1,7 @@
 //! Amounts of CPU, memory and the like.
 
 use std::collections::BTreeMap;
+use std::iter;
 
 use crate::codec::{Decode, Decoder, decode_fields};
 
@@ -32,15 +33,19 @@ pub struct Quantity {
 decode_fields!(Quantity: milli);
 
 impl Quantity {
-    /// Returns the amount in whole units, rounded up.
+    /// Returns the amount in whole units, rounded away from zero.
     pub fn value(self) -> i64 {
-        self.milli / 1000 + i64::from(self.milli % 1000 > 0)
+        self.milli / 1000 + (self.milli % 1000).signum()
     }
 }
 
 /// Amounts of resources, by names such as "cpu". One that is missing differs from one that is 0.
 #[derive(Clone, Debug, Default)]
-pub struct ResourceList(Vec<(String, Quantity)>);
+pub struct ResourceList {
+    amounts: Vec<(String, Quantity)>,
+    /// Set on the overhead of a pod's limits. A private field in [`PodResources`] would keep tests from making one.
+    raises_limits: bool,
+}
 
 impl ResourceList {
     /// Returns the amount of a resource.
@@ -50,15 +55,15 @@ impl ResourceList {
 
     /// Returns the names and amounts, in no order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Quantity)> {
-        self.0.iter().map(|(name, amount)| (name.as_str(), *amount))
+        self.amounts.iter().map(|(name, amount)| (name.as_str(), *amount))
     }
 
     /// Adds the resources that the list lacks, and combines the amounts of the others.
     fn merge<'a>(&mut self, other: impl Iterator<Item = (&'a str, Quantity)>, combine: fn(i64, i64) -> i64) {
         for (name, amount) in other {
-            match self.0.iter_mut().find(|(n, _)| n == name) {
+            match self.amounts.iter_mut().find(|(n, _)| n == name) {
                 Some((_, have)) => have.milli = combine(have.milli, amount.milli),
-                None => self.0.push((name.to_owned(), amount)),
+                None => self.amounts.push((name.to_owned(), amount)),
             }
         }
     }
@@ -67,13 +72,14 @@ impl ResourceList {
 impl<const N: usize> From<[(&str, i64); N]> for ResourceList {
     /// Takes names and thousandths.
     fn from(amounts: [(&str, i64); N]) -> ResourceList {
-        ResourceList(amounts.into_iter().map(|(name, milli)| (name.to_owned(), Quantity { milli })).collect())
+        let amounts = amounts.into_iter().map(|(name, milli)| (name.to_owned(), Quantity { milli })).collect();
+        ResourceList { amounts, raises_limits: false }
     }
 }
 
 impl Decode for ResourceList {
     fn decode(d: &mut Decoder) -> Self {
-        ResourceList(d.read())
+        ResourceList { amounts: d.read(), raises_limits: false }
     }
 }
 
@@ -116,8 +122,8 @@ impl PodResources {
     /// counts as having it.
     ///
     /// Init containers run one after another, each beside the sidecars before it; then the sidecars
-    /// and containers run together. The pod's own amount replaces the containers', and the
-    /// overhead comes on top.
+    /// and containers run together. The pod's own amount of CPU, memory or huge pages replaces the
+    /// containers'. The overhead comes on top, but not on a limit that is missing or 0, which means no limit.
     ///
     /// ```
     /// use schedbench_sdk::{ContainerResources, PodResources};
@@ -155,8 +161,52 @@ impl PodResources {
         }
         self.containers.iter().for_each(|container| container.add_to(&mut running, defaults));
         running.merge(peak.iter(), i64::max);
-        running.merge(pod.iter(), |_, own| own);
-        running.merge(self.overhead.iter(), i64::saturating_add);
+        running.merge(pod.iter().filter(|(name, _)| is_pod_level(name)), |_, own| own);
+        for (name, amount) in self.overhead.iter() {
+            if !self.overhead.raises_limits || running.get(name).is_some_and(|limit| limit.milli != 0) {
+                running.merge(iter::once((name, amount)), i64::saturating_add);
+            }
+        }
         running
+    }
+}
+
+/// Reports whether Kubernetes heeds a resource in `spec.resources`.
+fn is_pod_level(name: &str) -> bool {
+    name == "cpu" || name == "memory" || name.starts_with("hugepages-")
+}
+
+/// A pod's resources, marked as limits, which are totalled differently from requests.
+#[derive(Debug)]
+pub(crate) struct Limits(pub PodResources);
+
+impl Limits {
+    pub fn new(mut resources: PodResources) -> Limits {
+        resources.overhead.raises_limits = true;
+        Limits(resources)
+    }
+}
+
+impl Decode for Limits {
+    fn decode(d: &mut Decoder) -> Self {
+        Limits::new(d.read())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Pod;
+    use crate::testing::PodData;
+
+    #[test]
+    fn a_tests_pod_has_overhead_only_on_the_limits_that_are_set() {
+        let container_limits = PodResources {
+            containers: vec![ContainerResources { sidecar: false, amounts: [("cpu", 500)].into() }],
+            overhead: [("cpu", 10), ("memory", 1000)].into(),
+            ..Default::default()
+        };
+        let total = Pod::from(PodData { container_limits, ..Default::default() }).container_limits().total(&[].into());
+        assert_eq!(total.iter().collect::<Vec<_>>(), [("cpu", Quantity { milli: 510 })]);
     }
 }

@@ -197,7 +197,7 @@ const (
 // Operator is how a requirement compares a label with its values.
 type Operator uint32
 
-// The operators. Any that the host does not know is UnknownOperator, and matches nothing.
+// The operators. A requirement on labels that Kubernetes rejects is sent with UnknownOperator, which matches nothing.
 const (
 	In              Operator = 0
 	NotIn           Operator = 1

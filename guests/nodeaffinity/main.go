@@ -13,7 +13,11 @@ func init() { sdk.Register(New) }
 func main() {}
 
 // NodeAffinity is the plugin, with the feature gate that it follows.
-type NodeAffinity struct{ resizePreemption bool }
+type NodeAffinity struct {
+	resizePreemption bool
+	// checked is the last pod whose preferences were found valid, so that Score need not check them for each node.
+	checked *sdk.Pod
+}
 
 var (
 	_ sdk.EnqueueExtensions = (*NodeAffinity)(nil)
@@ -34,15 +38,22 @@ func New(config []byte, handle sdk.Handle) (*NodeAffinity, error) {
 	if len(config) > 0 {
 		return nil, errors.New("this NodeAffinity covers only the default arguments, with no addedAffinity, but was given " + string(config))
 	}
-	return &NodeAffinity{handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption")}, nil
+	return &NodeAffinity{resizePreemption: handle.FeatureEnabled("InPlacePodVerticalScalingSchedulerPreemption")}, nil
 }
 
 // EventsToRegister implements sdk.EnqueueExtensions.
 func (*NodeAffinity) EventsToRegister() []sdk.ClusterEvent {
 	return []sdk.ClusterEvent{{Resource: sdk.ResourceNode, Actions: sdk.Add | sdk.UpdateNodeLabel, Hint: func(pod *sdk.Pod, c sdk.Change) (bool, error) {
+		if hasRejectedTerm(pod.NodeAffinity().Required) { // The in-tree hint can then fail, which queues the pod.
+			return true, nil
+		}
 		required := sdk.NewRequiredNodes(pod)
 		return required.Matches(c.NewNode) && (c.OldNode == nil || !required.Matches(c.OldNode)), nil
 	}}}
+}
+
+func hasRejectedTerm(selector *sdk.NodeSelector) bool {
+	return selector != nil && slices.ContainsFunc(selector.Terms, func(term sdk.NodeSelectorTerm) bool { return sdk.Rejected(term.MatchExpressions) })
 }
 
 // SignPod implements sdk.SignPlugin.
@@ -105,23 +116,34 @@ func (p *NodeAffinity) Filter(state *sdk.CycleState, pod *sdk.Pod, node *sdk.Nod
 }
 
 // PreScore implements sdk.PreScorePlugin.
-func (*NodeAffinity) PreScore(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
-	preferred := pod.NodeAffinity().Preferred
-	if len(preferred) == 0 {
+func (p *NodeAffinity) PreScore(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) *sdk.Status {
+	if len(pod.NodeAffinity().Preferred) == 0 {
 		return skip
 	}
-	for _, p := range preferred {
-		for _, r := range p.Term.MatchExpressions {
-			if !r.Valid() {
-				return sdk.NewStatus(sdk.Error, "the preferred node affinity for "+r.Key.String()+" has values that do not suit its operator")
+	return p.checkPreferences(pod)
+}
+
+// checkPreferences fails a pod that has a preference which Kubernetes rejects, unless that has no weight.
+func (p *NodeAffinity) checkPreferences(pod *sdk.Pod) *sdk.Status {
+	for _, preferred := range pod.NodeAffinity().Preferred {
+		for _, r := range preferred.Term.MatchExpressions {
+			if r.Operator == sdk.OpUnknown && preferred.Weight != 0 {
+				return sdk.NewStatus(sdk.Error, "the preferred node affinity for "+r.Key.String()+" has values that do not suit its operator, or that no label can have")
 			}
 		}
 	}
+	p.checked = pod
 	return nil
 }
 
 // Score sums the weights of the terms that the node matches.
-func (*NodeAffinity) Score(_ *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (sum int64, _ *sdk.Status) {
+func (p *NodeAffinity) Score(_ *sdk.CycleState, pod *sdk.Pod, node *sdk.NodeInfo) (sum int64, _ *sdk.Status) {
+	if p.checked != pod { // The profile has no PreScore.
+		status := p.checkPreferences(pod)
+		if status != nil {
+			return 0, status
+		}
+	}
 	preferred := pod.NodeAffinity().Preferred
 	for i := range preferred {
 		if preferred[i].Term.Matches(node.Node()) {

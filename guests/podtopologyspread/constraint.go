@@ -45,7 +45,8 @@ func (p *Spread) defaultConstraints(pod *sdk.Pod) []constraint {
 			requirements = append(requirements, service.Requirements...)
 		}
 	}
-	if controller := listers.ControllerSelector(pod); controller != nil {
+	controller := listers.ControllerSelector(pod)
+	if controller != nil && !sdk.Rejected(controller.Requirements) {
 		requirements = append(requirements, controller.Requirements...)
 	}
 	if len(requirements) == 0 {
@@ -56,6 +57,17 @@ func (p *Spread) defaultConstraints(pod *sdk.Pod) []constraint {
 		return constraint{SpreadConstraint: c, namespace: pod.NamespaceSymbol()}
 	}
 	return []constraint{over(hostname, 3), over(zone, 5)}
+}
+
+// hasRejectedSelector reports whether Kubernetes rejects the selector of one of the constraints. The API server keeps old pods that have such.
+func hasRejectedSelector(constraints []constraint) bool {
+	for i := range constraints {
+		selector := constraints[i].Selector
+		if selector != nil && sdk.Rejected(selector.Requirements) {
+			return true
+		}
+	}
+	return false
 }
 
 func hasKeys(node *sdk.Node, constraints []constraint) bool {

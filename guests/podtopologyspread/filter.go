@@ -57,6 +57,9 @@ func (p *Spread) PreFilter(cycle *sdk.CycleState, pod *sdk.Pod, nodes sdk.Nodes)
 	if len(constraints) == 0 || p.resizePreemption && pod.ResizeDeferred() {
 		return nil, skip
 	}
+	if hasRejectedSelector(constraints) {
+		return nil, badSelector
+	}
 	l := &limits{p.reachOf(pod), constraints, make([]int, len(constraints))}
 	all := nodes.List()
 	for i := range constraints {

@@ -31,8 +31,9 @@ var (
 	_ sdk.ScorePlugin         = (*Spread)(nil)
 	_ sdk.ScoreExtensions     = (*Spread)(nil)
 
-	skip     = sdk.NewStatus(sdk.Skip)
-	unsigned = sdk.NewStatus(sdk.Unschedulable, "a pod that may be spread is not signed")
+	skip        = sdk.NewStatus(sdk.Skip)
+	unsigned    = sdk.NewStatus(sdk.Unschedulable, "a pod that may be spread is not signed")
+	badSelector = sdk.NewStatus(sdk.Error, "a topology spread constraint has a label selector that is not valid")
 )
 
 // New returns the plugin. It takes the default arguments, or {"defaultingType": "List"} for no default constraints.
@@ -89,13 +90,20 @@ func (p *Spread) EventsToRegister() []sdk.ClusterEvent {
 }
 
 func (p *Spread) changesACount(pod *sdk.Pod, change sdk.Change) (bool, error) {
-	return slices.ContainsFunc(p.constraintsOf(pod, true), func(c constraint) bool {
+	constraints := p.constraintsOf(pod, true)
+	if hasRejectedSelector(constraints) { // The in-tree hints then fail, which queues the pod.
+		return true, nil
+	}
+	return slices.ContainsFunc(constraints, func(c constraint) bool {
 		return (change.OldPod != nil && c.selects(change.OldPod)) != (change.NewPod != nil && c.selects(change.NewPod))
 	}), nil
 }
 
 func (p *Spread) changesADomain(pod *sdk.Pod, change sdk.Change) (bool, error) {
 	constraints := p.constraintsOf(pod, true)
+	if hasRejectedSelector(constraints) {
+		return true, nil
+	}
 	before := change.OldNode
 	after := change.NewNode
 	was := before != nil && hasKeys(before, constraints)

@@ -29,6 +29,9 @@ func (p *Spread) PreScore(cycle *sdk.CycleState, pod *sdk.Pod, nodes sdk.Nodes) 
 	if len(s.constraints) == 0 {
 		return skip
 	}
+	if hasRejectedSelector(s.constraints) {
+		return badSelector
+	}
 	s.unranked = map[string]bool{}
 	feasible := nodes.List()
 	for _, info := range feasible {

@@ -28,14 +28,21 @@ func (t *NodeSelectorTerm) Matches(node *Node) bool {
 	if len(t.MatchFields) == 0 {
 		return len(t.MatchExpressions) > 0 && meets(node.LabelSet(), t.MatchExpressions)
 	}
-	return t.matchesName(node.Name()) && meets(node.LabelSet(), t.MatchExpressions)
+	return t.matchesFields(node.Name()) && meets(node.LabelSet(), t.MatchExpressions)
 }
 
-// matchesName relies on the API server, which allows only metadata.name, with In or NotIn and one value.
-func (t *NodeSelectorTerm) matchesName(name string) bool {
+// nameField is the only field of a node that a term can select by.
+const nameField = "metadata.name"
+
+// matchesFields takes only OpIn and OpNotIn, with one value. As in Kubernetes, any field but the name is empty.
+func (t *NodeSelectorTerm) matchesFields(name string) bool {
 	for i := range t.MatchFields {
 		r := &t.MatchFields[i]
-		if len(r.Values) != 1 || r.Operator > OpNotIn || (r.Values[0].String() == name) != (r.Operator == OpIn) {
+		field := ""
+		if r.Key.String() == nameField {
+			field = name
+		}
+		if len(r.Values) != 1 || r.Operator > OpNotIn || (r.Values[0].String() == field) != (r.Operator == OpIn) {
 			return false
 		}
 	}
@@ -58,7 +65,8 @@ type RequiredNodes struct {
 func NewRequiredNodes(pod *Pod) *RequiredNodes {
 	r := &RequiredNodes{affinity: pod.NodeAffinity().Required}
 	for key, value := range pod.NodeSelector() {
-		r.labels = append(r.labels, NewRequirement(key, OpIn, value))
+		// Kubernetes does not check these, as NewRequirement would.
+		r.labels = append(r.labels, Requirement{NewSymbol(key), OpIn, []Symbol{NewSymbol(value)}})
 	}
 	return r
 }

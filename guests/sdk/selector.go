@@ -34,7 +34,8 @@ func (s LabelSet) Get(key Symbol) (Symbol, bool) {
 // Operator is how a [Requirement] compares a label with its values.
 type Operator uint32
 
-// The operators. OpGt and OpLt are for nodes only. OpUnknown matches nothing.
+// The operators. OpGt and OpLt are for nodes only. OpUnknown matches nothing. It replaces
+// the operator of a requirement that Kubernetes rejects.
 const (
 	OpIn           = Operator(abi.In)
 	OpNotIn        = Operator(abi.NotIn)
@@ -45,15 +46,19 @@ const (
 	OpUnknown      = Operator(abi.UnknownOperator)
 )
 
-// Requirement is a condition on one label.
+// Requirement is a condition on one label. Matching does not check that it is valid, so make one with [NewRequirement].
 type Requirement struct {
 	Key      Symbol
 	Operator Operator
 	Values   []Symbol
 }
 
-// NewRequirement returns a requirement.
+// NewRequirement returns a requirement. One that is not [Requirement.Valid] gets OpUnknown, as it
+// would from the scheduler. The key metadata.name is exempt: a node's name need not fit in a label.
 func NewRequirement(key string, operator Operator, values ...string) Requirement {
+	if key != nameField && !abi.Operator(operator).Accepts(key, values) {
+		operator = OpUnknown
+	}
 	r := Requirement{Key: NewSymbol(key), Operator: operator}
 	for _, value := range values {
 		r.Values = append(r.Values, NewSymbol(value))
@@ -61,34 +66,36 @@ func NewRequirement(key string, operator Operator, values ...string) Requirement
 	return r
 }
 
-// Valid reports whether the values suit the operator. The API server lets
-// a pod through whose OpGt or OpLt has no integer.
+// Valid reports whether Kubernetes accepts the requirement on labels: its key and values must be
+// those that a label can have, and the values must suit the operator. The API server lets some
+// through that are not valid, such as a preference for OpGt "-5". It reads all the text, so do not call it for each node.
 func (r *Requirement) Valid() bool {
-	switch r.Operator {
-	case OpIn, OpNotIn:
-		return len(r.Values) > 0
-	case OpExists, OpDoesNotExist:
-		return len(r.Values) == 0
-	case OpGt, OpLt:
-		_, ok := r.bound()
-		return ok
+	values := make([]string, len(r.Values))
+	for i, value := range r.Values {
+		values[i] = value.String()
+	}
+	return abi.Operator(r.Operator).Accepts(r.Key.String(), values)
+}
+
+// Rejected reports whether any of the requirements has OpUnknown. For those from the
+// scheduler or from [NewRequirement], that is a quick way to learn that one is not valid.
+func Rejected(requirements []Requirement) bool {
+	for i := range requirements {
+		if requirements[i].Operator == OpUnknown {
+			return true
+		}
 	}
 	return false
 }
 
-func (r *Requirement) bound() (int64, bool) {
-	if len(r.Values) != 1 {
-		return 0, false
-	}
-	bound, err := strconv.ParseInt(r.Values[0].String(), 10, 64)
-	return bound, err == nil
-}
-
 // compares reports whether a label's value meets a requirement with OpGt or OpLt.
 func (r *Requirement) compares(value Symbol) bool {
-	bound, ok := r.bound()
-	number, err := strconv.ParseInt(value.String(), 10, 64)
-	return ok && err == nil && (r.Operator == OpGt && number > bound || r.Operator == OpLt && number < bound)
+	if len(r.Values) != 1 {
+		return false
+	}
+	bound, boundErr := strconv.ParseInt(r.Values[0].String(), 10, 64)
+	number, numberErr := strconv.ParseInt(value.String(), 10, 64)
+	return boundErr == nil && numberErr == nil && (r.Operator == OpGt && number > bound || r.Operator == OpLt && number < bound)
 }
 
 // meets reports whether labels meet all the requirements. It is one function, since calls are slow in wasm.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -43,11 +44,21 @@ func TestRequirements(t *testing.T) {
 		{NewRequirement("cores", OpLt, "10"), true, true},
 		{NewRequirement("zone", OpLt, "10"), false, true},
 		{NewRequirement("cores", OpGt, "many"), false, false},
+		{NewRequirement("cores", OpGt, "-5"), false, false},
+		{NewRequirement("zone", OpNotIn, "b c"), false, false},
 		{NewRequirement("cores", OpUnknown, "7"), false, false},
 	} {
 		if matches := (&Selector{[]Requirement{tc.Requirement}}).Matches(labels); matches != tc.matches || tc.Valid() != tc.valid {
 			t.Errorf("%v: matches %t, valid %t", tc.Requirement, matches, tc.Valid())
 		}
+	}
+}
+
+func TestANodesNameMayBeLongerThanALabel(t *testing.T) {
+	name := strings.Repeat("n", 100)
+	term := NodeSelectorTerm{MatchFields: []Requirement{NewRequirement("metadata.name", OpIn, name)}}
+	if !term.Matches(NewNode(NodeData{Name: name}, nil)) {
+		t.Error("the term does not match the node that it names")
 	}
 }
 
@@ -61,7 +72,7 @@ func TestTotalRoundsUpOnlyOnceAndDoesNotOverflow(t *testing.T) {
 }
 
 func TestSignNodeAffinityTellsPodsApart(t *testing.T) {
-	on := []Requirement{NewRequirement(`k"`, OpIn, "a")}
+	on := []Requirement{{NewSymbol(`k"`), OpIn, []Symbol{NewSymbol("a")}}}
 	requires := func(terms ...NodeSelectorTerm) PodData {
 		return PodData{NodeAffinity: NodeAffinity{Required: &NodeSelector{terms}}}
 	}
@@ -74,7 +85,7 @@ func TestSignNodeAffinityTellsPodsApart(t *testing.T) {
 		requires(NodeSelectorTerm{MatchExpressions: on}), requires(NodeSelectorTerm{MatchFields: on}),
 		requires(NodeSelectorTerm{MatchExpressions: on}, NodeSelectorTerm{MatchExpressions: on}),
 		requires(NodeSelectorTerm{MatchExpressions: append(on[:1:1], on...)}),
-		requires(NodeSelectorTerm{MatchExpressions: []Requirement{NewRequirement(`k"`, OpNotIn, "a")}}),
+		requires(NodeSelectorTerm{MatchExpressions: []Requirement{{on[0].Key, OpNotIn, on[0].Values}}}),
 	} {
 		signed := SignNodeAffinity(NewPod(data, nil)).JSON
 		if !json.Valid(signed) || seen[string(signed)] {

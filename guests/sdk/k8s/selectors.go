@@ -16,12 +16,21 @@ var operators = map[v1.NodeSelectorOperator]sdk.Operator{
 	v1.NodeSelectorOpGt: sdk.OpGt, v1.NodeSelectorOpLt: sdk.OpLt,
 }
 
-func requirement(r v1.NodeSelectorRequirement) sdk.Requirement {
+func fieldRequirement(r v1.NodeSelectorRequirement) sdk.Requirement {
 	operator, known := operators[r.Operator]
 	if !known {
 		operator = sdk.OpUnknown
 	}
-	return sdk.NewRequirement(r.Key, operator, r.Values...)
+	return sdk.Requirement{Key: sdk.NewSymbol(r.Key), Operator: operator, Values: convert(r.Values, sdk.NewSymbol)}
+}
+
+// labelRequirement marks a requirement that Kubernetes rejects, as the host does.
+func labelRequirement(r v1.NodeSelectorRequirement) sdk.Requirement {
+	converted := fieldRequirement(r)
+	if !converted.Valid() {
+		converted.Operator = sdk.OpUnknown
+	}
+	return converted
 }
 
 func selector(s *metav1.LabelSelector) *sdk.Selector {
@@ -30,16 +39,20 @@ func selector(s *metav1.LabelSelector) *sdk.Selector {
 	}
 	var all []sdk.Requirement
 	for key, value := range s.MatchLabels {
-		all = append(all, sdk.NewRequirement(key, sdk.OpIn, value))
+		all = append(all, labelRequirement(v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}}))
 	}
 	for _, r := range s.MatchExpressions {
-		all = append(all, requirement(v1.NodeSelectorRequirement{Key: r.Key, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values}))
+		converted := labelRequirement(v1.NodeSelectorRequirement{Key: r.Key, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values})
+		if converted.Operator == sdk.OpGt || converted.Operator == sdk.OpLt { // Only node selectors have these.
+			converted.Operator = sdk.OpUnknown
+		}
+		all = append(all, converted)
 	}
 	return &sdk.Selector{Requirements: all}
 }
 
 func nodeTerm(t v1.NodeSelectorTerm) sdk.NodeSelectorTerm {
-	return sdk.NodeSelectorTerm{MatchExpressions: convert(t.MatchExpressions, requirement), MatchFields: convert(t.MatchFields, requirement)}
+	return sdk.NodeSelectorTerm{MatchExpressions: convert(t.MatchExpressions, labelRequirement), MatchFields: convert(t.MatchFields, fieldRequirement)}
 }
 
 func nodeAffinity(a *v1.NodeAffinity) (converted sdk.NodeAffinity) {

@@ -36,34 +36,52 @@ func operatorOf(name v1.NodeSelectorOperator) abi.Operator {
 	return abi.UnknownOperator
 }
 
-func writeRequirement(e *abi.Encoder, r *v1.NodeSelectorRequirement) {
-	e.Text(r.Key)
-	e.Uint(uint64(operatorOf(r.Operator)))
-	e.Texts(r.Values)
+func writeRequirement(e *abi.Encoder, key string, operator abi.Operator, values []string) {
+	e.Text(key)
+	e.Uint(uint64(operator))
+	e.Texts(values)
+}
+
+// writeLabelRequirement marks a requirement that Kubernetes rejects, so that no guest has to check it for each node.
+func writeLabelRequirement(e *abi.Encoder, key string, operator abi.Operator, values []string) {
+	if !operator.Accepts(key, values) {
+		operator = abi.UnknownOperator
+	}
+	writeRequirement(e, key, operator, values)
 }
 
 func writeSelector(e *abi.Encoder, selector *metav1.LabelSelector) {
-	if e.Bool(selector != nil); selector == nil {
+	e.Bool(selector != nil)
+	if selector == nil {
 		return
 	}
 	e.Len(len(selector.MatchLabels) + len(selector.MatchExpressions))
 	inOrder(selector.MatchLabels, func(key, value string) {
-		writeRequirement(e, &v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
+		writeLabelRequirement(e, key, abi.In, []string{value})
 	})
 	for _, r := range selector.MatchExpressions {
-		writeRequirement(e, &v1.NodeSelectorRequirement{Key: r.Key, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values})
+		operator := operatorOf(v1.NodeSelectorOperator(r.Operator))
+		if operator == abi.Gt || operator == abi.Lt { // Only node selectors have these.
+			operator = abi.UnknownOperator
+		}
+		writeLabelRequirement(e, r.Key, operator, r.Values)
 	}
 }
 
 func writeNodeTerm(e *abi.Encoder, term *v1.NodeSelectorTerm) {
-	writeList(e, term.MatchExpressions, writeRequirement)
-	writeList(e, term.MatchFields, writeRequirement)
+	writeList(e, term.MatchExpressions, func(e *abi.Encoder, r *v1.NodeSelectorRequirement) {
+		writeLabelRequirement(e, r.Key, operatorOf(r.Operator), r.Values)
+	})
+	writeList(e, term.MatchFields, func(e *abi.Encoder, r *v1.NodeSelectorRequirement) {
+		writeRequirement(e, r.Key, operatorOf(r.Operator), r.Values)
+	})
 }
 
 func writeNodeAffinity(e *abi.Encoder, affinity *v1.Affinity) {
 	a := ptr.Deref(ptr.Deref(affinity, v1.Affinity{}).NodeAffinity, v1.NodeAffinity{})
 	required := a.RequiredDuringSchedulingIgnoredDuringExecution
-	if e.Bool(required != nil); required != nil {
+	e.Bool(required != nil)
+	if required != nil {
 		writeList(e, required.NodeSelectorTerms, writeNodeTerm)
 	}
 	writeList(e, a.PreferredDuringSchedulingIgnoredDuringExecution, func(e *abi.Encoder, t *v1.PreferredSchedulingTerm) {

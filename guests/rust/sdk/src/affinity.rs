@@ -1,6 +1,7 @@
 //! Where a pod must or would rather run.
 
 use crate::codec::{Decode, Decoder, decode_fields};
+use crate::selector::NAME_FIELD;
 use crate::{Node, Operator, Requirement, Selector, Symbol};
 
 /// The nodes that a pod needs or favours.
@@ -50,13 +51,17 @@ decode_fields!(NodeSelectorTerm: match_expressions, match_fields);
 impl NodeSelectorTerm {
     /// Reports whether the node meets all the requirements. A term with none matches no node.
     pub fn matches(&self, node: &Node) -> bool {
-        let has_name = |field: &Requirement| match (field.operator, &field.values[..]) {
-            (Operator::In, [name]) => **name == *node.name(),
-            (Operator::NotIn, [name]) => **name != *node.name(),
-            _ => false,
+        let has_field = |field: &Requirement| {
+            // As in Kubernetes, any field but the name is empty.
+            let actual = if *field.key == *NAME_FIELD { node.name() } else { "" };
+            match (field.operator, &field.values[..]) {
+                (Operator::In, [value]) => **value == *actual,
+                (Operator::NotIn, [value]) => **value != *actual,
+                _ => false,
+            }
         };
         !(self.match_expressions.is_empty() && self.match_fields.is_empty())
-            && self.match_fields.iter().all(has_name)
+            && self.match_fields.iter().all(has_field)
             && self.match_expressions.iter().all(|requirement| requirement.matches(node.labels()))
     }
 }
@@ -128,5 +133,13 @@ mod tests {
         assert!(!allows(Some(vec![term("y", Operator::In), term("z", Operator::NotIn)])));
         assert!(!allows(Some(vec![NodeSelectorTerm::default()])));
         assert!(!allows(Some(vec![])));
+    }
+
+    #[test]
+    fn a_nodes_name_may_be_longer_than_a_label() {
+        let name = "n".repeat(100);
+        let match_fields = vec![Requirement::new("metadata.name", Operator::In, &[&name])];
+        let term = NodeSelectorTerm { match_fields, ..Default::default() };
+        assert!(term.matches(&Node::from(NodeData { name, ..Default::default() })));
     }
 }

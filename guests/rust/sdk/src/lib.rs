@@ -68,6 +68,7 @@ mod guest;
 mod handle;
 mod host;
 mod image;
+mod label_syntax;
 mod node;
 mod node_info;
 mod object;

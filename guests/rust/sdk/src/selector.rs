@@ -2,6 +2,10 @@
 
 use crate::Symbol;
 use crate::codec::{Decode, Decoder, decode_fields};
+use crate::label_syntax::{is_label_key, is_label_value};
+
+/// The only field of a node that a term can select by.
+pub(crate) const NAME_FIELD: &str = "metadata.name";
 
 /// An object's labels. A test makes them from an array of keys and values.
 ///
@@ -69,7 +73,7 @@ pub enum Operator {
     Gt = 4,
     /// The label is an integer below the one value. It is for nodes only.
     Lt = 5,
-    /// An operator that the host does not know. It matches nothing.
+    /// It replaces the operator of a requirement that Kubernetes rejects, and matches nothing.
     Unknown = 6,
 }
 
@@ -80,7 +84,7 @@ impl Decode for Operator {
     }
 }
 
-/// A condition on one label.
+/// A condition on one label. Matching does not check that it is valid, so make one with [`Requirement::new`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Requirement {
     /// The label's key.
@@ -94,14 +98,26 @@ pub struct Requirement {
 decode_fields!(Requirement: key, operator, values);
 
 impl Requirement {
-    /// Returns a requirement.
+    /// Returns a requirement. One that is not [valid](Self::is_valid) gets [`Operator::Unknown`], as it would
+    /// from the scheduler. The key `metadata.name` is exempt: a node's name need not fit in a label.
     pub fn new(key: &str, operator: Operator, values: &[&str]) -> Requirement {
-        Requirement { key: key.into(), operator, values: values.iter().map(|&value| value.into()).collect() }
+        let values = values.iter().map(|&value| value.into()).collect();
+        let mut requirement = Requirement { key: key.into(), operator, values };
+        if key != NAME_FIELD && !requirement.is_valid() {
+            requirement.operator = Operator::Unknown;
+        }
+        requirement
     }
 
-    /// Reports whether the values suit the operator. The API server lets a pod through whose
-    /// [`Operator::Gt`] or [`Operator::Lt`] has no integer.
+    /// Reports whether Kubernetes accepts the requirement on labels: its key and values must be those
+    /// that a label can have, and the values must suit the operator. The API server lets some through
+    /// that are not valid, such as a preference for [`Operator::Gt`] "-5". It reads all the text, so
+    /// do not call it for each node.
     pub fn is_valid(&self) -> bool {
+        self.values_suit_operator() && is_label_key(&self.key) && self.values.iter().all(|value| is_label_value(value))
+    }
+
+    fn values_suit_operator(&self) -> bool {
         match self.operator {
             Operator::In | Operator::NotIn => !self.values.is_empty(),
             Operator::Exists | Operator::DoesNotExist => self.values.is_empty(),

@@ -15,7 +15,7 @@ import (
 
 func TestTheRustCratesPassTheirOwnTests(t *testing.T) {
 	testguest.NeedsRust(t)
-	cmd := exec.Command("cargo", "test", "--locked", "--offline", "--quiet", "--workspace", "--exclude", "echo", "--exclude", "probe")
+	cmd := exec.Command("cargo", "test", "--locked", "--offline", "--quiet", "--workspace", "--exclude", "echo", "--exclude", "helpers", "--exclude", "probe")
 	cmd.Dir = testguest.RustWorkspace()
 	if testing.Short() {
 		cmd.Args = append(cmd.Args, "--lib")

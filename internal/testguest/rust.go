@@ -36,22 +36,29 @@ var RustWorkspace = sync.OnceValue(func() string {
 	return filepath.Join(filepath.Dir(strings.TrimSpace(string(goMod))), "guests", "rust")
 })
 
-var buildRustGuests = sync.OnceValue(func() error {
-	cmd := exec.Command("cargo", "build", "--profile", "testdata", "--locked", "--offline", "--target", "wasm32-unknown-unknown",
-		"--target-dir", "target", "--package", "echo", "--package", "probe")
-	cmd.Dir = RustWorkspace()
+// BuildRust builds the packages of a workspace that cargo's flags select, and returns the folder that has the guests.
+func BuildRust(workspace string, packageFlags ...string) (string, error) {
+	const target = "wasm32-unknown-unknown"
+	cmd := exec.Command("cargo", "build", "--profile", "testdata", "--locked", "--offline", "--target", target, "--target-dir", "target")
+	cmd.Args = append(cmd.Args, packageFlags...)
+	cmd.Dir = workspace
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("building the tests' Rust guests: %w\n%s", err, out)
+		return "", fmt.Errorf("building the Rust guests in %s: %w\n%s", workspace, err, out)
 	}
-	return nil
+	return filepath.Join(workspace, "target", target, "testdata"), nil
+}
+
+var buildRustGuests = sync.OnceValues(func() (string, error) {
+	return BuildRust(RustWorkspace(), "--package", "echo", "--package", "helpers", "--package", "probe")
 })
 
 // Rust returns the file of a guest in guests/rust/testdata. It calls [NeedsRust].
 func Rust(t testing.TB, name string) string {
 	t.Helper()
 	NeedsRust(t)
-	if err := buildRustGuests(); err != nil {
+	dir, err := buildRustGuests()
+	if err != nil {
 		t.Fatal(err)
 	}
-	return filepath.Join(RustWorkspace(), "target", "wasm32-unknown-unknown", "testdata", name+".wasm")
+	return filepath.Join(dir, name+".wasm")
 }

@@ -3,7 +3,8 @@ package sdk
 // Handle is the plugin's way to the scheduler. A test can embed it in a struct
 // of its own and write only the methods that the plugin calls.
 type Handle interface {
-	// FeatureEnabled reports whether one of the scheduler's feature gates is on. An unknown one is not.
+	// FeatureEnabled reports whether one of the scheduler's feature gates is on. One that Kubernetes has
+	// removed is on if it had graduated. Any other name fails the call or, in the constructor, the guest's loading.
 	FeatureEnabled(name string) bool
 	// Log writes to the scheduler's log, unless severity is below the logSeverity argument.
 	Log(severity Severity, message string, keysAndValues ...string)

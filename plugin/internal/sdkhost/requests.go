@@ -8,8 +8,6 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	utilfeature "k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/component-base/featuregate"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
@@ -43,9 +41,7 @@ func (in *instance) serve(request abi.Request, message []byte) error {
 	case abi.NodeInfoPart, abi.CallNodes, abi.SnapshotNodes, abi.SnapshotNode, abi.SnapshotSize:
 		err = in.serveNodes(request, &d)
 	case abi.FeatureEnabled:
-		name := featuregate.Feature(d.Text())
-		_, known := utilfeature.DefaultMutableFeatureGate.GetAll()[name]
-		in.answer.Bool(known && utilfeature.DefaultFeatureGate.Enabled(name))
+		err = in.serveFeatureEnabled(d.Text())
 	case abi.Log:
 		in.guest.module.Log(in.running().ctx, int32(d.Uint()), d.Text(), d.Texts())
 	case abi.Event, abi.WaitingPods, abi.AllowWaitingPod, abi.RejectWaitingPod:

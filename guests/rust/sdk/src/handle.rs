@@ -12,7 +12,8 @@ use crate::{NodeInfo, Pod, Result, Selector, boundary, host};
 /// The scheduler, as a plugin sees it during one call. [`testing::Scheduler`](crate::testing::Scheduler)
 /// is the one for tests.
 pub trait Handle {
-    /// Reports whether one of the scheduler's feature gates is on. An unknown one is not.
+    /// Reports whether one of the scheduler's feature gates is on. One that Kubernetes has removed is on
+    /// if it had graduated. Any other name fails the call or, in [`Plugin::new`](crate::Plugin::new), the guest's loading.
     fn feature_enabled(&self, name: &str) -> bool;
 
     /// Writes to the scheduler's log, unless the severity is below the `logSeverity` argument.

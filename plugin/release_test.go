@@ -13,56 +13,132 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/schedbench/schedbench/internal/testguest"
 )
 
-// This file checks that guests built with release 00d43bb run on today's host.
-// The archive is `git archive 00d43bb` of that release's abi, sdk, built-in
-// guests and probe. Neither it nor the answers expected here may change.
+// This file checks that guests built with earlier releases run on today's host. Each archive is a
+// `git archive` of a release's SDKs, built-in guests and probes. Neither they nor the answers expected here may change.
 
-var releaseSources = sync.OnceValue(func() string {
-	archive := must(zip.OpenReader("testdata/release-00d43bb.zip"))
-	dir := filepath.Join(scratch, "release")
+// releasedSDK is one of the SDKs of an earlier release.
+type releasedSDK struct {
+	name string
+	// guest returns the file of a built-in guest, or of "Probe".
+	guest func(t *testing.T, name string) string
+	// builtIn are the built-in guests that are compared with their originals.
+	builtIn []string
+}
+
+var releasedSDKs = []releasedSDK{
+	{"00d43bb/Go", releasedGoGuests("00d43bb"), []string{"NodeNumber", "NodeUnschedulable", "ImageLocality"}},
+	{"006a64d/Go", releasedGoGuests("006a64d"), []string{
+		"NodeNumber", "NodeUnschedulable", "ImageLocality", "NodeResourcesFit", "TaintToleration", "NodeAffinity", "PodTopologySpread",
+	}},
+	// Its ImageLocality escapes a quote in JSON in another way than Go, and testTwin compares signatures byte by byte.
+	{"006a64d/Rust", releasedRustGuests("006a64d"), []string{"NodeNumber", "NodeUnschedulable", "NodeResourcesFit"}},
+}
+
+// unpackRelease unpacks a release's archive into a new folder, and returns that.
+func unpackRelease(commit string) string {
+	archive := must(zip.OpenReader("testdata/release-" + commit + ".zip"))
 	defer func() { _ = archive.Close() }()
+	dir := must(os.MkdirTemp(scratch, commit))
 	if err := os.CopyFS(dir, archive); err != nil {
 		panic(err)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module github.com/schedbench/schedbench\n\ngo 1.26.0\n"), 0o600); err != nil {
-		panic(err)
-	}
 	return dir
-})
-
-// releasedGuest builds one of the archive's main packages.
-func releasedGuest(dir string) string {
-	return buildGuestAs("released-"+filepath.Base(dir), filepath.Join(releaseSources(), dir))
 }
 
-var releasedProbe = sync.OnceValue(func() string { return releasedGuest("plugin/testdata/probe") })
-
-func skipReleasedGuests(t *testing.T) {
-	if testing.Short() || raceDetector {
-		t.Skip("slow: builds and compiles the guests of an earlier release")
+// releasedGoGuests builds each guest when it is first asked for.
+func releasedGoGuests(commit string) func(*testing.T, string) string {
+	sources := sync.OnceValue(func() string { return unpackRelease(commit) })
+	built := map[string]string{}
+	return func(t *testing.T, name string) string {
+		if built[name] == "" {
+			check(t, os.WriteFile(filepath.Join(sources(), "go.mod"), []byte("module github.com/schedbench/schedbench\n\ngo 1.26.0\n"), 0o600))
+			dir := "guests/" + strings.ToLower(name)
+			if name == "Probe" {
+				dir = "plugin/testdata/probe"
+			}
+			built[name] = buildGuestAs(commit+"-"+name, filepath.Join(sources(), dir))
+		}
+		return built[name]
 	}
+}
+
+// releasedRustGuests builds all the guests when one is first asked for.
+func releasedRustGuests(commit string) func(*testing.T, string) string {
+	build := sync.OnceValues(func() (string, error) {
+		return testguest.BuildRust(filepath.Join(unpackRelease(commit), "guests", "rust"), "--workspace", "--exclude", "echo", "--exclude", "imagelocality")
+	})
+	return func(t *testing.T, name string) string {
+		testguest.NeedsRust(t)
+		dir, err := build()
+		check(t, err)
+		return filepath.Join(dir, strings.ToLower(name)+".wasm")
+	}
+}
+
+func forEachReleasedSDK(t *testing.T, test func(*testing.T, releasedSDK)) {
+	if testing.Short() || raceDetector {
+		t.Skip("slow: builds and compiles the guests of earlier releases")
+	}
+	for _, released := range releasedSDKs {
+		t.Run(released.name, func(t *testing.T) { test(t, released) })
+	}
+}
+
+func forEachReleasedProbe(t *testing.T, test func(t *testing.T, probe string)) {
+	forEachReleasedSDK(t, func(t *testing.T, released releasedSDK) { test(t, released.guest(t, "Probe")) })
 }
 
 func TestReleasedGuestsAgreeWithTheirTwins(t *testing.T) {
-	skipReleasedGuests(t)
-	for seed, name := range []string{"NodeNumber", "NodeUnschedulable", "ImageLocality"} {
-		t.Run(name, func(t *testing.T) {
-			released := twins[slices.IndexFunc(twins, func(c twin) bool { return c.name == name })]
-			released.guest = func() string { return releasedGuest("guests/" + strings.ToLower(name)) }
-			testTwin(t, released, uint64(seed))
-		})
+	forEachReleasedSDK(t, func(t *testing.T, released releasedSDK) {
+		for seed, name := range released.builtIn {
+			t.Run(name, func(t *testing.T) {
+				guest := released.guest(t, name)
+				i := slices.IndexFunc(twins, func(c twin) bool { return c.name == name })
+				if i < 0 {
+					codes := compareWithInTree(t, name, guest, (*generator).acceptedPod)
+					wantOutcomes(t, codes, "Filter Success", "Filter Unschedulable", "Score Success")
+					return
+				}
+				twin := twins[i]
+				twin.guest = func() string { return guest }
+				testTwin(t, twin, uint64(seed))
+			})
+		}
+	})
+}
+
+// acceptedPod gives a pod requests, node affinity and a spread constraint, all of which Kubernetes accepts.
+func (g *generator) acceptedPod(pod *v1.Pod) {
+	term := func() v1.NodeSelectorTerm {
+		r := v1.NodeSelectorRequirement{Key: pick(g, usualLabelKeys...), Operator: pick[v1.NodeSelectorOperator](g, "In", "NotIn", "Gt", "Lt"), Values: []string{"5"}}
+		return v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{r}, MatchFields: upTo(g, 1, g.nameField)}
 	}
+	pod.Labels = map[string]string{"app": pick(g, "a", "b")}
+	pod.Spec.Containers = g.pod().Spec.Containers
+	pod.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution:  &v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{term(), term()}},
+		PreferredDuringSchedulingIgnoredDuringExecution: []v1.PreferredSchedulingTerm{{Weight: 7, Preference: term()}},
+	}}
+	pod.Spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
+		TopologyKey: "zone", MaxSkew: 1, WhenUnsatisfiable: pick(g, v1.DoNotSchedule, v1.ScheduleAnyway), LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+	}}
 }
 
 func TestReleasedGuestAnswersEveryCall(t *testing.T) {
-	skipReleasedGuests(t)
+	forEachReleasedProbe(t, testReleasedGuestAnswersEveryCall)
+}
+
+func testReleasedGuestAnswersEveryCall(t *testing.T, probe string) {
 	w := newWorld(t, newNodes(3)...)
 	log := w.captureLog()
-	p := w.load(argsFor(releasedProbe(), ""))
+	p := w.load(argsFor(probe, ""))
 	for _, point := range pointsWithStatus {
 		for code := fwk.Error; code <= fwk.Pending; code++ {
 			wantStatus(t, point, w.callAt(p, point, newPod("p", point, fmt.Sprint(int(code)))), code.String()+": by "+point)
@@ -74,7 +150,7 @@ func TestReleasedGuestAnswersEveryCall(t *testing.T) {
 		t.Errorf("the log is %q", log())
 	}
 
-	pod := newPod("p", "only", "node-1", "normalize", "reverse and double", "Filter", "state")
+	pod := newPod("p", "only", "node-1", "normalize", "reverse and double", "Filter", "state", "Permit", fmt.Sprint(int(fwk.Wait)))
 	state := framework.NewCycleState()
 	nodes := w.update()
 	scores := fwk.NodeScoreList{{Name: "a", Score: 1}, {Name: "b", Score: 2}}
@@ -98,10 +174,13 @@ func TestReleasedGuestAnswersEveryCall(t *testing.T) {
 }
 
 func TestReleasedGuestReadsEveryPart(t *testing.T) {
-	skipReleasedGuests(t)
+	forEachReleasedProbe(t, testReleasedGuestReadsEveryPart)
+}
+
+func testReleasedGuestReadsEveryPart(t *testing.T, probe string) {
 	g := newGenerator(2)
 	w := newWorld(t, newNode("stays"))
-	p := w.load(argsFor(releasedProbe(), ""))
+	p := w.load(argsFor(probe, ""))
 	pod := newPod("p", "Filter", "pod")
 	pod.Labels = map[string]string{"app": strings.Repeat("x", 5000)} // More than the guest's first buffer.
 	pod.Spec.NodeName = "n"
@@ -129,8 +208,11 @@ func TestReleasedGuestReadsEveryPart(t *testing.T) {
 }
 
 func TestReleasedGuestRunsInTheScheduler(t *testing.T) {
-	skipReleasedGuests(t)
-	c := newCluster(t, argsFor(releasedProbe(), ""), []int{20, 40}, onNode("a", "node-0"), onNode("b", "node-1"))
+	forEachReleasedProbe(t, testReleasedGuestRunsInTheScheduler)
+}
+
+func testReleasedGuestRunsInTheScheduler(t *testing.T, probe string) {
+	c := newCluster(t, argsFor(probe, ""), []int{20, 40}, onNode("a", "node-0"), onNode("b", "node-1"))
 	c.create(newPod("crowded", "alone", "yes", "rescue", "yes"))
 	c.awaitEvent("Rescued node-1 crowded/2")
 

@@ -32,14 +32,14 @@ func (t *NodeSelectorTerm) Matches(node *Node) bool {
 }
 
 // nameField is the only field of a node that a term can select by.
-const nameField = "metadata.name"
+var nameField = NewSymbol("metadata.name")
 
 // matchesFields takes only OpIn and OpNotIn, with one value. As in Kubernetes, any field but the name is empty.
 func (t *NodeSelectorTerm) matchesFields(name string) bool {
 	for i := range t.MatchFields {
 		r := &t.MatchFields[i]
 		field := ""
-		if r.Key.String() == nameField {
+		if r.Key == nameField {
 			field = name
 		}
 		if len(r.Values) != 1 || r.Operator > OpNotIn || (r.Values[0].String() == field) != (r.Operator == OpIn) {

@@ -56,10 +56,10 @@ type Requirement struct {
 // NewRequirement returns a requirement. One that is not [Requirement.Valid] gets OpUnknown, as it
 // would from the scheduler. The key metadata.name is exempt: a node's name need not fit in a label.
 func NewRequirement(key string, operator Operator, values ...string) Requirement {
-	if key != nameField && !abi.Operator(operator).Accepts(key, values) {
-		operator = OpUnknown
-	}
 	r := Requirement{Key: NewSymbol(key), Operator: operator}
+	if r.Key != nameField && !abi.Operator(operator).Accepts(key, values) {
+		r.Operator = OpUnknown
+	}
 	for _, value := range values {
 		r.Values = append(r.Values, NewSymbol(value))
 	}

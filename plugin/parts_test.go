@@ -67,10 +67,10 @@ func TestSDKGuestSeesWhereAPodMayRun(t *testing.T) {
 {[{{[{app 0 [db]} {old 3 []}]} [data] nil zone}] []}
 {[] [{50 {nil [] {[]} host}}]}
 [{host 1 1 false true false nil []} {zone 2 3 true false true {[{app 2 []}]} [version]}]
-{[{false [{memory 1126400}]} {true []}] [{false [{memory 9223372036854775807}]}] [] [{cpu 5}]}
-{[{false []} {true [{cpu 2000}]}] [{false []}] [{cpu 4000}] [{cpu 5}]}
+{[{false [{memory 1126400}]} {true []}] [{false [{memory 9223372036854775807}]}] [] [{cpu 5}] false}
+{[{false []} {true [{cpu 2000}]}] [{false []}] [{cpu 4000}] [{cpu 5}] true}
 [{once true   0 1} {side false UDP  3 2} {main false TCP ::1 5 4}]`,
-		"metadata: {annotations: {Filter: placement}}": "[ false [] -62135596800 -62135596800]\n{nil []}\n{[] []}\n{[] []}\n[]\n{[] [] [] []}\n{[] [] [] []}\n[]",
+		"metadata: {annotations: {Filter: placement}}": "[ false [] -62135596800 -62135596800]\n{nil []}\n{[] []}\n{[] []}\n[]\n{[] [] [] [] false}\n{[] [] [] [] true}\n[]",
 	} {
 		pod := &v1.Pod{}
 		check(t, yaml.UnmarshalStrict([]byte(manifest), pod))

@@ -141,6 +141,22 @@ func TestAPanicInPostBindIsTheCauseOfWhatFollows(t *testing.T) {
 	}
 }
 
+func TestAFaultFailsTheRunEvenIfTheGuestIsIgnorable(t *testing.T) {
+	t.Parallel()
+	for _, tier := range []results.Tier{results.Cycle, results.Scheduler, results.Cluster} {
+		t.Run(string(tier), func(t *testing.T) {
+			t.Parallel()
+			o := small(t, tier, "Mine")
+			o.Arms = []string{results.ArmWasm}
+			o.Guests = []perf.Guest{{Arm: results.ArmWasm, File: testguest.Faulty(t, "postbind-panics")}}
+			o.GuestArgs = []perf.GuestArg{{Key: "ignorable", Value: "true"}}
+			o.NoVerify = true
+			o.NoPlacements = true
+			mustFail(t, o, "failed in PostBind: panic: no")
+		})
+	}
+}
+
 func TestASlowArmIsCalledSlow(t *testing.T) {
 	t.Parallel()
 	// A slow filter shows before any tier starts.

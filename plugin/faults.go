@@ -29,12 +29,13 @@ func (p *Plugin) orAbsent(status *fwk.Status, absent fwk.Code) *fwk.Status {
 }
 
 // CheckHealth returns an error, with a line for each, if any open plugin's guest keeps failing and
-// is being restarted with a back-off. It is for a health check, and never waits for a call into a guest.
+// is being restarted with a back-off. It is for a health check: it never waits for a call
+// into a guest, and leaves out the faults themselves, which can quote a pod.
 func CheckHealth() error {
 	var problems []error
 	for p, profile := range openPlugins().list() {
-		if delay, last := p.guest.Backoff().Failing(); last != nil {
-			problems = append(problems, fmt.Errorf("the plugin %s of the profile %s keeps failing, and is restarted after %s: %w", p.name, profile, delay, last))
+		if delay := p.guest.Backoff().Delay(); delay > 0 {
+			problems = append(problems, fmt.Errorf("the plugin %s of the profile %s keeps failing, and is restarted after %s; the log has its faults", p.name, profile, delay))
 		}
 	}
 	slices.SortFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })

@@ -32,7 +32,7 @@ func TestAnIgnorableScorerThatPanicsOnOneNodeStopsNoPod(t *testing.T) {
 		if failed := c.failedAttempts(); len(failed) > 0 || c.guest.Faults() < 3 {
 			t.Errorf("there were %d faults, and these attempts failed: %q", c.guest.Faults(), failed)
 		}
-		wantError(t, plugin.CheckHealth(), "the plugin Guest of the profile default-scheduler keeps failing", "a bad score")
+		wantError(t, plugin.CheckHealth(), "the plugin Guest of the profile default-scheduler keeps failing")
 	})
 }
 

@@ -55,6 +55,7 @@ func TestAGuestReadsAFieldOfEveryPodOfTheLargestCluster(t *testing.T) {
 	if !strings.Contains(log(), "k8s.PodField") {
 		t.Errorf("the log does not say how to be faster: %q", log())
 	}
+	p = w.load(argsFor(censusGuest(), ""))
 	count("a field, the first time", "field", "yes")
 	if requests := count("a field, again", "field", "yes"); requests > 10 {
 		t.Errorf("with every pod's field kept, a cycle made %d requests", requests)

@@ -104,8 +104,7 @@ func (c *collector) read() map[series]float64 {
 			add(faultsDesc, metrics.CounterValue, float64(p.module.FaultsByCause[cause].Load()), cause.String())
 		}
 		add(restartsDesc, metrics.CounterValue, float64(p.guest.Totals().Restarts.Load()))
-		delay, _ := p.guest.Backoff().Failing()
-		add(backoffDesc, metrics.GaugeValue, delay.Seconds())
+		add(backoffDesc, metrics.GaugeValue, p.guest.Backoff().Delay().Seconds())
 		add(instancesDesc, metrics.GaugeValue, float64(p.module.Instances.Load()))
 		add(memoryDesc, metrics.GaugeValue, float64(p.module.LinearMemory.Load()))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/component-base/cli"
+
 	// kube-scheduler's own main registers the same three.
 	_ "k8s.io/component-base/logs/json/register"
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
@@ -33,7 +34,7 @@ func newCommand() *cobra.Command {
 		if writesConfig(command) {
 			return keepCredentials(registry)
 		}
-		return nil
+		return serveHealth(command)
 	})
 	applyFlags := command.PersistentPreRunE
 	command.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
@@ -43,6 +44,7 @@ func newCommand() *cobra.Command {
 		return applyFlags(cmd, args)
 	}
 	answerVersion(command)
+	addHealthFlag(command)
 	command.Use = "wasm-scheduler"
 	command.Long = `wasm-scheduler is the stock kube-scheduler with WebAssembly plugins. In the file
 given to --config, each pluginConfig entry whose args have a guestURL becomes a
@@ -59,6 +61,9 @@ plugin of that name. For example, "wasm-scheduler --config scheduler.yaml" with:
       args: {guestURL: "file:///etc/kubernetes/mine.wasm"}
 
 Unless --emulated-version is given, it emulates an API server that is older.
+
+With --guest-health-address=HOST:PORT it serves /healthz/guests there, which
+answers 503 while a guest keeps failing.
 
 ` + command.Long
 	return command

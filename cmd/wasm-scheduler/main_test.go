@@ -50,6 +50,7 @@ func TestInACluster(t *testing.T) {
 		c := startCluster(t)
 		t.Run("the manifest", func(t *testing.T) { testManifest(t, c, scheduler) })
 		t.Run("several guests", func(t *testing.T) { testSeveralGuests(t, c) })
+		t.Run("a failing guest", func(t *testing.T) { testFailingGuest(t, c) })
 		t.Run("one's own scheduler", func(t *testing.T) { testOwnScheduler(t, c) })
 	})
 	t.Run("of the version before", func(t *testing.T) {
@@ -59,11 +60,11 @@ func TestInACluster(t *testing.T) {
 }
 
 // startAsAdmin runs one of the programs in TestMain at -v=2, with a whole configuration but for its connection.
-func (c *cluster) startAsAdmin(t *testing.T, program, config string) *process {
+func (c *cluster) startAsAdmin(t *testing.T, program, config string, flags ...string) *process {
 	kubeconfig := writeKubeconfig(t, c.config)
 	path := filepath.Join(t.TempDir(), "scheduler.yaml")
 	check(t, os.WriteFile(path, fmt.Appendf(nil, "%sclientConnection: {kubeconfig: %q}\n", config, kubeconfig), 0o600))
-	return startServing(t, self(t, program, "--config", path, "--leader-elect=false", "-v=2"), kubeconfig)
+	return startServing(t, self(t, program, append(flags, "--config", path, "--leader-elect=false", "-v=2")...), kubeconfig)
 }
 
 // The in-tree scores and NodeUnschedulable are off, so only the guests can place the pods as expected.

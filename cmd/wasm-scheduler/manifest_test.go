@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -53,7 +54,7 @@ func (c *cluster) startReplica(t *testing.T, scheduler, guest image, edits ...st
 	for _, mount := range container.VolumeMounts {
 		edits = append(edits, mount.MountPath, folders[mount.Name])
 	}
-	edit := strings.NewReplacer(edits...)
+	edit := strings.NewReplacer(append(edits, "127.0.0.1:10261", "127.0.0.1:0")...)
 	for name, text := range configMap.Data {
 		if !pinnedHash.MatchString(text) {
 			t.Error("the manifest does not pin its guest")
@@ -109,6 +110,9 @@ func testManifest(t *testing.T, c *cluster, scheduler image) {
 		return err == nil && lease.Spec.RenewTime.After(lease.Spec.AcquireTime.Time)
 	})
 	checkMetrics(t, c, leader)
+	if code, _ := leader.guestHealth(t); code != http.StatusOK {
+		t.Errorf("the guests' health is %d", code)
+	}
 	wantText(t, leader.log(t), `"Loaded a wasm guest" profile="wasm-scheduler" plugin="Mine"`, fmt.Sprintf("%q version=%q", startedLine, build.Versions().Kubernetes))
 
 	leader.stop()

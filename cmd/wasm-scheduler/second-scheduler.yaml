@@ -93,7 +93,10 @@ spec:
       - name: wasm-scheduler
         # Where you pushed the image from `make image`.
         image: example.com/wasm-scheduler:mine
-        args: [--config=/etc/wasm-scheduler/scheduler.yaml]
+        args:
+        - --config=/etc/wasm-scheduler/scheduler.yaml
+        # /healthz/guests needs no credentials. To probe it from outside the pod, give :10261.
+        - --guest-health-address=127.0.0.1:10261
         ports: [{name: https, containerPort: 10259}]
         # The port opens only after the guests are compiled.
         startupProbe:

@@ -107,13 +107,13 @@ func (b *Backoff) check() error {
 	return fmt.Errorf("waiting to restart a guest that keeps failing: %w", b.last)
 }
 
-// Failing returns the current delay and the latest fault, or 0 and nil for a guest that is in good health.
-// Unlike [Backoff.Check], it goes on after the delay, until the guest has shown that it works.
-func (b *Backoff) Failing() (delay time.Duration, last error) {
+// Delay returns the delay after the latest fault, or 0 for a guest that is in good health.
+// Unlike the error of [Backoff.Check], it stays until the guest has shown that it works.
+func (b *Backoff) Delay() time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.delay == 0 || time.Since(b.at) >= forgetAfter {
-		return 0, nil
+	if time.Since(b.at) >= forgetAfter {
+		return 0
 	}
-	return b.delay, b.last
+	return b.delay
 }

@@ -60,10 +60,10 @@ func TestWhatEndsARunOfFaults(t *testing.T) {
 				awaitCycle(t, &b)
 			}
 			c.then(&b)
-			_, last := b.Failing()
+			reported := b.Delay()
 			b.Failed(c.failedIn, errFault)
-			if delay := awaitCycle(t, &b); (last == nil) != c.ends || (delay == 0) != c.ends {
-				t.Errorf("after %s it is failing with %v, and the next fault has the delay %s", name, last, delay)
+			if delay := awaitCycle(t, &b); (reported == 0) != c.ends || (delay == 0) != c.ends {
+				t.Errorf("after %s it reports the delay %s, and the next fault has %s", name, reported, delay)
 			}
 		})
 	}

@@ -69,7 +69,7 @@ func (c *comparer) compare(point string, state fwk.CycleState, pod *v1.Pod, nati
 	c.followFaults()
 	want := describe(native) + " " + string(must(json.Marshal(nativeResult)))
 	got := describe(wasm) + " " + string(must(json.Marshal(wasmResult)))
-	excuse, mustFail := c.causeToFail(point, state, native)
+	excuse, mustFail := c.causeToFail(point, state, pod, native)
 	switch failed := sandbox.IsFault(wasm.AsError()); {
 	case failed && excuse != "":
 		c.tally.add(excuse)
@@ -102,7 +102,7 @@ func (c *comparer) counts() counts { return counts{c.native.failures.Load(), c.w
 
 // causeToFail returns the reason why the guest may fail in a call, if there is one, and whether it must.
 // A fault on a node that the scheduler has not asked about is no such reason while a pod's node is being chosen.
-func (c *comparer) causeToFail(point string, state fwk.CycleState, native *fwk.Status) (cause string, mustFail bool) {
+func (c *comparer) causeToFail(point string, state fwk.CycleState, pod *v1.Pod, native *fwk.Status) (cause string, mustFail bool) {
 	if native.Message() == nativeFailure {
 		return "a fault", true
 	}
@@ -119,7 +119,7 @@ func (c *comparer) causeToFail(point string, state fwk.CycleState, native *fwk.S
 	switch before := must(state.Read(atPreFilter)).(counts); {
 	case now.failures > before.failures:
 		return "a failed cycle", false
-	case now.faults > before.faults && state.IsPodGroupSchedulingCycle():
+	case now.faults > before.faults && pod.Spec.SchedulingGroup != nil:
 		return "a fault of another member of the group", false
 	case now.faults > before.faults:
 		c.tally.add("a cycle that outlived a fault in its window")

@@ -318,6 +318,6 @@ func scaleScoresCase(g *generator, pod *v1.Pod) func(*v1.Node) any {
 		return words
 	}
 	pod.Annotations["scores"] = strings.Join(spell(), " ")
-	helper.DefaultNormalizeScore(fwk.MaxNodeScore, g.toss(pod, "reverse"), scores)
+	helper.DefaultNormalizeScore(fwk.MaxScore, g.toss(pod, "reverse"), scores)
 	return onAnyNode(spell())
 }

@@ -66,6 +66,9 @@ type forgottenPod struct {
 // sendBackForgotten has those of the forgotten pods that wait at Permit scheduled again, whichever
 // plugin holds them. Otherwise they would be bound beside the pods that the fresh instance admits in their place.
 func (g *Guest) sendBackForgotten() {
+	if g.handle == nil {
+		return
+	}
 	for _, pod := range g.forgotten {
 		if waiting := g.handle.GetWaitingPod(pod.uid); waiting != nil {
 			// Reject would leave the pod waiting for a cluster event that need not come.

@@ -1,9 +1,6 @@
 package plugin
 
 import (
-	"io"
-	"time"
-
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
@@ -12,32 +9,23 @@ import (
 // The framework finds a plugin's extension points by its type. For most of them, an answer that
 // changes nothing is as good as lacking the method. For SignPod and Score it is not.
 
-// common is a [Plugin] without those two.
-type common interface {
-	fwk.PreEnqueuePlugin
-	fwk.EnqueueExtensions
-	fwk.PreFilterPlugin
-	fwk.FilterPlugin
-	fwk.PostFilterPlugin
-	fwk.PreScorePlugin
-	fwk.ReservePlugin
-	fwk.PermitPlugin
-	fwk.PreBindPlugin
-	fwk.BindPlugin
-	fwk.PostBindPlugin
-	io.Closer
-	LockHeld() time.Duration
-	LastFault() string
+// hidden is the type of a field that hides the embedded plugin's method of the same
+// name. Embedding a narrower interface instead would add an indirect call for every node.
+type hidden struct{}
+
+type withoutScore struct {
+	Score hidden
+	*Plugin
 }
 
-type withSignPod interface {
-	common
-	fwk.SignPlugin
+type withoutSignPod struct {
+	SignPod hidden
+	*Plugin
 }
 
-type withScore interface {
-	common
-	fwk.ScorePlugin
+type withoutBoth struct {
+	Score, SignPod hidden
+	*Plugin
 }
 
 // ForFramework returns the value for a factory to hand to the framework. That is p, less two methods:
@@ -53,9 +41,9 @@ func (p *Plugin) ForFramework() fwk.Plugin {
 	case signs && scores:
 		return p
 	case signs:
-		return &struct{ withSignPod }{p}
+		return &withoutScore{Plugin: p}
 	case scores:
-		return &struct{ withScore }{p}
+		return &withoutSignPod{Plugin: p}
 	}
-	return &struct{ common }{p}
+	return &withoutBoth{Plugin: p}
 }

@@ -108,18 +108,14 @@ func (e extensions) NormalizeScore(ctx context.Context, state fwk.CycleState, po
 }
 
 // Filter implements fwk.FilterPlugin.
-func (p *Plugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (status *fwk.Status) {
+func (p *Plugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
 	switch {
 	case !p.ops.Has(abi.Filter):
-	case p.sdk != nil: // A direct call, as this runs for every node.
-		status = p.sdk.Filter(ctx, state, pod, node)
-	default:
-		status = p.guest.Filter(ctx, state, pod, node)
-	}
-	if p.ignores(status) {
 		return nil
+	case p.sdk != nil && !p.ignorable: // A direct call, as this runs for every node.
+		return p.sdk.Filter(ctx, state, pod, node)
 	}
-	return status
+	return p.orAbsent(p.guest.Filter(ctx, state, pod, node), fwk.Success)
 }
 
 // PostFilter implements fwk.PostFilterPlugin.
@@ -145,18 +141,15 @@ func (p *Plugin) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod
 }
 
 // Score implements fwk.ScorePlugin.
-func (p *Plugin) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (score int64, status *fwk.Status) {
+func (p *Plugin) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
 	switch {
 	case !p.ops.Has(abi.Score):
-	case p.sdk != nil:
-		score, status = p.sdk.Score(ctx, state, pod, node)
-	default:
-		score, status = p.guest.Score(ctx, state, pod, node)
-	}
-	if p.ignores(status) {
 		return 0, nil
+	case p.sdk != nil && !p.ignorable:
+		return p.sdk.Score(ctx, state, pod, node)
 	}
-	return score, status
+	score, status := p.guest.Score(ctx, state, pod, node)
+	return score, p.orAbsent(status, fwk.Success)
 }
 
 // ScoreExtensions implements fwk.ScorePlugin.

@@ -70,7 +70,7 @@ func TestTheTutorialsCommandsRun(t *testing.T) {
 	// The figures differ from run to run, and the words around them must not.
 	for _, output := range []string{shown, printed} {
 		contains(t, output, "all ", "serial time", "memory added", "NodeUnschedulable: cordoned", "Go wasm*", "extender", "The rest: schedbench report results/",
-			"Report: results/", "mine is the guest new.wasm", "regressed", "main.(*ImageLocality).Score", "FAIL: ", "guest-fuel/op", "it grew in ")
+			"Report: results/", "mine is the guest new.wasm", "regressed", "grew: ", "called by main.", "FAIL: ", "guest-fuel/op", "it grew in ")
 	}
 	contains(t, printed, "Cluster tier", "Cycle tier")
 }

@@ -14,6 +14,7 @@ import (
 )
 
 func TestGuestAsksForFeatureGates(t *testing.T) {
+	skipUnderRace(t)
 	forEachHelpersGuest(t, func(t *testing.T, guest string) {
 		w := newWorld(t, newNodes(1)...)
 		p := w.load(argsFor(guest, ""))
@@ -37,6 +38,7 @@ func TestGuestAsksForFeatureGates(t *testing.T) {
 }
 
 func TestGuestFailsOnANameThatIsNoFeatureGate(t *testing.T) {
+	skipUnderRace(t)
 	forEachHelpersGuest(t, func(t *testing.T, guest string) {
 		w := newWorld(t, newNodes(1)...)
 		p := w.load(argsFor(guest, ""))

@@ -17,6 +17,7 @@ func (w *world) bindWith(p *plugin.Plugin, order string) {
 }
 
 func TestAGoroutineRunsInTheCallThatStartedIt(t *testing.T) {
+	skipUnderRace(t)
 	w := newWorld(t, newNodes(1)...)
 	p := w.load(argsFor(probeGuest(), ""))
 	for range 3 {
@@ -30,6 +31,7 @@ func TestAGoroutineRunsInTheCallThatStartedIt(t *testing.T) {
 }
 
 func TestAGoroutineThatOutlivesItsPodFailsNoOther(t *testing.T) {
+	skipUnderRace(t)
 	for _, how := range []string{"sleeper", "timer"} {
 		w := newWorld(t, newNodes(1)...)
 		log := w.captureLog()
@@ -48,6 +50,7 @@ func TestAGoroutineThatOutlivesItsPodFailsNoOther(t *testing.T) {
 }
 
 func TestAMethodsOwnMistakeIsAFaultBesideGoroutines(t *testing.T) {
+	skipUnderRace(t)
 	w := newWorld(t, newNodes(1)...)
 	p := w.load(argsFor(probeGuest(), ""))
 	status := w.callAt(p, "PreBind", newPod("p", "PreFilter", "daemon", "PreBind", "snapshot"))

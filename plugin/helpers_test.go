@@ -76,6 +76,7 @@ var helperCases = []helperCase{
 }
 
 func TestHelpersAgreeWithKubernetes(t *testing.T) {
+	skipUnderRace(t)
 	forEachHelpersGuest(t, func(t *testing.T, guest string) {
 		w := newWorld(t)
 		p := w.load(argsFor(guest, ""))
@@ -91,6 +92,7 @@ func TestHelpersAgreeWithKubernetes(t *testing.T) {
 
 // A guest's unit tests must see what the guest will see in the scheduler.
 func TestHelpersAgreeWithKubernetesOnObjectsForTests(t *testing.T) {
+	skipUnderRace(t)
 	testHelpers(t, newWorld(t), func(pod *v1.Pod, nodes []fwk.NodeInfo) (got []string) {
 		converted := k8s.NewPod(pod)
 		for _, node := range nodes {

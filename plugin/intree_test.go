@@ -21,6 +21,7 @@ import (
 
 // The API server lets some selectors through that the scheduler then rejects, such as a preference for "Gt -5".
 func TestBuiltInGuestsAgreeOnSelectorsThatKubernetesRejects(t *testing.T) {
+	skipUnderRace(t)
 	if testing.Short() {
 		t.Skip("slow: compiles built-in guests")
 	}

@@ -64,6 +64,13 @@ func check(t testing.TB, err error) {
 	}
 }
 
+// skipUnderRace is for a test whose host has one goroutine. The race detector would find nothing there, and makes loading a guest many times slower.
+func skipUnderRace(t *testing.T) {
+	if raceDetector {
+		t.Skip("slow: loads guests, and has no race to find")
+	}
+}
+
 // buildGuest builds the main package in dir as the docs tell users to.
 func buildGuest(dir string) string { return buildGuestAs(filepath.Base(dir), dir) }
 

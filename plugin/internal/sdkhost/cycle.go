@@ -117,7 +117,7 @@ func (g *Guest) begin(state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *
 	if c.fault != nil || c.noPreFilter {
 		return c
 	}
-	c.noWindows.Store(g.noWindows.Load())
+	c.noWindows.Store(g.noWindows)
 	if last := in.nodes.table; last != nil && g.ops.Has(abi.Filter) {
 		g.scans.observe(last)
 	}
@@ -193,14 +193,15 @@ func (g *Guest) dropAnswers(c *cycle) { g.current.CompareAndSwap(c, nil) }
 func (c *cycle) ready(call *call) (*instance, error) {
 	g := c.guest
 	refs := c.refs
+	lost := refs.instance != nil && refs.instance.Dead() && !g.closed
 	switch {
 	case c.fault != nil:
+		return nil, c.fault
 	case refs.ended:
 		return nil, fmt.Errorf("guest %q was asked for %s after the pod's cycle had ended", g.module.Name(), call.op)
-	case refs.instance == nil || !refs.instance.Dead() || g.closed:
-	case refs.instance.lostToWindowOf == c.root:
+	case lost && refs.instance.lostToWindowOf == c.root:
 		c.fault = c.rebuild(call.ctx)
-	default:
+	case lost:
 		c.fault = fmt.Errorf("guest %q lost the pod's state before %s, to a fault in another call: %w", g.module.Name(), call.op, refs.instance.Fault())
 	}
 	if c.fault != nil {

@@ -36,8 +36,6 @@ type Guest struct {
 	events  []fwk.ClusterEventWithHint
 	totals  callstats.Totals
 	backoff backoff.Backoff
-	// noWindows is set for good once a window has cost the guest an instance (restart.go).
-	noWindows atomic.Bool
 
 	// current is the cycle whose answers are in its table, or nil.
 	current atomic.Pointer[cycle]
@@ -54,6 +52,8 @@ type Guest struct {
 	listers *listers
 	// seesReserve is set once the profile is known to call Reserve.
 	seesReserve bool
+	// noWindows is set for good once a window has cost the guest an instance (restart.go).
+	noWindows bool
 	// hasDeclined is set once the guest has declined a window.
 	hasDeclined bool
 	// forgotten are the pods that the instances which have failed since the last cycle began had reserved.

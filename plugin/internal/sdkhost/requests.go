@@ -72,17 +72,12 @@ func (in *instance) try(message []byte) error {
 	}
 	err := in.serve(abi.Request(message[last]), message[:last])
 	if err != nil {
-		_ = in.Report(goroutineName{}, err) // It is logged and counted, and no call fails.
+		_ = in.Report(inGoroutine, err) // It is logged and counted, and no call fails.
 		in.answer.Reset()
 	}
 	in.answer.Bool(err == nil)
 	return nil
 }
-
-// goroutineName names a goroutine of the guest's in a fault.
-type goroutineName struct{}
-
-func (goroutineName) String() string { return "a goroutine" }
 
 func (in *instance) serveObjectPart(id objectID, part abi.Part) error {
 	object, err := in.objects.get(id)

@@ -40,7 +40,7 @@ func (in *instance) fail(during *call, cause error) error {
 	var fault error
 	if during.isWindow {
 		in.lostToWindowOf = during.cycle
-		fault = in.Fail(windowName{}, cause)
+		fault = in.Fail(inWindow, cause)
 	} else {
 		fault = in.Fail(during.op, cause)
 		g.backoff.Failed(during.op, fault)
@@ -52,10 +52,15 @@ func (in *instance) fail(during *call, cause error) error {
 	return fault
 }
 
-// windowName names a window's call in a fault.
-type windowName struct{}
+// faultPlace says where a fault happened, if no [abi.Op] does.
+type faultPlace string
 
-func (windowName) String() string { return "Filter, ahead of the scheduler" }
+const (
+	inWindow    faultPlace = "Filter, ahead of the scheduler"
+	inGoroutine faultPlace = "a goroutine"
+)
+
+func (p faultPlace) String() string { return string(p) }
 
 // forgottenPod is a pod whose reservation went with an instance.
 type forgottenPod struct {
@@ -82,7 +87,8 @@ func (g *Guest) admitCycle() error {
 	// The last cycle's pod may have begun to wait only after the fault.
 	g.sendBackForgotten()
 	g.forgotten = nil
-	if in := g.instance; in.followsWindow && !in.Dead() && !g.noWindows.Swap(true) {
+	if in := g.instance; in.followsWindow && !in.Dead() && !g.noWindows {
+		g.noWindows = true
 		klog.FromContext(g.module.Context()).Info("The guest's Filter fails on nodes that the scheduler does not ask about, so from now on it gets one node at a time, which is slower. "+
 			"Have Filter return a status for every node.", "plugin", g.module.Name(), "severity", "warning")
 	}

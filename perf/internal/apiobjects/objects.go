@@ -16,6 +16,10 @@ import (
 type Set struct {
 	Nodes      []*v1.Node
 	Namespaces []*v1.Namespace
+	// Others are the objects of every other kind that exist before the first pod comes, in the
+	// order of their creation. Kubernetes' own kinds are typed. Custom resources and their
+	// definitions are unstructured.
+	Others []Object
 	// WarmupPods are bound before the measured Pods come. A pod has a node only
 	// if its template names one.
 	WarmupPods, Pods []*v1.Pod

@@ -12,7 +12,7 @@ import (
 // Point is an extension point, or another part of scheduling that is timed like one.
 type Point int
 
-// The points, in the order in which a pod meets them.
+// The points. Up to Attempt they are in the order in which a pod meets them; [All] has them all so.
 const (
 	PreEnqueue Point = iota
 	SignPod
@@ -34,6 +34,8 @@ const (
 	Unreserve
 	// Attempt is a whole successful scheduling attempt, binding included.
 	Attempt
+	// QueueSort is a call of the queue's Less.
+	QueueSort
 	// Count is the number of points.
 	Count
 )
@@ -63,6 +65,16 @@ var table = [Count]struct {
 	PostBind:         {name: "PostBind", calls: 1 << abi.PostBind},
 	Unreserve:        {name: "Unreserve", set: "Reserve"},
 	Attempt:          {name: "Attempt"},
+	QueueSort:        {name: "QueueSort"},
+}
+
+// All lists the points in the order in which a pod meets them.
+func All() []Point {
+	all := make([]Point, 0, Count)
+	for p := range Attempt + 1 {
+		all = append(all, p)
+	}
+	return slices.Insert(all, int(PreFilter), QueueSort)
 }
 
 func (p Point) String() string { return table[p].name }
@@ -86,7 +98,7 @@ func Parse(name string) (p Point, ok bool) {
 
 // Names lists the points that have any of the given calls.
 func Names(calls abi.Ops) (names []string) {
-	for p := range Count {
+	for _, p := range All() {
 		if calls&p.Calls() != 0 {
 			names = append(names, p.String())
 		}
@@ -101,11 +113,12 @@ func Benchmarked() []string { return Names(^Bind.Calls()) }
 // Sort puts names in the order in which a pod meets them. Names that the table
 // lacks, such as those of a later Kubernetes, come just before Attempt.
 func Sort(names []string) {
+	order := All()
 	rank := func(name string) int {
 		if p, ok := Parse(name); ok {
-			return 2 * int(p)
+			return 2 * slices.Index(order, p)
 		}
-		return 2*int(Attempt) - 1
+		return 2*slices.Index(order, Attempt) - 1
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
 }

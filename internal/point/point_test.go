@@ -28,3 +28,19 @@ func TestSortPutsUnknownNamesBeforeTheAttempt(t *testing.T) {
 		t.Errorf("got %v", names)
 	}
 }
+
+func TestAllHasEveryPointOnce(t *testing.T) {
+	all := All()
+	slices.Sort(all)
+	if len(slices.Compact(all)) != int(Count) || len(All()) != int(Count) {
+		t.Errorf("got %v", All())
+	}
+}
+
+func TestTheQueueIsSortedBeforeAPodIsFiltered(t *testing.T) {
+	names := []string{"Attempt", "PreFilter", "QueueSort", "PreEnqueue"}
+	Sort(names)
+	if want := []string{"PreEnqueue", "QueueSort", "PreFilter", "Attempt"}; !slices.Equal(names, want) {
+		t.Errorf("got %v", names)
+	}
+}

@@ -75,6 +75,25 @@ func (s *Store) Reads(routes ...Route) []schema.GroupVersionResource {
 	return sortResources(resources)
 }
 
+// Missing returns, in order, the resources that clients have asked for through [Store.Config] and that the store
+// still does not know. It may explain why a plugin fails or waits. A client that gave up when discovery
+// did not have the API group is listed with an empty Resource.
+func (s *Store) Missing() []schema.GroupVersionResource {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var resources []schema.GroupVersionResource
+	for resource := range s.missing {
+		_, known := s.kindAt(resource)
+		if resource.Resource == "" {
+			known = len(s.resourcesOf(resource.GroupVersion())) > 0
+		}
+		if !known {
+			resources = append(resources, resource)
+		}
+	}
+	return sortResources(resources)
+}
+
 func sortResources(resources []schema.GroupVersionResource) []schema.GroupVersionResource {
 	slices.SortFunc(resources, func(a, b schema.GroupVersionResource) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Version, b.Version))

@@ -45,6 +45,7 @@ type Store struct {
 	custom    *catalog
 	tables    map[schema.GroupResource]*table
 	reads     map[read]struct{}
+	missing   map[schema.GroupVersionResource]struct{}
 	observers []func(Write)
 }
 
@@ -71,6 +72,7 @@ func New(ctx context.Context) (*Store, error) {
 		custom:  newCatalog(),
 		tables:  map[schema.GroupResource]*table{},
 		reads:   map[read]struct{}{},
+		missing: map[schema.GroupVersionResource]struct{}{},
 	}
 	s.custom.add(definitionKind)
 	s.client = s.newClientset()

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/utils/ptr"
 )
 
@@ -124,7 +125,7 @@ func (w *watcher) send(eventType watch.EventType, o Object) {
 	}
 	event := watch.Event{Type: eventType, Object: o}
 	if err != nil {
-		event = watch.Event{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}
+		event = watch.Event{Type: watch.Error, Object: responsewriters.ErrorToAPIStatus(apierrors.NewInternalError(err))}
 	}
 	w.sent++
 	if len(w.backlog) == 0 {

@@ -19,8 +19,8 @@ const (
 	jsonFormat = "json"
 )
 
-func newBisectCommand() *cobra.Command {
-	var b bisect.Bisect
+func newBisectCommand(addedPlugins []string) *cobra.Command {
+	b := bisect.Bisect{AddedPlugins: addedPlugins}
 	var format string
 	cmd := &cobra.Command{
 		Use:   "bisect GOOD BAD {--package PKG | --build-command CMD}",

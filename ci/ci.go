@@ -8,11 +8,14 @@ import (
 )
 
 // Commands returns gate and bisect, for schedbench's command line.
-func Commands() []*cobra.Command { return []*cobra.Command{newGateCommand(), newBisectCommand()} }
+// addedPlugins names the compiled plugins that the running program has added to schedbench.
+func Commands(addedPlugins ...string) []*cobra.Command {
+	return []*cobra.Command{newGateCommand(addedPlugins), newBisectCommand(addedPlugins)}
+}
 
 // addBuildFlags adds the two ways to build a user's repository.
 func addBuildFlags(f *pflag.FlagSet, pkg, command *string) {
 	f.SortFlags = false
-	f.StringVar(pkg, "package", "", "build this Go package `PKG`: a guest, or a program that calls perf.Init")
+	f.StringVar(pkg, "package", "", "build this Go package `PKG`: a guest, or a program that calls app.Main or perf.Init")
 	f.StringVar(command, "build-command", "", "build with this shell command `CMD`, which writes the guest to $OUT")
 }

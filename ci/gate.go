@@ -14,8 +14,8 @@ import (
 	"github.com/schedbench/schedbench/internal/verdict"
 )
 
-func newGateCommand() *cobra.Command {
-	var g gate.Gate
+func newGateCommand(addedPlugins []string) *cobra.Command {
+	g := gate.Gate{AddedPlugins: addedPlugins}
 	var format verdict.Format
 	cmd := &cobra.Command{
 		Use:   "gate {BASE HEAD | --against GIT_REF [--package PKG | --build-command CMD]}",

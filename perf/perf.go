@@ -4,6 +4,7 @@
 // Samples are taken in worker processes, which are the calling program started
 // again. So main, or TestMain, must call [Init] before it does anything else.
 // There it can also add compiled plugins of its own. It then calls [Run].
+// For the whole command line with plugins of your own, see package cmd/schedbench/app.
 package perf
 
 import (
@@ -26,7 +27,8 @@ type Native struct {
 	// Twin, if set, is another plugin with the same logic. This one is then an
 	// arm of that, called Name. Otherwise it is the native arm of the plugin Name.
 	Twin string
-	// New gets the GuestConfig of the [Options], if there is one, as its arguments.
+	// New gets the GuestConfig of the [Options] as its arguments, or else those of the scheduler
+	// configuration. They are typed and defaulted if their type is in the scheduler's scheme.
 	New frameworkruntime.PluginFactory
 }
 
@@ -49,10 +51,11 @@ func Init(natives ...Native) {
 // The zero value runs the default suite into a new folder under results/.
 type Options = request.Request
 
-// Guest is a wasm module, in File, as the arm Arm.
+// Guest is a wasm module, in File, as the arm Arm. Where several plugins are measured, Plugin says whose it is.
 type Guest = request.Guest
 
 // GuestArg sets the wasm plugin's argument Key to Value, for one Arm or, if that is empty, for all.
+// Plugin, beside Arm, keeps it to one plugin's guest.
 type GuestArg = request.GuestArg
 
 // ErrFailed is in the chain of an error that came from measuring or verifying,

@@ -12,6 +12,8 @@ import (
 
 	"github.com/mattn/go-shellwords"
 	"github.com/spf13/pflag"
+
+	"github.com/schedbench/schedbench/cmd/schedbench/internal/commandline"
 )
 
 const repository = "../.."
@@ -58,7 +60,7 @@ func checkLine(t *testing.T, where, line string, complete bool) bool {
 	case words[0] == "make":
 		checkMake(t, where, words[1:])
 	default:
-		cmd, args, err := newRootCommand(io.Discard, io.Discard).Find(words[1:])
+		cmd, args, err := commandline.NewRoot(io.Discard, io.Discard).Find(words[1:])
 		if err == nil {
 			cmd.InitDefaultHelpFlag()
 			if !complete && len(args) > 0 && strings.HasPrefix(args[len(args)-1], "--") {
@@ -139,7 +141,7 @@ func TestEveryCommandHasAWorkingExampleAndDocumentedFlags(t *testing.T) {
 	for _, page := range manual(t) {
 		text += read(t, page)
 	}
-	root := newRootCommand(io.Discard, io.Discard)
+	root := commandline.NewRoot(io.Discard, io.Discard)
 	for _, cmd := range append(root.Commands(), root) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s has no example", cmd.CommandPath())

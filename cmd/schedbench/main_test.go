@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/schedbench/schedbench/cmd/schedbench/internal/commandline"
 	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/testguest"
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 func schedbench(t *testing.T, want exit.Code, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
-	if got := execute(t.Context(), args, &out, &errs); got != want {
+	if got := commandline.Execute(t.Context(), args, &out, &errs); got != want {
 		t.Fatalf("schedbench %s: exit %d, want %d\n%s%s", strings.Join(args, " "), got, want, &out, &errs)
 	}
 	if all := out.String() + errs.String(); strings.Contains(all, "\x1b") {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/schedbench/schedbench/cmd/schedbench/internal/commandline"
 	"github.com/schedbench/schedbench/internal/exit"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
@@ -49,7 +50,7 @@ func writeRounds(t *testing.T, arms map[string][]float64) string {
 func decodeOutput[T any](t *testing.T, args ...string) (document T) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	execute(t.Context(), args, &stdout, &stderr)
+	commandline.Execute(t.Context(), args, &stdout, &stderr)
 	if err := json.Unmarshal(stdout.Bytes(), &document); err != nil {
 		t.Fatalf("%v: %v\n%s", args, err, &stderr)
 	}
@@ -88,7 +89,7 @@ func TestTheReportTheGateAndTheHistoryGiveOneOverhead(t *testing.T) {
 		}
 	}
 
-	if code := execute(t.Context(), []string{"history", "add", dir, "--commit", "HEAD"}, io.Discard, io.Discard); code != exit.OK {
+	if code := commandline.Execute(t.Context(), []string{"history", "add", dir, "--commit", "HEAD"}, io.Discard, io.Discard); code != exit.OK {
 		t.Fatalf("history add gave exit %d", code)
 	}
 	type series struct {

@@ -111,8 +111,7 @@ func checkGuests(r *request.Request, name string) error {
 		if slices.Contains([]string{results.ArmNative, results.ArmNone, results.ArmExtender}, g.Arm) {
 			return fmt.Errorf("%s: the arm %q is schedbench's own; call yours %s or anything else", name, g.Arm, results.ArmWasm)
 		}
-		// Arms name files, and some file systems ignore case.
-		if slices.ContainsFunc(r.Guests[:i], func(other request.Guest) bool { return strings.EqualFold(other.Arm, g.Arm) }) {
+		if slices.ContainsFunc(r.Guests[:i], func(other request.Guest) bool { return collide(g, other) }) {
 			return fmt.Errorf("%s names the arm %q twice; give each guest an arm of its own", name, g.Arm)
 		}
 		if _, err := os.Stat(g.File); err != nil {
@@ -122,10 +121,20 @@ func checkGuests(r *request.Request, name string) error {
 	return nil
 }
 
+// collide reports whether two guests would be one arm. Those of two plugins may share an arm's name,
+// but not differ only in its case: arms name files, and some file systems ignore case.
+func collide(a, b request.Guest) bool {
+	ofTwoPlugins := a.Plugin != b.Plugin && a.Plugin != "" && b.Plugin != ""
+	if a.Arm == b.Arm {
+		return !ofTwoPlugins
+	}
+	return strings.EqualFold(a.Arm, b.Arm)
+}
+
 // checkGuestArgs leaves the keys and values to the plan, which knows the plugin's arguments.
 func checkGuestArgs(r *request.Request, name string) error {
 	for _, arg := range r.GuestArgs {
-		if arg.Arm == "" {
+		if arg.Arm == "" && arg.Plugin == "" {
 			continue
 		}
 		if err := CheckName("an arm", arg.Arm); err != nil {

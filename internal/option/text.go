@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,26 +41,44 @@ func parse(text string, target any) (err error) {
 	case *results.Cores:
 		*target, err = results.ParseCores(text)
 	case *request.Guest:
-		var found bool
-		target.Arm, target.File, found = strings.Cut(text, "=")
-		if !found {
-			return fmt.Errorf("it needs the name of an arm, as in wasm=%s", text)
-		}
+		*target, err = parseGuest(text)
 	case *request.GuestArg:
-		key, value, found := strings.Cut(text, "=")
-		arm, armKey, hasArm := strings.Cut(key, ":")
-		if !found || key == "" || hasArm && arm == "" {
-			return errors.New("it must be KEY=VALUE or ARM:KEY=VALUE, such as callTimeout=1s")
-		}
-		*target = (request.GuestArg{Key: key, Value: value})
-		if hasArm {
-			target.Arm = arm
-			target.Key = armKey
-		}
+		*target, err = parseGuestArg(text)
 	default:
 		reflect.ValueOf(target).Elem().SetString(text)
 	}
 	return err
+}
+
+// parseGuest reads [PLUGIN:]ARM=FILE.
+func parseGuest(text string) (request.Guest, error) {
+	name, file, found := strings.Cut(text, "=")
+	if !found {
+		return request.Guest{}, fmt.Errorf("it needs the name of an arm, as in wasm=%s", text)
+	}
+	plugin, arm, hasPlugin := strings.Cut(name, ":")
+	switch {
+	case !hasPlugin:
+		return request.Guest{Arm: name, File: file}, nil
+	case plugin == "":
+		return request.Guest{}, errors.New("it must be ARM=FILE or PLUGIN:ARM=FILE")
+	}
+	return request.Guest{Plugin: plugin, Arm: arm, File: file}, nil
+}
+
+// parseGuestArg reads [[PLUGIN:]ARM:]KEY=VALUE.
+func parseGuestArg(text string) (request.GuestArg, error) {
+	key, value, found := strings.Cut(text, "=")
+	switch names := strings.Split(key, ":"); {
+	case !found || slices.Contains(names, ""):
+	case len(names) == 1:
+		return request.GuestArg{Key: key, Value: value}, nil
+	case len(names) == 2:
+		return request.GuestArg{Arm: names[0], Key: names[1], Value: value}, nil
+	case len(names) == 3:
+		return request.GuestArg{Plugin: names[0], Arm: names[1], Key: names[2], Value: value}, nil
+	}
+	return request.GuestArg{}, errors.New("it must be KEY=VALUE or ARM:KEY=VALUE, such as callTimeout=1s, or PLUGIN:ARM:KEY=VALUE")
 }
 
 // format is the inverse of parse.
@@ -70,9 +89,9 @@ func format(value any) string {
 	case float64:
 		return strconv.FormatFloat(100*value, 'g', 10, 64) + "%"
 	case request.Guest:
-		return value.Arm + "=" + value.File
+		return strings.TrimPrefix(value.Plugin+":"+value.Arm+"="+value.File, ":")
 	case request.GuestArg:
-		return strings.TrimPrefix(value.Arm+":"+value.Key+"="+value.Value, ":")
+		return strings.TrimLeft(value.Plugin+":"+value.Arm+":"+value.Key+"="+value.Value, ":")
 	}
 	return fmt.Sprint(value)
 }

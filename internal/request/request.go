@@ -46,9 +46,9 @@ type Request struct {
 	// TimeLimit bounds all the rounds that a Precision takes, or all of a gate's measuring.
 	TimeLimit time.Duration `json:"timeLimitNs,omitempty"`
 
-	// Guests are arms of the one plugin in Plugins.
+	// Guests are arms of the plugins that they name, or of the one plugin in Plugins.
 	Guests []Guest `json:"guests,omitempty"`
-	// GuestConfig goes to the guests, to NodeNumber and to a plugin that the program added.
+	// GuestConfig is the arguments of the one plugin in Plugins: for its guests, and for NodeNumber or a plugin that the program added.
 	GuestConfig string `json:"guestConfig,omitempty"`
 	// GuestArgs set the wasm plugin's arguments, after those of the suite.
 	GuestArgs []GuestArg `json:"guestArgs,omitempty"`
@@ -87,6 +87,8 @@ type Request struct {
 type Guest struct {
 	Arm  string `json:"arm"`
 	File string `json:"file"`
+	// Plugin is the plugin that the guest is an arm of. It may be empty if only one is measured.
+	Plugin string `json:"plugin,omitempty"`
 }
 
 // GuestArg sets one of the wasm plugin's arguments, such as callTimeout.
@@ -96,4 +98,6 @@ type GuestArg struct {
 	Key string `json:"key"`
 	// Value is as in a scheduler configuration. A list may also be written with commas alone.
 	Value string `json:"value"`
+	// Plugin, if set, keeps the argument to that plugin's guest of Arm, and outranks one for the whole arm.
+	Plugin string `json:"plugin,omitempty"`
 }

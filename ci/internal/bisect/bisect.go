@@ -39,6 +39,7 @@ type Bisect struct {
 	Policy                string
 	Measure               request.Request
 	Schedbench            string
+	AddedPlugins          []string
 	Progress              io.Writer
 }
 
@@ -62,6 +63,7 @@ func (b Bisect) run(ctx context.Context) (f *finding.Finding, err error) {
 		Policy:       b.Policy,
 		Measure:      b.Measure,
 		Schedbench:   b.Schedbench,
+		AddedPlugins: b.AddedPlugins,
 		Progress:     cmp.Or(b.Progress, io.Discard),
 	}
 	if err := g.Check(); err != nil {

@@ -136,7 +136,7 @@ func addGuest(r *request.Request, file string) {
 	r.Arms = append(r.Arms, badArm)
 	for _, arg := range r.GuestArgs {
 		if arg.Arm == measure.Head {
-			r.GuestArgs = append(slices.Clip(r.GuestArgs), request.GuestArg{Arm: badArm, Key: arg.Key, Value: arg.Value})
+			r.GuestArgs = append(slices.Clip(r.GuestArgs), request.GuestArg{Plugin: arg.Plugin, Arm: badArm, Key: arg.Key, Value: arg.Value})
 		}
 	}
 }

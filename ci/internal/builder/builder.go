@@ -227,7 +227,7 @@ func (b *Builder) keep(s *source, out string) (built Build, err error) {
 	case !gated.Serves(out) && b.buildsSchedbench():
 		return built, errors.New("that schedbench is too old to measure for this one; give a later commit")
 	case !gated.Serves(out):
-		return built, fmt.Errorf("%s gives neither a wasm module, nor a program that calls perf.Init; if it does call that, upgrade the schedbench in its go.mod",
+		return built, fmt.Errorf("%s gives neither a wasm module, nor a program that calls app.Main or perf.Init; if it does call one, upgrade the schedbench in its go.mod",
 			cmp.Or(b.Package, "the command"))
 	case b.buildsSchedbench():
 		built.Kind = Schedbench

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/schedbench/schedbench/internal/history"
+	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/internal/judge"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/policy"
@@ -28,7 +29,7 @@ type Gate struct {
 	// Against, instead of Base and Head, is a git commit to compare Schedbench with.
 	// With Package or BuildCommand, the work tree is compared with its merge base with that commit.
 	Against string
-	// Package is the Go package of a guest, or of a program that calls perf.Init.
+	// Package is the Go package of a guest, or of a program that calls app.Main or perf.Init.
 	// BuildCommand is a shell command that writes either to $OUT.
 	Package, BuildCommand string
 	// History, if set, is a store of `schedbench history`. A row that has drifted from its accepted level there fails.
@@ -46,6 +47,8 @@ type Gate struct {
 	Measure request.Request
 	// Schedbench is the path of the program that measures the head.
 	Schedbench string
+	// AddedPlugins are the compiled plugins that a user has built into that program. Two guests are ports of one of them.
+	AddedPlugins []string
 	// Progress may be nil.
 	Progress io.Writer
 }
@@ -99,6 +102,8 @@ func (g Gate) Check() error {
 		return errors.New("give either --package or --build-command, not both")
 	case g.Against == "" && g.buildsOwn():
 		return errors.New("building a repository needs the branch to compare it with; give --against, such as origin/main")
+	case g.Against != "" && !g.buildsOwn() && len(g.AddedPlugins) > 0:
+		return errors.New("--against alone compares two builds of schedbench, and this one has plugins of yours; give --package with your guest's package, or with this program's")
 	case g.Against == "" && (g.Base == "" || g.Head == ""):
 		return errors.New("give BASE and HEAD (two results or two .wasm files), or --against GIT_REF")
 	case isGuest(g.Base) != isGuest(g.Head):
@@ -133,6 +138,8 @@ func (g Gate) checkGuests() error {
 		return errors.New("--arm wasm: the two .wasm files take that arm's place; leave it out")
 	case len(g.Measure.Plugins) > 1:
 		return errors.New("two .wasm files are builds of one plugin; give --plugin once")
+	case len(g.Measure.Plugins) == 0 && len(g.AddedPlugins) > 1:
+		return fmt.Errorf("this program has the plugins %s; give --plugin to say which one the guest is a port of, or a name of its own", human.And(g.AddedPlugins))
 	}
 	return nil
 }

@@ -146,7 +146,8 @@ func (g Gate) request(sides Sides) request.Request {
 		timeLimit = guestTimeLimit + timeForSize(sides)
 		r.Guests = []request.Guest{{Arm: measure.Base, File: sides.Base.Path}, {Arm: measure.Head, File: sides.Head.Path}}
 		if len(r.Plugins) == 0 {
-			r.Plugins = []string{defaultGuestPlugin}
+			// The program has at most one plugin of its own here; see checkGuests.
+			r.Plugins = []string{cmp.Or(cmp.Or(g.AddedPlugins...), defaultGuestPlugin)}
 		}
 	}
 	for _, arm := range r.Arms {

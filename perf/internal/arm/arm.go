@@ -29,6 +29,8 @@ type Spec struct {
 	Parts []Part
 	// OtherGuests names the guests of the workload's scheduler configuration, which run beside the parts.
 	OtherGuests []string
+	// OthersMayWait is set if a plugin that runs beside the parts may hold pods at Permit.
+	OthersMayWait bool
 }
 
 // Part is how an arm runs one plugin.
@@ -39,10 +41,14 @@ type Part struct {
 	Kind   Kind
 	// Native names the compiled plugin behind a Compiled or Extender part.
 	Native string
-	// Config is the configuration of a compiled plugin that is not in-tree.
+	// Config is the text of the arguments of a plugin that is not in-tree, if the user gave that apart from a scheduler configuration.
 	Config string
 	// Guest is set for a Wasm part.
 	Guest *Guest
+	// Traits are those of a Compiled part's plugin, if the program added it.
+	Traits *Traits
+	// PluginSorts is set if any arm's part for the plugin can sort the queue.
+	PluginSorts bool
 }
 
 // Guest is a wasm module and what inspecting it showed.

@@ -53,14 +53,26 @@ func (c Catalog) ArmsOf(plugin string) []string {
 	return names
 }
 
+// AddedNames lists the plugins that a program added.
+func (c Catalog) AddedNames() []string {
+	var names []string
+	for _, n := range c.Added {
+		names = append(names, n.Name)
+	}
+	return names
+}
+
+// IsOutOfTree reports whether the named plugin is compiled in, and not one of the scheduler's own.
+func (c Catalog) IsOutOfTree(name string) bool { return name == nodenumber.Name || c.IsAdded(name) }
+
 // IsAdded reports whether a program added a plugin of that name.
 func (c Catalog) IsAdded(name string) bool {
 	return slices.ContainsFunc(c.Added, func(n Native) bool { return n.Name == name })
 }
 
 // OutOfTree returns the factory of a part's compiled plugin, or nil if that is
-// in the scheduler's own registry. The plugin's arguments are the part's
-// configuration, where it has one.
+// in the scheduler's own registry. The part's configuration, where it has one,
+// takes the place of the arguments that the factory is called with.
 func (c Catalog) OutOfTree(p Part) frameworkruntime.PluginFactory {
 	var factory frameworkruntime.PluginFactory
 	if i := slices.IndexFunc(c.Added, func(n Native) bool { return n.Name == p.Native }); i >= 0 {
@@ -71,8 +83,9 @@ func (c Catalog) OutOfTree(p Part) frameworkruntime.PluginFactory {
 		return nil
 	}
 	return func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-		if p.Config != "" {
-			args = &runtime.Unknown{Raw: []byte(p.Config), ContentType: runtime.ContentTypeYAML}
+		args, err := outOfTreeArgs(p.Native, p.Config, args)
+		if err != nil {
+			return nil, err
 		}
 		made, err := factory(ctx, args, handle)
 		if err == nil && made.Name() != p.Native {

@@ -1,19 +1,13 @@
 package arm
 
 import (
-	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
-
-	"github.com/schedbench/schedbench/plugin"
 )
 
 // EncodeConfig writes cfg so that reading it gives exactly its plugins, with
@@ -52,21 +46,19 @@ func named(name string) func(config.Plugin) bool {
 
 // Merge puts the arm's plugins into cfg's first profile, which is the measured one, each in the
 // place and with the weight of the in-tree plugin that it replaces. The caller adds extenders.
+// The other profiles change only if the queue sort does.
 func (s Spec) Merge(cfg *config.KubeSchedulerConfiguration) {
+	original := cfg.Profiles[0].Plugins.DeepCopy()
 	for _, part := range s.Parts {
-		changed := cfg.Profiles[:1]
-		if part.sortsQueue(cfg.Profiles[0]) {
-			changed = cfg.Profiles
-		}
-		for _, profile := range changed {
-			part.merge(profile.Plugins)
+		for i, profile := range cfg.Profiles {
+			if i == 0 || part.isQueueSort(original) {
+				part.merge(profile.Plugins)
+			}
 		}
 	}
-}
-
-// sortsQueue reports whether the part replaces a profile's queue sort, which Kubernetes wants the same in all profiles.
-func (p Part) sortsQueue(profile config.KubeSchedulerProfile) bool {
-	return p.Plugin == names.PrioritySort || slices.ContainsFunc(profile.Plugins.QueueSort.Enabled, named(p.Plugin))
+	if sort := s.queueSort(original); sort != nil {
+		setQueueSort(cfg, sort.ProfileName())
+	}
 }
 
 func (p Part) inScheduler() bool { return p.Kind == Compiled || p.Kind == Wasm }
@@ -115,68 +107,4 @@ func (p Part) Weight(cfg *config.KubeSchedulerConfiguration) int64 {
 		return int64(max(enabled[i].Weight, 1))
 	}
 	return 1
-}
-
-// inTreeArgs returns the arguments that cfg's first profile gives an in-tree
-// plugin, or the defaults if the profile does not enable it.
-func inTreeArgs(cfg *config.KubeSchedulerConfiguration, name string) (runtime.Object, error) {
-	for _, pc := range cfg.Profiles[0].PluginConfig {
-		if pc.Name == name {
-			return pc.Args, nil
-		}
-	}
-	return defaultArgs(name)
-}
-
-// defaultArgs is nil for a plugin that is not in-tree, or takes no arguments.
-func defaultArgs(name string) (runtime.Object, error) {
-	kind := configv1.SchemeGroupVersion.WithKind(name + "Args")
-	if !scheme.Scheme.Recognizes(kind) {
-		return nil, nil
-	}
-	args, _, err := scheme.Codecs.UniversalDecoder().Decode(nil, &kind, nil)
-	return args, err
-}
-
-// TakesArgs reports whether the part's plugin is an in-tree one that has arguments.
-func (p Part) TakesArgs() bool {
-	return scheme.Scheme.Recognizes(configv1.SchemeGroupVersion.WithKind(p.Plugin + "Args"))
-}
-
-// ArgsUnder is [Part.Args] for a scheduler with cfg. If its first profile gives the in-tree plugin
-// other arguments than its defaults, a built-in guest gets them too, as JSON, to follow or to refuse.
-func (p Part) ArgsUnder(cfg *config.KubeSchedulerConfiguration, cacheDir string) (plugin.Args, error) {
-	args := p.Args(cacheDir)
-	if !p.Guest.BuiltIn || !p.TakesArgs() {
-		return args, nil
-	}
-	defaults, err := defaultArgs(p.Plugin)
-	if err != nil {
-		return args, err
-	}
-	given, err := inTreeArgs(cfg, p.Plugin)
-	if err != nil {
-		return args, err
-	}
-	args.GuestConfig, err = changedArgs(given, defaults)
-	return args, err
-}
-
-// changedArgs returns args as a configuration file has them, or "" if they are the defaults.
-func changedArgs(args, defaults runtime.Object) (string, error) {
-	var texts [2][]byte
-	for i, object := range []runtime.Object{args, defaults} {
-		versioned, err := scheme.Scheme.ConvertToVersion(object, configv1.SchemeGroupVersion)
-		if err != nil {
-			return "", err
-		}
-		versioned.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-		if texts[i], err = json.Marshal(versioned); err != nil {
-			return "", err
-		}
-	}
-	if bytes.Equal(texts[0], texts[1]) {
-		return "", nil
-	}
-	return string(texts[0]), nil
 }

@@ -29,12 +29,13 @@ func (s Spec) Deployable(original []byte, measured int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	sort := s.queueSort(cfg.Profiles[measured].Plugins)
 	for i := range cfg.Profiles {
 		own := *cfg
 		own.Profiles = cfg.Profiles[i : i+1]
 		d := deployment{Document: document, index: i, cfg: &own}
 		for _, part := range s.Parts {
-			if i != measured && !part.sortsQueue(cfg.Profiles[measured]) {
+			if i != measured && !part.isQueueSort(cfg.Profiles[measured].Plugins) {
 				continue
 			}
 			if err := d.add(part); err != nil {
@@ -43,6 +44,11 @@ func (s Spec) Deployable(original []byte, measured int) ([]byte, error) {
 		}
 		if err := d.keepOrder(); err != nil {
 			return nil, err
+		}
+		if sort != nil {
+			if err := d.setQueueSort(*sort, cfg.Profiles[measured]); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return document.Text()
@@ -79,14 +85,9 @@ func (d *deployment) add(part Part) error {
 		disabled.Add(part.Plugin, 0)
 		d.replaced = append(d.replaced, part)
 	}
-	// A guest that the file has already keeps its name.
-	name := part.ProfileName()
-	if slices.ContainsFunc(d.cfg.Profiles[0].PluginConfig, func(entry config.PluginConfig) bool { return entry.Name == part.Plugin && guestconfig.IsGuest(entry) }) {
-		if part.Kind == Wasm {
-			name = part.Plugin
-		} else {
-			d.PluginConfig(d.index).Remove(part.Plugin)
-		}
+	name := part.deployedName(d.cfg.Profiles[0])
+	if part.Kind != Wasm && hasGuest(d.cfg.Profiles[0], part.Plugin) {
+		d.PluginConfig(d.index).Remove(part.Plugin)
 	}
 	switch {
 	case !part.inScheduler():
@@ -109,6 +110,46 @@ func (d *deployment) add(part Part) error {
 	return d.setArgs(part, name)
 }
 
+// deployedName is the part's name in a user's profile. A guest that the profile has already keeps its name.
+func (p Part) deployedName(profile config.KubeSchedulerProfile) string {
+	if p.Kind == Wasm && hasGuest(profile, p.Plugin) {
+		return p.Plugin
+	}
+	return p.ProfileName()
+}
+
+func hasGuest(profile config.KubeSchedulerProfile, name string) bool {
+	return slices.ContainsFunc(profile.PluginConfig, func(entry config.PluginConfig) bool { return entry.Name == name && guestconfig.IsGuest(entry) })
+}
+
+// setQueueSort has the part sort the queue, with the arguments that it has in the measured profile.
+func (d *deployment) setQueueSort(part Part, measured config.KubeSchedulerProfile) error {
+	const key = "queueSort"
+	name := part.deployedName(measured)
+	enabled := d.Enabled(d.index, key)
+	for _, other := range d.cfg.Profiles[0].Plugins.QueueSort.Enabled {
+		if other.Name != name {
+			enabled.Remove(other.Name)
+		}
+	}
+	enabled.Add(name, 0)
+	d.Disabled(d.index, key).Add("*", 0)
+
+	under := &config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{measured}}
+	if part.Kind == Wasm {
+		return d.setGuestArgs(part, name, under)
+	}
+	args := configuredArgs(under, name)
+	if args == nil || d.cfg.Profiles[0].SchedulerName == measured.SchedulerName {
+		return nil
+	}
+	text, err := argsText(args)
+	if err != nil {
+		return err
+	}
+	return d.PluginConfig(d.index).SetArgs(name, json.RawMessage(text))
+}
+
 func (d *deployment) setArgs(part Part, name string) error {
 	list := d.PluginConfig(d.index)
 	// A scheduler whose extenders manage resources refuses to start without these, even if the plugin is off.
@@ -120,7 +161,12 @@ func (d *deployment) setArgs(part Part, name string) error {
 	if part.Kind != Wasm {
 		return nil
 	}
-	args, err := part.ArgsUnder(d.cfg, "")
+	return d.setGuestArgs(part, name, d.cfg)
+}
+
+// setGuestArgs writes the arguments that a Wasm part has under cfg.
+func (d *deployment) setGuestArgs(part Part, name string, cfg *config.KubeSchedulerConfiguration) error {
+	args, err := part.ArgsUnder(cfg, "")
 	if err != nil {
 		return err
 	}
@@ -128,7 +174,7 @@ func (d *deployment) setArgs(part Part, name string) error {
 	if err != nil {
 		return err
 	}
-	return list.SetArgs(name, encoded)
+	return d.PluginConfig(d.index).SetArgs(name, encoded)
 }
 
 // keepOrder gives each guest the position of the default plugin that it replaces, at the points where the

@@ -19,6 +19,10 @@ import (
 // asks argsOf before it starts a part's guest, and tells started afterwards.
 func (s Spec) Registry(catalog Catalog, argsOf func(Part) (plugin.Args, error), started func(*plugin.Plugin)) frameworkruntime.Registry {
 	registry := frameworkruntime.Registry{}
+	// The scheduler configuration may enable any of these beside the arm's parts.
+	for _, name := range catalog.AddedNames() {
+		registry[name] = catalog.OutOfTree(Part{Native: name})
+	}
 	for _, part := range s.Parts {
 		// A profile that is not measured has the plugin as it was, whatever the arm.
 		if factory := catalog.OutOfTree(Part{Native: part.Plugin}); factory != nil {

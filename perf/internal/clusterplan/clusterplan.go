@@ -29,7 +29,9 @@ func (Tier) Unsupported(*workload.Workload) string { return "" }
 // Pairing implements [tier.Planner]. A lone arm can be compared only with other
 // runs, so its rounds should vary as whole clusters do.
 func (Tier) Pairing(w *workload.Workload, arms []arm.Spec) results.Pairing {
-	if len(arms) > 1 && w.Repeatable() && sortAlike(w, arms) && !extenderStopsBatching(w, arms) {
+	// Turns would part pods that wait for each other, and only their plugin knows which those are.
+	mayWait := slices.ContainsFunc(arms, arm.Spec.MayWait)
+	if len(arms) > 1 && w.Repeatable() && !mayWait && sortAlike(w, arms) && !extenderStopsBatching(w, arms) {
 		return results.ProfilePerArm
 	}
 	return results.ClusterPerArm
@@ -48,9 +50,10 @@ func sortAlike(w *workload.Workload, arms []arm.Spec) bool {
 		return false
 	}
 	plugins := cfg.Profiles[0].Plugins
+	changesSort := func(p arm.Part) bool { return p.Plugin == names.PrioritySort || p.CanSort() }
 	return len(plugins.QueueSort.Enabled)+len(plugins.QueueSort.Disabled) == 0 &&
 		slices.ContainsFunc(plugins.MultiPoint.Enabled, func(p config.Plugin) bool { return p.Name == names.PrioritySort }) &&
-		!slices.ContainsFunc(arms[0].Parts, func(p arm.Part) bool { return p.Plugin == names.PrioritySort })
+		!slices.ContainsFunc(arms, func(s arm.Spec) bool { return slices.ContainsFunc(s.Parts, changesSort) })
 }
 
 // RoundsPerJob implements [tier.Planner]. A shared cluster lasts long enough to be

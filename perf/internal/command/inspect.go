@@ -19,7 +19,7 @@ import (
 )
 
 func newInspectCommand() *cobra.Command {
-	var config string
+	var portOf, config string
 	cmd := &cobra.Command{
 		Use:   "inspect FILE.wasm|URL",
 		Short: "Show what a guest implements, and anything that stops it loading",
@@ -32,7 +32,7 @@ be loaded. A URL is downloaded as the scheduler would download it.`,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"wasm"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			location := args[0]
-			info, err := harness.Inspect(cmd.Context(), location, config)
+			info, err := harness.Inspect(cmd.Context(), location, portOf, config)
 			if err != nil {
 				return err
 			}
@@ -46,6 +46,7 @@ be loaded. A URL is downloaded as the scheduler would download it.`,
 		},
 	}
 	cmd.Flags().StringVar(&config, "guest-config", "", "configuration `TEXT` to start the guest with")
+	cmd.Flags().StringVar(&portOf, "plugin", "", "start the guest with the default arguments of your compiled plugin of this `NAME`")
 	return cmd
 }
 

@@ -55,7 +55,7 @@ func checkNative(c arm.Catalog, n arm.Native) error {
 	taken := append(c.Plugins(), results.ArmNative, results.ArmWasm, results.ArmNone, results.ArmExtender)
 	switch {
 	case c.IsAdded(n.Name) || slices.Contains(taken, n.Name):
-		return fmt.Errorf("the name %s is taken; to compare with that plugin, give yours another Name, and that one as Twin", n.Name)
+		return fmt.Errorf("the name %s is taken; to compare with that plugin, give yours another name, and give it to perf.Init with that one as its Twin", n.Name)
 	case n.New == nil:
 		return fmt.Errorf("%s has no New", n.Name)
 	}

@@ -41,6 +41,16 @@ func List(w io.Writer) error {
 	for _, name := range builtin.Names() {
 		row(name, request.Request{Plugins: []string{name}}, "On "+plan.HomeWorkload(name)+". Arms: "+strings.Join(plan.BuiltInArms(name), ", ")+".")
 	}
+	if len(catalog.Added) > 0 {
+		fmt.Fprintln(table, "\nYour compiled plugins (--plugin), which a --guest can be compared with")
+	}
+	for _, native := range catalog.Added {
+		if native.Twin == "" {
+			fmt.Fprintf(table, "  %s\n", native.Name)
+		} else {
+			fmt.Fprintf(table, "  %s, as an arm of %s\n", native.Name, native.Twin)
+		}
+	}
 	fmt.Fprintln(table, "\nWorkloads (--workload), timed for one plugin's native and wasm arms at 500 nodes")
 	for _, name := range workload.Names() {
 		row(name, request.Request{Plugins: []string{"ImageLocality"}, Workloads: []string{name}}, workload.Summary(name))
@@ -49,8 +59,10 @@ func List(w io.Writer) error {
 		return failure
 	}
 	// These run only at points that are closed to guests.
-	closed := []string{names.PrioritySort, names.DefaultBinder, names.TopologyPlacementGenerator, names.PodGroupPodsCount}
-	twins := slices.DeleteFunc(catalog.Plugins(), func(name string) bool { return slices.Contains(append(closed, builtin.Names()...), name) })
+	closed := []string{names.DefaultBinder, names.TopologyPlacementGenerator, names.PodGroupPodsCount}
+	twins := slices.DeleteFunc(catalog.Plugins(), func(name string) bool {
+		return slices.Contains(closed, name) || slices.Contains(builtin.Names(), name) || catalog.IsAdded(name)
+	})
 	fmt.Fprintln(table, "\nCompiled plugins that a --guest can be compared with (--plugin)")
 	for line := range slices.Chunk(twins, 4) {
 		fmt.Fprintf(table, "  %s\n", strings.Join(line, "\t"))

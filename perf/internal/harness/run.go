@@ -71,6 +71,9 @@ func open(ctx context.Context, r *runner.Runner, o request.Request) (*store.Stor
 	if err != nil {
 		return nil, err
 	}
+	if err := r.FindTraits(ctx); err != nil {
+		return nil, err
+	}
 	run, err := newRun(r.Plan, guests)
 	if err != nil {
 		return nil, err

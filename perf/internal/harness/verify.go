@@ -43,7 +43,7 @@ func Verify(ctx context.Context, o request.Request) (agreements []Agreement, err
 	}
 	for _, check := range p.Checks() {
 		if len(check.Specs) < 2 {
-			return nil, fmt.Errorf("%s has no second arm to compare with; name the in-tree plugin that it is a port of as --plugin, or give two --guest", check.Plugin)
+			return nil, fmt.Errorf("%s has no second arm to compare with; name the in-tree plugin that it is a port of as --plugin, or give two --guest; %s", check.Plugin, plan.HowToAddNative)
 		}
 	}
 	err = withRunner(ctx, p, o, func(r *runner.Runner) error {

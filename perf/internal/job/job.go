@@ -20,6 +20,8 @@ type Kind string
 const (
 	// Inspect loads the guest of each part of each arm.
 	Inspect Kind = "inspect"
+	// FindTraits starts the compiled plugin of the one arm's one part, on the one comparison's workload.
+	FindTraits Kind = "traits"
 	// Verify compares the answers of the arms, if there are several, on generated
 	// clusters and on each comparison's workload.
 	Verify Kind = "verify"
@@ -38,7 +40,7 @@ const (
 // Job is one worker's task.
 type Job struct {
 	Kind Kind
-	// Comparisons has one entry, for Place, Measure, Profile and Meter.
+	// Comparisons has one entry, for FindTraits, Place, Measure, Profile and Meter.
 	Comparisons []results.Comparison
 	// Arms has one entry where each arm has a cluster of its own.
 	Arms []arm.Spec
@@ -97,6 +99,8 @@ type Result struct {
 	Configs [][]byte
 	// Guests has an entry for each inspected part.
 	Guests []*plugin.Info
+	// Traits come from FindTraits.
+	Traits arm.Traits
 	// Agreement and Work come from Verify.
 	Agreement Agreement
 	Work      []results.Work

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
 	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/request"
@@ -20,6 +22,7 @@ import (
 
 // arms knows which arms each plugin has.
 type arms struct {
+	// request has the plugin of each guest filled in.
 	request request.Request
 	catalog arm.Catalog
 	natives []string
@@ -29,8 +32,14 @@ type arms struct {
 	used []string
 	// guests has one entry for each plugin and arm, which all parts share.
 	guests map[[2]string]*arm.Guest
+	// traits are those of the added plugins, by name, once a worker has started them.
+	traits map[string]*arm.Traits
 	// configuredArgs are those of a guest that comes from the scheduler configuration.
 	configuredArgs map[string]string
+	// notes say which of the user's arms a comparison of several plugins lacks.
+	notes []string
+	// several is set if the request has more than one plugin.
+	several bool
 	// checkRust is [builtin.CheckRust], which runs only if the arm is wanted. rustLeftOut is its error once that has cost a comparison the arm.
 	checkRust   func() error
 	rustLeftOut error
@@ -39,20 +48,21 @@ type arms struct {
 func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all bool) (*arms, error) {
 	var plugins []string
 	for _, e := range entries {
-		if !slices.Contains(plugins, e.Plugin) {
-			plugins = append(plugins, e.Plugin)
-		}
+		plugins = append(plugins, results.Comparison{Plugin: e.Plugin}.Plugins()...)
 	}
-	if len(plugins) != 1 || strings.Contains(plugins[0], "+") {
-		switch {
-		case len(r.Guests) > 0:
-			return nil, errors.New("--guest needs one --plugin to say what the guest does: the built-in or in-tree plugin that it is a port of, or a name of your own")
-		case r.GuestConfig != "":
-			return nil, errors.New("--guest-config needs one --plugin to say whose configuration it is")
-		}
+	plugins = unique(plugins)
+	var err error
+	if r.Guests, err = withPlugins(r.Guests, plugins); err != nil {
+		return nil, err
 	}
-	checkRust := sync.OnceValue(func() error { return builtin.CheckRust(context.Background()) })
-	return &arms{request: r, catalog: catalog, natives: catalog.Plugins(), all: all, guests: map[[2]string]*arm.Guest{}, checkRust: checkRust}, nil
+	if r.GuestConfig != "" && len(plugins) != 1 {
+		return nil, errors.New("--guest-config needs one --plugin to say whose configuration it is; give several plugins their arguments in a --scheduler-config")
+	}
+	return &arms{
+		request: r, catalog: catalog, natives: catalog.Plugins(), all: all, several: len(plugins) > 1,
+		guests: map[[2]string]*arm.Guest{}, traits: map[string]*arm.Traits{},
+		checkRust: sync.OnceValue(func() error { return builtin.CheckRust(context.Background()) }),
+	}, nil
 }
 
 // BuiltInArms lists the arms that any of these built-in plugins has.
@@ -68,7 +78,9 @@ func BuiltInArms(plugins ...string) []string {
 func (a *arms) extra(plugin string) []string {
 	names := a.catalog.ArmsOf(plugin)
 	for _, g := range a.request.Guests {
-		names = append(names, g.Arm)
+		if g.Plugin == plugin {
+			names = append(names, g.Arm)
+		}
 	}
 	return names
 }
@@ -82,12 +94,15 @@ func (a *arms) available(plugin string) ([]string, error) {
 	extra := a.extra(plugin)
 	switch {
 	case slices.Contains(builtin.Names(), plugin):
-		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, []string{results.ArmControl, results.ArmNone, results.ArmExtender})), nil
+		ways := []string{results.ArmControl, results.ArmNone}
+		if plugin != names.PrioritySort { // No extender can sort the queue.
+			ways = append(ways, results.ArmExtender)
+		}
+		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, ways)), nil
 	case native && (len(extra) > 0 || a.catalog.IsAdded(plugin)):
-		names := unique(slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone, results.ArmControl}))
-		return names, nil
+		return unique(slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone, results.ArmControl})), nil
 	case native:
-		return nil, fmt.Errorf("%s has no built-in guest to compare with; give yours as --guest wasm=FILE", plugin)
+		return nil, fmt.Errorf("%s has no built-in guest to compare with; give yours as --guest %s", plugin, a.guestFlag(plugin, results.ArmWasm))
 	case len(extra) > 0:
 		if i := slices.IndexFunc(a.natives, func(name string) bool { return strings.EqualFold(name, plugin) }); i >= 0 {
 			return nil, fmt.Errorf("unknown plugin %q; did you mean %q?", plugin, a.natives[i])
@@ -97,7 +112,8 @@ func (a *arms) available(plugin string) ([]string, error) {
 	if near := yamlfile.Nearest(plugin, a.natives); near != "" {
 		return nil, fmt.Errorf("unknown plugin %q; did you mean %q?", plugin, near)
 	}
-	return nil, fmt.Errorf("unknown plugin %q; choose one of %s, or give your own guest as --guest wasm=FILE", plugin, strings.Join(builtin.Names(), ", "))
+	return nil, fmt.Errorf("unknown plugin %q; choose one of %s, or give your own guest as --guest %s; %s",
+		plugin, strings.Join(slices.Concat(builtin.Names(), a.catalog.AddedNames()), ", "), a.guestFlag(plugin, results.ArmWasm), HowToAddNative)
 }
 
 func unique(names []string) []string {
@@ -112,26 +128,16 @@ func unique(names []string) []string {
 
 // specs returns the arms of a comparison of plugins, for which the suite lists the given arms.
 func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request.GuestArg) ([]arm.Spec, error) {
-	var available []string
-	for i, plugin := range plugins {
-		own, err := a.available(plugin)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(plugins[:i], plugin) {
-			return nil, fmt.Errorf("%s names %s twice; name it once", strings.Join(plugins, "+"), plugin)
-		}
-		if i == 0 {
-			available = own
-		}
-		available = slices.DeleteFunc(available, func(name string) bool { return !slices.Contains(own, name) })
+	available, err := a.common(plugins)
+	if err != nil {
+		return nil, err
 	}
 	for _, name := range listed {
 		if !slices.Contains(available, name) {
-			return nil, fmt.Errorf("%s: %w", strings.Join(plugins, "+"), yamlfile.Unknown("arm", name, available))
+			return nil, fmt.Errorf("%s: %w%s", strings.Join(plugins, "+"), yamlfile.Unknown("arm", name, available), hintAt(name))
 		}
 	}
-	wanted := slices.Concat(listed, a.extra(plugins[0]))
+	wanted := slices.Concat(listed, a.brought(plugins))
 	switch {
 	case len(a.request.Arms) > 0:
 		wanted = slices.Clone(a.request.Arms)
@@ -161,6 +167,9 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request
 			lostRust = true
 			continue
 		}
+		if err := a.checkConfig(spec); err != nil {
+			return nil, err
+		}
 		if err := a.setArgs(spec, args); err != nil {
 			return nil, err
 		}
@@ -175,9 +184,9 @@ func (a *arms) specs(plugins, listed []string, tier results.Tier, args []request
 	return specs, nil
 }
 
-// isBuiltInRust reports whether an arm is the built-in Rust guests, and not a user's of that name.
+// isBuiltInRust reports whether an arm has a built-in Rust guest, and not only a user's of that name.
 func isBuiltInRust(spec arm.Spec) bool {
-	return spec.Name == results.ArmRust && spec.Has(arm.Wasm) && spec.Parts[0].Guest.BuiltIn
+	return spec.Name == results.ArmRust && slices.ContainsFunc(spec.Parts, func(p arm.Part) bool { return p.Kind == arm.Wasm && p.Guest.BuiltIn })
 }
 
 // isControl reports whether an arm is the reference again, and not a user's of that name.
@@ -187,10 +196,11 @@ func (a *arms) isControl(name string) bool {
 
 func (a *arms) spec(name string, plugins ...string) arm.Spec {
 	spec := arm.Spec{Name: name}
+	hasNative := len(a.withoutNative(plugins)) == 0
 	for _, plugin := range plugins {
 		part := arm.Part{Plugin: plugin, Config: a.request.GuestConfig}
 		switch {
-		case name == results.ArmNone, a.isControl(name) && !slices.Contains(a.natives, plugin):
+		case name == results.ArmNone, a.isControl(name) && !hasNative:
 			part.Kind = arm.Absent
 		case name == results.ArmNative, a.isControl(name):
 			part.Kind = arm.Compiled
@@ -205,6 +215,7 @@ func (a *arms) spec(name string, plugins ...string) arm.Spec {
 			part.Kind = arm.Wasm
 			part.Guest = a.guest(plugin, name)
 		}
+		part.Traits = a.traits[part.Native]
 		spec.Parts = append(spec.Parts, part)
 	}
 	return spec
@@ -214,7 +225,7 @@ func (a *arms) guest(plugin, name string) *arm.Guest {
 	key := [2]string{plugin, name}
 	if a.guests[key] == nil {
 		g := &arm.Guest{BuiltIn: true}
-		if i := slices.IndexFunc(a.request.Guests, func(f request.Guest) bool { return f.Arm == name }); i >= 0 {
+		if i := slices.IndexFunc(a.request.Guests, func(f request.Guest) bool { return f.Plugin == plugin && f.Arm == name }); i >= 0 {
 			g.BuiltIn = false
 			g.File = a.request.Guests[i].File
 		}
@@ -234,9 +245,9 @@ func (a *arms) checkAllUsed() error {
 		case (name == results.ArmNone || name == results.ArmControl) && len(a.request.Tiers) == 1 && a.request.Tiers[0].Info().PluginOnly:
 			return fmt.Errorf("--arm %s: leaving a plugin out costs nothing in the %s tier; use --tier %s", name, a.request.Tiers[0], results.Scheduler)
 		case slices.Contains(known, name):
-			return fmt.Errorf("--arm %s: none of the chosen plugins has that arm; `schedbench list` shows which do", name)
+			return fmt.Errorf("--arm %s: none of the chosen plugins has that arm; `schedbench list` shows which do%s", name, hintAt(name))
 		}
-		return fmt.Errorf("--arm: %w", yamlfile.Unknown("arm", name, unique(append(known, a.extra(cmp.Or(a.request.Plugins...))...))))
+		return fmt.Errorf("--arm: %w", yamlfile.Unknown("arm", name, unique(append(known, a.brought(results.Comparison{Plugin: cmp.Or(a.request.Plugins...)}.Plugins())...))))
 	}
 	return nil
 }

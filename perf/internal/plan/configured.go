@@ -61,22 +61,40 @@ func (a *arms) adoptConfiguredGuest(loaded workloads) error {
 	if err := checkDownload(*r, r.Plugins[0], location); err != nil {
 		return fmt.Errorf("%s: %w", w.SchedulerConfigFile(), err)
 	}
-	r.Guests = []request.Guest{{Arm: results.ArmWasm, File: location}}
+	r.Guests = []request.Guest{{Plugin: r.Plugins[0], Arm: results.ArmWasm, File: location}}
+	if a.catalog.IsOutOfTree(r.Plugins[0]) {
+		// The native arm needs the guest's configuration too.
+		r.GuestConfig = cmp.Or(r.GuestConfig, a.configuredArgs["guestConfig"])
+	}
 	maps.DeleteFunc(a.configuredArgs, func(key, _ string) bool {
 		return slices.Contains([]string{"guestURL", "apiVersion", "kind"}, key) || key == "guestConfig" && r.GuestConfig != ""
 	})
 	return nil
 }
 
-// InTreeArgs are arguments that a scheduler configuration gives an in-tree plugin, and so its built-in guest, which may not cover them.
-type InTreeArgs struct {
+// GuestConfig is the arguments that a compiled plugin has on some workload, and so its guest, which may not cover them.
+type GuestConfig struct {
 	ConfigFile, Arm, Plugin string
 	// JSON is the guest's configuration.
 	JSON string
 }
 
-// noteInTreeArgs adds what a workload's configuration gives the built-in guests of some arms.
-func (p *Plan) noteInTreeArgs(specs []arm.Spec, w *workload.Workload) error {
+// IsFor reports whether an arm of one part is the guest that gets the configuration.
+func (c GuestConfig) IsFor(spec arm.Spec) bool {
+	return spec.Name == c.Arm && spec.Parts[0].Plugin == c.Plugin
+}
+
+// ApplyTo returns a copy of such an arm with the configuration.
+func (c GuestConfig) ApplyTo(spec arm.Spec) arm.Spec {
+	part := spec.Parts[0]
+	part.Guest = new(*part.Guest)
+	part.Guest.Args.GuestConfig = c.JSON
+	spec.Parts = []arm.Part{part}
+	return spec
+}
+
+// noteGuestConfigs adds what a workload's configuration gives the guests of some arms.
+func (p *Plan) noteGuestConfigs(specs []arm.Spec, w *workload.Workload) error {
 	cfg, err := schedconfig.Decode(w.SchedulerConfig())
 	if err != nil {
 		return err
@@ -90,9 +108,9 @@ func (p *Plan) noteInTreeArgs(specs []arm.Spec, w *workload.Workload) error {
 			if err != nil {
 				return err
 			}
-			given := InTreeArgs{ConfigFile: w.SchedulerConfigFile(), Arm: spec.Name, Plugin: part.Plugin, JSON: args.GuestConfig}
-			if args.GuestConfig != part.Guest.Args.GuestConfig && !slices.Contains(p.InTreeArgs, given) {
-				p.InTreeArgs = append(p.InTreeArgs, given)
+			given := GuestConfig{ConfigFile: w.SchedulerConfigFile(), Arm: spec.Name, Plugin: part.Plugin, JSON: args.GuestConfig}
+			if args.GuestConfig != part.Guest.Args.GuestConfig && !slices.Contains(p.GuestConfigs, given) {
+				p.GuestConfigs = append(p.GuestConfigs, given)
 			}
 		}
 	}

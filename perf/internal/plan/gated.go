@@ -27,7 +27,7 @@ func GatedRequest(natives []arm.Native, args []string) (request.Request, error) 
 		return o, nil
 	}
 	if len(natives) == 0 {
-		return o, errors.New("the program gives perf.Init no plugin, so there is nothing to gate")
+		return o, errors.New("the program gives app.Main or perf.Init no plugin, so there is nothing to gate")
 	}
 	all := len(o.Plugins) == 0
 	o.Arms = []string{results.ArmNative}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -21,16 +22,8 @@ import (
 // setArgs gives the guests of an arm their plugin arguments. A guest is verified
 // and described once, so it must have the same in every comparison.
 func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
-	given := map[string]string{}
-	maps.Copy(given, a.configuredArgs)
-	for _, name := range []string{"", spec.Name} {
-		for _, arg := range all {
-			if arg.Arm == name {
-				given[arg.Key] = arg.Value
-			}
-		}
-	}
 	for _, part := range spec.Parts {
+		given := a.givenTo(part.Plugin, spec.Name, all)
 		switch g := part.Guest; {
 		case g == nil:
 		case g.Given == nil:
@@ -39,11 +32,11 @@ func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 				return fmt.Errorf("--guest-arg: %w", err)
 			}
 			// Beside the user's own guest, --guest-config is for that, and for any compiled plugin that takes it.
-			notItsOwn := g.BuiltIn && len(a.request.Guests) > 0 && a.catalog.OutOfTree(arm.Part{Native: part.Plugin}) == nil
+			notItsOwn := g.BuiltIn && len(a.request.Guests) > 0 && !a.catalog.IsOutOfTree(part.Plugin)
 			if _, set := given["guestConfig"]; !set && !notItsOwn {
 				args.GuestConfig = a.request.GuestConfig
 			}
-			if g.BuiltIn && part.TakesArgs() && args.GuestConfig != "" {
+			if g.BuiltIn && part.TakesInTreeArgs() && args.GuestConfig != "" {
 				return fmt.Errorf("the built-in guest of %s takes no configuration of its own, since it must decide as the in-tree plugin does; give both their arguments in a --scheduler-config", part.Plugin)
 			}
 			if len(args.ExtensionPoints) == 0 {
@@ -56,6 +49,34 @@ func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 			g.Given = given
 		case !maps.Equal(g.Given, given):
 			return fmt.Errorf("the arm %s of %s has other guestArgs in an earlier item; give it the same in all, or use two suites", spec.Name, part.Plugin)
+		}
+	}
+	return nil
+}
+
+// givenTo returns the arguments that are for one guest, by their keys. The narrower of two counts.
+func (a *arms) givenTo(plugin, armName string, all []request.GuestArg) map[string]string {
+	given := map[string]string{}
+	maps.Copy(given, a.configuredArgs)
+	for _, scope := range []request.GuestArg{{}, {Arm: armName}, {Plugin: plugin, Arm: armName}} {
+		for _, arg := range all {
+			if arg.Plugin == scope.Plugin && arg.Arm == scope.Arm {
+				given[arg.Key] = arg.Value
+			}
+		}
+	}
+	return given
+}
+
+// checkConfig refuses a --guest-config that is not of the type that an arm's plugin takes.
+func (a *arms) checkConfig(spec arm.Spec) error {
+	for _, part := range spec.Parts {
+		name := cmp.Or(part.Native, part.Plugin)
+		if !a.catalog.IsAdded(name) {
+			continue
+		}
+		if err := arm.CheckArgs(name, part.Config); err != nil {
+			return fmt.Errorf("--guest-config: %w", err)
 		}
 	}
 	return nil
@@ -102,10 +123,14 @@ func decodeArgs(given map[string]string) (args plugin.Args, err error) {
 // checkArgsUsed refuses an argument that no guest gets, which would be measured as if it were in effect.
 func checkArgsUsed(args []request.GuestArg, comparisons []Comparison) error {
 	var guestArms []string
+	pluginsOf := map[string][]string{}
 	for _, c := range comparisons {
 		for _, spec := range c.Specs {
-			if spec.Has(arm.Wasm) {
-				guestArms = append(guestArms, spec.Name)
+			for _, part := range spec.Parts {
+				if part.Kind == arm.Wasm {
+					guestArms = append(guestArms, spec.Name)
+					pluginsOf[spec.Name] = append(pluginsOf[spec.Name], part.Plugin)
+				}
 			}
 		}
 	}
@@ -115,6 +140,8 @@ func checkArgsUsed(args []request.GuestArg, comparisons []Comparison) error {
 			return fmt.Errorf("--guest-arg %s: none of the chosen arms runs a guest", arg.Key)
 		case arg.Arm != "" && !slices.Contains(guestArms, arg.Arm):
 			return fmt.Errorf("--guest-arg %s: %w", arg.Key, yamlfile.Unknown("guest arm", arg.Arm, unique(guestArms)))
+		case arg.Plugin != "" && !slices.Contains(pluginsOf[arg.Arm], arg.Plugin):
+			return fmt.Errorf("--guest-arg %s: the arm %s: %w", arg.Key, arg.Arm, yamlfile.Unknown("plugin", arg.Plugin, unique(pluginsOf[arg.Arm])))
 		}
 	}
 	return nil

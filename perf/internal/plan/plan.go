@@ -17,7 +17,6 @@ import (
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/internal/stats"
-	"github.com/schedbench/schedbench/internal/yamlfile"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/suite"
@@ -42,8 +41,8 @@ type Plan struct {
 	Notes []string
 	// OtherGuests are those of the workloads' scheduler configurations.
 	OtherGuests []OtherGuest
-	// InTreeArgs are what those configurations give the built-in guests.
-	InTreeArgs []InTreeArgs
+	// GuestConfigs are what the measured guests get on some workload, where that is not what the user wrote for them.
+	GuestConfigs []GuestConfig
 
 	arms      *arms
 	verifying bool
@@ -62,6 +61,8 @@ type Comparison struct {
 	workload *workload.Workload
 	// inMemory is set if the workload can do without an API server.
 	inMemory bool
+	// others are the plugins that run in every arm, and are not in-tree.
+	others others
 	// scheduledFirst is how many pods a scheduler has to place before the measured ones.
 	scheduledFirst int
 	// BlanksAnnotations is set if the workload's annotations lack their values.
@@ -115,16 +116,18 @@ func newPlan(r request.Request, catalog arm.Catalog, verifying bool) (*Plan, err
 	if err := p.arms.rustLeftOut; err != nil {
 		p.note("the arm %s is left out: %v", results.ArmRust, err)
 	}
-	for _, name := range r.Plugins {
-		if near := yamlfile.Nearest(name, p.arms.natives); len(r.Guests) > 0 && near != "" && near != name {
-			p.note("%s is taken as a plugin of your own, with no native arm to verify or compare with; did you mean --plugin %s?", name, near)
-		}
+	for _, note := range p.arms.notes {
+		p.note("%s", note)
 	}
+	p.noteMissingNatives()
 	if err := p.arms.checkAllUsed(); err != nil {
 		return nil, err
 	}
 	if len(p.Comparisons) == 0 {
 		return nil, errors.New("nothing is left to measure: " + cmp.Or(append(p.Notes, "the suite has no comparison")...))
+	}
+	if err := p.checkGuestsUsed(); err != nil {
+		return nil, err
 	}
 	if err := checkArgsUsed(r.GuestArgs, p.Comparisons); err != nil {
 		return nil, err
@@ -240,7 +243,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 			return err
 		}
 	}
-	if err := p.noteInTreeArgs(c.Specs, w); err != nil {
+	if err := p.noteGuestConfigs(c.Specs, w); err != nil {
 		return err
 	}
 	if o.Rounds == 0 {

@@ -26,6 +26,12 @@ import (
 type OtherGuest struct {
 	Name, ConfigFile string
 	Args             plugin.Args
+	// Traits are set once it has been inspected.
+	Traits arm.Traits
+}
+
+func (g OtherGuest) is(other OtherGuest) bool {
+	return g.Name == other.Name && g.Args.GuestURL == other.Args.GuestURL
 }
 
 func schedulerOf(r request.Request) workload.Scheduler {
@@ -39,6 +45,8 @@ type schedulerSetUp struct {
 	refusal  error
 	// guests run in every arm.
 	guests []OtherGuest
+	// added names the program's own plugins that run in every arm.
+	added []string
 	// leftOut names the other profiles that cannot be run, and notes say why.
 	leftOut, notes []string
 }
@@ -61,6 +69,7 @@ func (p *Plan) checkProfiles(w *workload.Workload, plugins []string) (schedulerS
 		switch {
 		case err == nil:
 			s.guests = append(s.guests, guests...)
+			s.added = append(s.added, check.added()...)
 		case i == measured:
 			s.refusal = fmt.Errorf("the measured profile %s cannot be run: %w", profile.SchedulerName, err)
 		default:
@@ -82,7 +91,8 @@ type profileCheck struct {
 
 // guests returns the profile's guests that run in every arm, or why it cannot be run.
 func (c profileCheck) guests(file string) ([]OtherGuest, error) {
-	known := arm.InTree()
+	added := c.arms.catalog.AddedNames()
+	known := append(arm.InTree(), added...)
 	for _, name := range c.plugins {
 		if c.measured || slices.Contains(c.arms.natives, name) {
 			known = append(known, name)
@@ -107,18 +117,25 @@ func (c profileCheck) guests(file string) ([]OtherGuest, error) {
 		if slices.Contains(known, name) {
 			continue
 		}
-		unknown := fmt.Errorf("it enables %s, which is neither an in-tree plugin, a guest nor the measured plugin", name)
+		unknown := fmt.Errorf("it enables %s, which is neither compiled in, a guest nor the measured plugin", name)
 		if !c.measured {
 			return nil, unknown
 		}
-		const fix = "remove it, or give it a guestURL in pluginConfig"
+		const fix = "remove it, or give it a guestURL in pluginConfig; " + HowToAddNative
 		if near := yamlfile.Nearest(name, known); near != "" {
 			return nil, fmt.Errorf("%w; did you mean %q? If not, %s", unknown, near, fix)
 		}
 		return nil, fmt.Errorf("%w; %s", unknown, fix)
 	}
-	_, err := guestconfig.Find(&config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{c.profile}}, c.plugins...)
+	_, err := guestconfig.Find(&config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{c.profile}}, slices.Concat(c.plugins, added)...)
 	return guests, err
+}
+
+// added returns the program's own plugins that the profile runs in every arm.
+func (c profileCheck) added() []string {
+	return slices.DeleteFunc(guestconfig.Enabled(c.profile), func(name string) bool {
+		return !c.arms.catalog.IsAdded(name) || c.measured && slices.Contains(c.plugins, name)
+	})
 }
 
 func (c profileCheck) checkGuest(guest OtherGuest) error {
@@ -164,8 +181,9 @@ func (p *Plan) checkRunnable(c *Comparison, w *workload.Workload, s schedulerSet
 	if err := cmp.Or(s.refusal, s.checkTurnedOn(c.Plugins())); err != nil {
 		return fmt.Errorf("%s: %w", w.SchedulerConfigFile(), err)
 	}
+	c.others = others{guests: s.guests, added: unique(s.added)}
 	for _, guest := range s.guests {
-		if !slices.ContainsFunc(p.OtherGuests, func(g OtherGuest) bool { return g.Name == guest.Name && g.Args.GuestURL == guest.Args.GuestURL }) {
+		if !slices.ContainsFunc(p.OtherGuests, guest.is) {
 			p.OtherGuests = append(p.OtherGuests, guest)
 		}
 		for i := range c.Specs {

@@ -14,6 +14,7 @@ import (
 	"github.com/schedbench/schedbench/internal/store"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/supervise"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -30,7 +31,7 @@ func (r *Runner) Inspect(ctx context.Context, specs []arm.Spec) ([]*plugin.Info,
 // LoadGuests builds the plan's built-in guests, has a worker start every guest,
 // and describes them. An error means that one cannot be used.
 func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
-	for _, other := range r.Plan.OtherGuests {
+	for i, other := range r.Plan.OtherGuests {
 		guest := &arm.Guest{File: other.Args.GuestURL, Args: other.Args}
 		infos, err := r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Plugin: other.Name, Kind: arm.Wasm, Guest: guest}}}})
 		if err == nil && len(infos[0].Problems) > 0 {
@@ -39,6 +40,7 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, redact.URL(other.Args.GuestURL), err)
 		}
+		r.Plan.OtherGuests[i].Traits = arm.TraitsOfGuest(infos[0])
 	}
 	specs := r.Plan.Guests()
 	if len(specs) == 0 {
@@ -53,7 +55,8 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			}
 		}
 	}
-	infos, err := r.Inspect(ctx, specs)
+	starting, unchecked := withFirstConfigs(specs, r.Plan.GuestConfigs)
+	infos, err := r.Inspect(ctx, starting)
 	if err != nil {
 		return nil, err
 	}
@@ -85,24 +88,42 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 			described[i].File = redact.URL(part.Guest.File)
 		}
 	}
-	return described, r.checkCovered(ctx, specs)
+	return described, r.checkCovered(ctx, specs, unchecked)
 }
 
-// checkCovered returns an error if one of the built-in guests refuses the arguments that a scheduler configuration gives its in-tree plugin.
-func (r *Runner) checkCovered(ctx context.Context, specs []arm.Spec) error {
-	for _, given := range r.Plan.InTreeArgs {
-		i := slices.IndexFunc(specs, func(s arm.Spec) bool { return s.Name == given.Arm && s.Parts[0].Plugin == given.Plugin })
-		guest := *specs[i].Parts[0].Guest
-		guest.Args.GuestConfig = given.JSON
-		infos, err := r.Inspect(ctx, []arm.Spec{{Name: given.Arm, Parts: []arm.Part{{Plugin: given.Plugin, Kind: arm.Wasm, Guest: &guest}}}})
+// withFirstConfigs gives each of the user's guests the first of its configurations, since it
+// may be unable to start without one. It returns the guests, and their other configurations.
+func withFirstConfigs(specs []arm.Spec, configs []plan.GuestConfig) (starting []arm.Spec, rest []plan.GuestConfig) {
+	for _, spec := range specs {
+		own := slices.DeleteFunc(slices.Clone(configs), func(c plan.GuestConfig) bool { return !c.IsFor(spec) })
+		if len(own) > 0 && !spec.Parts[0].Guest.BuiltIn {
+			spec = own[0].ApplyTo(spec)
+			own = own[1:]
+		}
+		starting = append(starting, spec)
+		rest = append(rest, own...)
+	}
+	return starting, rest
+}
+
+// checkCovered returns an error if a guest refuses the arguments that a scheduler configuration gives its compiled plugin.
+func (r *Runner) checkCovered(ctx context.Context, specs []arm.Spec, configs []plan.GuestConfig) error {
+	for _, given := range configs {
+		i := slices.IndexFunc(specs, given.IsFor)
+		infos, err := r.Inspect(ctx, []arm.Spec{given.ApplyTo(specs[i])})
 		if err != nil {
 			return err
 		}
-		if problems := infos[0].Problems; len(problems) > 0 {
-			return fmt.Errorf("%s: the built-in guest %s of %s does not cover the profile's arguments: %s\n"+
-				"Name the other arms with --arm, give a guest that covers them as --guest %[2]s=FILE, or take them out of a copy of the file",
-				cmp.Or(given.ConfigFile, "the scheduler configuration"), given.Arm, given.Plugin, strings.Join(problems, "; "))
+		if len(infos[0].Problems) == 0 {
+			continue
 		}
+		guest := "guest"
+		if specs[i].Parts[0].Guest.BuiltIn {
+			guest = "built-in guest"
+		}
+		return fmt.Errorf("%s: the %s %s of %s does not cover the profile's arguments: %s\n"+
+			"Name the other arms with --arm, give a guest that covers them as --guest %[3]s=FILE, or take them out of a copy of the file",
+			cmp.Or(given.ConfigFile, "the scheduler configuration"), guest, given.Arm, given.Plugin, strings.Join(infos[0].Problems, "; "))
 	}
 	return nil
 }

@@ -203,8 +203,14 @@ func walk(node *yaml.Node, visit func(*yaml.Node)) {
 	}
 }
 
-// secretKey matches an extender's private key, and what plugins commonly call theirs.
-var secretKey = regexp.MustCompile(`(?i)(keyData|token|password|secret|apiKey)$`)
+// secretSuffix ends the name of an extender's private key, and what plugins commonly call theirs.
+const secretSuffix = `(?i:keyData|token|password|secret|apiKey)`
+
+var (
+	secretKey = regexp.MustCompile(secretSuffix + `$`)
+	// secretInJSON finds such a field in a text, as a guest's configuration is. Its group ends where the value starts.
+	secretInJSON = regexp.MustCompile(`(` + secretSuffix + `"\s*:\s*")(?:[^"\\]|\\.)+`)
+)
 
 // takeOutCredentials reports whether there were any.
 func (d *Document) takeOutCredentials() (found bool) {
@@ -214,7 +220,7 @@ func (d *Document) takeOutCredentials() (found bool) {
 	}
 	walk(d.document, func(node *yaml.Node) {
 		for _, text := range []*string{&node.Value, &node.HeadComment, &node.LineComment, &node.FootComment} {
-			set(text, redact.URLs(*text))
+			set(text, secretInJSON.ReplaceAllString(redact.URLs(*text), "${1}"+redact.Mark))
 		}
 		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 			if value := node.Content[i+1]; secretKey.MatchString(node.Content[i].Value) && value.ShortTag() == "!!str" && value.Value != "" {

@@ -22,7 +22,7 @@ import (
 type Planner interface {
 	// Unsupported says why the tier cannot run a workload, or "" if it can.
 	Unsupported(*workload.Workload) string
-	// Pairing chooses how the arms share the machine. Their guests have not been inspected yet.
+	// Pairing chooses how the arms share the machine. It is asked again once their plugins have been inspected.
 	Pairing(*workload.Workload, []arm.Spec) results.Pairing
 	// RoundsPerJob is the most rounds that one call of Measure takes.
 	RoundsPerJob(results.Comparison) int

@@ -48,6 +48,8 @@ func Do(ctx context.Context, catalog arm.Catalog, j job.Job, reporter *job.Repor
 	}
 	measurer := measurers[task.Comparison.Tier]
 	switch j.Kind {
+	case job.FindTraits:
+		return findTraits(ctx, task)
 	case job.Place:
 		return place(ctx, task)
 	case job.Profile:
@@ -71,6 +73,17 @@ func (w worker) inspect(ctx context.Context) (*job.Result, error) {
 		}
 	}
 	return result, nil
+}
+
+func findTraits(ctx context.Context, task tier.Task) (*job.Result, error) {
+	_, env, err := task.Objects()
+	if err != nil {
+		return nil, err
+	}
+	part := task.Arms[0].Parts[0]
+	task.Reporter.Step("", "starting "+part.Native)
+	traits, err := env.TraitsOf(ctx, part)
+	return &job.Result{Traits: traits}, err
 }
 
 func place(ctx context.Context, task tier.Task) (*job.Result, error) {

@@ -1,10 +1,11 @@
-package main
+package commandline
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,12 +20,12 @@ import (
 )
 
 // completeOptions offers values for those options that a command has.
-func completeOptions(cmd *cobra.Command) {
+func completeOptions(cmd *cobra.Command, addedPlugins []string) {
 	const noFiles, files = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault
 	cli.Complete(cmd, "suite", files, builtInNames("suites")...)
 	cli.Complete(cmd, "tier", noFiles, results.TierNames()...)
 	cli.Complete(cmd, "cores", noFiles, "1", results.AllCores.String())
-	cli.Complete(cmd, "plugin", noFiles, builtin.Names()...)
+	cli.Complete(cmd, "plugin", noFiles, slices.Concat(addedPlugins, builtin.Names())...)
 	cli.Complete(cmd, "workload", files, builtInNames(".")...)
 	cli.Complete(cmd, "arm", noFiles, append(builtin.Arms("NodeNumber"), results.ArmNative, results.ArmControl, results.ArmExtender, results.ArmNone)...)
 	cli.Complete(cmd, "extension-points", noFiles, point.Benchmarked()...)

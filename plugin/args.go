@@ -13,7 +13,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
+
+	"github.com/schedbench/schedbench/plugin/internal/watch"
 )
 
 // The limits that apply where [Args] has 0.
@@ -51,6 +54,9 @@ type Args struct {
 	Args []string `json:"args,omitempty"`
 	// ExtensionPoints, if set, limits the guest to these of [ExtensionPoints].
 	ExtensionPoints []string `json:"extensionPoints,omitempty"`
+	// Watch names the resources that the guest may read besides pods, nodes and namespaces, each
+	// as PLURAL.VERSION.GROUP or, in the core group, as its plural. The scheduler must be allowed to list and watch them.
+	Watch []string `json:"watch,omitempty"`
 	// CompilationCacheDir, if set, keeps the guest's machine code for the next start.
 	CompilationCacheDir string `json:"compilationCacheDir,omitempty"`
 	// Ignorable lets a pod go on without the plugin after a fault of the guest, where it would get an Error status.
@@ -122,6 +128,8 @@ func (a Args) withDefaults() (Args, error) {
 	for _, name := range a.ExtensionPoints {
 		check(slices.Contains(ExtensionPoints(), name), "%q is not an extension point; there are %s", name, strings.Join(ExtensionPoints(), ", "))
 	}
+	_, err = a.watchedResources()
+	check(err == nil, "watch: %w", err)
 	a.CallTimeout.Duration = cmp.Or(a.CallTimeout.Duration, defaultCallTimeout)
 	a.DownloadTimeout.Duration = cmp.Or(a.DownloadTimeout.Duration, defaultDownloadTimeout)
 	a.MaxModuleMiB = cmp.Or(a.MaxModuleMiB, defaultMaxModuleMiB)
@@ -130,4 +138,15 @@ func (a Args) withDefaults() (Args, error) {
 	check(a.MaxTotalMemoryMiB >= a.MaxMemoryMiB, "maxTotalMemoryMiB is %d; it must be at least maxMemoryMiB, %d", a.MaxTotalMemoryMiB, a.MaxMemoryMiB)
 	a.MaxInstances = cmp.Or(a.MaxInstances, defaultMaxInstances)
 	return a, errors.Join(problems...)
+}
+
+func (a Args) watchedResources() (resources []schema.GroupVersionResource, err error) {
+	for _, name := range a.Watch {
+		resource, err := watch.ParseResource(name)
+		if err != nil {
+			return nil, err
+		}
+		resources = append(resources, resource)
+	}
+	return resources, nil
 }

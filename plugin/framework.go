@@ -20,6 +20,11 @@ var _ fwk.SignPlugin = (*Plugin)(nil)
 
 // PreEnqueue implements fwk.PreEnqueuePlugin.
 func (p *Plugin) PreEnqueue(ctx context.Context, pod *v1.Pod) *fwk.Status {
+	if p.preemptor != nil {
+		if status := p.preemptor.PreEnqueue(ctx, pod); !status.IsSuccess() {
+			return status
+		}
+	}
 	if p.sdk == nil || !p.ops.Has(abi.PreEnqueue) {
 		return nil
 	}
@@ -29,16 +34,24 @@ func (p *Plugin) PreEnqueue(ctx context.Context, pod *v1.Pod) *fwk.Status {
 	return p.orAbsent(p.sdk.PreEnqueue(ctx, pod), fwk.Success)
 }
 
-// EventsToRegister implements fwk.EnqueueExtensions. A guest that can reject pods
-// and names no events gets all of them, as a native plugin does.
-func (p *Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
+// EventsToRegister implements fwk.EnqueueExtensions.
+func (p *Plugin) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWithHint, error) {
+	if p.preemptor == nil {
+		return p.guestEvents(), nil
+	}
+	events, err := p.preemptor.EventsToRegister(ctx)
+	return append(p.guestEvents(), events...), err
+}
+
+// guestEvents are all events for a guest that can reject pods and names none, as for a native plugin.
+func (p *Plugin) guestEvents() []fwk.ClusterEventWithHint {
 	if p.ops&rejecting == 0 {
-		return nil, nil
+		return nil
 	}
 	if events, named := p.guest.Events(); named {
-		return slices.Clone(events), nil
+		return slices.Clone(events)
 	}
-	return framework.UnrollWildCardResource(), nil
+	return framework.UnrollWildCardResource()
 }
 
 // SignPod implements fwk.SignPlugin.

@@ -41,6 +41,8 @@ type Info struct {
 	ProfilePoints []string
 	// Signs tells whether the guest signs pods, as opportunistic batching needs.
 	Signs bool
+	// Watches are the resources that it keeps a copy of.
+	Watches []string
 	// Imports are functions as "module name", and Exports are functions' names.
 	Imports, Exports []string
 	// HasNames tells whether its functions have names, as a guest profile needs.
@@ -85,6 +87,9 @@ func (p *Plugin) load(ctx context.Context, args Args, handle fwk.Handle) error {
 		err = fmt.Errorf("its SHA-256 is %s, but guestSHA256 is %s", p.info.SHA256, args.GuestSHA256)
 	} else if err = p.compile(ctx, code, args); err == nil {
 		if err = p.start(code, args, handle); err != nil {
+			if p.sdk != nil {
+				p.sdk.Close()
+			}
 			_ = p.module.Close() // The first error is the one to report.
 		}
 	}
@@ -125,7 +130,8 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 	allowed := allowedOps(args.ExtensionPoints)
 	if sdkhost.Speaks(p.module) {
 		p.info.Interface = "sdk"
-		p.sdk, err = sdkhost.Start(p.module, handle, allowed)
+		readable, _ := args.watchedResources() // withDefaults has checked them.
+		p.sdk, err = sdkhost.Start(p.module, handle, allowed, readable)
 		p.guest = p.sdk
 	} else {
 		p.info.Interface = "upstream"
@@ -146,6 +152,10 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 	p.info.ExtensionPoints = point.Names(p.ops)
 	p.info.ProfilePoints = profilePoints(p.guest.Needs())
 	p.info.Signs = p.ops.Has(abi.SignPod)
+	if p.sdk != nil {
+		p.preemptor = p.sdk.Preemptor()
+		p.info.Watches = p.sdk.Watched()
+	}
 	switch {
 	case len(p.info.ExtensionPoints) > 0:
 		return nil

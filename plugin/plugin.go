@@ -31,6 +31,7 @@ import (
 	"github.com/schedbench/schedbench/internal/redact"
 	"github.com/schedbench/schedbench/plugin/internal/backoff"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
+	"github.com/schedbench/schedbench/plugin/internal/preempt"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 	"github.com/schedbench/schedbench/plugin/internal/sdkhost"
 )
@@ -70,6 +71,8 @@ type Plugin struct {
 	ignorable  bool
 	// sdk is guest again if that is built on the SDK, which has PreEnqueue and SignPod too.
 	sdk *sdkhost.Guest
+	// preemptor is set if the guest's PostFilter can evict pods.
+	preemptor *preempt.Preemptor
 	// postFilterPlugins returns how many PostFilter plugins the profile has.
 	postFilterPlugins func() int
 }
@@ -103,7 +106,7 @@ func (p *Plugin) logLoaded(logger klog.Logger, profile string, args Args) {
 	logger = logger.WithValues("profile", profile, "plugin", p.name)
 	logger.Info("Loaded a wasm guest", "guestURL", redact.URL(args.GuestURL), "sha256", p.info.SHA256, "interface", p.info.Interface,
 		"extensionPoints", p.info.ExtensionPoints, "callTimeout", callTimeout, "maxMemoryMiB", args.MaxMemoryMiB, "maxInstances", args.MaxInstances,
-		"ignorable", args.Ignorable)
+		"ignorable", args.Ignorable, "watches", p.info.Watches)
 	for _, warning := range p.info.Warnings() {
 		logger.Info(warning, "severity", "warning")
 	}

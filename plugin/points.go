@@ -27,7 +27,7 @@ func profilePoints(needs abi.Ops) (names []string) {
 		// They tell the host for how long to keep a pod's state.
 		needs |= 1<<abi.Reserve | 1<<abi.PostBind
 	}
-	for p := range point.Count {
+	for _, p := range point.All() {
 		if needs&p.Calls() != 0 {
 			names = append(names, p.PluginSet())
 		}

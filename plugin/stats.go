@@ -102,7 +102,7 @@ func (p *Plugin) Faults() uint64 { return p.module.Faults.Load() }
 // CallStats are the calls into a guest at one extension point.
 type CallStats struct {
 	// Point is the name of the framework's method, such as Filter, AddPod or SignPod, or else
-	// QueueingHint, or Clone for the copying of a cycle's state.
+	// QueueingHint, QueueSort, Clone for the copying of a cycle's state, Changed for watched objects, or Tick.
 	Point string
 	// Count is the number of calls. An SDK guest filters or scores many nodes in one.
 	Count uint64
@@ -111,15 +111,18 @@ type CallStats struct {
 	Time time.Duration
 }
 
+// uncounted are the calls that serve measurements, and one that counts as NormalizeScore.
+const uncounted abi.Ops = 1<<abi.Allocated | 1<<abi.LiveHeap | 1<<abi.Collector | 1<<abi.NormalizeNodes
+
 // Calls returns an entry for each point that the guest implements, even if it has not been
-// called there, and for Clone once it has. It makes no call into the guest and takes no lock.
+// called there, and for Clone, Changed and Tick once it has. It makes no call into the guest and takes no lock.
 func (p *Plugin) Calls() (calls []CallStats) {
 	events, _ := p.guest.Events()
 	hasHint := slices.ContainsFunc(events, func(event fwk.ClusterEventWithHint) bool { return event.QueueingHintFn != nil })
-	for op := abi.Clone; op <= abi.PostBind; op++ {
+	for op := abi.Clone; op <= abi.Less; op++ {
 		count, spent := p.guest.Totals().Of(op)
 		// A guest that has abi.Hint names its events, which need not have hints.
-		if op == abi.Allocated || op == abi.Hint && !hasHint || !p.ops.Has(op) && count == 0 {
+		if uncounted.Has(op) || op == abi.Hint && !hasHint || !p.ops.Has(op) && count == 0 {
 			continue
 		}
 		calls = append(calls, CallStats{Point: op.String(), Count: uint64(count), Time: spent})

@@ -20,8 +20,11 @@
 // uint code and a list of strings. The guest keeps each node in a numbered slot,
 // and runs are a u32 n and then n runs of slots, each a u32 first and a u32 length.
 //
-// Every number here is compiled into guests, so it never changes: a new Op,
-// Request or Part takes the next free one. The folder testdata has the numbers
+// Parts are the fields that plugins read for every node. Any other field of any object
+// is read by its path, with [ObjectField], and needs no number and no code in the host.
+//
+// Every number here is compiled into guests, so it never changes: a new Op or
+// Request takes the next free one. The folder testdata has the numbers
 // and example messages as JSON, for testing an SDK in any language.
 package abi
 
@@ -76,6 +79,13 @@ const (
 	NormalizeNodes Op = 22 // string of i64 → status, string of i64
 	// Collector describes the guest's garbage collector. It is optional, and made only if Init's Ops has it.
 	Collector Op = 23 // → collections that have ended, the heap's size by which the next is to end or 0 for never
+	// Changed is made to a guest that has requested [Watch]. An object that is gone has KindNone.
+	Changed Op = 24 // list of (the watch's index, namespace, name, Kind, object) → nothing
+	// Tick is made to a guest that has requested [SetPeriod].
+	Tick Op = 25 // → nothing
+	// Less orders the queue. An entry is its pod, whether it stands for a pod group, int priority,
+	// attempts, and the int Unix nanoseconds at which it was queued, and at which it first was, or 0.
+	Less Op = 26 // two entries → whether the first comes before the second
 )
 
 var opNames = [...]string{
@@ -103,6 +113,9 @@ var opNames = [...]string{
 	LiveHeap:         "LiveHeap",
 	NormalizeNodes:   "NormalizeNodes",
 	Collector:        "Collector",
+	Changed:          "Changed",
+	Tick:             "Tick",
+	Less:             "QueueSort",
 }
 
 // String returns the name by which errors refer to the call.
@@ -153,6 +166,33 @@ const (
 	AskAgain           Request = 19 // int nanoseconds → ; during PreBind or Bind, whose reply Wait then has the call made again after that time
 	// Try makes another request, whose refusal then does not end the call. The request's number comes last.
 	Try Request = 20 // that request's arguments, one byte with its number → its reply, one byte for whether it was answered
+
+	ObjectField Request = 21 // object, list of keys → the value at that path, which starts with its ValueKind
+	ObjectJSON  Request = 22 // object → the whole object in JSON, with no length before it
+	Activate    Request = 23 // list of pods →
+
+	// These four can be made only during Init.
+	Watch            Request = 24 // resource, whether only pods without a node → ; watches are numbered from 0
+	WatchNominations Request = 25 // → ; needed for the part NominatedPods
+	SetPeriod        Request = 26 // int nanoseconds →
+	EnablePreemption Request = 27 // → ; needed for the next two
+
+	FindVictims Request = 28 // list of candidates, how many are enough or 0 → status, list of (candidate's index, list of pods, budget violations)
+	Preempt     Request = 29 // list of candidates, and an int score for each → status, whether it nominates, name
+)
+
+// ValueKind starts a value in the answer to [ObjectField].
+type ValueKind uint32
+
+// The kinds of value, which are JSON's, and what follows each.
+const (
+	NullValue   ValueKind = 0 // nothing
+	BoolValue   ValueKind = 1 // bool
+	IntValue    ValueKind = 2 // int
+	FloatValue  ValueKind = 3 // uint: the 64 bits of IEEE 754
+	StringValue ValueKind = 4 // string
+	ListValue   ValueKind = 5 // list of values
+	MapValue    ValueKind = 6 // list of (key, value), sorted by key
 )
 
 // Part is a piece of an object or a NodeInfo that is sent on its own, or a mask of them.
@@ -219,15 +259,18 @@ const (
 	Vacated   Part = 1 << 5
 	PodCount  Part = 1 << 6 // uint
 	UsedPorts Part = 1 << 7 // list of (protocol, host IP, int port)
+	// NominatedPods are as they were when the cycle began.
+	NominatedPods Part = 1 << 8 // list of objects
 )
 
-// Kind is the type of an object in a [Hint].
+// Kind is the type of an object in a [Hint] or a [Changed].
 type Kind uint32
 
-// The kinds. Of a KindOther only [Proto] can be asked for.
+// The kinds. The only [Part] of a KindOther is [Proto], and a KindCustom has none.
 const (
-	KindNone  Kind = 0
-	KindPod   Kind = 1
-	KindNode  Kind = 2
-	KindOther Kind = 3
+	KindNone   Kind = 0
+	KindPod    Kind = 1
+	KindNode   Kind = 2
+	KindOther  Kind = 3
+	KindCustom Kind = 4
 )

@@ -71,7 +71,7 @@ func (n numbers) addConstants(t *testing.T, dir string, typeNames ...string) {
 
 func TestNumbersArePinned(t *testing.T) {
 	got := numbers{}
-	got.addConstants(t, ".", "Op", "Request", "Part", "Kind", "Operator")
+	got.addConstants(t, ".", "Op", "Request", "Part", "Kind", "Operator", "ValueKind")
 	got.addConstants(t, "../sdk", "Code", "Action", "Severity")
 	if diff := cmp.Diff(readGolden[numbers](t, "numbers.json"), got); diff != "" {
 		t.Errorf("guests already built rely on testdata/numbers.json; add to it, but change nothing (-file +code):\n%s", diff)

@@ -10,8 +10,8 @@ type ClusterEvent struct {
 }
 
 // Change is an object before and after an event. Old is nil when it was added
-// and New when it was deleted, and both for a custom resource. The typed fields
-// are set for pods and nodes; read other kinds with [Decode].
+// and New when it was deleted, and both for a custom resource that the argument watch does
+// not name. The typed fields are set for pods and nodes; read other kinds with a [Path] or [Decode].
 type Change struct {
 	Old, New         *Object
 	OldPod, NewPod   *Pod
@@ -19,7 +19,7 @@ type Change struct {
 }
 
 // EventResource is a kind of object, as the scheduling framework spells it:
-// one of these, or a name such as "storage.k8s.io/CSINode".
+// one of these, a name such as "storage.k8s.io/CSINode", or a custom resource as in [Cluster.Watch].
 type EventResource string
 
 // The commonest resources. TargetPod is the rejected pod itself.

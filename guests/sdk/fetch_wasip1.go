@@ -69,6 +69,18 @@ func askForPart(request abi.Request, id uint64, part abi.Part) []byte {
 
 func fetchProto(id uint64) []byte { return slices.Clone(askForPart(abi.ObjectPart, id, abi.Proto)) }
 
+func jsonOf(o *Object) []byte {
+	query.Uint(o.id)
+	return slices.Clone(send(abi.ObjectJSON))
+}
+
+func fetchField(id uint64, keys []string) Value {
+	query.Uint(id)
+	query.Texts(keys)
+	d := ask(abi.ObjectField)
+	return readValue(&d)
+}
+
 func (p *Pod) fetch(part abi.Part) {
 	d := abi.NewDecoder(askForPart(abi.ObjectPart, p.id, part))
 	p.missing &^= part
@@ -174,6 +186,8 @@ func (n *NodeInfo) fetchPart(part abi.Part) {
 		n.node = readNode(d.Uint(), &d)
 	case abi.Pods:
 		n.pods = readPods(&d, n.pods)
+	case abi.NominatedPods:
+		n.nominated = readPods(&d, n.nominated)
 	case abi.Requested:
 		n.usage.Requested = readResources(&d)
 		n.usage.NonZeroRequested = readResources(&d)

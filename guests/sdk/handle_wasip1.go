@@ -83,15 +83,27 @@ func askWhether(request abi.Request, arguments ...string) bool {
 }
 
 func askToRun(request abi.Request, candidates ...Candidate) abi.Decoder {
+	writeCandidates(candidates)
+	return ask(request)
+}
+
+func writeCandidates(candidates []Candidate) {
 	query.Len(len(candidates))
 	for _, c := range candidates {
-		query.Uint(uint64(c.Node.slot))
-		query.Len(len(c.Without))
-		for _, pod := range c.Without {
-			query.Uint(pod.id)
-		}
+		writeCandidate(c)
 	}
-	return ask(request)
+}
+
+func writeCandidate(c Candidate) {
+	query.Uint(uint64(c.Node.slot))
+	writePods(c.Without)
+}
+
+func writePods(pods []*Pod) {
+	query.Len(len(pods))
+	for _, pod := range pods {
+		query.Uint(pod.id)
+	}
 }
 
 func askForNodes(request abi.Request) []*NodeInfo {

@@ -23,7 +23,7 @@ type NodeData struct {
 
 // NewNode returns a node for a test. proto, which may be nil, is for [Decode].
 func NewNode(data NodeData, proto []byte) *Node {
-	return &Node{Object{proto: proto}, NewLabelSet(data.Labels), data}
+	return &Node{newTestObject(proto, Value{}), NewLabelSet(data.Labels), data}
 }
 
 // Name returns metadata.name.

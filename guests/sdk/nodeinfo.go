@@ -14,13 +14,14 @@ type NodeInfo struct {
 	usage     Usage
 	imageList []Image
 	usedPorts []HostPort
+	nominated []*Pod
 }
 
 // NodeInfoData is what a test makes a [NodeInfo] of.
 type NodeInfoData struct {
 	Node                                     *Node
 	Images                                   []Image
-	Pods                                     []*Pod
+	Pods, NominatedPods                      []*Pod
 	Requested, NonZeroRequested, Allocatable Resources
 	UsedPorts                                []HostPort
 }
@@ -42,7 +43,7 @@ type HostPort struct {
 // NewNodeInfo returns a NodeInfo for a test.
 func NewNodeInfo(data NodeInfoData) *NodeInfo {
 	return &NodeInfo{
-		node: data.Node, pods: data.Pods, usedPorts: data.UsedPorts, imageList: data.Images, images: newImageTable(data.Images),
+		node: data.Node, pods: data.Pods, nominated: data.NominatedPods, usedPorts: data.UsedPorts, imageList: data.Images, images: newImageTable(data.Images),
 		usage: Usage{len(data.Pods), data.Allocatable, data.Requested, data.NonZeroRequested},
 	}
 }
@@ -61,6 +62,15 @@ func (n *NodeInfo) Pods() []*Pod {
 		n.fetch(abi.Pods)
 	}
 	return n.pods
+}
+
+// NominatedPods returns the pending pods that were nominated to the node when the cycle began.
+// The constructor must have called [Cluster.WatchNominations].
+func (n *NodeInfo) NominatedPods() []*Pod {
+	if n.missing&abi.NominatedPods != 0 {
+		n.fetch(abi.NominatedPods)
+	}
+	return n.nominated
 }
 
 // Requested returns the sum of the pods' requests.

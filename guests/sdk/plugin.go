@@ -41,6 +41,30 @@ type CycleState struct {
 	Data StateData
 }
 
+// QueuedPod is an entry of the scheduling queue. It holds only during the call.
+type QueuedPod struct {
+	// Pod is, for one of Kubernetes' own pod groups, the member whose name comes first.
+	Pod      *Pod
+	IsGroup  bool
+	Priority int32
+	Attempts int
+	// QueuedUnixNano is when it last entered the queue, and FirstQueuedUnixNano when it first did, or 0.
+	QueuedUnixNano, FirstQueuedUnixNano int64
+}
+
+// QueueSortPlugin orders the queue, in the place of PrioritySort. Less runs under the queue's
+// lock, some twenty times for each pod of a long queue. What it has read of a pod mostly stays in the guest.
+type QueueSortPlugin interface {
+	Less(a, b *QueuedPod) bool
+}
+
+// PeriodicPlugin is called even when no pod comes.
+type PeriodicPlugin interface {
+	// Period is the pause between two calls of Tick, at least 10 ms. It is asked for once.
+	Period() time.Duration
+	Tick()
+}
+
 // PreEnqueuePlugin can keep a pod out of the scheduling queue.
 type PreEnqueuePlugin interface {
 	PreEnqueue(pod *Pod) *Status

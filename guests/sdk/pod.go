@@ -55,7 +55,7 @@ type Port struct {
 // NewPod returns a pod for a test. proto, which may be nil, is for [Decode].
 func NewPod(data PodData, proto []byte) *Pod {
 	data.ContainerLimits.Limits = true
-	return &Pod{Object{proto: proto}, NewSymbol(data.Namespace), NewLabelSet(data.Labels), data.DeletionUnix != 0, &data}
+	return &Pod{newTestObject(proto, Value{}), NewSymbol(data.Namespace), NewLabelSet(data.Labels), data.DeletionUnix != 0, &data}
 }
 
 // Name returns metadata.name.

@@ -171,3 +171,26 @@ func readPort(d *abi.Decoder) Port {
 }
 
 func readHostPort(d *abi.Decoder) HostPort { return HostPort{d.Text(), d.Text(), int32(d.Int())} }
+
+// readValue copies each string, so that what is kept of a large value does not hold on to all of it.
+func readValue(d *abi.Decoder) Value {
+	v := Value{kind: abi.ValueKind(d.Uint())}
+	switch v.kind {
+	case abi.BoolValue, abi.FloatValue:
+		v.number = int64(d.Uint())
+	case abi.IntValue:
+		v.number = d.Int()
+	case abi.StringValue:
+		v.text = string(d.Bytes())
+	case abi.ListValue:
+		v.items = readList(d, readValue)
+	case abi.MapValue:
+		v.keys = make([]string, d.Len())
+		v.items = make([]Value, len(v.keys))
+		for i := range v.keys {
+			v.keys[i] = string(d.Bytes())
+			v.items[i] = readValue(d)
+		}
+	}
+	return v
+}

@@ -76,6 +76,12 @@ func serveQueue(op abi.Op, podID uint64, d *abi.Decoder) {
 	switch op {
 	case abi.Init:
 		start(d)
+	case abi.Less:
+		serveLess(d)
+	case abi.Changed:
+		serveChanged(d)
+	case abi.Tick:
+		plugin.(PeriodicPlugin).Tick()
 	case abi.Allocated:
 		reply.Uint(readMemStats().TotalAlloc)
 	case abi.LiveHeap:
@@ -120,7 +126,7 @@ func readObject(d *abi.Decoder) (*Object, *Pod, *Node) {
 		meta := abi.NewDecoder(askForPart(abi.ObjectPart, id, abi.Meta))
 		node := readNode(id, &meta)
 		return &node.Object, nil, node
-	case abi.KindOther:
+	case abi.KindOther, abi.KindCustom:
 		return &Object{id: id, missing: everyPart}, nil, nil
 	}
 	return nil, nil, nil

@@ -40,7 +40,7 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	if plugin, err = constructor(config, handle); err != nil {
 		return 0, err
 	}
-	ops = 1<<abi.LiveHeap | 1<<abi.Collector | adaptToBatches() |
+	ops = 1<<abi.LiveHeap | 1<<abi.Collector | adaptToBatches() | adaptToSorting() |
 		opsIf[EnqueueExtensions](1<<abi.Hint) |
 		opsIf[SignPlugin](1<<abi.SignPod) |
 		opsIf[PreEnqueuePlugin](1<<abi.PreEnqueue) |
@@ -60,6 +60,11 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	}
 	if p, ok := plugin.(EnqueueExtensions); ok {
 		events = p.EventsToRegister()
+	}
+	if p, ok := plugin.(PeriodicPlugin); ok {
+		period := p.Period()
+		query.Int(int64(period))
+		send(abi.SetPeriod)
 	}
 	return ops, nil
 }

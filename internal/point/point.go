@@ -65,7 +65,7 @@ var table = [Count]struct {
 	PostBind:         {name: "PostBind", calls: 1 << abi.PostBind},
 	Unreserve:        {name: "Unreserve", set: "Reserve"},
 	Attempt:          {name: "Attempt"},
-	QueueSort:        {name: "QueueSort"},
+	QueueSort:        {name: "QueueSort", calls: 1 << abi.Less},
 }
 
 // All lists the points in the order in which a pod meets them.

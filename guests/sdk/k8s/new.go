@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
@@ -50,7 +51,9 @@ func NewPod(pod *v1.Pod) *sdk.Pod {
 	for _, c := range pod.Status.Conditions {
 		data.Conditions = append(data.Conditions, sdk.Condition{Type: string(c.Type), Status: string(c.Status), Reason: c.Reason})
 	}
-	return sdk.NewPod(data, must(pod.Marshal()))
+	made := sdk.NewPod(data, must(pod.Marshal()))
+	made.SetContent(contentOf(pod))
+	return made
 }
 
 // NewNode returns a node for a test, which both [Node] and its own methods can read.
@@ -61,7 +64,13 @@ func NewNode(node *v1.Node) *sdk.Node {
 	for _, t := range node.Spec.Taints {
 		data.Taints = append(data.Taints, sdk.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
 	}
-	return sdk.NewNode(data, must(node.Marshal()))
+	made := sdk.NewNode(data, must(node.Marshal()))
+	made.SetContent(contentOf(node))
+	return made
+}
+
+func contentOf(object runtime.Object) sdk.Value {
+	return sdk.ValueOf(must(runtime.DefaultUnstructuredConverter.ToUnstructured(object)))
 }
 
 func unix(t *metav1.Time) int64 {

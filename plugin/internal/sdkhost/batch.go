@@ -42,8 +42,8 @@ func (g *Guest) callForNodes(call *call) (statuses []*guestStatus, err error) {
 
 // callForNode makes a Filter or Score call for one node, and does not keep the answer.
 func (g *Guest) callForNode(ctx context.Context, op abi.Op, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) (score int64, status *fwk.Status) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lockFor(state)
+	defer g.unlockAndActivate()
 	c := g.cycleOf(state)
 	if op == abi.Filter {
 		if answer, ok := c.sharedAnswer(pod, node); ok {

@@ -75,8 +75,12 @@ func (c *call) setAskAgain(delay time.Duration) error {
 
 // callAtNode makes the call, and keeps the cycle alive from Reserve to the end of its binding.
 func (g *Guest) callAtNode(call *call, state fwk.CycleState, node string, rest func(*abi.Decoder)) (status *fwk.Status) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	if abi.SeeSnapshot.Has(call.op) {
+		g.lockFor(state)
+	} else {
+		g.mu.Lock()
+	}
+	defer g.unlockAndActivate()
 	c := g.cycleOf(state)
 	refs := c.refs
 	g.dropAnswers(c)

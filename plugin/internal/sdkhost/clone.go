@@ -23,7 +23,7 @@ const fromNode = abi.Node | abi.Allocatable
 func (c *cycle) Clone() fwk.StateData {
 	g := c.guest
 	g.mu.Lock()
-	defer g.mu.Unlock()
+	defer g.unlockAndActivate()
 	clone := &cycle{guest: g, refs: &cycleRefs{ended: c.refs.ended}, inGroup: c.inGroup, noPreFilter: c.noPreFilter, fault: c.fault,
 		root: c.root, changes: slices.Clip(c.changes)}
 	g.track(clone, c.endsOnGC || c.refs.reserved)

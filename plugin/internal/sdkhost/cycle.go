@@ -224,6 +224,9 @@ func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*a
 			return err
 		}
 		in, err := g.live()
+		if err == nil {
+			err = in.catchUp()
+		}
 		if err != nil {
 			return err
 		}
@@ -234,6 +237,10 @@ func (g *Guest) invoke(call *call, arguments func(*abi.Encoder), results func(*a
 	}
 	in, err := c.ready(call)
 	if err != nil {
+		return err
+	}
+	if err := in.catchUp(); err != nil {
+		c.fault = err
 		return err
 	}
 	if c.noPreFilter && len(call.nodes)+len(call.list) > 0 {

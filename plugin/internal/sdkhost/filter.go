@@ -26,8 +26,8 @@ const (
 // coming scan can be predicted, it also has the guest filter those nodes now, so
 // that the scheduler's workers do not queue for the lock while one of them does it.
 func (g *Guest) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (result *fwk.PreFilterResult, status *fwk.Status) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lockToBegin()
+	defer g.unlockAndActivate()
 	c := g.begin(state, pod, nodes)
 	if c.fault != nil {
 		return nil, fwk.AsStatus(c.fault)
@@ -86,7 +86,7 @@ func (g *Guest) openBlock(ctx context.Context, c *cycle, position int) bool {
 // fillBlock has the guest filter a window that starts at the block, and reports whether it did.
 func (g *Guest) fillBlock(ctx context.Context, c *cycle, block int) bool {
 	g.mu.Lock()
-	defer g.mu.Unlock()
+	defer g.unlockAndActivate()
 	if g.current.Load() != c || c.noWindows.Load() || c.filtered < shortScan && !g.scans.expectsLongScan() {
 		return false
 	}

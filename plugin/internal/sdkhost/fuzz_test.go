@@ -68,7 +68,7 @@ func FuzzReplies(f *testing.F) {
 
 // FuzzRequests checks that no request from a guest in Filter makes the host panic.
 func FuzzRequests(f *testing.F) {
-	for request := range uint8(abi.RunScorePlugins + 2) {
+	for request := range uint8(abi.Preempt + 2) {
 		f.Add(request, []byte{1, 2})
 	}
 	f.Fuzz(func(t *testing.T, request uint8, message []byte) {
@@ -81,8 +81,12 @@ func FuzzRequests(f *testing.F) {
 		in.calls[0] = call{ctx: t.Context(), op: abi.Filter, cycle: &cycle{}, list: []fwk.NodeInfo{node}}
 		in.objects.hold(&v1.Pod{})
 		in.appendRuns(nil, in.calls[0].list)
-		if err := in.serve(abi.Request(request), message); err == nil && abi.Request(request) >= abi.Event {
+		if err := in.serve(abi.Request(request), message); err == nil && needsScheduler(abi.Request(request)) {
 			t.Errorf("request %d succeeded with no scheduler", request)
 		}
 	})
+}
+
+func needsScheduler(request abi.Request) bool {
+	return request >= abi.Event && request != abi.Try && request != abi.ObjectField && request != abi.ObjectJSON
 }

@@ -3,6 +3,8 @@ package sdkhost
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/schedbench/schedbench/guests/abi"
@@ -20,9 +22,12 @@ const uncheckedFetches = 256
 // fetchedPart is a part of an object, or else of a NodeInfo. The object is there
 // by its address, since it gets a new number each time that it is lent.
 type fetchedPart struct {
-	object message
+	object runtime.Object
 	slot   *slot
 	part   abi.Part
+	// request is set in the place of part for the whole object in JSON, and for the field at path.
+	request abi.Request
+	path    string
 }
 
 // fetchedParts tells a call that is making progress from one that asks for the same parts without end.

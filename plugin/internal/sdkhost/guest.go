@@ -9,13 +9,18 @@
 //
 // Whatever the table cannot answer is an ordinary call for one node. That includes
 // preemption's copies of a state and a node, if the guest could tell them apart (clone.go).
-// After a fault, a fresh instance takes over (restart.go).
+// After a fault, a fresh instance takes over (restart.go). Other resources stay in the guest as
+// nodes do (watches.go), and queue.go says what must happen outside the lock.
 package sdkhost
 
 import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tetratelabs/wazero/api"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,6 +29,7 @@ import (
 	"github.com/schedbench/schedbench/guests/abi"
 	"github.com/schedbench/schedbench/plugin/internal/backoff"
 	"github.com/schedbench/schedbench/plugin/internal/callstats"
+	"github.com/schedbench/schedbench/plugin/internal/preempt"
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
@@ -36,6 +42,13 @@ type Guest struct {
 	events  []fwk.ClusterEventWithHint
 	totals  callstats.Totals
 	backoff backoff.Backoff
+	// readable are the resources that the argument watch names.
+	readable []schema.GroupVersionResource
+	// wishes are the first instance's. The next three serve them, and are unset without a scheduler.
+	wishes    wishes
+	watches   watches
+	preemptor *preempt.Preemptor
+	ticker    *time.Timer
 
 	// current is the cycle whose answers are in its table, or nil.
 	current atomic.Pointer[cycle]
@@ -48,6 +61,10 @@ type Guest struct {
 	scans          scanPredictor
 	// window is the buffer for the nodes of a Filter call.
 	window []fwk.NodeInfo
+	// nominations are those at the start of the latest cycle.
+	nominations nominations
+	// toActivate are the pods to activate once the lock is released, by namespace and name.
+	toActivate map[string]*v1.Pod
 	// listers is set once the guest has asked for WatchSelectors.
 	listers *listers
 	// seesReserve is set once the profile is known to call Reserve.
@@ -65,8 +82,8 @@ type Guest struct {
 // Speaks reports whether the module is built on the SDK.
 func Speaks(module *sandbox.Module) bool { return module.HasExport(abi.ExportCall) }
 
-// Start links and starts the guest. Only the calls in allowed will be made.
-func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, error) {
+// Start links and starts the guest. Only the calls in allowed will be made, and it can watch the resources in readable.
+func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops, readable []schema.GroupVersionResource) (*Guest, error) {
 	err := sandbox.Link(module, imports, map[string]sandbox.Signature{
 		abi.ExportInbox: {Params: 1, Result: api.ValueTypeI32},
 		abi.ExportCall:  {Params: 2, Result: api.ValueTypeI64},
@@ -80,7 +97,7 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, 
 	if err != nil {
 		return nil, err
 	}
-	g := &Guest{module: module, handle: handle, key: fwk.StateKey("wasm/" + module.Name())}
+	g := &Guest{module: module, handle: handle, readable: readable, key: fwk.StateKey("wasm/" + module.Name())}
 	g.mu.Held = &g.totals.LockHeld
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -89,17 +106,22 @@ func Start(module *sandbox.Module, handle fwk.Handle, allowed abi.Ops) (*Guest, 
 		return nil, err
 	}
 	g.ops = reply.ops & allowed
+	g.wishes = g.instance.wishes
 	for i, event := range reply.events {
 		g.events = append(g.events, fwk.ClusterEventWithHint{Event: event.ClusterEvent})
 		if event.hasHint {
-			g.events[i].QueueingHintFn = g.hint(i)
+			g.events[i].QueueingHintFn = g.hint(i, event.Resource)
 		}
+	}
+	if err := g.grantWishes(); err != nil {
+		g.shutDown()
+		return nil, err
 	}
 	return g, nil
 }
 
 func (g *Guest) startInstance() (initReply, error) {
-	in := &instance{guest: g, objects: objects{held: map[objectID]heldObject{}}, reserved: map[*cycleRefs]types.UID{}}
+	in := &instance{guest: g, objects: objects{held: map[objectID]heldObject{}}, reserved: map[*cycleRefs]types.UID{}, watched: map[watchedName]objectID{}}
 	in.Instance = g.module.NewInstance(in)
 	g.instance = in
 	in.calls[0].ctx = g.module.Context()
@@ -129,6 +151,9 @@ func (g *Guest) Needs() abi.Ops {
 	}
 	if ops.Has(abi.Score) {
 		ops |= 1 << abi.PreScore
+	}
+	if ops.Has(abi.PostFilter) && g.wishes.preemption {
+		ops |= 1 << abi.PreEnqueue
 	}
 	return ops
 }
@@ -192,7 +217,16 @@ func (g *Guest) Collector() (collections, goal uint64, known bool) {
 func (g *Guest) Close() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.closed, g.endAtNextCycle = true, nil
+	g.shutDown()
+}
+
+func (g *Guest) shutDown() {
+	g.closed = true
+	g.endAtNextCycle = nil
+	g.watches.close()
+	if g.ticker != nil {
+		g.ticker.Stop()
+	}
 	g.current.Store(nil)
 	g.instance.Discard()
 }

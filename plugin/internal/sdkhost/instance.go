@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/tetratelabs/wazero/api"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,6 +19,9 @@ import (
 	"github.com/schedbench/schedbench/plugin/internal/sandbox"
 )
 
+// maxSuspended ends a PostFilter that runs the framework's plugins in an endless loop.
+const maxSuspended = 30 * time.Second
+
 // instance is a guest instance and the host's record of what it holds.
 type instance struct {
 	*sandbox.Instance
@@ -25,6 +30,11 @@ type instance struct {
 	objects objects
 	nodes   nodes
 	cycles  idPool
+	wishes  wishes
+	// watched has the number of each object in the guest's stores.
+	watched map[watchedName]objectID
+	// queued is nil until the first comparison of the queue's pods.
+	queued *queuedPods
 	// ended are the cycles that have ended since the last call. The next call tells the guest.
 	ended     []uint32
 	allocated uint64
@@ -58,8 +68,9 @@ type call struct {
 	pod     *v1.Pod
 	// cycle is nil for the calls of the scheduling queue.
 	cycle *cycle
-	// state is PostFilter's, which runs the framework's plugins on clones of it.
-	state fwk.CycleState
+	// state and statuses are PostFilter's, which runs the framework's plugins on clones of the state.
+	state    fwk.CycleState
+	statuses fwk.NodeToStatusReader
 	// nodes are sent with the call. list is the argument of PreFilter or PreScore,
 	// which is sent only if the guest asks for it.
 	nodes, list []fwk.NodeInfo
@@ -70,6 +81,8 @@ type call struct {
 
 	// fetched are the parts that the guest has asked for.
 	fetched fetchedParts
+	// excused is how long it has waited for the framework.
+	excused time.Duration
 	// lent are the objects that the guest can read until the call ends.
 	lent []objectID
 	// scoring is the clone of state that PostFilter scores on.
@@ -98,7 +111,7 @@ func (p *idPool) give(id uint32) { p.free = append(p.free, id) }
 func (in *instance) running() *call { return &in.calls[in.depth] }
 
 // lend makes an object readable for the rest of the running call.
-func (in *instance) lend(object message) objectID {
+func (in *instance) lend(object runtime.Object) objectID {
 	id := in.objects.hold(object)
 	c := in.running()
 	c.lent = append(c.lent, id)
@@ -191,13 +204,19 @@ func (in *instance) exchange(op abi.Op) ([]byte, error) {
 
 // suspended runs work without the lock, so that the framework can call this
 // guest from it. Those calls nest inside the running one, and have all returned
-// by the time the lock is held again.
+// by the time the lock is held again. The framework's time, which can include requests
+// to the API server, does not count towards the guest's limit, up to [maxSuspended] in a call.
 func (in *instance) suspended(work func()) {
+	began := time.Now()
 	in.depth++
 	in.guest.mu.Unlock()
 	defer func() {
 		in.guest.mu.Lock()
 		in.depth--
+		c := in.running()
+		excused := min(time.Since(began), maxSuspended-c.excused)
+		c.excused += excused
+		in.AddGrace(excused)
 		if in.Dead() {
 			panic(errors.New("it failed in another call, made while it waited for the framework"))
 		}

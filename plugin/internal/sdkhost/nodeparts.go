@@ -25,6 +25,7 @@ func (in *instance) compare(number uint32, info fwk.NodeInfo) {
 		in.objects.release(s.nodeID)
 		s.node, s.nodeID = node, 0
 		changed |= abi.Node | abi.Allocatable
+		in.forgetNominated(number)
 	}
 	if s.sent&fromPods != 0 && !slices.EqualFunc(s.pods[:s.podCount], info.GetPods(), func(a sentPod, b fwk.PodInfo) bool { return a.pod == b.GetPod() }) {
 		changed |= fromPods
@@ -57,6 +58,10 @@ func (in *instance) writeNodeInfoPart(e *abi.Encoder, s *slot, part abi.Part) er
 		e.Len(s.podCount)
 		for _, p := range s.pods[:s.podCount] {
 			e.Uint(uint64(p.id))
+		}
+	case abi.NominatedPods:
+		if err := in.writeNominated(e, s); err != nil {
+			return err
 		}
 	case abi.Requested:
 		in.syncPods(s)

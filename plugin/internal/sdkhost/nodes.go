@@ -35,11 +35,14 @@ type nodes struct {
 	read abi.Part
 	// readsSnapshot is set once it has asked the handle for nodes.
 	readsSnapshot bool
+	// withNominated are the slots that have been sent some nominated pods.
+	withNominated []uint32
 }
 
 // slot is a NodeInfo, and what the guest was sent of it.
 type slot struct {
-	info fwk.NodeInfo
+	number uint32
+	info   fwk.NodeInfo
 	// sent are the parts that the guest holds, and forget those that it must be told to drop.
 	sent, forget abi.Part
 	isStale      bool
@@ -47,9 +50,10 @@ type slot struct {
 	node   *v1.Node
 	nodeID objectID
 	// pods[:podCount] are the NodeInfo's. The rest have been removed from a copy only.
-	pods     []sentPod
-	podCount int
-	images   map[string]*fwk.ImageStateSummary
+	pods      []sentPod
+	podCount  int
+	images    map[string]*fwk.ImageStateSummary
+	nominated []objectID
 
 	// A node of the snapshot has a name, and slots for its copies. The call numbered
 	// copiedInCall uses the first copiesInUse of them.
@@ -125,7 +129,7 @@ func (in *instance) syncWithSnapshot() {
 func (n *nodes) newSlot() uint32 {
 	number := n.ids.take()
 	if int(number) == len(n.slots) {
-		n.slots = append(n.slots, &slot{})
+		n.slots = append(n.slots, &slot{number: number})
 	}
 	n.invalidate(number, 0) // The guest makes room for a slot when an update names it.
 	return number
@@ -141,7 +145,8 @@ func (in *instance) vacate(number uint32) {
 	for _, p := range s.pods {
 		in.objects.release(p.id)
 	}
-	*s = slot{isStale: s.isStale}
+	in.forgetNominated(number)
+	*s = slot{number: number, isStale: s.isStale}
 	in.nodes.invalidate(number, abi.Vacated)
 	in.nodes.ids.give(number)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,9 +19,9 @@ import (
 // This file encodes the parts of pods and nodes. Those made of selectors are in selectors.go.
 
 // writeObjectPart reports false for a part that the object does not have.
-func writeObjectPart(e *abi.Encoder, object message, part abi.Part) (bool, error) {
-	if part == abi.Proto {
-		encoded, err := object.Marshal()
+func writeObjectPart(e *abi.Encoder, object runtime.Object, part abi.Part) (bool, error) {
+	if message, ok := object.(protoMessage); ok && part == abi.Proto {
+		encoded, err := message.Marshal()
 		e.Buf = append(e.Buf, encoded...)
 		return true, err
 	}

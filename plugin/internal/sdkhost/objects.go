@@ -4,10 +4,28 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/schedbench/schedbench/guests/abi"
 )
 
-// message is a Kubernetes object.
-type message interface{ Marshal() ([]byte, error) }
+// protoMessage is an object of one of Kubernetes' own types.
+type protoMessage interface{ Marshal() ([]byte, error) }
+
+// kindOf takes nil too.
+func kindOf(object runtime.Object) abi.Kind {
+	switch object.(type) {
+	case nil:
+		return abi.KindNone
+	case *v1.Pod:
+		return abi.KindPod
+	case *v1.Node:
+		return abi.KindNode
+	case protoMessage:
+		return abi.KindOther
+	}
+	return abi.KindCustom
+}
 
 // objectID is the number by which the guest refers to an object. Numbers are never reused.
 type objectID uint64
@@ -19,14 +37,19 @@ type objects struct {
 }
 
 type heldObject struct {
-	object  message
+	object  runtime.Object
 	holders int
 }
 
-func (o *objects) hold(object message) objectID {
+func (o *objects) hold(object runtime.Object) objectID {
 	o.last++
 	o.held[o.last] = heldObject{object, 1}
 	return o.last
+}
+
+// holdAgain holds an object under a number that it has had before.
+func (o *objects) holdAgain(id objectID, object runtime.Object) {
+	o.held[id] = heldObject{object, o.held[id].holders + 1}
 }
 
 func (o *objects) share(id objectID) {
@@ -44,7 +67,7 @@ func (o *objects) release(id objectID) {
 	}
 }
 
-func (o *objects) get(id objectID) (message, error) {
+func (o *objects) get(id objectID) (runtime.Object, error) {
 	if h, ok := o.held[id]; ok {
 		return h.object, nil
 	}

@@ -5,12 +5,15 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/watch"
 )
 
 // This file has the extension points other than filtering, scoring and binding.
@@ -33,7 +36,7 @@ func (g *Guest) callForStatus(call *call, arguments func(*abi.Encoder), rest fun
 // callFromQueue is callForStatus for a call that belongs to no cycle.
 func (g *Guest) callFromQueue(call *call, arguments func(*abi.Encoder), rest func(*abi.Decoder)) *fwk.Status {
 	g.mu.Lock()
-	defer g.mu.Unlock()
+	defer g.unlockInQueue()
 	return g.callForStatus(call, arguments, rest)
 }
 
@@ -48,13 +51,17 @@ func (g *Guest) SignPod(ctx context.Context, pod *v1.Pod) (fragments []fwk.SignF
 	return fragments, status
 }
 
-func (g *Guest) hint(event int) fwk.QueueingHintFn {
+// hint returns the function for the guest's event with that index. A guest can name any resource there, Secrets
+// too, and the scheduler then watches it as a custom one. So it gets such objects only if it may read them.
+func (g *Guest) hint(event int, resource fwk.EventResource) fwk.QueueingHintFn {
+	custom, err := watch.ParseResource(string(resource))
+	showCustom := err == nil && g.mayRead(custom)
 	return func(logger klog.Logger, pod *v1.Pod, before, after any) (fwk.QueueingHint, error) {
 		var queue bool
 		status := g.callFromQueue(&call{ctx: klog.NewContext(context.Background(), logger), op: abi.Hint, pod: pod}, func(e *abi.Encoder) {
 			e.Len(event)
-			g.instance.writeEventObject(e, before)
-			g.instance.writeEventObject(e, after)
+			g.instance.writeEventObject(e, before, showCustom)
+			g.instance.writeEventObject(e, after, showCustom)
 		}, func(d *abi.Decoder) { queue = d.Bool() })
 		if queue || !status.IsSuccess() {
 			return fwk.Queue, status.AsError()
@@ -64,29 +71,25 @@ func (g *Guest) hint(event int) fwk.QueueingHintFn {
 }
 
 // writeEventObject lends the guest the old or new object of a cluster event.
-func (in *instance) writeEventObject(e *abi.Encoder, object any) {
-	if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
-		object = tombstone.Obj
+func (in *instance) writeEventObject(e *abi.Encoder, eventObject any, showCustom bool) {
+	if tombstone, ok := eventObject.(cache.DeletedFinalStateUnknown); ok {
+		eventObject = tombstone.Obj
 	}
-	kind, id := abi.KindNone, objectID(0)
-	if m, ok := object.(message); ok && !reflect.ValueOf(m).IsZero() {
-		switch id = in.lend(m); m.(type) {
-		case *v1.Pod:
-			kind = abi.KindPod
-		case *v1.Node:
-			kind = abi.KindNode
-		default:
-			kind = abi.KindOther
-		}
+	object, _ := eventObject.(runtime.Object)
+	kind := kindOf(object)
+	if kind == abi.KindNone || reflect.ValueOf(object).IsZero() || kind == abi.KindCustom && !showCustom {
+		e.Uint(uint64(abi.KindNone))
+		e.Uint(0)
+		return
 	}
 	e.Uint(uint64(kind))
-	e.Uint(uint64(id))
+	e.Uint(uint64(in.lend(object)))
 }
 
 // ChangePods calls the guest's AddPod or RemovePod.
 func (g *Guest) ChangePods(ctx context.Context, op abi.Op, state fwk.CycleState, pod, other *v1.Pod, node fwk.NodeInfo) *fwk.Status {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lockFor(state)
+	defer g.unlockAndActivate()
 	c := g.cycleOf(state)
 	g.dropAnswers(c)
 	change := podChange{op, other, node}
@@ -107,11 +110,11 @@ func (g *Guest) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 		return nil, fwk.AsStatus(err)
 	}
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n fwk.NodeInfo) bool { return statuses.Get(n.Node().Name).IsSuccess() })
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lockFor(state)
+	defer g.unlockAndActivate()
 	c := g.cycleOf(state)
 	g.dropAnswers(c)
-	status = g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PostFilter, state: state, pod: pod, nodes: nodes}, func(e *abi.Encoder) {
+	status = g.callForStatus(&call{ctx: ctx, cycle: c, op: abi.PostFilter, state: state, statuses: statuses, pod: pod, nodes: nodes}, func(e *abi.Encoder) {
 		var last *fwk.Status
 		for _, node := range nodes {
 			s := statuses.Get(node.Node().Name)

@@ -38,6 +38,10 @@ func (in *instance) serve(request abi.Request, message []byte) error {
 	switch request {
 	case abi.ObjectPart:
 		err = in.serveObjectPart(objectID(d.Uint()), abi.Part(d.Uint()))
+	case abi.ObjectField:
+		err = in.serveObjectField(objectID(d.Uint()), d.Texts())
+	case abi.ObjectJSON:
+		err = in.serveObjectJSON(objectID(d.Uint()))
 	case abi.NodeInfoPart, abi.CallNodes, abi.SnapshotNodes, abi.SnapshotNode, abi.SnapshotSize:
 		err = in.serveNodes(request, &d)
 	case abi.FeatureEnabled:
@@ -50,6 +54,12 @@ func (in *instance) serve(request abi.Request, message []byte) error {
 		err = in.runPlugins(request, &d)
 	case abi.WatchSelectors, abi.ServiceSelectors, abi.ControllerSelector, abi.HasDeviceClass:
 		err = in.serveListers(request, &d)
+	case abi.Watch, abi.WatchNominations, abi.SetPeriod, abi.EnablePreemption:
+		err = in.serveWish(request, &d)
+	case abi.Activate:
+		err = in.serveActivate(&d)
+	case abi.FindVictims, abi.Preempt:
+		err = in.servePreemption(request, &d)
 	case abi.AskAgain:
 		err = in.running().setAskAgain(time.Duration(d.Int()))
 	case abi.Try:

@@ -2,6 +2,7 @@ package sdkhost
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
@@ -25,6 +26,12 @@ func (g *Guest) live() (*instance, error) {
 		g.totals.Restarts.Add(1)
 		if _, err := g.startInstance(); err != nil {
 			return nil, err
+		}
+		if !g.instance.wishes.equal(g.wishes) {
+			return nil, g.instance.fail(&call{op: abi.Init}, errors.New("it asked for other watches, nominations or preemption than when it first started"))
+		}
+		for _, feed := range g.watches.feeds {
+			feed.Rewind()
 		}
 	}
 	return g.instance, nil

@@ -1,14 +1,17 @@
 package sdkhost
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+
+	v1 "k8s.io/api/core/v1"
 
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/guests/abi"
+	"github.com/schedbench/schedbench/plugin/internal/preempt"
 )
 
 // candidate is a node that a guest's PostFilter wants tried without some of its pods.
@@ -23,9 +26,15 @@ func (in *instance) runPlugins(request abi.Request, d *abi.Decoder) error {
 	if c.op != abi.PostFilter || in.depth > 0 {
 		return errors.New("it ran the framework's plugins, which can be done only from PostFilter")
 	}
-	candidates, err := in.readCandidates(d)
-	if err != nil {
+	named, _, err := in.readCandidates(d)
+	if err = cmp.Or(err, d.End()); err != nil {
 		return err
+	}
+	candidates := make([]candidate, len(named))
+	for i, each := range named {
+		if candidates[i], err = withoutPods(klog.FromContext(c.ctx), each); err != nil {
+			return err
+		}
 	}
 	if request == abi.RunFilterPlugins && len(candidates) != 1 {
 		return abi.ErrMalformed
@@ -79,39 +88,54 @@ func nodesOf(candidates []candidate) []fwk.NodeInfo {
 	return nodes
 }
 
-func (in *instance) readCandidates(d *abi.Decoder) ([]candidate, error) {
-	var candidates []candidate
+// readCandidates also returns the number by which the guest named each pod.
+func (in *instance) readCandidates(d *abi.Decoder) (candidates []preempt.Candidate, ids map[*v1.Pod]objectID, err error) {
+	ids = map[*v1.Pod]objectID{}
 	for range d.Len() {
 		s, err := in.nodes.slot(d.Uint())
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		c := candidate{node: s.info}
+		c := preempt.Candidate{Node: s.info}
 		for range d.Len() {
-			if err := in.evict(&c, objectID(d.Uint())); err != nil {
-				return nil, err
+			id := objectID(d.Uint())
+			pod, err := in.objects.pod(id)
+			if err != nil {
+				return nil, nil, err
 			}
+			if findPod(c.Node, pod) == nil {
+				return nil, nil, fmt.Errorf("it tried node %s without pod %s, which is not on it", nameOf(c.Node), pod.Name)
+			}
+			c.Pods = append(c.Pods, pod)
+			ids[pod] = id
 		}
 		candidates = append(candidates, c)
 	}
-	return candidates, d.End()
+	return candidates, ids, nil
 }
 
-// evict takes a pod off a copy of the candidate's node.
-func (in *instance) evict(c *candidate, id objectID) error {
-	pod, err := in.objects.pod(id)
-	if err != nil {
-		return err
+func findPod(node fwk.NodeInfo, pod *v1.Pod) fwk.PodInfo {
+	for _, present := range node.GetPods() {
+		if present.GetPod().UID == pod.UID {
+			return present
+		}
 	}
-	i := slices.IndexFunc(c.node.GetPods(), func(p fwk.PodInfo) bool { return p.GetPod().UID == pod.UID })
-	if i < 0 {
-		return fmt.Errorf("it tried node %s without pod %s, which is not on it", c.node.Node().Name, pod.Name)
-	}
-	if len(c.victims) == 0 {
+	return nil
+}
+
+// withoutPods takes the named pods off a copy of their node.
+func withoutPods(logger klog.Logger, named preempt.Candidate) (candidate, error) {
+	c := candidate{node: named.Node}
+	if len(named.Pods) > 0 {
 		c.node = copyOf(c.node)
 	}
-	c.victims = append(c.victims, c.node.GetPods()[i])
-	return c.node.RemovePod(klog.FromContext(in.running().ctx), pod)
+	for _, pod := range named.Pods {
+		c.victims = append(c.victims, findPod(named.Node, pod))
+		if err := c.node.RemovePod(logger, pod); err != nil {
+			return candidate{}, fmt.Errorf("it tried node %s without pod %s twice", nameOf(c.node), pod.Name)
+		}
+	}
+	return c, nil
 }
 
 // copyOf is NodeInfo.Snapshot with the images' node counts kept. Snapshot sets

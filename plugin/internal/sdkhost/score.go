@@ -14,8 +14,8 @@ import (
 
 // PreScore calls the guest's PreScore, and then has it score all the nodes.
 func (g *Guest) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *fwk.Status {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lockFor(state)
+	defer g.unlockAndActivate()
 	c := g.cycleOf(state)
 	if c.scored {
 		g.dropAnswers(c)
@@ -51,8 +51,8 @@ func (g *Guest) Score(ctx context.Context, state fwk.CycleState, pod *v1.Pod, no
 
 // NormalizeScore calls the guest's NormalizeScore. The scores change only on success.
 func (g *Guest) NormalizeScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lockFor(state)
+	defer g.unlockAndActivate()
 	c := g.cycleOf(state)
 	call := &call{ctx: ctx, cycle: c, op: abi.NormalizeScore, pod: pod}
 	// Names are slow for a guest to decode, and it has them already.

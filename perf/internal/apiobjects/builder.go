@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -20,11 +21,13 @@ type Builder struct {
 	random *rand.Rand
 	taken  map[identity]bool
 	issued int
+	// customKinds are those of the definitions so far.
+	customKinds map[schema.GroupVersionKind]customKind
 }
 
 // NewBuilder returns a builder of an empty set.
 func NewBuilder() *Builder {
-	return &Builder{random: rand.New(rand.NewPCG(1, 1)), taken: map[identity]bool{}}
+	return &Builder{random: rand.New(rand.NewPCG(1, 1)), taken: map[identity]bool{}, customKinds: map[schema.GroupVersionKind]customKind{}}
 }
 
 // AddNamespace adds a namespace unless there is one of that name.
@@ -45,20 +48,20 @@ func (b *Builder) Borrow() (free func()) {
 }
 
 // Identify gives an object its UID, version and age and, if it has only a prefix, its name.
-func (b *Builder) Identify(kind string, meta *metav1.ObjectMeta) error {
-	id := identity{kind, meta.Namespace, meta.Name}
-	for meta.Name == "" && (id.name == "" || b.taken[id]) {
-		id.name = meta.GenerateName + b.Suffix()
+func (b *Builder) Identify(kind string, meta metav1.Object) error {
+	id := identity{kind, meta.GetNamespace(), meta.GetName()}
+	for meta.GetName() == "" && (id.name == "" || b.taken[id]) {
+		id.name = meta.GetGenerateName() + b.Suffix()
 	}
 	if b.taken[id] {
 		return fmt.Errorf("there is already a %s named %q; give each a name of its own", strings.ToLower(kind), id.name)
 	}
 	b.taken[id] = true
 	b.issued++
-	meta.Name = id.name
-	meta.UID = b.UID()
-	meta.ResourceVersion = fmt.Sprint(b.issued)
-	meta.CreationTimestamp = metav1.Date(2026, time.January, 1, 0, 0, b.issued, 0, time.UTC)
+	meta.SetName(id.name)
+	meta.SetUID(b.UID())
+	meta.SetResourceVersion(fmt.Sprint(b.issued))
+	meta.SetCreationTimestamp(metav1.Date(2026, time.January, 1, 0, 0, b.issued, 0, time.UTC))
 	return nil
 }
 

@@ -59,7 +59,7 @@ type Comparison struct {
 	Planner tier.Planner
 
 	workload *workload.Workload
-	// inMemory is set if the workload can do without an API server.
+	// inMemory is set if the workload needs no more than a scheduler and its objects.
 	inMemory bool
 	// others are the plugins that run in every arm, and are not in-tree.
 	others others
@@ -216,7 +216,7 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	if err != nil {
 		return err
 	}
-	c := Comparison{Planner: tiers.Of(e.Tier), workload: w, inMemory: w.Needs().APIServer == "", Comparison: results.Comparison{
+	c := Comparison{Planner: tiers.Of(e.Tier), workload: w, inMemory: w.Needs().BeyondScheduler() == "", Comparison: results.Comparison{
 		Tier: e.Tier, Plugin: e.Plugin, Workload: w.Name(), WorkloadRef: w.Ref(), WorkloadFilesSHA256: w.Digest(),
 		Nodes: w.Size().Nodes, WarmupPods: w.Size().WarmupPods, Pods: w.Size().Pods, Rounds: o.Rounds,
 		SchedulerConfig: scheduler.ConfigFile, SchedulerName: scheduler.Name, AllowRemote: scheduler.AllowRemote, ProfilesLeftOut: scheduler.Without,

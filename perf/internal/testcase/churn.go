@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
@@ -26,8 +27,8 @@ const (
 // mode recreate all come and then all go; in the mode create each goes just
 // before it comes again.
 func (b *objectsBuilder) addChurn(s *maker) error {
-	if slices.ContainsFunc(s.templates, func(t objectTemplate) bool { return t.kind != "Node" }) {
-		if err := b.AddNamespace(s.namespace, &v1.Namespace{}); err != nil {
+	if slices.ContainsFunc(s.templates, func(t objectTemplate) bool { return t.gvk.Kind != "Node" }) {
+		if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
 			return err
 		}
 	}
@@ -35,12 +36,15 @@ func (b *objectsBuilder) addChurn(s *maker) error {
 	var creations, deletions, replacements []apiobjects.Change
 	for range cmp.Or(s.Number.Value, keptByCreate) {
 		for t := range s.templates {
-			object, meta, err := s.churned(t)
+			object, err := s.object(t, 0)
+			if err == nil {
+				err = b.AdmitCustom(object)
+			}
 			if err != nil {
 				return err
 			}
 			// scheduler_perf carries on when an object cannot be created.
-			if b.Identify(s.templates[t].kind, meta) == nil {
+			if b.Identify(apiobjects.KindOf(object).GroupKind().String(), object) == nil {
 				creation := apiobjects.Change{Object: object}
 				deletion := apiobjects.Change{Object: object, Delete: true}
 				creations = append(creations, creation)
@@ -50,68 +54,86 @@ func (b *objectsBuilder) addChurn(s *maker) error {
 		}
 	}
 	interval := cmp.Or(time.Duration(s.IntervalMilliseconds.Value)*time.Millisecond, defaultChurnInterval) / time.Duration(len(s.templates))
-	switch {
-	case len(creations) == 0:
-	case s.Mode.Value == "recreate":
-		b.Churn = append(b.Churn, apiobjects.Churn{Changes: slices.Concat(creations, deletions), Interval: interval})
-	default:
-		b.Churn = append(b.Churn, apiobjects.Churn{Changes: replacements, Interval: interval / 2})
+	if len(creations) == 0 {
+		return nil
+	}
+	loop := apiobjects.Churn{Changes: replacements, Interval: interval / 2}
+	if s.Mode.Value == "recreate" {
+		loop = apiobjects.Churn{Changes: slices.Concat(creations, deletions), Interval: interval}
+	}
+	b.Churn = append(b.Churn, loop)
+	if b.replay != nil {
+		b.replay.startChurn(loop)
 	}
 	return nil
 }
 
-// churned makes an object from one of a churn operation's templates.
-func (m *maker) churned(template int) (apiobjects.Object, *metav1.ObjectMeta, error) {
-	switch m.templates[template].kind {
-	case "Node":
-		node, err := m.node(template, 0)
-		if err != nil {
-			return nil, nil, err
-		}
-		return node, &node.ObjectMeta, nil
-	case "Pod":
-		pod, err := m.podFrom(template, 0)
-		if err != nil {
-			return nil, nil, err
-		}
-		return pod, &pod.ObjectMeta, nil
-	}
-	service, err := decode(m, template, 0, func() *v1.Service { return &v1.Service{} })
-	if err != nil {
-		return nil, nil, err
-	}
-	service.Namespace = m.namespace
-	return service, &service.ObjectMeta, nil
-}
-
-// addUpdates applies an updateAny of nodes. One that comes before the measured
-// pods changes the nodes for good; a later one is a churn that is then undone.
+// addUpdates applies an updateAny. One that comes before the measured pods changes
+// the objects for good; a later one is a churn that is then undone.
 func (b *objectsBuilder) addUpdates(s *maker) error {
-	updates, err := inParallel(s.count, func(i int) (*v1.Node, error) { return s.node(0, i) })
+	updates, err := inParallel(s.count, func(i int) (apiobjects.Object, error) { return s.object(0, i) })
 	if err != nil {
 		return err
 	}
-	indexes := map[string]int{}
-	for i, node := range b.Nodes {
-		indexes[node.Name] = i
-	}
+	interval := time.Second / time.Duration(cmp.Or(s.UpdatePerSecond.Value, unpacedUpdates))
+	slots := b.slots()
 	var changes, reversals []apiobjects.Change
-	for _, node := range updates {
-		i, exists := indexes[node.Name]
+	for _, update := range updates {
+		slot, exists := slots[keyOf(update)]
 		if !exists {
-			return fmt.Errorf("no createNodes operation makes a node named %q", node.Name)
+			return fmt.Errorf("no earlier operation makes a %s named %q", strings.ToLower(s.templates[0].gvk.Kind), update.GetName())
 		}
-		node.UID = b.Nodes[i].UID
-		node.CreationTimestamp = b.Nodes[i].CreationTimestamp
-		if len(b.Pods) == 0 {
-			b.Nodes[i] = node
-			continue
+		b.DefaultCustom(update)
+		update.SetUID(slot.object.GetUID())
+		update.SetCreationTimestamp(slot.object.GetCreationTimestamp())
+		if b.replay != nil {
+			b.replay.update(update, interval)
 		}
-		changes = append(changes, apiobjects.Change{Object: node})
-		reversals = append(reversals, apiobjects.Change{Object: b.Nodes[i]})
+		switch _, isPod := update.(*v1.Pod); {
+		case isPod: // Only a replay has those.
+		case len(b.Pods) == 0:
+			slot.replace(update)
+		default:
+			changes = append(changes, apiobjects.Change{Object: update})
+			reversals = append(reversals, apiobjects.Change{Object: slot.object})
+		}
 	}
 	if len(changes) > 0 {
-		b.Churn = append(b.Churn, apiobjects.Churn{Changes: append(changes, reversals...), Interval: time.Second / time.Duration(cmp.Or(s.UpdatePerSecond.Value, unpacedUpdates))})
+		b.Churn = append(b.Churn, apiobjects.Churn{Changes: append(changes, reversals...), Interval: interval})
 	}
 	return nil
+}
+
+// objectKey tells an object from all others.
+type objectKey struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+func keyOf(object apiobjects.Object) objectKey {
+	return objectKey{apiobjects.KindOf(object).GroupKind(), object.GetNamespace(), object.GetName()}
+}
+
+// slot is an object, and its place in the set.
+type slot struct {
+	object  apiobjects.Object
+	replace func(apiobjects.Object)
+}
+
+// slots finds every object so far.
+func (b *objectsBuilder) slots() map[objectKey]slot {
+	slots := map[objectKey]slot{}
+	addSlots(slots, b.Nodes)
+	addSlots(slots, b.Namespaces)
+	addSlots(slots, b.Others)
+	addSlots(slots, b.WarmupPods)
+	addSlots(slots, b.PendingPods)
+	addSlots(slots, b.Pods)
+	return slots
+}
+
+func addSlots[T apiobjects.Object](slots map[objectKey]slot, objects []T) {
+	for i, object := range objects {
+		slots[keyOf(object)] = slot{object, func(update apiobjects.Object) { objects[i] = update.(T) }}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	imageutils "k8s.io/kubernetes/test/utils/image"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/apistore"
 )
 
 // maker makes a step's objects. It is safe for concurrent use.
@@ -26,6 +27,39 @@ func decode[T any](m *maker, template, index int, fallback func() *T) (*T, error
 	}
 	object := new(T)
 	return object, t.Check(rendered, object)
+}
+
+// object makes an object of any kind from one of the step's templates, as the API server would store it.
+func (m *maker) object(template, index int) (apiobjects.Object, error) {
+	t := &m.templates[template]
+	switch t.gvk {
+	case v1.SchemeGroupVersion.WithKind("Node"):
+		return m.node(template, index)
+	case v1.SchemeGroupVersion.WithKind("Pod"):
+		return m.podFrom(template, index)
+	}
+	rendered, err := t.render(m.step, index)
+	if err != nil {
+		return nil, err
+	}
+	object := apiobjects.New(t.gvk)
+	if err := t.Check(rendered, object); err != nil {
+		return nil, err
+	}
+	clusterScoped, err := apistore.ClusterScoped(t.gvk)
+	if err != nil {
+		return nil, err
+	}
+	if !clusterScoped {
+		object.SetNamespace(m.namespace)
+	}
+	if m.Opcode != updateAny {
+		apiobjects.ResetStatus(object)
+	}
+	if object, err = apiobjects.Admit(object); err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Path, err)
+	}
+	return object, nil
 }
 
 func (m *maker) node(template, index int) (*v1.Node, error) {
@@ -54,6 +88,10 @@ func (m *maker) request(template, index int) (*v1.Pod, error) {
 	}
 	if m.Opcode == createPods && m.templates[template].Path != "" {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, "signature", fmt.Sprintf("signature-label-%d", index/m.batch))
+	}
+	if m.Opcode == createPods && m.makes("PersistentVolumeClaim") {
+		source := v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: volumeClaimName(index)}}
+		pod.Spec.Volumes = []v1.Volume{{Name: "vol", VolumeSource: source}}
 	}
 	pod.Namespace = m.namespace
 	return pod, nil

@@ -1,7 +1,6 @@
 package testcase
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,87 +17,165 @@ func (tc *Case) Needs() apiobjects.Needs {
 	steps := tc.untilMeasured()
 	firstMeasured := slices.IndexFunc(steps, func(s step) bool { return s.measured && s.count > 0 })
 	lowestPriority := int32(math.MaxInt32)
+	measuresPods := false
 	for i := range steps {
 		s := &steps[i]
-		needs := s.needs()
-		switch {
-		case needs != apiobjects.Needs{}:
-		case s.Opcode != churn && s.makes("Node") && firstMeasured >= 0 && i > firstMeasured:
-			needs.APIServer = "adds nodes after the measured pods"
-		case s.Opcode == createPods && s.count > 0:
+		needs := s.needs(steps[:i]).Or(s.volumeNeeds(steps))
+		if firstMeasured >= 0 && i > firstMeasured {
+			needs = needs.Or(s.lateNeeds(steps[firstMeasured:i]))
+		}
+		if s.Opcode == createPods && s.count > 0 {
 			pod, err := (&maker{step: s}).pod(0)
 			if err != nil {
 				return apiobjects.Needs{APIServer: err.Error()}
 			}
 			priority := ptr.Deref(pod.Spec.Priority, 0)
-			needs = podNeeds(pod, s.measured, tc.awaited(i, len(steps)-1), priority > lowestPriority)
+			needs = needs.Or(podNeeds(pod)).Or(tc.waitingNeeds(i, pod, priority > lowestPriority))
 			lowestPriority = min(lowestPriority, priority)
+			measuresPods = measuresPods || s.measured && hasLabels(pod, s.phaseLabels)
 		}
-		at := func(reason string) string {
-			if reason == "" {
-				return ""
-			}
-			return fmt.Sprintf("%s at %s %s", s.Opcode, s.pos.Where(), reason)
-		}
-		all = apiobjects.Needs{Scheduler: cmp.Or(all.Scheduler, at(needs.Scheduler)), APIServer: cmp.Or(all.APIServer, at(needs.APIServer))}
+		all = all.Or(s.locate(needs))
 	}
 	switch {
 	case all.APIServer != "":
-	case firstMeasured < 0:
+	case firstMeasured < 0, all.Replay != "" && !measuresPods:
 		all.APIServer = "no pods are created while metrics are collected"
 	case tc.Size().Nodes == 0:
 		all.APIServer = "it has no nodes"
+	case all.Replay != "" && len(tc.phases) > 1:
+		all.APIServer = all.Replay + ", and the case has several measured phases"
+	case all.Replay != "" && slices.ContainsFunc(steps, func(s step) bool { return s.steady }):
+		all.APIServer = all.Replay + ", and the case has pods in a steady state"
 	}
 	return all
 }
 
-func (s *step) needs() (needs apiobjects.Needs) {
-	switch s.Opcode {
-	case createNodes:
-		if s.NodeAllocatableStrategy != nil {
-			needs.APIServer = "makes CSINode objects, which need an API server"
+// locate puts the step's name and line before each reason.
+func (s *step) locate(needs apiobjects.Needs) apiobjects.Needs {
+	for _, reason := range []*string{&needs.Scheduler, &needs.Controllers, &needs.Replay, &needs.APIServer} {
+		if *reason != "" {
+			*reason = fmt.Sprintf("%s at %s %s", s.Opcode, s.pos.Where(), *reason)
 		}
-	case createPods:
-		if s.makes("PersistentVolumeClaim") {
-			needs.APIServer = "makes volumes, which need an API server"
-		}
-	case churn:
-		for _, t := range s.templates {
-			switch t.kind {
-			case "Node":
-			case "Pod", "Service":
-				needs.Scheduler = fmt.Sprintf("churns %s objects, which need a scheduler", t.kind)
-			default:
-				needs.APIServer = fmt.Sprintf("churns %s objects, which need an API server", t.kind)
-			}
-		}
-	case updateAny:
-		if s.count > 0 && s.templates[0].kind != "Node" {
-			needs.APIServer = fmt.Sprintf("updates %s objects, which needs an API server", s.templates[0].kind)
-		}
-	case createAny:
-		if s.count > 0 && !s.makes("Node") && !s.makes("Namespace") {
-			needs.APIServer = fmt.Sprintf("makes %s objects, which need an API server", s.templates[0].kind)
-		}
-	case allocResourceClaims, createPodGroups, createResourceClaims, deletePods:
-		needs.APIServer = "needs an API server"
 	}
 	return needs
 }
 
-func podNeeds(pod *v1.Pod, measured, awaited, outranks bool) apiobjects.Needs {
-	claimsVolume := func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
-	switch {
-	case len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, claimsVolume):
-		return apiobjects.Needs{APIServer: "makes pods with claims, which need an API server"}
-	case len(pod.Spec.SchedulingGates) > 0 && (measured || awaited):
-		return apiobjects.Needs{APIServer: "makes gated pods that have to bind, which needs an API server"}
-	case measured && !awaited:
-		return apiobjects.Needs{APIServer: "measures pods that need not bind"}
-	case !awaited:
-		return apiobjects.Needs{Scheduler: "leaves pods waiting in the scheduling queue"}
-	case measured && outranks:
-		return apiobjects.Needs{Scheduler: "makes pods that preempt others"}
+// needs are those of an operation wherever it stands, given the earlier ones.
+func (s *step) needs(earlier []step) (needs apiobjects.Needs) {
+	switch s.Opcode {
+	case churn:
+		for _, t := range s.templates {
+			if t.gvk.Kind != "Node" {
+				needs.Scheduler = fmt.Sprintf("churns %s objects, which need a scheduler", t.gvk.Kind)
+			}
+		}
+	case updateAny:
+		if s.count > 0 && s.templates[0].gvk.Kind == "Pod" {
+			needs.Replay = "updates pods"
+		}
+		if s.count > 0 && slices.ContainsFunc(s.Subresources, func(name string) bool { return name != "resize" }) {
+			needs.APIServer = "updates a subresource, which needs an API server"
+		}
+	case deletePods:
+		needs.Replay = "deletes pods"
+	case allocResourceClaims:
+		if slices.ContainsFunc(earlier, func(s step) bool { return s.makes("DeviceTaintRule") }) {
+			needs.APIServer = "allocates devices under taint rules, which needs an API server"
+		}
+		if slices.ContainsFunc(earlier, func(s step) bool { return s.makesPod(claimsDevices) }) {
+			needs.APIServer = "allocates devices after pods have claimed some, which needs an API server"
+		}
+	case createAny:
+		if s.makesPod(func(pod *v1.Pod) bool { return pod.Spec.NodeName == "" }) {
+			needs.Scheduler = "leaves pods waiting in the scheduling queue"
+		}
 	}
-	return apiobjects.Needs{}
+	if s.makes("DeviceClass") {
+		needs.Controllers = "makes devices, which the scheduler allocates to claims"
+	}
+	return needs
+}
+
+// makesPod reports whether the step's first object is a pod of some sort.
+func (s *step) makesPod(is func(*v1.Pod) bool) bool {
+	if s.Opcode == churn || !s.makes("Pod") {
+		return false
+	}
+	pod, err := (&maker{step: s}).request(0, 0)
+	return err == nil && is(pod) // Making the objects gives the error.
+}
+
+func claimsDevices(pod *v1.Pod) bool { return len(pod.Spec.ResourceClaims) > 0 }
+
+// volumeNeeds are those of volume claims that are not bound from the start. The scheduler
+// looks only once a second whether a binding of its own has gone through, and a turn would be all waiting.
+func (s *step) volumeNeeds(all []step) (needs apiobjects.Needs) {
+	if s.Opcode != createAny || !s.makes("PersistentVolumeClaim") {
+		return needs
+	}
+	object, _ := (&maker{step: s}).object(0, 0) // Making the objects gives the error.
+	claim, isClaim := object.(*v1.PersistentVolumeClaim)
+	if isClaim && claim.Spec.VolumeName == "" && !slices.ContainsFunc(all, reservesVolumes) {
+		needs.APIServer = "makes volume claims that are not bound, which need an API server"
+	}
+	return needs
+}
+
+func reservesVolumes(s step) bool {
+	if s.Opcode != createAny || !s.makes("PersistentVolume") {
+		return false
+	}
+	object, _ := (&maker{step: &s}).object(0, 0) // Making the objects gives the error.
+	volume, isVolume := object.(*v1.PersistentVolume)
+	return isVolume && volume.Spec.ClaimRef != nil
+}
+
+// lateNeeds are those of an operation that follows measured pods, given the steps from those on.
+func (s *step) lateNeeds(since []step) (needs apiobjects.Needs) {
+	switch {
+	case s.Opcode == churn:
+	case s.makes("Node"):
+		needs.Replay = "adds nodes after the measured pods"
+	case s.Opcode == updateAny && s.count > 0:
+		if slices.ContainsFunc(since, func(s step) bool { return s.StageRequirement.Value == "Attempted" }) {
+			needs.Replay = "updates objects that measured pods wait for"
+		}
+	case s.Opcode == createAny && s.timed && s.count > 0 && !s.makes("Namespace"):
+		needs.Replay = fmt.Sprintf("adds %s objects after the measured pods", s.templates[0].gvk.Kind)
+	}
+	return needs
+}
+
+// podNeeds are those of what a pod refers to.
+func podNeeds(pod *v1.Pod) (needs apiobjects.Needs) {
+	switch {
+	case slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }):
+		needs.APIServer = "makes pods with ephemeral volumes, which need an API server"
+	case claimsDevices(pod):
+		needs.Controllers = "makes pods with resource claims"
+	case pod.Spec.SchedulingGroup != nil:
+		needs.Controllers = "makes pods in a pod group"
+	}
+	return needs
+}
+
+// waitingNeeds are those of how the pods of step i get their nodes. pod is its first.
+func (tc *Case) waitingNeeds(i int, pod *v1.Pod, outranks bool) (needs apiobjects.Needs) {
+	steps := tc.untilMeasured()
+	s := &steps[i]
+	awaited := tc.awaited(i, len(steps)-1)
+	byLabel := !awaited && slices.ContainsFunc(steps[i:], func(s step) bool { return s.waitsFor(pod) })
+	switch {
+	case s.measured && byLabel:
+		needs.Replay = "measures pods that a barrier picks by their labels"
+	case s.measured && !awaited:
+		needs.APIServer = "measures pods that need not bind"
+	case len(pod.Spec.SchedulingGates) > 0 && awaited:
+		needs.Replay = "makes gated pods that have to bind"
+	case !awaited:
+		needs.Scheduler = "leaves pods waiting in the scheduling queue"
+	case s.measured && outranks:
+		needs.Scheduler = "makes pods that preempt others"
+	}
+	return needs
 }

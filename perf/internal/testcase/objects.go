@@ -2,14 +2,15 @@ package testcase
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
@@ -18,34 +19,69 @@ import (
 // may share parts of their specs. It leaves out
 // what only an API server can represent; see [Case.Needs].
 func (tc *Case) Objects() (*apiobjects.Set, error) {
-	b := objectsBuilder{apiobjects.NewBuilder()}
+	b := objectsBuilder{Builder: apiobjects.NewBuilder(), volumes: map[types.UID][]apiobjects.Object{}, csiNodes: map[string]*storagev1.CSINode{}}
+	if tc.Needs().Replay != "" {
+		b.replay = &replayWriter{builder: b.Builder, pods: map[types.UID]*v1.Pod{}}
+		b.Replay = &b.replay.Replay
+	}
 	steps := tc.untilMeasured()
 	for i := range steps {
 		s := &maker{step: &steps[i]}
 		var err error
-		switch {
-		case s.Opcode == createNodes:
+		switch s.Opcode {
+		case createNodes:
 			err = b.addNodes(s, i)
-		case s.Opcode == createNamespaces:
+		case createNamespaces:
 			err = b.addNamespaces(s)
-		case s.Opcode == createPods:
+		case createPods:
 			err = b.addPods(s, tc.awaited(i, len(steps)-1))
-		case s.Opcode == createAny:
+		case createAny, createPodGroups, createResourceClaims:
 			err = b.addAny(s)
-		case s.Opcode == churn && s.needs().APIServer == "":
+			b.bindClaims()
+		case allocResourceClaims:
+			err = b.allocateClaims(s)
+		case churn:
 			err = b.addChurn(s)
-		case s.Opcode == updateAny && s.needs().APIServer == "":
+		case updateAny:
 			err = b.addUpdates(s)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", s.pos.Where(), s.Opcode, err)
 		}
+		if b.replay != nil {
+			b.replay.endOperation(s.step)
+		}
 	}
+	b.findBelongings()
 	return &b.Set, nil
 }
 
 // objectsBuilder adds the objects of each operation.
-type objectsBuilder struct{ *apiobjects.Builder }
+type objectsBuilder struct {
+	*apiobjects.Builder
+	// replay is set if the workload needs one.
+	replay *replayWriter
+	// volumes has the claim and the volume that createPods has made for a pod.
+	volumes  map[types.UID][]apiobjects.Object
+	csiNodes map[string]*storagev1.CSINode
+}
+
+// record notes for the replay, if there is one, that an object has just been created or changed.
+func (b *objectsBuilder) record(object apiobjects.Object) {
+	if b.replay != nil {
+		b.replay.put(object)
+	}
+}
+
+// addNamespace adds a namespace unless there is one of that name.
+func (b *objectsBuilder) addNamespace(name string, namespace *v1.Namespace) error {
+	before := len(b.Namespaces)
+	err := b.AddNamespace(name, namespace)
+	if len(b.Namespaces) > before {
+		b.record(namespace)
+	}
+	return err
+}
 
 func (b *objectsBuilder) addNodes(s *maker, stepIndex int) error {
 	nodes, err := inParallel(s.count, func(i int) (*v1.Node, error) { return s.node(0, i) })
@@ -68,11 +104,18 @@ func (b *objectsBuilder) addNodes(s *maker, stepIndex int) error {
 	for i, node := range byName[earlier:] {
 		switch label, unique := s.LabelNodePrepareStrategy, s.UniqueNodeLabelStrategy; {
 		case s.NodeAllocatableStrategy != nil:
+			// Its nodeAllocatable has no effect: scheduler_perf patches the node itself, which leaves the status as it is.
+			if err := b.setCSINode(s.csiNode(node.Name)); err != nil {
+				return err
+			}
 		case label != nil:
 			metav1.SetMetaDataLabel(&node.ObjectMeta, label.LabelKey, label.LabelValues[i%len(label.LabelValues)])
 		case unique != nil:
 			metav1.SetMetaDataLabel(&node.ObjectMeta, unique.LabelKey, string(b.UID()))
 		}
+	}
+	for _, node := range nodes {
+		b.record(node)
 	}
 	return nil
 }
@@ -83,7 +126,7 @@ func (b *objectsBuilder) addNamespaces(s *maker) error {
 		if err != nil {
 			return err
 		}
-		if err := b.AddNamespace(fmt.Sprintf("%s-%d", s.Prefix, i), namespace); err != nil {
+		if err := b.addNamespace(fmt.Sprintf("%s-%d", s.Prefix, i), namespace); err != nil {
 			return err
 		}
 	}
@@ -91,77 +134,81 @@ func (b *objectsBuilder) addNamespaces(s *maker) error {
 }
 
 func (b *objectsBuilder) addPods(s *maker, awaited bool) error {
-	if err := b.AddNamespace(s.namespace, &v1.Namespace{}); err != nil {
+	if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
 		return err
 	}
 	pods, err := inParallel(s.count, s.pod)
 	if err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		if err := b.Identify("Pod", &pod.ObjectMeta); err != nil {
+	for i, pod := range pods {
+		if err := b.Identify("Pod", pod); err != nil {
 			return err
 		}
+		if s.makes("PersistentVolumeClaim") {
+			if err := b.addVolume(s, i, pod); err != nil {
+				return err
+			}
+		}
+		b.record(pod)
+		switch {
+		case s.measured && (b.replay == nil || hasLabels(pod, s.phaseLabels)):
+			b.Pods = append(b.Pods, pod)
+		case awaited:
+			b.WarmupPods = append(b.WarmupPods, pod)
+		default:
+			b.PendingPods = append(b.PendingPods, pod)
+		}
 	}
-	switch {
-	case s.measured:
-		b.Pods = append(b.Pods, pods...)
-	case awaited:
-		b.WarmupPods = append(b.WarmupPods, pods...)
-	default:
-		b.PendingPods = append(b.PendingPods, pods...)
+	// Pods in a steady state leave once they are bound, so a case need not have devices for more than a few.
+	if s.measured && s.steady && slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return len(pod.Spec.ResourceClaims) > 0 }) {
+		b.Room = apiobjects.Room(len(pods))
 	}
 	return nil
 }
 
-// addAny adds the nodes, namespaces or pods of a createAny, which makes them just
-// as their template says. It does not wait for pods, so one without a node is pending.
+// addAny adds objects just as their template says. Nothing waits for pods, so one without a node is pending.
 func (b *objectsBuilder) addAny(s *maker) error {
-	for i := range s.count {
-		var err error
-		switch s.templates[0].kind {
-		case "Node":
-			err = b.addAnyNode(s, i)
-		case "Namespace":
-			err = b.addAnyNamespace(s, i)
-		case "Pod":
-			err = b.addAnyPod(s, i)
+	if s.namespace != "" {
+		if err := b.addNamespace(s.namespace, &v1.Namespace{}); err != nil {
+			return err
 		}
-		if err != nil {
+	}
+	objects, err := inParallel(s.count, func(i int) (apiobjects.Object, error) { return s.object(0, i) })
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		if err := b.add(object); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *objectsBuilder) addAnyNode(s *maker, index int) error {
-	node, err := s.node(0, index)
-	if err != nil {
+func (b *objectsBuilder) add(object apiobjects.Object) error {
+	switch object := object.(type) {
+	case *v1.Namespace:
+		return b.addNamespace(cmp.Or(object.Name, object.GenerateName+b.Suffix()), object)
+	case *v1.Node:
+		b.Nodes = append(b.Nodes, object)
+	case *v1.Pod:
+		if object.Spec.NodeName == "" {
+			b.PendingPods = append(b.PendingPods, object)
+		} else {
+			b.WarmupPods = append(b.WarmupPods, object)
+		}
+	default:
+		if err := b.AdmitCustom(object); err != nil {
+			return err
+		}
+		b.Others = append(b.Others, object)
+	}
+	if err := b.Identify(apiobjects.KindOf(object).GroupKind().String(), object); err != nil {
 		return err
 	}
-	b.Nodes = append(b.Nodes, node)
-	return b.Identify("Node", &node.ObjectMeta)
-}
-
-func (b *objectsBuilder) addAnyNamespace(s *maker, index int) error {
-	namespace, err := decode(s, 0, index, func() *v1.Namespace { return &v1.Namespace{} })
-	if err != nil {
-		return err
-	}
-	return b.AddNamespace(cmp.Or(namespace.Name, namespace.GenerateName+b.Suffix()), namespace)
-}
-
-func (b *objectsBuilder) addAnyPod(s *maker, index int) error {
-	pod, err := s.pod(index)
-	if err != nil {
-		return err
-	}
-	if pod.Spec.NodeName == "" {
-		b.PendingPods = append(b.PendingPods, pod)
-	} else {
-		b.WarmupPods = append(b.WarmupPods, pod)
-	}
-	return errors.Join(b.AddNamespace(pod.Namespace, &v1.Namespace{}), b.Identify("Pod", &pod.ObjectMeta))
+	b.record(object)
+	return nil
 }
 
 // inParallel makes count objects on all cores.

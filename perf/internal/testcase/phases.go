@@ -50,6 +50,10 @@ func (tc *Case) addPhase(p Phase, first, last int) {
 	known := len(p.Labels) == 0
 	for i := range tc.steps[:last+1] {
 		s := &tc.steps[i]
+		if i >= first {
+			s.timed = true
+			s.phaseLabels = p.Labels
+		}
 		if !slices.Contains(p.Namespaces, s.namespace) {
 			continue
 		}

@@ -22,8 +22,7 @@ func (tc *Case) CheckAccepted() error {
 			continue
 		}
 		for j, t := range m.templates {
-			// A pod's claim is added to it later.
-			if t.Path == "" || !m.makes(t.kind) || m.makes("PersistentVolumeClaim") {
+			if t.Path == "" || !m.makes(t.gvk.Kind) {
 				continue
 			}
 			for _, index := range []int{0, max(m.count-1, 0)} {
@@ -31,7 +30,7 @@ func (tc *Case) CheckAccepted() error {
 				if err != nil {
 					return err
 				} else if len(faults) > 0 {
-					return fmt.Errorf("%s: the API server would refuse this %s: %.500s (used at %s)", t.Path, t.kind, faults.ToAggregate().Error(), m.pos.Where())
+					return fmt.Errorf("%s: the API server would refuse this %s: %.500s (used at %s)", t.Path, t.gvk.Kind, faults.ToAggregate().Error(), m.pos.Where())
 				}
 			}
 		}
@@ -40,7 +39,7 @@ func (tc *Case) CheckAccepted() error {
 }
 
 func (m *maker) validate(template, index int) (field.ErrorList, error) {
-	switch m.templates[template].kind {
+	switch m.templates[template].gvk.Kind {
 	case "Pod":
 		pod, err := m.podFrom(template, index)
 		if err != nil {

@@ -57,7 +57,11 @@ func (tc *Case) Repeatable() bool {
 
 // standsAlone reports whether a pod binds without waiting for others, and leaves nothing behind when it is deleted.
 func standsAlone(pod *v1.Pod) bool {
-	if podNeeds(pod, true, true, false) != (apiobjects.Needs{}) || pod.Spec.SchedulingGroup != nil || len(pod.Finalizers) > 0 {
+	claimsVolume := func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
+	if len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, claimsVolume) {
+		return false
+	}
+	if len(pod.Spec.SchedulingGates) > 0 || pod.Spec.SchedulingGroup != nil || len(pod.Finalizers) > 0 {
 		return false
 	}
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAffinity == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // step is an operation as scheduler_perf runs it: with its parameters filled
@@ -22,6 +23,11 @@ type step struct {
 	templates []objectTemplate
 	// measured is set for the pods that a phase is about.
 	measured bool
+	// timed is set for every step within a phase, and phaseLabels are then those of its measured pods.
+	timed       bool
+	phaseLabels map[string]string
+	// duration is that of a sleep.
+	duration time.Duration
 }
 
 // makes reports whether the step creates objects of a kind.
@@ -29,7 +35,7 @@ func (s *step) makes(kind string) bool {
 	if s.Opcode == updateAny || s.count == 0 && s.Opcode != churn {
 		return false
 	}
-	return slices.ContainsFunc(s.templates, func(t objectTemplate) bool { return t.kind == kind })
+	return slices.ContainsFunc(s.templates, func(t objectTemplate) bool { return t.gvk.Kind == kind })
 }
 
 // resolve works out the steps and phases, and checks them with their templates.
@@ -112,11 +118,11 @@ func (tc *Case) bind(b binder, o *op) (step, error) {
 	if err := b.scalar(o.SteadyStateParam, &s.steady); err != nil {
 		return s, err
 	}
-	duration, err := b.duration(o.DurationParam, o.Duration)
+	s.duration, err = b.duration(o.DurationParam, o.Duration)
 	switch {
 	case err != nil:
 		return s, err
-	case s.steady && (duration == 0 || o.SkipWaitToCompletion):
+	case s.steady && (s.duration == 0 || o.SkipWaitToCompletion):
 		return s, o.pos.Errorf("steadyState needs a duration above 0, and cannot go with skipWaitToCompletion")
 	case o.Opcode == createPodGroups && s.count == 0:
 		return s, o.pos.Errorf("createPodGroups needs a count above 0")

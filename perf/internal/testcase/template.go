@@ -26,7 +26,7 @@ type objectTemplate struct {
 	objectfile.File
 	// parsed is nil if scheduler_perf takes the file as it is, or has an object of its own for want of one.
 	parsed *template.Template
-	kind   string
+	gvk    schema.GroupVersionKind
 	// dumped is set if the objects have [serverSet] keys, which render then drops.
 	dumped bool
 }
@@ -80,7 +80,7 @@ func (tc *Case) loadTemplates(s *step) error {
 			if err != nil {
 				return err
 			}
-			t.kind = kinds[0].Kind
+			t.gvk = kinds[0]
 		}
 		if use.path.Value != "" {
 			var err error
@@ -133,14 +133,14 @@ func (t *objectTemplate) check(rendered []byte, object runtime.Object) (string, 
 	kind := root.Get("kind")
 	if object == nil {
 		version := root.Get("apiVersion").Text()
-		t.kind = kind.Text()
-		if t.kind == "" || version == "" {
+		t.gvk = schema.FromAPIVersionAndKind(version, kind.Text())
+		if t.gvk.Kind == "" || version == "" {
 			return "", fmt.Errorf("%s: the object needs an apiVersion and a kind", t.Path)
 		}
 		// Only the API server knows a custom resource.
-		object, _ = clientscheme.Scheme.New(schema.FromAPIVersionAndKind(version, t.kind))
-	} else if !kind.IsNull() && kind.Text() != t.kind {
-		return "", t.Locate(rendered, kind.Line).Errorf("the operation makes a %s, but this is a %s", t.kind, kind.Text())
+		object, _ = clientscheme.Scheme.New(t.gvk)
+	} else if !kind.IsNull() && kind.Text() != t.gvk.Kind {
+		return "", t.Locate(rendered, kind.Line).Errorf("the operation makes a %s, but this is a %s", t.gvk.Kind, kind.Text())
 	}
 	if object != nil {
 		err = t.Check(rendered, object.DeepCopyObject())

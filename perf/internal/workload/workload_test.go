@@ -281,13 +281,14 @@ func TestResized(t *testing.T) {
 func TestNeeds(t *testing.T) {
 	const nodes, measure = "createNodes, count: 1", "createPods, count: 1, collectMetrics: true"
 	for want, ops := range map[string][]string{
-		"":                                  {nodes, "sleep, duration: 1s", measure, "deletePods"},
-		"config.yaml:4 needs an API server": {nodes, "deletePods", measure},
-		"leaves pods waiting":               {nodes, "createPods, count: 1, skipWaitToCompletion: true", measure},
-		"adds nodes after":                  {nodes, measure, nodes, measure},
-		"CSINode":                           {nodes + ", nodeAllocatableStrategy: {migratedPlugins: [a]}", measure},
-		"no nodes":                          {measure},
-		"no pods are created":               {nodes, "startCollectingMetrics, namespaces: [a]", "stopCollectingMetrics"},
+		"":                           {nodes + ", nodeAllocatableStrategy: {migratedPlugins: [a]}", "sleep, duration: 1s", measure, "deletePods"},
+		"config.yaml:4 deletes pods": {nodes, "deletePods", measure},
+		"leaves pods waiting":        {nodes, "createPods, count: 1, skipWaitToCompletion: true", measure},
+		"adds nodes after":           {nodes, measure, nodes, measure},
+		"several measured phases":    {nodes, measure, "deletePods", measure},
+		"need not bind":              {nodes, "startCollectingMetrics, namespaces: [a]", "createPods, count: 1, namespace: a, skipWaitToCompletion: true", "stopCollectingMetrics"},
+		"no nodes":                   {measure},
+		"no pods are created":        {nodes, "startCollectingMetrics, namespaces: [a]", "stopCollectingMetrics"},
 	} {
 		if got := load(t, writeCase(t, "", ops...), apiobjects.Size{}).Needs().BeyondPlugin(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("got %q, want %q", got, want)

@@ -1,0 +1,4 @@
+metadata: {generateName: gpu-}
+spec:
+  devices:
+    requests: [{name: gpu, exactly: {deviceClassName: gpu}}]

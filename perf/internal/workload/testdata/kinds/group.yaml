@@ -1,0 +1,4 @@
+metadata:
+  name: job-{{.Index}}
+spec:
+  schedulingPolicy: {gang: {minCount: 5}}

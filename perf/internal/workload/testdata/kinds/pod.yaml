@@ -1,0 +1,5 @@
+metadata:
+  name: web-{{.Index}}
+spec:
+  terminationGracePeriodSeconds: {{.grace}}
+  containers: [{name: web, image: web}]

@@ -1,0 +1,5 @@
+metadata:
+  annotations: {pv.kubernetes.io/bind-completed: "yes"}
+spec:
+  accessModes: [ReadWriteOncePod]
+  resources: {requests: {storage: 2Gi}}

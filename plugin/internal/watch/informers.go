@@ -16,8 +16,12 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// firstListTimeout limits the wait for a custom resource's objects.
-const firstListTimeout = 2 * time.Minute
+const (
+	// checkTimeout limits the request that shows whether a resource can be listed.
+	checkTimeout = 30 * time.Second
+	// fillTimeout limits the wait for all of a custom resource's objects.
+	fillTimeout = 2 * time.Minute
+)
 
 // Informers are those of one guest. The ones that it starts end with its context.
 type Informers struct {
@@ -34,20 +38,31 @@ func NewInformers(ctx context.Context, handle fwk.Handle) *Informers {
 // For returns a resource's informer. That of one of Kubernetes' own is the scheduler's, which fills it before
 // the first pod. The scheduler shares none for a custom resource, so that one is started and filled here.
 func (s *Informers) For(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
+	if own := s.own[resource]; own != nil {
+		return own, nil
+	}
+	client, err := s.client(resource)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return nil, fmt.Errorf("watching %s: %w", Name(resource), refused)
+	}
+	// A shared informer needs no client of ours, and outlasts an API server that is down.
 	if shared, err := s.handle.SharedInformerFactory().ForResource(resource); err == nil {
 		return shared.Informer(), nil
 	}
-	if s.own[resource] == nil {
-		informer, err := s.start(resource)
-		if err != nil {
-			return nil, fmt.Errorf("watching %s: %w", Name(resource), err)
-		}
-		s.own[resource] = informer
+	if err == nil {
+		err = s.start(client, resource)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("watching %s: %w", Name(resource), err)
 	}
 	return s.own[resource], nil
 }
 
-func (s *Informers) start(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
+// refusal is an answer of the API server's that an informer would only log, and wait out for ever.
+type refusal struct{ error }
+
+// client returns a client that has been able to list the resource.
+func (s *Informers) client(resource schema.GroupVersionResource) (dynamic.Interface, error) {
 	if s.handle.KubeConfig() == nil {
 		return nil, errors.New("the scheduler has no kubeconfig; pass it scheduler.WithKubeConfig")
 	}
@@ -55,27 +70,31 @@ func (s *Informers) start(resource schema.GroupVersionResource) (cache.SharedInd
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(s.ctx, firstListTimeout)
+	ctx, cancel := context.WithTimeout(s.ctx, checkTimeout)
 	defer cancel()
-	// An informer would only log these errors, and try again for ever.
 	_, err = client.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1})
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, errors.New("the API server does not have it; check the name, and create its CustomResourceDefinition first")
+		return nil, refusal{errors.New("the API server does not have it; check the name and the version, and create a custom resource's definition first")}
 	case apierrors.IsForbidden(err):
-		return nil, fmt.Errorf("%w; let the scheduler's ClusterRole list and watch it", err)
-	case err != nil:
-		return nil, err
+		return nil, refusal{fmt.Errorf("%w; let the scheduler's account list and watch it", err)}
 	}
+	return client, err
+}
+
+func (s *Informers) start(client dynamic.Interface, resource schema.GroupVersionResource) error {
 	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, metav1.NamespaceAll, 0, cache.Indexers{}, nil).Informer()
 	if err := informer.SetTransform(dropManagedFields); err != nil {
-		return nil, err
+		return err
 	}
 	go informer.RunWithContext(s.ctx)
+	ctx, cancel := context.WithTimeout(s.ctx, fillTimeout)
+	defer cancel()
 	if !cache.WaitFor(ctx, "", informer.HasSyncedChecker()) {
-		return nil, fmt.Errorf("its objects did not arrive within %s", firstListTimeout)
+		return fmt.Errorf("its objects did not arrive within %s", fillTimeout)
 	}
-	return informer, nil
+	s.own[resource] = informer
+	return nil
 }
 
 // dropManagedFields saves memory, as the scheduler's own informers do.

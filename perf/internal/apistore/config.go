@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
@@ -22,7 +21,8 @@ const (
 )
 
 // Config returns a new configuration for clients that reach the store over HTTP. Like that of a kube-scheduler
-// with default settings, it asks for protobuf and limits each client to 50 requests a second.
+// with default settings, it limits each client to 50 requests a second. Unlike that one it names no content type,
+// so clients use protobuf for Kubernetes' own kinds and JSON for custom ones, which protobuf could not write.
 //
 // Its Transport answers each request on the caller's goroutine. There is no socket, so nothing outside
 // the process can reach the store, and a client that drops the Transport reaches nothing.
@@ -30,11 +30,10 @@ const (
 // As in a cluster, a custom resource is not found until its definition, or here one of its objects, has been stored.
 func (s *Store) Config() *rest.Config {
 	return &rest.Config{
-		Host:          "http://apistore.invalid",
-		Transport:     transport{s},
-		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
-		QPS:           schedulerQPS,
-		Burst:         schedulerBurst,
+		Host:      "http://apistore.invalid",
+		Transport: transport{s},
+		QPS:       schedulerQPS,
+		Burst:     schedulerBurst,
 	}
 }
 

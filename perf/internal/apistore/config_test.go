@@ -21,10 +21,10 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 )
 
-func TestConfigIsThatOfADefaultScheduler(t *testing.T) {
+func TestConfigHasTheLimitsOfADefaultScheduler(t *testing.T) {
 	want := must(latest.Default()).ClientConnection
 	got := newStore(t).Config()
-	if got.QPS != want.QPS || got.Burst != int(want.Burst) || got.ContentType != want.ContentType {
+	if got.QPS != want.QPS || got.Burst != int(want.Burst) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -122,7 +122,8 @@ func TestTypedClientOfACustomResource(t *testing.T) {
 	config.APIPath = "/apis"
 	config.NegotiatedSerializer = serializer.NewCodecFactory(types).WithoutConversion()
 
-	// The scheduler's configuration asks for protobuf, which a custom resource does not have.
+	// A client that asks for protobuf gets JSON, since a custom resource has nothing else.
+	config.ContentType = runtime.ContentTypeProtobuf
 	source := cache.NewListWatchFromClient(must(rest.RESTClientFor(config)), "geese", "", fields.Everything())
 	informer := cache.NewSharedIndexInformer(source, &Goose{}, 0, nil)
 	follow(t, s, informer, namedGoose)
@@ -131,7 +132,7 @@ func TestTypedClientOfACustomResource(t *testing.T) {
 		t.Errorf("got %v", g)
 	}
 
-	config.ContentType = runtime.ContentTypeJSON
+	config.ContentType = s.Config().ContentType
 	client := must(rest.RESTClientFor(config))
 	g.Spec.Size = 4
 	var updated Goose

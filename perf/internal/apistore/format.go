@@ -77,11 +77,8 @@ func (f format) encodeList(l listing) ([]byte, error) {
 
 func metadataOf(o Object) *metav1.PartialObjectMetadata {
 	partial := meta.AsPartialObjectMetadata(o)
-	// The result shares a typed object's maps, and is only read.
-	return &metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: metadataKind.GroupVersion().String(), Kind: metadataKind.Kind},
-		ObjectMeta: partial.ObjectMeta,
-	}
+	partial.SetGroupVersionKind(metadataKind)
+	return partial
 }
 
 // decodeObject reads the body of a request for a kind. That of a subresource may be of another, such as a Binding.

@@ -59,7 +59,7 @@ func typedBody(o Object) (runtime.Object, error) {
 }
 
 func (w writer) bind(pod *v1.Pod, binding *v1.Binding) error {
-	if err := w.checkPreconditions(pod, preconditionsOf(binding)); err != nil {
+	if err := w.checkPreconditions(pod, binding.UID, binding.ResourceVersion); err != nil {
 		return err
 	}
 	switch {

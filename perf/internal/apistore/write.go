@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
@@ -200,7 +201,7 @@ func (w writer) update(old, next Object) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := w.checkPreconditions(old, preconditionsOf(next)); err != nil {
+	if err := w.checkPreconditions(old, next.GetUID(), next.GetResourceVersion()); err != nil {
 		return nil, err
 	}
 	next = w.keepProtected(old, next)
@@ -245,7 +246,8 @@ func (w writer) keepProtected(old, next Object) Object {
 }
 
 func (w writer) delete(old Object, preconditions *metav1.Preconditions) error {
-	if err := w.checkPreconditions(old, ptr.Deref(preconditions, metav1.Preconditions{})); err != nil {
+	wanted := ptr.Deref(preconditions, metav1.Preconditions{})
+	if err := w.checkPreconditions(old, ptr.Deref(wanted.UID, ""), ptr.Deref(wanted.ResourceVersion, "")); err != nil {
 		return err
 	}
 	_, isPod := old.(*v1.Pod)
@@ -262,18 +264,11 @@ func (w writer) delete(old Object, preconditions *metav1.Preconditions) error {
 	return nil
 }
 
-// preconditionsOf returns what a client's object says of the one that it is meant for.
-func preconditionsOf(o Object) metav1.Preconditions {
-	return metav1.Preconditions{UID: new(o.GetUID()), ResourceVersion: new(o.GetResourceVersion())}
-}
-
-// checkPreconditions ignores those that are empty.
-func (w writer) checkPreconditions(stored Object, wanted metav1.Preconditions) error {
-	uid := ptr.Deref(wanted.UID, "")
+// checkPreconditions compares the stored object with the one that the request is for. An empty UID or version is ignored.
+func (w writer) checkPreconditions(stored Object, uid types.UID, version string) error {
 	if uid != "" && uid != stored.GetUID() {
 		return w.conflict(stored, fmt.Errorf("its UID is %s, and the request is for %s", stored.GetUID(), uid))
 	}
-	version := ptr.Deref(wanted.ResourceVersion, "")
 	if version != "" && version != stored.GetResourceVersion() {
 		return w.conflict(stored, fmt.Errorf("it has been modified since version %s; read it and try again", version))
 	}

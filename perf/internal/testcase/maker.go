@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	imageutils "k8s.io/kubernetes/test/utils/image"
 
+	"github.com/schedbench/schedbench/internal/apistore"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
-	"github.com/schedbench/schedbench/perf/internal/apistore"
 )
 
 // maker makes a step's objects. It is safe for concurrent use.

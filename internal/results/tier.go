@@ -55,7 +55,7 @@ var tiers = []TierInfo{{
 	Tier: Cycle, Benchmark: "Cycle", Unit: UnitTime, PluginOnly: true, CountsFuel: true,
 	Title: "Plugin's own calls", About: "the plugin's own calls, for one pod",
 	// These are timed apart, and are not part of the time for a pod.
-	Unsummed:   []string{point.SignPod.String(), point.QueueingHint.String(), point.PostFilter.String()},
+	Unsummed:   []string{point.SignPod.String(), point.QueueingHint.String(), point.QueueSort.String(), point.PostFilter.String()},
 	SampleTime: 300 * time.Millisecond, TimeLimit: 30 * time.Second, StallTimeout: 45 * time.Second,
 }, {
 	Tier: Scheduler, Benchmark: "Scheduler", Unit: UnitTime, Pinned: true, CountsFuel: true,

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -28,8 +27,8 @@ type Environment struct {
 	// Config supplies the arguments of in-tree plugins.
 	Config     *config.KubeSchedulerConfiguration
 	Namespaces []*v1.Namespace
-	// Listed are further objects for the plugins' listers, such as volumes and their claims.
-	Listed []runtime.Object
+	// Others are the objects of every other kind, such as volumes and custom resources. They are there before the plugins start.
+	Others []apiobjects.Object
 	// CacheDir holds compiled guests, and may be empty.
 	CacheDir string
 	// AsInProfile keeps a plugin from the points at which Config's first profile turns it off.
@@ -45,6 +44,8 @@ type Standalone struct {
 	Guests Guests
 	// Extenders is the scheduler's configuration for the arm's extenders.
 	Extenders []config.Extender
+	// Waiting are the pods that wait at Permit, the oldest first.
+	Waiting []Waiter
 
 	server  *extender.Server
 	closers []io.Closer
@@ -56,7 +57,7 @@ func (s Environment) Standalone(ctx context.Context, spec Spec) (*Standalone, er
 	r := &Standalone{Name: spec.Name, Driver: drive.New()}
 	ctx, r.cancel = context.WithCancel(ctx)
 	var err error
-	if r.State, err = clusterstate.New(ctx, s.Namespaces, s.Listed...); err != nil {
+	if r.State, err = clusterstate.New(ctx, s.Namespaces, s.Others...); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	r.Driver.ListPending = r.State.ListPending
@@ -65,7 +66,9 @@ func (s Environment) Standalone(ctx context.Context, spec Spec) (*Standalone, er
 			return nil, errors.Join(fmt.Errorf("starting %s: %w", part.Plugin, err), r.Close())
 		}
 	}
-	r.State.StartInformers(ctx)
+	if err := r.State.StartInformers(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	return r, nil
 }
 

@@ -2,10 +2,12 @@ package clusterstate
 
 import (
 	"context"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -19,18 +21,51 @@ type Profile struct {
 	state *State
 }
 
-// Profile builds a profile from the in-tree plugins and the given ones. The caller closes it.
+// Profile builds a profile from the in-tree plugins and the given ones, which
+// replace any of the same name. Closing it closes its plugins.
 func (w *State) Profile(ctx context.Context, profile *config.KubeSchedulerProfile, outOfTree frameworkruntime.Registry) (*Profile, error) {
 	registry := plugins.NewInTreeRegistry()
-	if err := registry.Merge(outOfTree); err != nil {
-		return nil, err
+	maps.Copy(registry, outOfTree)
+	for name, factory := range registry {
+		registry[name] = func(ctx context.Context, args runtime.Object, building fwk.Handle) (fwk.Plugin, error) {
+			return factory(ctx, args, handle{building.(framework.Framework), w})
+		}
 	}
+	w.informers.started.Store(false)
 	built, err := frameworkruntime.NewFramework(ctx, registry, profile, w.options...)
 	if err != nil {
 		return nil, err
 	}
-	w.StartInformers(ctx)
-	return &Profile{built, w}, nil
+	return &Profile{built, w}, w.StartInformers()
+}
+
+var unresolvable = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "node(s) were rejected by another plugin")
+
+// Reject begins a cycle in which a pod fits no node, and returns the statuses for PostFilter. Those
+// of the candidates that the profile rejects have its status, and no eviction would help on any other node.
+// In this cycle, the plugins that have the state's own Handle can run those of the profile.
+func (p *Profile) Reject(ctx context.Context, state fwk.CycleState, pod *v1.Pod, candidates []fwk.NodeInfo) (*framework.NodeToStatus, error) {
+	state.Write(profileKey, profileData{p.Framework})
+	statuses := framework.NewNodeToStatus(map[string]*fwk.Status{}, unresolvable)
+	narrowed, preFiltered, _ := p.RunPreFilterPlugins(ctx, state, pod)
+	if !preFiltered.IsSuccess() && !preFiltered.IsRejected() {
+		return nil, preFiltered.AsError()
+	}
+	for _, node := range candidates {
+		if !narrowed.AllNodes() && !narrowed.NodeNames.Has(node.Node().Name) {
+			continue
+		}
+		status := preFiltered
+		if status.IsSuccess() {
+			status = p.RunFilterPluginsWithNominatedPods(ctx, state, pod, node)
+		}
+		if status.IsRejected() {
+			statuses.Set(node.Node().Name, status)
+		} else if !status.IsSuccess() {
+			return nil, status.AsError()
+		}
+	}
+	return statuses, nil
 }
 
 // Fit is what a profile's filters say about a pod.
@@ -51,7 +86,11 @@ func (p *Profile) Filter(ctx context.Context, pod *v1.Pod, enough int, random *r
 	if err != nil {
 		return Fit{}, err
 	}
+	if err := p.state.Settle(); err != nil {
+		return Fit{}, err
+	}
 	fit := Fit{State: framework.NewCycleState()}
+	fit.State.Write(framework.PodsToActivateKey, framework.NewPodsToActivate())
 	diagnosis := framework.Diagnosis{NodeToStatus: framework.NewDefaultNodeToStatus()}
 	narrowed, status, _ := p.RunPreFilterPlugins(ctx, fit.State, pod)
 	if status.IsRejected() {

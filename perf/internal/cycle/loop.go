@@ -11,6 +11,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/parallelize"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
@@ -42,6 +43,8 @@ type loop struct {
 	serial, cycles int
 	resident       []*v1.Pod
 	scanStart      int
+	// waitsInVain is set if the plugin tells pods to wait, and never allows them.
+	waitsInVain bool
 }
 
 // startLoop sets the i-th arm up, and runs its first cycles.
@@ -71,6 +74,11 @@ func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
 func (l *loop) populate() error {
 	if _, err := l.arm.Populate(l.objects); err != nil {
 		return err
+	}
+	// Copies of the measured pods go through the cycles. The pods themselves stand for those
+	// that are still to come, among which a gang's plugin looks for a pod's siblings.
+	for _, pod := range slices.Concat(l.objects.PendingPods, l.objects.Pods) {
+		l.arm.State.SetPending(pod)
 	}
 	nodes := l.objects.Nodes
 	for range apiobjects.CycleResidents(l.pods.Len(), len(nodes)) {
@@ -154,10 +162,15 @@ func (l *loop) timeSlice(n int) error {
 
 // begin moves the cluster on by one step, and starts a pod's cycle.
 func (l *loop) begin(pod *v1.Pod, meter drive.Meter) (c *drive.Cycle, all []fwk.NodeInfo, err error) {
-	if err = l.arm.ChangeNodes(l.objects, l.serial); err == nil {
-		all, err = l.arm.State.Update()
+	state := l.arm.State
+	if state.Served() {
+		state.SetPending(pod)
 	}
-	if err != nil {
+	// No informer is to be at work while the plugin is timed.
+	if err := errors.Join(l.arm.ChangeNodes(l.objects, l.serial), state.Settle()); err != nil {
+		return nil, nil, err
+	}
+	if all, err = state.Update(); err != nil {
 		return nil, nil, err
 	}
 	l.arm.Driver.Meter = meter
@@ -177,6 +190,7 @@ func (l *loop) cycle(pod *v1.Pod, meter drive.Meter) error {
 	}
 	if len(c.Feasible) == 0 {
 		if len(c.Nodes) < len(all) {
+			l.arm.State.DeletePending(pod)
 			return nil
 		}
 		return fmt.Errorf("pod %s should bind, but no node passed Filter (%s)", c.Pod.Name, c.Statuses[0].Message())
@@ -188,7 +202,7 @@ func (l *loop) cycle(pod *v1.Pod, meter drive.Meter) error {
 	return l.place(c, c.Feasible[l.serial%len(c.Feasible)].Node().Name)
 }
 
-// reject takes a pod the way of one that fits nowhere: it is signed, hears of
+// reject takes a pod the way of one that fits nowhere: it is signed and sorted, hears of
 // three events while it waits, and comes to PostFilter. Only those calls fall under the meter.
 func (l *loop) reject(meter drive.Meter) error {
 	l.heap.CollectIfDue()
@@ -197,7 +211,11 @@ func (l *loop) reject(meter drive.Meter) error {
 		return err
 	}
 	defer c.End()
+	defer l.arm.State.DeletePending(c.Pod)
 	_, err = c.SignPod()
+	if l.arm.Driver.Sorts() {
+		l.arm.Driver.Less(queuedNow(l.objects.Pods[l.serial%len(l.objects.Pods)]), queuedNow(c.Pod))
+	}
 	node := all[l.serial%len(all)].Node()
 	cordoned := node.DeepCopy()
 	cordoned.Spec.Unschedulable = !node.Spec.Unschedulable
@@ -218,6 +236,11 @@ func (l *loop) reject(meter drive.Meter) error {
 	return err
 }
 
+func queuedNow(pod *v1.Pod) *framework.QueuedPodInfo {
+	now := time.Now()
+	return drive.Queued(pod, framework.QueueingParams{Timestamp: now, InitialAttemptTimestamp: &now})
+}
+
 // scanned returns the nodes that the next cycle looks at. Like the scheduler,
 // it starts where the last cycle stopped.
 func (l *loop) scanned(all []fwk.NodeInfo) []fwk.NodeInfo {
@@ -229,18 +252,34 @@ func (l *loop) scanned(all []fwk.NodeInfo) []fwk.NodeInfo {
 	return slices.Concat(all[from:min(l.scanStart, len(all))], all[:max(l.scanStart-len(all), 0)])
 }
 
+// place takes a pod from Reserve onto its node, and with it the waiting pods that the plugin allows.
 func (l *loop) place(c *drive.Cycle, node string) error {
-	refusal, err := c.Bind(node)
+	refusal, err := c.Permit(node)
+	if refusal == nil && err == nil {
+		if len(c.WaitsFor) > 0 && !l.waitsInVain {
+			return errors.Join(l.arm.Hold(c, node), l.release())
+		}
+		refusal, err = c.Finish(node)
+	}
 	if err != nil {
 		return err
 	}
 	if refusal != nil {
-		return fmt.Errorf("pod %s should bind, but was turned away from node %s (%s)", c.Pod.Name, node, refusal.Message())
+		return turnedAway(c.Pod, node, refusal)
 	}
 	bound, err := l.arm.State.Bind(c.Pod, node)
 	if err != nil {
 		return err
 	}
+	return errors.Join(l.moveIn(bound), l.release())
+}
+
+func turnedAway(pod *v1.Pod, node string, refusal *fwk.Status) error {
+	return fmt.Errorf("pod %s should bind, but was turned away from node %s (%s)", pod.Name, node, refusal.Message())
+}
+
+// moveIn makes a bound pod the newest resident, in place of the oldest.
+func (l *loop) moveIn(bound *v1.Pod) error {
 	leaving := l.resident[0]
 	if l.objects.Room.Tight() {
 		leaving = bound

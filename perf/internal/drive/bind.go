@@ -6,17 +6,34 @@ import (
 	"github.com/schedbench/schedbench/internal/point"
 )
 
-// Bind makes the calls that follow the choice of a node, from Reserve to
-// PostBind, or to Unreserve if one of them turns the pod away. No Bind plugin
-// runs, and a pod that is told to wait goes straight on. It returns the status
-// that turned the pod away, if any.
+// Bind makes the calls that follow the choice of a node: [Cycle.Permit] and then [Cycle.Finish].
+// A pod that is told to wait goes straight on. It returns the status that turned the pod away, if any.
 func (c *Cycle) Bind(node string) (*fwk.Status, error) {
-	refusal, err := untilRefused(node, c.reserve, c.permit, c.preBind)
+	if refusal, err := c.Permit(node); refusal != nil || err != nil {
+		return refusal, err
+	}
+	return c.Finish(node)
+}
+
+// Permit runs Reserve and Permit, and Unreserve if one of them turns the pod
+// away. It returns the status that did, if any, and sets c.WaitsFor.
+func (c *Cycle) Permit(node string) (*fwk.Status, error) {
+	refusal, err := untilRefused(node, c.reserve, c.permit)
+	if refusal != nil && err == nil {
+		err = c.Unreserve(node)
+	}
+	return refusal, err
+}
+
+// Finish runs PreBind and PostBind, or Unreserve if PreBind turns the pod
+// away. No Bind plugin runs. It returns the status that turned the pod away, if any.
+func (c *Cycle) Finish(node string) (*fwk.Status, error) {
+	refusal, err := untilRefused(node, c.preBind)
 	if err != nil {
 		return nil, err
 	}
 	if refusal != nil {
-		return refusal, c.unreserve(node)
+		return refusal, c.Unreserve(node)
 	}
 	_, err = callEach(c, point.PostBind, c.d.postBind, func(p fwk.PostBindPlugin) *fwk.Status {
 		p.PostBind(c.ctx, c.state, c.Pod, node)
@@ -28,11 +45,10 @@ func (c *Cycle) Bind(node string) (*fwk.Status, error) {
 // Abandon is [Cycle.Bind] for a pod that another plugin turns away after
 // Permit: it always ends with Unreserve.
 func (c *Cycle) Abandon(node string) (*fwk.Status, error) {
-	refusal, err := untilRefused(node, c.reserve, c.permit)
-	if err != nil {
-		return nil, err
+	if refusal, err := c.Permit(node); refusal != nil || err != nil {
+		return refusal, err
 	}
-	return refusal, c.unreserve(node)
+	return nil, c.Unreserve(node)
 }
 
 // untilRefused runs steps until one turns the pod away, and returns that status.
@@ -46,7 +62,8 @@ func untilRefused(node string, steps ...func(string) ([]*fwk.Status, error)) (*f
 	return nil, nil
 }
 
-func (c *Cycle) unreserve(node string) error {
+// Unreserve undoes [Cycle.Permit].
+func (c *Cycle) Unreserve(node string) error {
 	_, err := callEach(c, point.Unreserve, c.d.reserve, func(p fwk.ReservePlugin) *fwk.Status {
 		p.Unreserve(c.ctx, c.state, c.Pod, node)
 		return nil
@@ -61,13 +78,19 @@ func (c *Cycle) reserve(node string) ([]*fwk.Status, error) {
 }
 
 func (c *Cycle) permit(node string) ([]*fwk.Status, error) {
-	return callEach(c, point.Permit, c.d.permit, func(p fwk.PermitPlugin) *fwk.Status {
+	statuses, err := callEach(c, point.Permit, c.d.permit, func(p fwk.PermitPlugin) *fwk.Status {
 		status, timeout := p.Permit(c.ctx, c.state, c.Pod, node)
 		if status.IsWait() {
 			c.Timeout = max(c.Timeout, timeout)
 		}
 		return status
 	})
+	for i, status := range statuses {
+		if status.IsWait() {
+			c.WaitsFor = append(c.WaitsFor, c.d.permit[i].Name())
+		}
+	}
+	return statuses, err
 }
 
 func (c *Cycle) preBind(node string) ([]*fwk.Status, error) {

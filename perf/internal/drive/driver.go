@@ -48,6 +48,7 @@ type Driver struct {
 
 	sign       []fwk.SignPlugin
 	preEnqueue []fwk.PreEnqueuePlugin
+	queueSort  []fwk.QueueSortPlugin
 	preFilter  []fwk.PreFilterPlugin
 	filter     []fwk.FilterPlugin
 	postFilter []fwk.PostFilterPlugin
@@ -78,6 +79,7 @@ func (d *Driver) Add(p fwk.Plugin, sets []string) {
 	enable(&d.sign, p, true)
 	d.unregistered = append(d.unregistered, p)
 	enable(&d.preEnqueue, p, on(point.PreEnqueue))
+	enable(&d.queueSort, p, on(point.QueueSort))
 	enable(&d.preFilter, p, on(point.PreFilter))
 	enable(&d.filter, p, on(point.Filter))
 	enable(&d.postFilter, p, on(point.PostFilter))
@@ -93,6 +95,23 @@ func enable[T fwk.Plugin](list *[]T, p fwk.Plugin, on bool) {
 	if typed, ok := p.(T); ok && on {
 		*list = append(*list, typed)
 	}
+}
+
+// Choosers returns the plugins at each of the points that choose a pod's node, from PreFilter to Score.
+func (d *Driver) Choosers() map[point.Point][]fwk.Plugin {
+	return map[point.Point][]fwk.Plugin{
+		point.PreFilter: asPlugins(d.preFilter),
+		point.Filter:    asPlugins(d.filter),
+		point.PreScore:  asPlugins(d.preScore),
+		point.Score:     asPlugins(d.score),
+	}
+}
+
+func asPlugins[T fwk.Plugin](typed []T) (plugins []fwk.Plugin) {
+	for _, p := range typed {
+		plugins = append(plugins, p)
+	}
+	return plugins
 }
 
 // Filters reports whether a plugin is enabled at Filter.
@@ -115,8 +134,9 @@ type Cycle struct {
 	Feasible []fwk.NodeInfo
 	// Narrowed has, after [Cycle.Filter], the nodes that PreFilter named. It is nil for all nodes.
 	Narrowed *fwk.PreFilterResult
-	// Timeout is, after [Cycle.Bind], for how long Permit told the pod to wait.
-	Timeout time.Duration
+	// WaitsFor names, after [Cycle.Permit], the plugins that told the pod to wait, and Timeout says for how long.
+	WaitsFor []string
+	Timeout  time.Duration
 
 	d      *Driver
 	ctx    context.Context
@@ -152,6 +172,17 @@ func (d *Driver) Begin(ctx context.Context, pod *v1.Pod, nodes []fwk.NodeInfo) *
 
 // End releases the cycle's context.
 func (c *Cycle) End() { c.cancel() }
+
+// Detach returns a cycle that goes on from here, beside the driver's later ones, as that of a waiting pod does.
+// Ending c no longer affects it.
+func (c *Cycle) Detach() *Cycle {
+	detached := *c
+	c.cancel = func() {}
+	return &detached
+}
+
+// State is the state that the plugins get.
+func (c *Cycle) State() fwk.CycleState { return c.state }
 
 // callEach makes one call to each of plugins, under the meter, and returns their statuses.
 func callEach[T fwk.Plugin](c *Cycle, at point.Point, plugins []T, call func(T) *fwk.Status) ([]*fwk.Status, error) {

@@ -29,7 +29,11 @@ func (c *Cycle) PostFilter() (nominated string, err error) {
 		}
 		rejected[node.Node().Name] = status
 	}
-	statuses := framework.NewNodeToStatus(rejected, fwk.NewStatus(fwk.UnschedulableAndUnresolvable))
+	return c.PostFilterOn(framework.NewNodeToStatus(rejected, fwk.NewStatus(fwk.UnschedulableAndUnresolvable)))
+}
+
+// PostFilterOn is [Cycle.PostFilter] for a cycle whose filters the caller has run, on [Cycle.State].
+func (c *Cycle) PostFilterOn(statuses fwk.NodeToStatusReader) (nominated string, err error) {
 	if c.d.ListPending != nil {
 		unlist, listErr := c.d.ListPending(c.Pod)
 		if listErr != nil {

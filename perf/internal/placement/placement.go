@@ -33,10 +33,11 @@ const (
 
 // placer takes the same pods through each arm.
 type placer struct {
-	env      arm.Environment
-	objects  *apiobjects.Set
-	pods     []*v1.Pod
-	reporter *job.Reporter
+	env     arm.Environment
+	objects *apiobjects.Set
+	// pods are those to place, of all that are pending.
+	pods, pending []*v1.Pod
+	reporter      *job.Reporter
 }
 
 // decision is an arm's answer for a pod.
@@ -51,9 +52,10 @@ type decision struct {
 func Compare(ctx context.Context, env arm.Environment, arms []arm.Spec, objects *apiobjects.Set, reporter *job.Reporter) (results.Placement, error) {
 	c := &placer{env: env, objects: objects, reporter: reporter}
 	sequence := apiobjects.NewSequence(objects.Pods, 1)
-	for i := range min(sequence.Len(), max(mostPairs/len(objects.Nodes), leastPods)) {
-		c.pods = append(c.pods, sequence.Pod(i))
+	for i := range sequence.Len() {
+		c.pending = append(c.pending, sequence.Pod(i))
 	}
+	c.pods = c.pending[:min(len(c.pending), max(mostPairs/len(objects.Nodes), leastPods))]
 	reference, _, err := c.place(ctx, arms[0], atRandom(1), comparing)
 	if err != nil {
 		return results.Placement{}, err
@@ -126,6 +128,10 @@ func (p *placer) place(ctx context.Context, spec arm.Spec, choose chooser, why p
 		return nil, nil, err
 	}
 	defer s.close()
+	// A gang's plugin rejects a pod whose siblings it cannot find.
+	for _, pod := range slices.Concat(p.objects.PendingPods, p.pending) {
+		s.State.SetPending(pod)
+	}
 	start := time.Now()
 	var placed []*v1.Pod
 	for i, pod := range p.pods {

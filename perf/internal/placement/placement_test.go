@@ -16,6 +16,7 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
+	"github.com/schedbench/schedbench/perf/internal/testgang"
 )
 
 func node(name, cpu string) *v1.Node {
@@ -81,5 +82,24 @@ func TestAnArmWithoutTheFilterDiffersForEveryPod(t *testing.T) {
 func TestInATightClusterPodsMakeRoomForTheNext(t *testing.T) {
 	if p := compare(t, arm.Compiled, 2); p.Unplaced != 0 {
 		t.Errorf("%d pods found no node", p.Unplaced)
+	}
+}
+
+func TestAGangsPodsFindTheirSiblings(t *testing.T) {
+	objects := &apiobjects.Set{Nodes: []*v1.Node{node("open", "4")}}
+	for i := range 7 {
+		objects.Pods = append(objects.Pods, &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("pod-", i)}})
+	}
+	testgang.Divide(objects, 3)
+	cfg, err := latest.Default()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := arm.Environment{Config: cfg, Others: objects.Others}
+	env.Catalog.Added = []arm.Native{{Name: "Gang", New: testgang.Factory("Gang", testgang.None)}}
+	spec := arm.Spec{Name: "native", Parts: []arm.Part{{Plugin: "Gang", Native: "Gang", Kind: arm.Compiled}}}
+	p, err := Compare(t.Context(), env, []arm.Spec{spec, spec}, objects, job.NewReporter(io.Discard))
+	if err != nil || p.Differs() || p.Unplaced != 1 {
+		t.Errorf("got %+v, %v, want only the pod of the incomplete gang unplaced", p, err)
 	}
 }

@@ -70,7 +70,7 @@ func (t Task) Objects() (*apiobjects.Set, arm.Environment, error) {
 		return nil, arm.Environment{}, err
 	}
 	cfg, err := schedconfig.Decode(t.Workload.SchedulerConfig())
-	return objects, arm.Environment{Catalog: t.Catalog, Config: cfg, Namespaces: objects.Namespaces, CacheDir: t.CacheDir}, err
+	return objects, arm.Environment{Catalog: t.Catalog, Config: cfg, Namespaces: objects.Namespaces, Others: objects.Others, CacheDir: t.CacheDir}, err
 }
 
 // SetFeatureGates makes the process's feature gates the defaults with the given changes.

@@ -66,8 +66,8 @@ func (s *session) events(pod, otherPod *v1.Pod, node fwk.NodeInfo, otherNode *v1
 			events = append(events, drive.PodEvent(old, &changed))
 		}
 	}
-	if len(s.env.Listed) > 0 {
-		object := s.env.Listed[s.random.IntN(len(s.env.Listed))]
+	if len(s.env.Others) > 0 {
+		object := s.env.Others[s.random.IntN(len(s.env.Others))]
 		if resource := resourceOf(object); resource != "" {
 			events = append(events, drive.Added(resource, object), drive.Deleted(resource, object))
 		}

@@ -48,8 +48,8 @@ type Check struct {
 // Generated runs the arms on generated clusters of many sizes, the given ones among them.
 func (c *Check) Generated(ctx context.Context, env arm.Environment, sizes ...int) error {
 	set := generate.New(seed, sizes...)
-	env.Namespaces = set.Namespaces
-	env.Listed = set.Listed
+	env.Namespaces = slices.Concat(env.Namespaces, set.Namespaces)
+	env.Others = slices.Concat(env.Others, set.Listed)
 	s, err := c.start(ctx, env)
 	if err != nil {
 		return err

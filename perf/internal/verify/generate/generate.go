@@ -11,7 +11,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -51,7 +50,7 @@ type Set struct {
 	Clusters   []*apiobjects.Set
 	Namespaces []*v1.Namespace
 	// Listed are volumes, claims, devices, services and their like.
-	Listed []runtime.Object
+	Listed []apiobjects.Object
 }
 
 // New generates clusters of one to over a thousand nodes, and one of each of
@@ -84,7 +83,7 @@ func New(seed uint64, sizes ...int) *Set {
 
 type generator struct {
 	*rand.Rand
-	listed []runtime.Object
+	listed []apiobjects.Object
 	// nodes is the size of the cluster being made, and pods counts all pods so far.
 	nodes, pods int
 }
@@ -121,7 +120,7 @@ func (g *generator) cluster(s shape) *apiobjects.Set {
 	return objects
 }
 
-func (g *generator) list(objects ...runtime.Object) { g.listed = append(g.listed, objects...) }
+func (g *generator) list(objects ...apiobjects.Object) { g.listed = append(g.listed, objects...) }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 

@@ -31,7 +31,7 @@ func TestTheManualsGuestBuildsAndRuns(t *testing.T) {
 	check(t, os.Mkdir(dir, 0o700))
 	check(t, os.Symlink(must(filepath.Abs("..")), filepath.Join(parent, "schedbench")))
 	check(t, os.WriteFile(filepath.Join(dir, "main_test.go"), []byte(sources[1]), 0o600))
-	check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(sources[0]+sources[2]), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(sources[0]+strings.Join(sources[2:5], "")), 0o600))
 	cmd := exec.Command("sh", "-ec", fenced(page, "console")[0])
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOSUMDB=off", "GOWORK=off", "GOFLAGS=-trimpath")

@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/schedbench/schedbench/internal/apistore"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -155,6 +157,42 @@ func newWidget(name, version string) *unstructured.Unstructured {
 	widget.SetName(name)
 	widget.SetLabels(map[string]string{"version": version})
 	return widget
+}
+
+// withKubeConfig gives a handle an API server.
+type withKubeConfig struct {
+	fwk.Handle
+	config *rest.Config
+}
+
+func (h withKubeConfig) KubeConfig() *rest.Config { return h.config }
+
+func TestAGuestWatchesACustomResource(t *testing.T) {
+	const widgets = "widgets.v1.example.com"
+	forEachWatcher(t, func(t *testing.T, watcher string) {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorld(t)
+			store := must(apistore.New(w.ctx))
+			handle := withKubeConfig{w.handle, store.Config()}
+			args := watching(argsFor(watcher, widgets), widgets)
+			if _, err := plugin.New(w.ctx, "Guest", args, handle); err == nil || !strings.Contains(err.Error(), "watching "+widgets+": the API server does not have it") {
+				t.Errorf("without the resource, the error is %v", err)
+			}
+
+			check(t, store.Put(newWidget("a", "1")))
+			p := must(plugin.New(w.ctx, "Guest", args, handle))
+			defer p.Close()
+			w.wantAnswer(p, "get a spec", "{share:0.25,size:3}")
+			check(t, store.Put(newWidget("b", "2")))
+			check(t, store.Remove(newWidget("a", "1")))
+			synctest.Wait()
+			w.wantAnswer(p, "changes", "a:>1 b:>2 a:1>")
+			w.wantAnswer(p, "list version 2", "default/b")
+			if got := w.ask(p, "json b"); !strings.Contains(got, `"spec":{"share":0.25,"size":3}`) {
+				t.Errorf("the object's JSON is %s", got)
+			}
+		})
+	})
 }
 
 func TestAHintGetsACustomObjectOnlyIfWatchNamesIt(t *testing.T) {

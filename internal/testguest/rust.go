@@ -49,7 +49,7 @@ func BuildRust(workspace string, packageFlags ...string) (string, error) {
 }
 
 var buildRustGuests = sync.OnceValues(func() (string, error) {
-	return BuildRust(RustWorkspace(), "--package", "echo", "--package", "helpers", "--package", "probe")
+	return BuildRust(RustWorkspace(), "--package", "echo", "--package", "helpers", "--package", "probe", "--package", "watcher")
 })
 
 // Rust returns the file of a guest in guests/rust/testdata. It calls [NeedsRust].

@@ -18,13 +18,55 @@ func init() {
 			return nil, errors.New(string(config))
 		}
 		handle.(sdk.Listers).WatchSelectors()
-		return &echo{handle}, nil
+		cluster := handle.(sdk.Cluster)
+		cluster.WatchNominations()
+		e := &echo{handle: handle, preemptor: cluster.NewPreemptor(), widgets: cluster.Watch("widgets.v1.example.com"), pending: cluster.WatchPendingPods()}
+		e.widgets.OnChange(e.changed)
+		return e, nil
 	})
 }
 
 func main() {}
 
-type echo struct{ handle sdk.Handle }
+type echo struct {
+	handle           sdk.Handle
+	preemptor        sdk.Preemptor
+	widgets, pending *sdk.Store
+	// changes are those to the widgets so far.
+	changes []string
+}
+
+var (
+	sizeOf = sdk.NewPath(sdk.Value.Int, "spec", "size")
+	specOf = sdk.NewPath(func(spec sdk.Value) sdk.Value { return spec }, "spec")
+	jsonOf = sdk.NewJSONField[string](func(data []byte, text any) error {
+		*text.(*string) = string(data)
+		return nil
+	})
+)
+
+func (e *echo) changed(before, after *sdk.Item) {
+	size := func(item *sdk.Item) int64 {
+		if item == nil {
+			return 0
+		}
+		return sizeOf.Of(item.Object)
+	}
+	e.changes = append(e.changes, fmt.Sprintf("%d>%d", size(before), size(after)))
+}
+
+func (e *echo) Period() time.Duration { return time.Second }
+
+func (e *echo) Tick() { e.handle.(sdk.Cluster).Activate(e.pending.All("")[0].Pod) }
+
+// Less logs both entries.
+func (e *echo) Less(a, b *sdk.QueuedPod) bool {
+	describe := func(q *sdk.QueuedPod) string {
+		return fmt.Sprintf("%s %t %d %d %d %d", q.Pod.Name(), q.IsGroup, q.Priority, q.Attempts, q.QueuedUnixNano, q.FirstQueuedUnixNano)
+	}
+	e.handle.Log(sdk.SeverityError, describe(a), "b", describe(b))
+	return a.Priority > b.Priority
+}
 
 // say returns an Unschedulable status with a reason for each value.
 func say(values ...any) *sdk.Status {
@@ -61,6 +103,9 @@ func hint(_ *sdk.Pod, change sdk.Change) (bool, error) {
 	if change.OldPod != nil && change.NewNode != nil {
 		return false, errors.New(change.OldPod.Name() + " " + change.NewNode.Name())
 	}
+	if change.New == nil {
+		return sizeOf.Of(change.Old) == 3, nil
+	}
 	raw, err := sdk.Decode[rawProto](change.New)
 	return change.Old == nil && string(*raw) == "\x0a\x00", err
 }
@@ -74,11 +119,26 @@ func (e *echo) PreEnqueue(p *sdk.Pod) *sdk.Status {
 	if p.Name() == "s" {
 		return e.placement(p)
 	}
+	if p.Name() == "q" {
+		return e.fields(p)
+	}
 	t, r, c, init, container := p.Tolerations()[0], p.Requests(), p.Conditions()[0], p.InitContainers()[0], p.Containers()[0]
 	return say(p.Name(), p.Namespace(), p.UID(), p.NodeName(), p.NominatedNodeName(), p.SchedulerName(), p.Priority(),
 		p.Labels()["app"], len(p.Annotations()["long"]), p.NodeSelector()["disk"], t.Key, t.Operator, t.Value, t.Effect, *t.Seconds,
 		init.Name, init.Image, container.Name, container.Image, p.ImageVolumes()[0],
 		r.MilliCPU, r.Memory, r.EphemeralStorage, r.Pods, r.Scalar["gpu"], c.Type, c.Status, c.Reason, p.SchedulingGates()[0])
+}
+
+// fields reads a pod's fields by their paths, and the widgets.
+func (e *echo) fields(p *sdk.Pod) *sdk.Status {
+	owner, volume := p.Owners()[0], p.Volumes()[0]
+	widget := e.widgets.List("ns", &sdk.Selector{Requirements: []sdk.Requirement{sdk.NewRequirement("app", sdk.OpIn, "web")}})[0]
+	spec := specOf.Of(widget.Object)
+	text, _ := jsonOf.Of(widget.Object)
+	return say(owner.APIVersion, owner.Kind, owner.Name, owner.UID, owner.Controller,
+		volume.Name, volume.Type, volume.ClaimName, p.Phase(), p.StartTime().Unix(),
+		strings.Join(e.changes, " "), len(e.widgets.All("")), e.widgets.Get("ns", "x") == nil,
+		widget.Name, widget.CreationTime().Unix(), spec.Get("none").IsNull(), spec.Get("share").Float(), *text)
 }
 
 // placement reads the parts that say where a pod may run.
@@ -128,6 +188,13 @@ func (e *echo) AddPod(state *sdk.CycleState, _, added *sdk.Pod, info *sdk.NodeIn
 }
 
 func (e *echo) RemovePod(state *sdk.CycleState, _, removed *sdk.Pod, info *sdk.NodeInfo) *sdk.Status {
+	if removed.Name() == "s" {
+		var nominated string
+		for _, pod := range info.NominatedPods() {
+			nominated += pod.Name()
+		}
+		return say(nominated)
+	}
 	state.Data = state.Data.(balance) - 1
 	return say(state.Data, removed.Name(), info.Node().Name())
 }
@@ -139,11 +206,30 @@ func (e *echo) Filter(_ *sdk.CycleState, _ *sdk.Pod, info *sdk.NodeInfo) *sdk.St
 	return nil
 }
 
-func (e *echo) PostFilter(_ *sdk.CycleState, _ *sdk.Pod, nodes []sdk.NodeStatus) (*sdk.Nomination, *sdk.Status) {
+func (e *echo) PostFilter(_ *sdk.CycleState, pod *sdk.Pod, nodes []sdk.NodeStatus) (*sdk.Nomination, *sdk.Status) {
+	if pod.Name() == "s" {
+		return e.preempt(nodes)
+	}
 	candidates := []sdk.Candidate{{Node: nodes[0].Node, Without: nodes[0].Node.Pods()}}
 	filtered, prepared := e.handle.RunFilterPlugins(candidates[0]), e.handle.RunPreScorePlugins(candidates)
 	scores, scored := e.handle.RunScorePlugins(candidates)
 	return &sdk.Nomination{NodeName: scores[0].Name}, say(nodes[1].Status.Reasons()[0], filtered.Reasons()[0], uint32(prepared.Code()), uint32(scored.Code()), scores[0].Score)
+}
+
+// preempt offers each node's pods, and scores what is found.
+func (e *echo) preempt(nodes []sdk.NodeStatus) (*sdk.Nomination, *sdk.Status) {
+	var evictable []sdk.Candidate
+	for _, unfit := range nodes {
+		evictable = append(evictable, sdk.Candidate{Node: unfit.Node, Without: unfit.Node.Pods()})
+	}
+	choices, status := e.preemptor.FindVictims(evictable, 1)
+	if !status.IsSuccess() {
+		return nil, status
+	}
+	for i := range choices {
+		choices[i].Score = -int64(choices[i].BudgetViolations)
+	}
+	return e.preemptor.Preempt(choices)
 }
 
 func (e *echo) PreScore(_ *sdk.CycleState, _ *sdk.Pod, nodes sdk.Nodes) *sdk.Status {

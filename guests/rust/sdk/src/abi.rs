@@ -26,7 +26,10 @@ pub mod op {
     pub const LIVE_HEAP: u32 = 21;
     pub const NORMALIZE_NODES: u32 = 22;
     pub const COLLECTOR: u32 = 23;
-    /// One more than the highest.
+    pub const CHANGED: u32 = 24;
+    pub const TICK: u32 = 25;
+    pub const LESS: u32 = 26;
+    /// One more than the highest that is about a pod.
     pub const COUNT: usize = 23;
 }
 
@@ -53,6 +56,15 @@ pub enum Request {
     ControllerSelector = 17,
     HasDeviceClass = 18,
     AskAgain = 19,
+    ObjectField = 21,
+    ObjectJson = 22,
+    Activate = 23,
+    Watch = 24,
+    WatchNominations = 25,
+    SetPeriod = 26,
+    EnablePreemption = 27,
+    FindVictims = 28,
+    Preempt = 29,
 }
 
 /// The parts of an object.
@@ -90,11 +102,23 @@ pub mod info_part {
     pub const VACATED: u32 = 1 << 5;
     pub const POD_COUNT: u32 = 1 << 6;
     pub const USED_PORTS: u32 = 1 << 7;
+    pub const NOMINATED_PODS: u32 = 1 << 8;
 }
 
-/// The kinds of object in a queueing hint.
+/// The kinds of object in a queueing hint or a watch.
 pub mod kind {
     pub const NONE: u64 = 0;
     pub const POD: u64 = 1;
     pub const NODE: u64 = 2;
+}
+
+/// The kinds of value in the answer to [`Request::ObjectField`].
+pub mod value_kind {
+    pub const NULL: u64 = 0;
+    pub const BOOL: u64 = 1;
+    pub const INT: u64 = 2;
+    pub const FLOAT: u64 = 3;
+    pub const STRING: u64 = 4;
+    pub const LIST: u64 = 5;
+    pub const MAP: u64 = 6;
 }

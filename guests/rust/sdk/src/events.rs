@@ -29,7 +29,7 @@ use crate::{Handle, Node, Object, Pod, Result, host};
 pub struct ClusterEvent<P> {
     /// The kind of object, as the scheduling framework spells it: "Node", "Pod", "AssignedPod",
     /// "UnscheduledPod", "TargetPod" for the rejected pod itself, "*" for any, or a name such as
-    /// "storage.k8s.io/CSINode".
+    /// "storage.k8s.io/CSINode". A custom resource is spelled as for [`Store::watch`](crate::Store::watch).
     pub resource: Cow<'static, str>,
     /// The kinds of change.
     pub actions: Actions,
@@ -68,7 +68,7 @@ impl QueueingHint {
     }
 }
 
-/// An object before and after an event. A custom resource comes as neither.
+/// An object before and after an event. A custom resource comes as neither, unless the argument `watch` names it.
 #[derive(Debug)]
 pub struct Change {
     /// `None` if the object was added.
@@ -83,7 +83,30 @@ pub struct Change {
 pub enum EventObject {
     Pod(Box<Pod>),
     Node(Box<Node>),
+    /// Any other kind, a custom resource too.
     Other(Object),
+}
+
+impl EventObject {
+    /// Returns the object, whatever its kind, for a [`Path`](crate::Path) to read.
+    pub fn object(&self) -> &Object {
+        match self {
+            EventObject::Pod(pod) => pod.object(),
+            EventObject::Node(node) => node.object(),
+            EventObject::Other(object) => object,
+        }
+    }
+
+    /// Reads an object's kind and number.
+    pub(crate) fn read(d: &mut Decoder) -> Option<EventObject> {
+        let read_node = |id| host::fetch(Request::ObjectPart, id, part::META, |meta| Node::read(id, meta));
+        match (d.uint(), d.uint()) {
+            (kind::NONE, _) => None,
+            (kind::POD, id) => Some(EventObject::Pod(Pod::new(id).into())),
+            (kind::NODE, id) => Some(EventObject::Node(read_node(id).into())),
+            (_, id) => Some(EventObject::Other(Object::new(id))),
+        }
+    }
 }
 
 impl Change {
@@ -110,14 +133,7 @@ impl Change {
 
 impl Decode for Change {
     fn decode(d: &mut Decoder) -> Self {
-        let read_node = |id| host::fetch(Request::ObjectPart, id, part::META, |meta| Node::read(id, meta));
-        let mut read_object = || match (d.uint(), d.uint()) {
-            (kind::NONE, _) => None,
-            (kind::POD, id) => Some(EventObject::Pod(Pod::new(id).into())),
-            (kind::NODE, id) => Some(EventObject::Node(read_node(id).into())),
-            (_, id) => Some(EventObject::Other(Object::new(id))),
-        };
-        Change { old: read_object(), new: read_object() }
+        Change { old: EventObject::read(d), new: EventObject::read(d) }
     }
 }
 

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use crate::abi::op;
 use crate::codec::{Decoder, Encoder};
-use crate::host::Host;
+use crate::host::{self, Host};
 use crate::points::{Call, Points};
 use crate::slots::{self, Runs};
-use crate::{ClusterEvent, Plugin, Pod, boundary};
+use crate::{ClusterEvent, Plugin, Pod, boundary, store};
 
 /// Everything that an instance holds but its nodes.
 ///
@@ -93,13 +93,32 @@ impl<P: Plugin> Guest<P> {
                 let Cycle { state, pod } = self.cycle(cycle_id, pod_id);
                 self.set_cycle(d.count(), Some(Cycle { state: Rc::new(RefCell::clone(&state)), pod }));
             }
+            op::LESS | op::TICK | op::CHANGED => self.serve_without_pod(op, &mut d, reply),
             _ => {
-                let started = self.started.get().expect("the host's first call is Init");
+                let started = self.started();
                 let serve = self.points.serve(op).expect("the host makes only the calls that Init named");
                 let Cycle { state, pod } = self.cycle(cycle_id, pod_id);
                 let (plugin, host, events) = (&started.plugin, &started.host, &started.events);
                 serve(Call { op, plugin, host, events, state: &state, pod: &pod, runs, arguments: d, reply });
             }
+        }
+    }
+
+    fn started(&self) -> &Started<P> {
+        self.started.get().expect("the host's first call is Init")
+    }
+
+    fn serve_without_pod(&self, op: u32, d: &mut Decoder, reply: &mut Encoder) {
+        let Started { plugin, host, .. } = self.started();
+        let hooks = &self.points.hooks;
+        match op {
+            op::LESS => reply.bool(hooks.less.expect("Init named Less")(plugin, host, d)),
+            op::TICK => hooks.tick.expect("Init set a period")(plugin, host),
+            _ => store::apply_changes(d, &|store, old, new| {
+                if let Some(on_change) = hooks.on_change {
+                    on_change(plugin, host, store, old, new);
+                }
+            }),
         }
     }
 
@@ -136,6 +155,9 @@ impl<P: Plugin> Guest<P> {
             reply.count(0);
             return;
         };
+        if let Some(period) = self.points.period(&plugin) {
+            host::set_period(period);
+        }
         let events = self.points.events(&plugin);
         reply.uint(self.points.ops(&plugin) | (1 << op::LIVE_HEAP) | (1 << op::COLLECTOR));
         reply.count(events.len());

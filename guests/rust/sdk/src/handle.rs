@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use crate::abi::Request;
-use crate::{NodeInfo, Pod, Result, Selector, boundary, host};
+use crate::{NodeInfo, Nomination, Pod, Result, Selector, boundary, host};
 
 /// The scheduler, as a plugin sees it during one call. [`testing::Scheduler`](crate::testing::Scheduler)
 /// is the one for tests.
@@ -51,6 +51,23 @@ pub trait Handle {
     /// Reports whether a DeviceClass provides an extended resource.
     fn has_device_class(&self, resource: &str) -> bool;
 
+    /// Allows [`NodeInfo::nominated_pods`]. Call it from [`Plugin::new`](crate::Plugin::new).
+    fn watch_nominations(&self) {}
+
+    /// Allows [`PostFilterHandle::find_victims`] and [`PostFilterHandle::preempt`]. Call it from
+    /// [`Plugin::new`](crate::Plugin::new).
+    fn enable_preemption(&self) {}
+
+    /// Is for [`Store`](crate::Store) alone. A method that returned the store would put its code in every guest.
+    #[doc(hidden)]
+    fn request_watch(&self, _resource: &str, _pending_only: bool) {}
+
+    /// Has pending pods tried as soon as the call has returned, without waiting for an event or their back-off.
+    fn activate(&self, pods: &[&Pod]) {
+        let _ = pods;
+        unimplemented!("this handle cannot activate pods")
+    }
+
     /// Returns the time of day. `SystemTime::now`, and so `elapsed`, panic in a guest.
     fn now(&self) -> SystemTime {
         SystemTime::UNIX_EPOCH + boundary::wall_clock()
@@ -64,7 +81,8 @@ pub trait Handle {
 }
 
 /// What [`PostFilter`](crate::PostFilter) can do beyond a [`Handle`]: run the profile's plugins,
-/// this one too. Hold no `RefCell` borrow that the plugin's other methods need while they run.
+/// this one too, and preempt. The plugin's other methods can run during each of these, `tick` and `less`
+/// too, so hold no `RefCell` borrow that they need.
 pub trait PostFilterHandle: Handle {
     /// Asks all the filters about the pod on a candidate. As in default preemption, it works on a
     /// clone of the cycle's state, and counts the pods that are nominated to the node.
@@ -75,6 +93,29 @@ pub trait PostFilterHandle: Handle {
 
     /// Returns each candidate's weighted total from all the scorers, in the same order.
     fn run_score_plugins(&self, candidates: &[Candidate]) -> Result<Vec<i64>>;
+
+    /// Tries nodes as default preemption does. Each candidate's `without` are the pods that may be evicted
+    /// there. Of those with a lower priority than the pod, it spares as many as it can: first the ones that a
+    /// disruption budget protects, and then the more important.
+    ///
+    /// It returns the nodes that would take the pod, in the order given, each with its victims. With `enough`
+    /// it stops once it has about that many, one of them within the budgets. The error is Unschedulable for a
+    /// pod that may not preempt: its policy is Never, or its earlier victims are still terminating.
+    fn find_victims<'a>(&self, evictable: &[Candidate<'a>], enough: Option<usize>) -> Result<Vec<Preemption<'a>>> {
+        let _ = (evictable, enough);
+        unimplemented!("this handle cannot find victims")
+    }
+
+    /// Evicts the victims of one choice. It sets the nomination and returns the result that PostFilter should.
+    ///
+    /// Of the choices that make the pod fit, and that the extenders allow, it takes that with the fewest budget
+    /// violations, then with the highest score, and then as default preemption would. Victims can have any
+    /// priority, and one takes the rest of its pod group with it if that demands so. With no choice left, it
+    /// clears the nomination. Like [`find_victims`](Self::find_victims), it refuses a pod that may not preempt.
+    fn preempt(&self, choices: &[Preemption], nomination: &mut Nomination) -> Result {
+        let _ = (choices, nomination);
+        unimplemented!("this handle cannot preempt")
+    }
 }
 
 /// A node as it would be without some of its pods.
@@ -84,6 +125,24 @@ pub struct Candidate<'a> {
     pub node: &'a NodeInfo,
     /// The pods to take off it.
     pub without: Vec<&'a Pod>,
+}
+
+/// A way to make room for a pod. One from a [`Candidate`] has the score 0.
+#[derive(Clone, Debug)]
+pub struct Preemption<'a> {
+    /// The node, without its victims.
+    pub candidate: Candidate<'a>,
+    /// How many victims a PodDisruptionBudget protects. [`PostFilterHandle::find_victims`] sets it, and
+    /// [`PostFilterHandle::preempt`] counts for itself.
+    pub budget_violations: usize,
+    /// The plugin's own rating. The highest wins.
+    pub score: i64,
+}
+
+impl<'a> From<Candidate<'a>> for Preemption<'a> {
+    fn from(candidate: Candidate<'a>) -> Self {
+        Preemption { candidate, budget_violations: 0, score: 0 }
+    }
 }
 
 /// The importance of a log line.
@@ -103,7 +162,7 @@ pub enum EventType {
     Warning,
 }
 
-/// A pod or node that the [`Handle`] has lent for the rest of the call.
+/// A pod, node or item that the [`Handle`] or a [`Store`](crate::Store) has lent for the rest of the call.
 #[derive(Debug)]
 pub struct Lent<'call, T>(Rc<T>, PhantomData<&'call T>);
 

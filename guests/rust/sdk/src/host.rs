@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use crate::abi::Request;
 use crate::codec::{Decode, Decoder, Encoder};
 use crate::slots::{self, Runs};
 use crate::{
-    Candidate, EventType, Handle, Lent, NodeInfo, Nodes, Pod, PostFilterHandle, Result, Selector, Severity, Status,
-    boundary,
+    Candidate, EventType, Handle, Lent, NodeInfo, Nodes, Nomination, Pod, PostFilterHandle, Preemption, Result,
+    Selector, Severity, Status, boundary,
 };
 
 thread_local! {
@@ -55,16 +56,34 @@ pub fn pass_on_delay(status: &Status) {
     }
 }
 
+/// Asks for the call Tick, with that pause between two.
+pub fn set_period(period: Duration) {
+    ask(Request::SetPeriod, |e| e.int(period.as_nanos().try_into().unwrap_or(i64::MAX)), |_| {});
+}
+
+fn write_pods(e: &mut Encoder, pods: &[&Pod]) {
+    e.count(pods.len());
+    pods.iter().for_each(|pod| e.uint(pod.object.id));
+}
+
+fn write_candidates<'a>(e: &mut Encoder, candidates: impl ExactSizeIterator<Item = &'a Candidate<'a>>) {
+    e.count(candidates.len());
+    for candidate in candidates {
+        e.uint(candidate.node.slot.into());
+        write_pods(e, &candidate.without);
+    }
+}
+
 fn ask_to_run<T>(request: Request, candidates: &[Candidate], read: impl FnOnce(&mut Decoder) -> T) -> T {
-    let write = |e: &mut Encoder| {
-        e.count(candidates.len());
-        for candidate in candidates {
-            e.uint(candidate.node.slot.into());
-            e.count(candidate.without.len());
-            candidate.without.iter().for_each(|pod| e.uint(pod.object.id));
-        }
-    };
-    ask(request, write, read)
+    ask(request, |e| write_candidates(e, candidates.iter()), read)
+}
+
+/// Reads one of the nodes that FindVictims has found.
+fn read_preemption<'a>(d: &mut Decoder, evictable: &[Candidate<'a>]) -> Preemption<'a> {
+    let offered = &evictable[d.count()];
+    let pod_of = |id| *offered.without.iter().find(|pod| pod.object.id == id).expect("each victim was offered");
+    let without = (0..d.count()).map(|_| pod_of(d.uint())).collect();
+    Preemption { candidate: Candidate { node: offered.node, without }, budget_violations: d.count(), score: 0 }
 }
 
 /// The [`Handle`] of a running guest.
@@ -145,6 +164,26 @@ impl Handle for Host {
     fn has_device_class(&self, resource: &str) -> bool {
         ask(Request::HasDeviceClass, |e| e.text(resource), bool::decode)
     }
+
+    fn watch_nominations(&self) {
+        ask(Request::WatchNominations, |_| {}, |_| {});
+    }
+
+    fn enable_preemption(&self) {
+        ask(Request::EnablePreemption, |_| {}, |_| {});
+    }
+
+    fn request_watch(&self, resource: &str, pending_only: bool) {
+        let write = |e: &mut Encoder| {
+            e.text(resource);
+            e.bool(pending_only);
+        };
+        ask(Request::Watch, write, |_| {});
+    }
+
+    fn activate(&self, pods: &[&Pod]) {
+        ask(Request::Activate, |e| write_pods(e, pods), |_| {});
+    }
 }
 
 impl PostFilterHandle for Host {
@@ -159,5 +198,30 @@ impl PostFilterHandle for Host {
     fn run_score_plugins(&self, candidates: &[Candidate]) -> Result<Vec<i64>> {
         let (result, scores) = ask_to_run(Request::RunScorePlugins, candidates, <(Result, Vec<(String, i64)>)>::decode);
         result.map(|()| scores.into_iter().map(|(_, score)| score).collect())
+    }
+
+    fn find_victims<'a>(&self, evictable: &[Candidate<'a>], enough: Option<usize>) -> Result<Vec<Preemption<'a>>> {
+        let write = |e: &mut Encoder| {
+            write_candidates(e, evictable.iter());
+            e.count(enough.map_or(0, |enough| enough.max(1))); // To the host, 0 means all.
+        };
+        ask(Request::FindVictims, write, |d| {
+            Result::decode(d)?;
+            Ok((0..d.count()).map(|_| read_preemption(d, evictable)).collect())
+        })
+    }
+
+    fn preempt(&self, choices: &[Preemption], nomination: &mut Nomination) -> Result {
+        let write = |e: &mut Encoder| {
+            write_candidates(e, choices.iter().map(|choice| &choice.candidate));
+            choices.iter().for_each(|choice| e.int(choice.score));
+        };
+        let (result, (nominates, name)) = ask(Request::Preempt, write, <(Result, (bool, String))>::decode);
+        *nomination = match (nominates, name.is_empty()) {
+            (false, _) => Nomination::Keep,
+            (true, true) => Nomination::Clear,
+            (true, false) => Nomination::Node(name),
+        };
+        result
     }
 }

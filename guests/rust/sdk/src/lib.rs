@@ -35,7 +35,8 @@
 //! # Lifetimes
 //!
 //! A field of a pod or node is fetched from the scheduler when it is first read, and kept until it
-//! changes. So pods and nodes are only ever lent, for one call. Clone the fields that must last.
+//! changes. So pods, nodes and the items of a [`Store`] are only ever lent, for one call. Clone the
+//! fields that must last.
 //!
 //! ```compile_fail
 //! # use schedbench_sdk::*;
@@ -64,45 +65,58 @@ mod batch;
 mod boundary;
 mod codec;
 mod events;
+mod fields;
 mod guest;
 mod handle;
 mod host;
 mod image;
+mod json;
 mod label_syntax;
 mod node;
 mod node_info;
 mod object;
+mod path;
 mod plugin;
 mod pod;
 mod points;
+mod queue;
 mod resources;
 mod selector;
 mod sign;
 mod slots;
 mod status;
+mod store;
 mod symbol;
 mod taint;
 pub mod testing;
+mod timestamp;
+mod value;
 
 pub use affinity::{NodeAffinity, NodeSelectorTerm, PodAffinity, PodAffinityTerm, Preferred, SpreadConstraint};
 pub use events::{Actions, Change, ClusterEvent, EventObject, Hint, QueueingHint};
-pub use handle::{Candidate, EventType, Handle, Lent, Nodes, PostFilterHandle, Severity};
+pub use fields::{Owner, Volume};
+pub use handle::{Candidate, EventType, Handle, Lent, Nodes, PostFilterHandle, Preemption, Severity};
 pub use image::Image;
+pub use json::JsonError;
 pub use node::Node;
 pub use node_info::{HostPort, NodeInfo};
 pub use object::Object;
+pub use path::{Field, Path};
 pub use plugin::*;
 pub use pod::{Condition, Container, Pod, Port};
+pub use queue::QueuedPod;
 pub use resources::{ContainerResources, PodResources, Quantity, ResourceList, Resources};
 pub use selector::{Labels, Operator, Requirement, Selector};
 pub use sign::SignFragment;
 pub use status::{Code, Result, Status};
+pub use store::{Item, Store};
 pub use symbol::Symbol;
 pub use taint::{Taint, Toleration};
+pub use value::Value;
 
 /// What [`register!`] expands to. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::guest::Guest;
-    pub use crate::points::{Detect, NotImplemented, Points};
+    pub use crate::points::{Detect, Hooks, NotImplemented, Points};
 }

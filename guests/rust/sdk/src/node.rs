@@ -8,7 +8,7 @@ use crate::codec::Decoder;
 use crate::testing::NodeData;
 use crate::{Labels, Object, Resources, Taint};
 
-/// The commonly needed fields of a node. [`Node::proto`] has all of them.
+/// The commonly needed fields of a node. A [`Path`](crate::Path) reads any other from [`Node::object`].
 #[derive(Debug)]
 pub struct Node {
     object: Object,
@@ -35,6 +35,11 @@ impl Node {
             taints: OnceCell::new(),
             capacity: OnceCell::new(),
         }
+    }
+
+    /// Returns the node as an object of any kind.
+    pub fn object(&self) -> &Object {
+        &self.object
     }
 
     /// Returns the whole node as a protobuf `v1.Node`.
@@ -86,7 +91,7 @@ impl Node {
 impl From<NodeData> for Node {
     fn from(data: NodeData) -> Node {
         Node {
-            object: data.proto.into(),
+            object: Object::for_test(data.proto, &data.json),
             name: data.name,
             uid: data.uid,
             unschedulable: data.unschedulable,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::abi::{Request, info_part};
 use crate::codec::{Decode, Decoder, decode_fields};
 use crate::image::ImageTable;
-use crate::testing::NodeInfoData;
+use crate::testing::{NodeInfoData, PodData};
 use crate::{Image, Node, Pod, Resources, Symbol, host};
 
 /// A node and what the scheduler knows about it.
@@ -18,6 +18,7 @@ pub struct NodeInfo {
     pods: OnceCell<Vec<Rc<Pod>>>,
     /// The pods before the latest change. Those that stay keep the parts that they have fetched.
     former_pods: RefCell<Vec<Rc<Pod>>>,
+    nominated_pods: OnceCell<Vec<Rc<Pod>>>,
     /// As requested, and with defaults for zero.
     requested: OnceCell<(Resources, Resources)>,
     allocatable: OnceCell<Resources>,
@@ -54,6 +55,7 @@ impl NodeInfo {
         take(&mut self.allocatable, parts & info_part::ALLOCATABLE);
         take(&mut self.used_ports, parts & info_part::USED_PORTS);
         take(&mut self.images, parts & info_part::IMAGES);
+        take(&mut self.nominated_pods, parts & info_part::NOMINATED_PODS);
         if let Some(pods) = take(&mut self.pods, parts & info_part::PODS) {
             self.former_pods = pods.into();
         }
@@ -88,6 +90,13 @@ impl NodeInfo {
             known.cloned().unwrap_or_else(|| Rc::new(Pod::new(id)))
         };
         (0..count).map(read_pod).collect()
+    }
+
+    /// Returns the pending pods that were nominated to the node when the cycle began. The plugin must
+    /// have called [`Handle::watch_nominations`](crate::Handle::watch_nominations).
+    pub fn nominated_pods(&self) -> impl ExactSizeIterator<Item = &Pod> + Clone {
+        let read = |d: &mut Decoder| (0..d.count()).map(|_| Rc::new(Pod::new(d.uint()))).collect();
+        self.part(&self.nominated_pods, info_part::NOMINATED_PODS, read).iter().map(Rc::as_ref)
     }
 
     /// Returns the sum of the pods' requests.
@@ -127,12 +136,14 @@ impl NodeInfo {
 
 impl From<NodeInfoData> for NodeInfo {
     fn from(data: NodeInfoData) -> NodeInfo {
+        let make_pods = |pods: Vec<PodData>| pods.into_iter().map(|pod| Rc::new(pod.into())).collect::<Vec<_>>();
         NodeInfo {
             slot: 0,
             allocatable: data.node.allocatable.clone().into(),
             node: Node::from(data.node).into(),
             pod_count: data.pods.len().into(),
-            pods: data.pods.into_iter().map(|pod| Rc::new(pod.into())).collect::<Vec<_>>().into(),
+            pods: make_pods(data.pods).into(),
+            nominated_pods: make_pods(data.nominated_pods).into(),
             former_pods: RefCell::default(),
             requested: (data.requested, data.non_zero_requested).into(),
             used_ports: data.used_ports.into(),

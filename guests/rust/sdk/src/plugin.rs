@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::{ClusterEvent, Handle, NodeInfo, Nodes, Pod, PostFilterHandle, Result, SignFragment, Status};
+use crate::{
+    ClusterEvent, Handle, Item, NodeInfo, Nodes, Pod, PostFilterHandle, QueuedPod, Result, SignFragment, Status, Store,
+};
 
 /// A scheduler plugin. It takes part in each extension point whose trait it also implements.
 ///
@@ -47,6 +49,65 @@ pub enum ExtensionPoint {
     PreBind,
     Bind,
     PostBind,
+    QueueSort,
+    Periodic,
+}
+
+/// Orders the scheduling queue, in the place of PrioritySort.
+pub trait QueueSort: Plugin {
+    /// Reports whether `a` comes before `b`. It runs under the queue's lock, some twenty times for each
+    /// pod of a long queue. What it has read of a pod mostly stays in the guest.
+    fn less(&self, handle: &dyn Handle, a: &QueuedPod, b: &QueuedPod) -> bool;
+}
+
+/// Is called even when no pod comes.
+pub trait Periodic: Plugin {
+    /// Returns the pause between two ticks, which is taken as at least 10 ms. It is called once, after [`Plugin::new`].
+    fn period(&self) -> Duration;
+
+    /// Does the periodic work. It cannot read the snapshot.
+    fn tick(&self, handle: &dyn Handle);
+}
+
+/// Learns of each change to the plugin's [`Store`]s, for example to keep an index.
+///
+/// ```
+/// # use schedbench_sdk::*;
+/// # use std::cell::Cell;
+/// struct Backlog {
+///     pending: Store,
+///     milli_cpu: Cell<i64>,
+/// }
+/// # impl Plugin for Backlog {
+/// #     type State = ();
+/// #     fn new(handle: &dyn Handle, _: &str) -> Result<Self> {
+/// #         Ok(Backlog { pending: Store::watch_pending_pods(handle), milli_cpu: Cell::new(0) })
+/// #     }
+/// # }
+///
+/// impl OnChange for Backlog {
+///     fn on_change(&self, _: &dyn Handle, store: &Store, old: Option<&Item>, new: Option<&Item>) {
+///         let milli_cpu = |item: Option<&Item>| item.and_then(Item::pod).map_or(0, |pod| pod.requests().milli_cpu);
+///         if *store == self.pending {
+///             self.milli_cpu.set(self.milli_cpu.get() - milli_cpu(old) + milli_cpu(new));
+///         }
+///     }
+/// }
+///
+/// let scheduler = testing::Scheduler::default();
+/// let backlog = Backlog::new(&scheduler, "").unwrap();
+/// for (name, milli_cpu) in [("a", 100), ("b", 20), ("b", 3)] {
+///     let requests = Resources { milli_cpu, ..Default::default() };
+///     scheduler.put(&backlog, &backlog.pending, testing::PodData { name: name.into(), requests, ..Default::default() });
+/// }
+/// scheduler.delete(&backlog, &backlog.pending, "", "a");
+/// assert_eq!(backlog.milli_cpu.get(), 3);
+/// ```
+pub trait OnChange: Plugin {
+    /// Runs just after `store` has changed. `old` is `None` for a new object, as it is for all at the start,
+    /// and `new` for one that is gone. Changes to one object that come close together can arrive as one, even
+    /// a deletion and a new object of the same name. It cannot read the snapshot.
+    fn on_change(&self, handle: &dyn Handle, store: &Store, old: Option<&Item>, new: Option<&Item>);
 }
 
 /// Can keep a pod out of the scheduling queue.

@@ -11,7 +11,7 @@ use crate::{
     Labels, Node, NodeAffinity, Object, PodAffinity, PodResources, Resources, SpreadConstraint, Symbol, Toleration,
 };
 
-/// The commonly needed fields of a pod. [`Pod::proto`] has all of them.
+/// The commonly needed fields of a pod. A [`Path`](crate::Path) reads any other from [`Pod::object`].
 #[derive(Debug)]
 pub struct Pod {
     pub(crate) object: Object,
@@ -129,6 +129,11 @@ impl Pod {
 
     fn all_containers(&self) -> &Containers {
         self.object.part::<Box<_>>(&self.parts.containers, part::CONTAINERS)
+    }
+
+    /// Returns the pod as an object of any kind.
+    pub fn object(&self) -> &Object {
+        &self.object
     }
 
     /// Returns the whole pod as a protobuf `v1.Pod`.
@@ -321,6 +326,6 @@ impl From<PodData> for Pod {
             conditions: data.conditions.into(),
             gates: data.scheduling_gates.into(),
         };
-        Pod { object: data.proto.into(), parts }
+        Pod { object: Object::for_test(data.proto, &data.json), parts }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::time::Duration;
 
 use crate::abi::op;
 use crate::codec::{Decoder, Encoder};
@@ -47,6 +48,10 @@ macro_rules! points {
     ($($constant:ident: $name:ident, $trait:ident, [$($op:ident),+], $serve:ident;)+) => {
         pub trait NotImplemented<P: Plugin> {
             const EVENTS: Option<ListEvents<P>> = None;
+            const LESS: Option<Less<P>> = None;
+            const PERIOD: Option<Period<P>> = None;
+            const TICK: Option<Tick<P>> = None;
+            const ON_CHANGE: Option<Changed<P>> = None;
             $(const $constant: Option<Point<P>> = None;)+
         }
 
@@ -60,8 +65,15 @@ macro_rules! points {
         #[macro_export]
         macro_rules! __points {
             ($plugin:ty) => {{
-                use $crate::__private::{Detect, NotImplemented as _, Points};
-                Points::new(&[$(Detect::<$plugin>::$constant),+], Detect::<$plugin>::EVENTS)
+                use $crate::__private::{Detect, Hooks, NotImplemented as _, Points};
+                let hooks = Hooks {
+                    events: Detect::<$plugin>::EVENTS,
+                    less: Detect::<$plugin>::LESS,
+                    period: Detect::<$plugin>::PERIOD,
+                    tick: Detect::<$plugin>::TICK,
+                    on_change: Detect::<$plugin>::ON_CHANGE,
+                };
+                Points::new(&[$(Detect::<$plugin>::$constant),+], hooks)
             }};
         }
     };
@@ -87,6 +99,19 @@ points! {
 }
 
 type ListEvents<P> = fn(&P) -> Vec<ClusterEvent<P>>;
+type Less<P> = fn(&P, &dyn Handle, &mut Decoder) -> bool;
+type Period<P> = fn(&P) -> Duration;
+type Tick<P> = fn(&P, &dyn Handle);
+type Changed<P> = fn(&P, &dyn Handle, &Store, Option<&Item>, Option<&Item>);
+
+/// The methods that are about no one pod, and so need no [`Call`]. Each is `Some` if the plugin implements it.
+pub struct Hooks<P> {
+    pub events: Option<ListEvents<P>>,
+    pub less: Option<Less<P>>,
+    pub period: Option<Period<P>>,
+    pub tick: Option<Tick<P>>,
+    pub on_change: Option<Changed<P>>,
+}
 
 impl<P: Plugin> NotImplemented<P> for Detect<P> {}
 
@@ -94,16 +119,29 @@ impl<P: EnqueueExtensions> Detect<P> {
     pub const EVENTS: Option<ListEvents<P>> = Some(P::events_to_register);
 }
 
+impl<P: QueueSort> Detect<P> {
+    pub const LESS: Option<Less<P>> = Some(queue::less);
+}
+
+impl<P: Periodic> Detect<P> {
+    pub const PERIOD: Option<Period<P>> = Some(P::period);
+    pub const TICK: Option<Tick<P>> = Some(P::tick);
+}
+
+impl<P: OnChange> Detect<P> {
+    pub const ON_CHANGE: Option<Changed<P>> = Some(P::on_change);
+}
+
 /// The extension points that a plugin implements.
 pub struct Points<P: Plugin> {
     points: &'static [Option<Point<P>>],
-    events: Option<ListEvents<P>>,
+    pub(crate) hooks: Hooks<P>,
     /// The function that serves each call.
     by_op: [Option<Serve<P>>; op::COUNT],
 }
 
 impl<P: Plugin> Points<P> {
-    pub const fn new(points: &'static [Option<Point<P>>], events: Option<ListEvents<P>>) -> Self {
+    pub const fn new(points: &'static [Option<Point<P>>], hooks: Hooks<P>) -> Self {
         let (mut by_op, mut i) = ([None; op::COUNT], 0);
         while i < points.len() {
             if let Some(point) = &points[i] {
@@ -113,7 +151,7 @@ impl<P: Plugin> Points<P> {
             }
             i += 1;
         }
-        Points { points, events, by_op }
+        Points { points, hooks, by_op }
     }
 
     pub(crate) fn serve(&self, op: u32) -> Option<Serve<P>> {
@@ -122,11 +160,17 @@ impl<P: Plugin> Points<P> {
 
     /// Returns the calls that the plugin takes, one bit for each.
     pub(crate) fn ops(&self, plugin: &P) -> u64 {
-        self.points.iter().flatten().filter(|point| plugin.is_enabled(point.name)).map(|point| point.ops).sum()
+        let enabled = self.points.iter().flatten().filter(|point| plugin.is_enabled(point.name));
+        let sorts = self.hooks.less.is_some() && plugin.is_enabled(ExtensionPoint::QueueSort);
+        enabled.map(|point| point.ops).sum::<u64>() | (u64::from(sorts) << op::LESS)
+    }
+
+    pub(crate) fn period(&self, plugin: &P) -> Option<Duration> {
+        self.hooks.period.filter(|_| plugin.is_enabled(ExtensionPoint::Periodic)).map(|period| period(plugin))
     }
 
     pub(crate) fn events(&self, plugin: &P) -> Vec<ClusterEvent<P>> {
-        let list = self.events.filter(|_| plugin.is_enabled(ExtensionPoint::EnqueueExtensions));
+        let list = self.hooks.events.filter(|_| plugin.is_enabled(ExtensionPoint::EnqueueExtensions));
         list.map_or_else(Vec::new, |list| list(plugin))
     }
 }

@@ -48,6 +48,12 @@ impl Labels {
 
 impl<const N: usize> From<[(&str, &str); N]> for Labels {
     fn from(labels: [(&str, &str); N]) -> Labels {
+        labels.into_iter().collect()
+    }
+}
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(labels: I) -> Labels {
         Labels(labels.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
     }
 }

@@ -15,6 +15,7 @@
 //! The structs here gain fields as the SDK does, so fill them with `..Default::default()`.
 
 use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
@@ -52,6 +53,9 @@ pub struct PodData {
     pub scheduling_gates: Vec<String>,
     pub conditions: Vec<Condition>,
     pub proto: Vec<u8>,
+    /// What a [`Path`] reads, and so do methods such as [`Pod::volumes`] that have no field here. The other
+    /// fields do not appear in it.
+    pub json: String,
 }
 
 /// What a test makes a [`Node`] of.
@@ -67,6 +71,8 @@ pub struct NodeData {
     pub capacity: Resources,
     pub allocatable: Resources,
     pub proto: Vec<u8>,
+    /// What a [`Path`] reads. The other fields do not appear in it.
+    pub json: String,
 }
 
 /// What a test makes a [`NodeInfo`] of. What is allocatable comes from the node.
@@ -75,6 +81,7 @@ pub struct NodeData {
 pub struct NodeInfoData {
     pub node: NodeData,
     pub pods: Vec<PodData>,
+    pub nominated_pods: Vec<PodData>,
     pub requested: Resources,
     pub non_zero_requested: Resources,
     pub used_ports: Vec<HostPort>,
@@ -84,7 +91,8 @@ pub struct NodeInfoData {
 /// A [`Handle`] that answers from its fields, and records what the plugin does.
 ///
 /// It runs no plugins. To test [`PostFilter`], give [`Scheduler::filter`] and [`Scheduler::score`]
-/// the profile's answers.
+/// the profile's answers. Its preemption knows no priorities or budgets: a candidate that passes the
+/// filter loses all the pods that were offered, and the first choice with the highest score wins.
 #[derive(Debug, Default)]
 pub struct Scheduler {
     /// The feature gates that are on.
@@ -107,6 +115,10 @@ pub struct Scheduler {
     pub time: Cell<Duration>,
     /// What the plugin has done, in order.
     pub records: RefCell<Vec<Record>>,
+    /// The names of the pods that the plugin has activated, in order.
+    pub activated: RefCell<Vec<String>>,
+    /// The names of the pods that the plugin has had evicted, in order.
+    pub evicted: RefCell<Vec<String>>,
 }
 
 /// Something that a plugin did through its [`Scheduler`].
@@ -120,6 +132,20 @@ pub enum Record {
 }
 
 impl Scheduler {
+    /// Adds or replaces an item in one of a plugin's stores, and tells the plugin.
+    pub fn put(&self, plugin: &impl OnChange, store: &Store, item: impl Into<Item>) {
+        store.put_and_notify(item.into(), &|store, old, new| plugin.on_change(self, store, old, new));
+    }
+
+    /// Removes an item from one of a plugin's stores if it is there, and tells the plugin.
+    pub fn delete(&self, plugin: &impl OnChange, store: &Store, namespace: &str, name: &str) {
+        store.delete_and_notify(namespace, name, &|store, old, new| plugin.on_change(self, store, old, new));
+    }
+
+    fn makes_room(&self, candidate: &Candidate) -> bool {
+        !candidate.without.is_empty() && self.run_filter_plugins(candidate).is_ok()
+    }
+
     /// Takes a pod off the waiting list, and reports whether it was there.
     fn release(&self, uid: &str, record: Record) -> bool {
         let mut waiting = self.waiting.borrow_mut();
@@ -178,6 +204,10 @@ impl Handle for Scheduler {
         self.device_classes.contains(&resource)
     }
 
+    fn activate(&self, pods: &[&Pod]) {
+        self.activated.borrow_mut().extend(pods.iter().map(|pod| pod.name().to_owned()));
+    }
+
     fn now(&self) -> SystemTime {
         SystemTime::UNIX_EPOCH + self.time.get()
     }
@@ -198,5 +228,51 @@ impl PostFilterHandle for Scheduler {
 
     fn run_score_plugins(&self, candidates: &[Candidate]) -> Result<Vec<i64>> {
         Ok(candidates.iter().map(|candidate| self.score.map_or(0, |score| score(candidate))).collect())
+    }
+
+    fn find_victims<'a>(&self, evictable: &[Candidate<'a>], enough: Option<usize>) -> Result<Vec<Preemption<'a>>> {
+        let found = evictable.iter().filter(|candidate| self.makes_room(candidate));
+        Ok(found.take(enough.map_or(usize::MAX, |enough| enough.max(1))).cloned().map(Preemption::from).collect())
+    }
+
+    fn preempt(&self, choices: &[Preemption], nomination: &mut Nomination) -> Result {
+        let helpful = choices.iter().filter(|choice| self.makes_room(&choice.candidate));
+        let Some(Preemption { candidate, .. }) = helpful.min_by_key(|choice| Reverse(choice.score)) else {
+            *nomination = Nomination::Clear;
+            return Err(Status::unschedulable("no choice makes room for the pod"));
+        };
+        self.evicted.borrow_mut().extend(candidate.without.iter().map(|pod| pod.name().to_owned()));
+        *nomination = Nomination::Node(candidate.node.node().name().to_owned());
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_choice_that_passes_the_filter_is_evicted() {
+        let nodes = ["a", "b", "full"].map(|name| {
+            let pods = vec![PodData { name: format!("on-{name}"), ..Default::default() }];
+            let node = NodeData { name: name.into(), ..Default::default() };
+            NodeInfo::from(NodeInfoData { node, pods, ..Default::default() })
+        });
+        let filter = |candidate: &Candidate| match candidate.node.node().name() {
+            "full" => Err(Status::unschedulable("full")),
+            _ => Ok(()),
+        };
+        let scheduler = Scheduler { filter: Some(filter), ..Default::default() };
+        let evictable = nodes.each_ref().map(|node| Candidate { node, without: node.pods().collect() });
+        let mut choices = scheduler.find_victims(&evictable, None).unwrap();
+        assert_eq!(choices.len(), 2);
+        choices[1].score = 1;
+
+        let mut nomination = Nomination::Keep;
+        assert_eq!(scheduler.preempt(&choices, &mut nomination), Ok(()));
+        assert_eq!(nomination, Nomination::Node("b".into()));
+        assert!(scheduler.preempt(&[evictable[2].clone().into()], &mut nomination).is_err());
+        assert_eq!(nomination, Nomination::Clear);
+        assert_eq!(scheduler.evicted.take(), ["on-b"]);
     }
 }

@@ -1,10 +1,20 @@
 //! The port of guests/abi/testdata/echo, which must give the replies in guests/abi/testdata/calls.json.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use schedbench_sdk::*;
 
-struct Echo;
+struct Echo {
+    widgets: Store,
+    pending: Store,
+    /// The changes to the widgets so far.
+    changes: RefCell<Vec<String>>,
+}
+
+static SIZE: Path<i64> = Path::new(&["spec", "size"], |size| size.as_i64().unwrap());
+static SPEC: Path<Value> = Path::new(&["spec"], Value::clone);
+static JSON: Field<String> = Field::new(Object::json);
 
 register!(Echo);
 
@@ -24,13 +34,76 @@ impl Plugin for Echo {
             return Err(Status::error(config.to_owned()));
         }
         handle.watch_selectors();
-        Ok(Echo)
+        handle.watch_nominations();
+        handle.enable_preemption();
+        let widgets = Store::watch(handle, "widgets.v1.example.com");
+        Ok(Echo { widgets, pending: Store::watch_pending_pods(handle), changes: RefCell::default() })
     }
+}
+
+impl OnChange for Echo {
+    fn on_change(&self, _: &dyn Handle, store: &Store, old: Option<&Item>, new: Option<&Item>) {
+        let size = |item: Option<&Item>| item.map_or(0, |item| *SIZE.of(item.object()));
+        if *store == self.widgets {
+            self.changes.borrow_mut().push(format!("{}>{}", size(old), size(new)));
+        }
+    }
+}
+
+impl Periodic for Echo {
+    fn period(&self) -> Duration {
+        Duration::from_secs(1)
+    }
+
+    fn tick(&self, handle: &dyn Handle) {
+        handle.activate(&[self.pending.all(None)[0].pod().unwrap()]);
+    }
+}
+
+impl QueueSort for Echo {
+    /// Logs both entries.
+    fn less(&self, handle: &dyn Handle, a: &QueuedPod, b: &QueuedPod) -> bool {
+        let describe = |&QueuedPod { pod, is_group, priority, attempts, queued_at, first_queued_at }| {
+            format!("{} {is_group} {priority} {attempts} {queued_at} {}", pod.name(), first_queued_at.unwrap_or(0))
+        };
+        handle.log(Severity::Error, &describe(a), &[("b", &describe(b))]);
+        a.priority > b.priority
+    }
+}
+
+impl Echo {
+    /// Reads a pod's fields by their paths, and the widgets.
+    #[rustfmt::skip]
+    fn fields(&self, p: &Pod) -> Result {
+        let (owner, volume) = (&p.owners()[0], &p.volumes()[0]);
+        let selector = Selector { requirements: vec![Requirement::new("app", Operator::In, &["web"])] };
+        let widget = &self.widgets.list(Some("ns"), &selector)[0];
+        let spec = SPEC.of(widget.object());
+        say!(
+            owner.api_version, owner.kind, owner.name, owner.uid, owner.controller,
+            volume.name, volume.kind, volume.claim_name.as_ref().unwrap(), p.phase(), p.start_time().unwrap(),
+            self.changes.borrow().join(" "), self.widgets.all(None).len(), self.widgets.get("ns", "x").is_none(),
+            widget.name(), widget.creation_time().unwrap(), spec["none"] == Value::Null, spec["share"].as_f64().unwrap(),
+            JSON.of(widget.object())
+        )
+    }
+}
+
+/// Offers each node's pods, and scores what is found.
+fn preempt(handle: &dyn PostFilterHandle, nodes: &[NodeStatus], nomination: &mut Nomination) -> Result {
+    let evictable: Vec<_> =
+        nodes.iter().map(|unfit| Candidate { node: unfit.node, without: unfit.node.pods().collect() }).collect();
+    let mut choices = handle.find_victims(&evictable, Some(1))?;
+    for choice in &mut choices {
+        choice.score = -(choice.budget_violations as i64);
+    }
+    handle.preempt(&choices, nomination)
 }
 
 impl EnqueueExtensions for Echo {
     fn events_to_register(&self) -> Vec<ClusterEvent<Self>> {
         let hint: Hint<Self> = |_, _, _, change| match (&change.old, &change.new) {
+            (Some(old), None) => Ok(QueueingHint::queue_if(*SIZE.of(old.object()) == 3)),
             (None, Some(EventObject::Other(object))) => Ok(QueueingHint::queue_if(object.proto() == b"\x0a\x00")),
             _ => Err(Status::error([change.old_pod().unwrap().name(), change.new_node().unwrap().name()].join(" "))),
         };
@@ -51,6 +124,9 @@ impl PreEnqueue for Echo {
     fn pre_enqueue(&self, handle: &dyn Handle, p: &Pod) -> Result {
         if p.name() == "s" {
             return placement(handle, p);
+        }
+        if p.name() == "q" {
+            return self.fields(p);
         }
         let (t, r, c) = (&p.tolerations()[0], p.requests(), &p.conditions()[0]);
         let (init, container) = (&p.init_containers()[0], &p.containers()[0]);
@@ -127,6 +203,9 @@ impl PreFilterExtensions for Echo {
     }
 
     fn remove_pod(&self, _: &dyn Handle, state: &mut i32, _: &Pod, removed: &Pod, info: &NodeInfo) -> Result {
+        if removed.name() == "s" {
+            return say!(info.nominated_pods().map(Pod::name).collect::<String>());
+        }
         *state -= 1;
         say!(state, removed.name(), info.node().name())
     }
@@ -143,10 +222,13 @@ impl PostFilter for Echo {
         &self,
         handle: &dyn PostFilterHandle,
         _: &i32,
-        _: &Pod,
+        pod: &Pod,
         nodes: &[NodeStatus],
         nomination: &mut Nomination,
     ) -> Result {
+        if pod.name() == "s" {
+            return preempt(handle, nodes, nomination);
+        }
         let node = nodes[0].node;
         let candidates = [Candidate { node, without: node.pods().collect() }];
         let filtered = handle.run_filter_plugins(&candidates[0]).unwrap_err();

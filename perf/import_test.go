@@ -9,10 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
@@ -36,16 +38,33 @@ func must[T any](value T, err error) T {
 
 // dumpOfAFullCluster fills an API server, and prints its objects as kubectl does.
 // The six nodes are full but for half a core, and a pod of the kind db is on each. Three pods are terminating.
+// The pods of web have a Service, a ReplicaSet and zonal volumes. The claim of db is missing.
 func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 	testcluster.PrepareTest(t)
 	framework.StartEtcd(klog.Background(), t, true)
 	server := apiservertesting.StartTestServerOrDie(t, nil, []string{"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"}, framework.SharedEtcd())
 	defer server.TearDownFn()
 	ctx := t.Context()
-	api := kubernetes.NewForConfigOrDie(server.ClientConfig).CoreV1()
+	client := kubernetes.NewForConfigOrDie(server.ClientConfig)
+	api := client.CoreV1()
 	create := metav1.CreateOptions{}
 
 	must(api.Namespaces().Create(ctx, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}, create))
+	ofWeb := map[string]string{"app": "web"}
+	must(api.Services("shop").Create(ctx, &v1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: v1.ServiceSpec{Selector: ofWeb, Ports: []v1.ServicePort{{Port: 80}}}}, create))
+	web := must(client.AppsV1().ReplicaSets("shop").Create(ctx, &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: appsv1.ReplicaSetSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: ofWeb},
+		Template: v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: ofWeb}, Spec: v1.PodSpec{Containers: []v1.Container{{Name: "web", Image: "web", Args: []string{"SECRET"}}}}},
+	}}, create))
+	addClaim := func(name, zone string) {
+		modes := []v1.PersistentVolumeAccessMode{v1.ReadWriteOncePod}
+		size := v1.ResourceList{"storage": resource.MustParse("1Gi")}
+		must(api.PersistentVolumes().Create(ctx, &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelTopologyZone: zone}},
+			Spec: v1.PersistentVolumeSpec{AccessModes: modes, Capacity: size,
+				PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{Driver: "disk.example", VolumeHandle: "SECRET"}}}}, create))
+		must(api.PersistentVolumeClaims("shop").Create(ctx, &v1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec: v1.PersistentVolumeClaimSpec{AccessModes: modes, Resources: v1.VolumeResourceRequirements{Requests: size}, VolumeName: name}}, create))
+	}
 	addPod := func(namespace, app, node, cpu string) {
 		pod := &v1.Pod{
 			ObjectMeta: metav1.ObjectMeta{GenerateName: app + "-", Labels: map[string]string{"app": app, "revision": "1"}},
@@ -57,11 +76,17 @@ func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 			pod.Spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{
 				TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}, MatchLabelKeys: []string{"revision"}}}}}
 		}
+		if app == "web" {
+			pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(web, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
+			pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: node}}}}
+		}
 		must(api.Pods(namespace).Create(ctx, pod, create))
 	}
 	for i := range 6 {
 		name := fmt.Sprint("worker-", i)
-		must(api.Nodes().Create(ctx, &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
+		zone := fmt.Sprint("zone-", i%2)
+		addClaim(name, zone)
+		must(api.Nodes().Create(ctx, &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name, v1.LabelTopologyZone: zone}},
 			Status: v1.NodeStatus{Capacity: v1.ResourceList{"cpu": resource.MustParse("4"), "pods": resource.MustParse("110")}}}, create))
 		addPod("shop", "db", name, "2")
 		addPod("shop", "web", name, "1")
@@ -77,8 +102,12 @@ func dumpOfAFullCluster(t *testing.T) *bytes.Buffer {
 	addPod("shop", "huge", "", "64")
 
 	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-	for _, kind := range []string{"nodes", "pods", "namespaces", "services"} {
-		list.Items = append(list.Items, must(dynamic.NewForConfigOrDie(server.ClientConfig).Resource(v1.SchemeGroupVersion.WithResource(kind)).List(ctx, metav1.ListOptions{})).Items...)
+	resources := []schema.GroupVersionResource{appsv1.SchemeGroupVersion.WithResource("replicasets")}
+	for _, name := range []string{"nodes", "pods", "namespaces", "services", "persistentvolumes", "persistentvolumeclaims"} {
+		resources = append(resources, v1.SchemeGroupVersion.WithResource(name))
+	}
+	for _, r := range resources {
+		list.Items = append(list.Items, must(dynamic.NewForConfigOrDie(server.ClientConfig).Resource(r).List(ctx, metav1.ListOptions{})).Items...)
 	}
 	return bytes.NewBuffer(must(yaml.Marshal(list)))
 }
@@ -91,7 +120,11 @@ func TestADumpedClusterIsMeasuredInEveryTier(t *testing.T) {
 	if !t.Run("dump", func(t *testing.T) { dump = dumpOfAFullCluster(t) }) {
 		return
 	}
-	w := must(harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"-"}, Stdin: dump, Out: dir}))
+	dump.WriteString("---\n{apiVersion: queues.example/v1, kind: Gang, metadata: {namespace: shop, name: web}, spec: {url: SECRET}, status: {phase: Running}}\n")
+	w := must(harness.Import(t.Context(), harness.ImportOptions{Paths: []string{"-"}, Stdin: dump, Out: dir, KeepKinds: []string{"gangs"}}))
+	if got := fmt.Sprint(w.Others); got != "[CustomResourceDefinition: 1 Gang: 1 PersistentVolume: 6 PersistentVolumeClaim: 6 ReplicaSet: 1 Service: 2]" {
+		t.Errorf("the other objects are %s", got)
+	}
 	if w.Nodes != 6 || w.RunningPods != 18 || w.PendingPods != 2 || bytes.Contains(must(os.ReadFile(filepath.Join(dir, "cluster.json"))), []byte("SECRET")) {
 		t.Errorf("imported %+v, or a secret", w)
 	}

@@ -13,9 +13,13 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/schedbench/schedbench/internal/exit"
 )
@@ -64,10 +68,31 @@ func (p *planter) plant(v reflect.Value, field string) {
 	}
 }
 
+// otherKinds has an empty object of each further kind that is kept by default.
+func otherKinds() []runtime.Object {
+	objects := []runtime.Object{
+		&v1.PersistentVolumeClaim{}, &v1.PersistentVolume{}, &storagev1.StorageClass{}, &storagev1.CSINode{}, &storagev1.CSIDriver{},
+		&v1.Service{}, &appsv1.ReplicaSet{}, &appsv1.StatefulSet{}, &v1.ReplicationController{},
+	}
+	for _, o := range objects {
+		kinds, _, _ := scheme.Scheme.ObjectKinds(o)
+		o.GetObjectKind().SetGroupVersionKind(kinds[0])
+	}
+	return objects
+}
+
 // keptFields reads the table of docs/import.md.
 func keptFields(t *testing.T) (kept []string) {
 	prefixes := map[string][]string{
 		"Node": {"Node "}, "Pod": {"Pod "}, "Volume": {"Pod spec.volumes."}, "Container": {"Pod spec.containers.", "Pod spec.initContainers."},
+	}
+	for _, o := range otherKinds() {
+		kind := o.GetObjectKind().GroupVersionKind().Kind
+		prefixes[kind] = []string{kind + " "}
+		prefixes["Others"] = append(prefixes["Others"], kind+" ")
+		if slices.Contains([]string{"ReplicaSet", "StatefulSet", "ReplicationController"}, kind) {
+			prefixes["Controller"] = append(prefixes["Controller"], kind+" ")
+		}
 	}
 	_, section, _ := strings.Cut(read(t, filepath.Join(repository, "docs/import.md")), "## What is kept")
 	for _, row := range regexp.MustCompile(`(?m)^\| (\w+) \| (.*)`).FindAllStringSubmatch(section, -1) {
@@ -124,6 +149,12 @@ func TestOnlyTheDocumentedFieldsOfADumpGetOut(t *testing.T) {
 		}
 		objects = append(objects, pod)
 	}
+	for _, o := range otherKinds() {
+		kind := o.GetObjectKind().GroupVersionKind()
+		p.plant(reflect.ValueOf(o).Elem(), kind.Kind+" ")
+		o.GetObjectKind().SetGroupVersionKind(kind)
+		objects = append(objects, o.(metav1.Object))
+	}
 	dir := t.TempDir()
 	workload := filepath.Join(dir, "ours")
 	imported, _ := schedbench(t, exit.OK, "import", writeDump(t, objects...), "--out", workload, "--scheduler-name", v1.DefaultSchedulerName)
@@ -171,6 +202,7 @@ func TestANameInADumpStaysText(t *testing.T) {
 func TestImportRefusesWrongFlagsBeforeItReads(t *testing.T) {
 	for want, flag := range map[string]string{
 		"from 1 to 10000": "--nodes=10001", "--keep-annotation is empty": "--keep-annotation=", "--scheduler-name is empty": "--scheduler-name=",
+		"Secrets are never kept": "--keep-kind=secrets", "applies only to the kinds that --keep-kind names": "--keep-field=*",
 	} {
 		_, stderr := schedbench(t, exit.Usage, "import", "missing.json", "--out", t.TempDir(), flag)
 		contains(t, stderr, want)

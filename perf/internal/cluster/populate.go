@@ -20,10 +20,14 @@ import (
 // clients is how many requests are under way at once, as when scheduler_perf creates pods.
 const clients = 30
 
-// populate creates the namespaces, nodes and running pods, and waits until the scheduler has them.
+// populate creates the namespaces, nodes, other objects and running pods, and waits until the scheduler has them.
 func (d *direct) populate(c *cluster, tCtx ktesting.TContext) error {
 	api := tCtx.Client().CoreV1()
-	err := createAll(tCtx, "namespace", d.set.Namespaces, func(namespace *v1.Namespace) error {
+	others, err := newOthers(tCtx.RESTConfig())
+	if err != nil {
+		return err
+	}
+	err = createAll(tCtx, "namespace", d.set.Namespaces, func(namespace *v1.Namespace) error {
 		_, err := api.Namespaces().Create(tCtx, namespace, metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			_, err = api.Namespaces().Update(tCtx, namespace, metav1.UpdateOptions{})
@@ -36,6 +40,11 @@ func (d *direct) populate(c *cluster, tCtx ktesting.TContext) error {
 			return err
 		})
 	}
+	if err == nil {
+		err = others.create(tCtx, d.set.Others)
+	}
+	others.adopt(d.set.WarmupPods)
+	others.adopt(d.set.Pods)
 	terminating := slices.DeleteFunc(slices.Clone(d.set.WarmupPods), func(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil })
 	if err == nil {
 		err = createAll(tCtx, "pod", d.set.WarmupPods, func(pod *v1.Pod) error {
@@ -55,14 +64,16 @@ func (d *direct) populate(c *cluster, tCtx ktesting.TContext) error {
 	// They would weigh on the heap that is measured.
 	d.set.Nodes = nil
 	d.set.WarmupPods = nil
-	lister := c.arms.handle().SharedInformerFactory().Core().V1().Pods().Lister()
+	d.set.Others = nil
+	factory := c.arms.handle().SharedInformerFactory()
+	lister := factory.Core().V1().Pods().Lister()
 	return wait.PollUntilContextCancel(tCtx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
 		terminating = slices.DeleteFunc(terminating, func(pod *v1.Pod) bool {
 			seen, err := lister.Pods(pod.Namespace).Get(pod.Name)
 			return err == nil && seen.DeletionTimestamp != nil
 		})
 		cached, err := c.arms.scheduler.Cache.PodCount()
-		return len(terminating) == 0 && cached >= pods && c.arms.scheduler.Cache.NodeCount() >= nodes, err
+		return len(terminating) == 0 && cached >= pods && c.arms.scheduler.Cache.NodeCount() >= nodes && others.listedBy(factory), err
 	})
 }
 

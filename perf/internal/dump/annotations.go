@@ -1,21 +1,22 @@
 package dump
 
 import (
-	"errors"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
 var (
-	// alwaysKept are about scheduling, and the API server refuses any value but their proper one.
-	alwaysKept = []string{v1.PodDeletionCost, v1.PreferAvoidPodsAnnotationKey, v1.TaintsAnnotationKey, v1.TolerationsAnnotationKey}
+	// alwaysKept are about scheduling, and Kubernetes itself reads their values.
+	alwaysKept = []string{
+		v1.PodDeletionCost, v1.PreferAvoidPodsAnnotationKey, v1.TaintsAnnotationKey, v1.TolerationsAnnotationKey,
+		v1.BetaStorageClassAnnotation, volume.AnnBindCompleted,
+	}
 	// neverKept are checked by the API server against fields that are dropped.
 	neverKept = []string{
 		v1.MirrorPodAnnotationKey, v1.SeccompPodAnnotationKey,
@@ -26,30 +27,16 @@ var (
 // Annotations says which annotations keep their values. Tools put passwords into
 // annotations in any form, so all others keep only their key and their size.
 // The zero value keeps only [alwaysKept].
-type Annotations struct{ patterns []pattern }
+type Annotations struct{ patterns patterns }
 
-type pattern struct {
-	text string
-	*regexp.Regexp
-}
-
-// KeepAnnotations keeps the keys that match one of the patterns too. In a pattern, * stands for any text.
-func KeepAnnotations(patterns []string) (a Annotations, err error) {
-	for _, text := range patterns {
-		if text == "" {
-			return a, errors.New("--keep-annotation is empty; give a key, or a pattern such as 'example.com/*'")
-		}
-		compiled, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$")
-		if err != nil {
-			return a, fmt.Errorf("--keep-annotation: %w", err)
-		}
-		a.patterns = append(a.patterns, pattern{text, compiled})
-	}
-	return a, nil
+// keepAnnotations keeps the keys that match one of the patterns too.
+func keepAnnotations(texts []string) (Annotations, error) {
+	compiled, err := compilePatterns("--keep-annotation", "a key, or a pattern such as 'example.com/*'", texts)
+	return Annotations{compiled}, err
 }
 
 func (a Annotations) keeps(key string) bool {
-	return slices.Contains(alwaysKept, key) || slices.ContainsFunc(a.patterns, func(p pattern) bool { return p.MatchString(key) })
+	return slices.Contains(alwaysKept, key) || a.patterns.match(key)
 }
 
 // apply changes annotations to what stays of them, and returns them.
@@ -63,6 +50,19 @@ func (a Annotations) apply(annotations map[string]string) map[string]string {
 		}
 	}
 	return annotations
+}
+
+// applyToJSON is [Annotations.apply] for the annotations of an object within another. A value that is no text becomes empty.
+func (a Annotations) applyToJSON(members map[string]any) map[string]any {
+	annotations := map[string]string{}
+	for key, value := range members {
+		annotations[key], _ = value.(string)
+	}
+	kept := map[string]any{}
+	for key, value := range a.apply(annotations) {
+		kept[key] = value
+	}
+	return kept
 }
 
 // blanks is as long as the API server lets an object's annotations be. All blanked values share its memory.
@@ -86,13 +86,5 @@ func (a Annotations) survey(c *imported.Cluster) (blanked []imported.Omission, n
 			blanked = append(blanked, imported.Omission{What: key, Count: count[key]})
 		}
 	}
-	for _, p := range a.patterns {
-		kept := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !p.MatchString(key) })
-		if len(kept) == 0 {
-			notes = append(notes, fmt.Sprintf("--keep-annotation %s matches no key", p.text))
-		} else {
-			notes = append(notes, fmt.Sprintf("--keep-annotation %s keeps the values of %s", p.text, strings.Join(kept, ", ")))
-		}
-	}
-	return blanked, notes
+	return blanked, a.patterns.notes("--keep-annotation", "key", keys)
 }

@@ -8,10 +8,16 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
 const howToDump = "`kubectl get nodes,pods,namespaces -A -o yaml`"
@@ -79,18 +85,22 @@ type untyped struct {
 	text jsontext.Value
 }
 
-// object is what is kept of one object. At most one of the pointers is set.
+// object is what is kept of one object. At most one of node, namespace, priorityClass, pod, other and definition is set.
 type object struct {
+	kind          schema.GroupKind
 	node          *v1.Node
 	namespace     *v1.Namespace
 	priorityClass *schedulingv1.PriorityClass
 	pod           *pod
-	// otherKind is set for an object of any other kind.
-	otherKind string
+	// other is of another kind that is always kept.
+	other      imported.Object
+	definition *apiextensionsv1.CustomResourceDefinition
+	// candidate is set if the user has named kinds, and this may be one.
+	candidate *candidate
 }
 
 // decoder decodes objects, and drops what is not kept of them.
-type decoder struct{ annotations Annotations }
+type decoder struct{ Keep }
 
 func (d decoder) decode(p piece) decoded {
 	result := decoded{file: p.file, last: p.last, unreadable: p.unreadable}
@@ -142,9 +152,35 @@ func (d decoder) appendEntries(entries []entry, values []jsontext.Value, depth i
 	return entries
 }
 
+// otherKinds decodes each kind that is always kept, beside namespaces, nodes and pods.
+var otherKinds = map[schema.GroupKind]func(jsontext.Value, Annotations) (imported.Object, error){
+	{Kind: "PersistentVolumeClaim"}:                    decodeAnd(keepClaim),
+	{Kind: "PersistentVolume"}:                         decodeAnd(keepPersistentVolume),
+	{Group: storagev1.GroupName, Kind: "StorageClass"}: decodeAnd(keepStorageClass),
+	{Group: storagev1.GroupName, Kind: "CSINode"}:      decodeAnd(keepCSINode),
+	{Group: storagev1.GroupName, Kind: "CSIDriver"}:    decodeAnd(keepCSIDriver),
+	{Kind: "Service"}:                                  decodeAnd(keepService),
+	{Kind: "ReplicationController"}:                    decodeAnd(keepReplicationController),
+	{Group: appsv1.GroupName, Kind: "ReplicaSet"}:      decodeAnd(keepReplicaSet),
+	{Group: appsv1.GroupName, Kind: "StatefulSet"}:     decodeAnd(keepStatefulSet),
+}
+
+func decodeAnd[T imported.Object](keep func(T, Annotations) T) func(jsontext.Value, Annotations) (imported.Object, error) {
+	return func(text jsontext.Value, annotations Annotations) (imported.Object, error) {
+		var whole T
+		if err := jsonv2.Unmarshal(text, &whole, asDumped); err != nil {
+			return nil, err
+		}
+		return keep(whole, annotations), nil
+	}
+}
+
+var errNoName = errors.New("it has no metadata.name")
+
 func (d decoder) object(text jsontext.Value, t typeMeta, name string) (o *object, err error) {
-	o = &object{}
-	switch kind := schema.FromAPIVersionAndKind(t.APIVersion, t.Kind).GroupKind().String(); kind {
+	kind := schema.FromAPIVersionAndKind(t.APIVersion, t.Kind)
+	o = &object{kind: kind.GroupKind()}
+	switch o.kind.String() {
 	case "Node":
 		if err = jsonv2.Unmarshal(text, &o.node, asDumped); err == nil {
 			o.node = keepNode(o.node, d.annotations)
@@ -154,6 +190,8 @@ func (d decoder) object(text jsontext.Value, t typeMeta, name string) (o *object
 			o.namespace = keepNamespace(o.namespace)
 		}
 	case "PriorityClass", "PriorityClass." + schedulingv1.GroupName:
+		o.candidate = d.candidate(text, schedulingv1.SchemeGroupVersion.WithKind(t.Kind), name)
+		o.kind.Group = schedulingv1.GroupName
 		err = jsonv2.Unmarshal(text, &o.priorityClass, asDumped)
 	case "Pod":
 		var whole v1.Pod
@@ -161,15 +199,32 @@ func (d decoder) object(text jsontext.Value, t typeMeta, name string) (o *object
 			o.pod, err = keepPod(&whole, d.annotations)
 		}
 	default:
-		return &object{otherKind: kind}, nil
+		switch {
+		case otherKinds[o.kind] != nil:
+			o.other, err = otherKinds[o.kind](text, d.annotations)
+		case kind == imported.DefinitionKind && len(d.kinds) > 0:
+			err = jsonv2.Unmarshal(text, &o.definition, asDumped)
+		default:
+			o.candidate = d.candidate(text, kind, name)
+			return o, nil
+		}
 	}
 	if err == nil && name == "" {
-		err = errors.New("it has no metadata.name")
+		err = errNoName
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(t.Kind+" "+name), explain(err))
 	}
 	return o, nil
+}
+
+// candidate returns nil unless --keep-kind may name the kind. Only its definition can tell for a custom one.
+func (d decoder) candidate(text jsontext.Value, kind schema.GroupVersionKind, name string) *candidate {
+	custom := !scheme.Scheme.IsGroupRegistered(kind.Group)
+	if !slices.ContainsFunc(d.kinds, func(typed string) bool { return custom || names(typed, kind.GroupKind(), nil) }) {
+		return nil
+	}
+	return &candidate{kind, name, text}
 }
 
 // explain restates a decoding error without the value, which may be a secret.

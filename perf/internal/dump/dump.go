@@ -2,8 +2,9 @@
 // [imported.Cluster] of it, for harness.Import. It never contacts a cluster.
 //
 // A dump can be gigabytes, so it is never held whole. files.go finds its files,
-// split.go cuts each into pieces, and decode.go decodes those on all cores. keep.go and
-// annotations.go pick what stays of an object, and collect.go puts the cluster together.
+// split.go cuts each into pieces, and decode.go decodes those on all cores. keep.go, storage.go,
+// spreading.go and annotations.go pick what stays of an object, and collect.go puts the cluster
+// together. named.go adds the kinds that the user names, with fields.go for what stays of those.
 package dump
 
 import (
@@ -27,10 +28,10 @@ const dumpLess = "dump a part of the nodes, such as one zone, and scale that up 
 var errTooLarge = fmt.Errorf("the dump is larger than the limit of %d GiB; %s", MaxBytes>>30, dumpLess)
 
 // Read returns the dump's cluster, and notes on how it was read. It copies the bytes to progress as it reads them.
-func (d *Dump) Read(ctx context.Context, annotations Annotations, progress io.Writer) (*imported.Cluster, []string, error) {
+func (d *Dump) Read(ctx context.Context, keep Keep, progress io.Writer) (*imported.Cluster, []string, error) {
 	// The pieces are decoded at once, and collected in their order.
 	queue := make(chan chan decoded, 2*runtime.GOMAXPROCS(0))
-	objects := decoder{annotations}
+	objects := decoder{keep}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(queue)
@@ -58,12 +59,10 @@ func (d *Dump) Read(ctx context.Context, annotations Annotations, progress io.Wr
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	cluster, err := all.cluster()
+	cluster, notes, err := all.cluster(keep)
 	if err != nil {
 		return nil, nil, err
 	}
-	var notes []string
-	cluster.Blanked, notes = annotations.survey(cluster)
 	return cluster, append(notes, files.notes()...), nil
 }
 

@@ -27,16 +27,16 @@ func must[T any](value T, err error) T {
 
 var sample = string(must(os.ReadFile("testdata/cluster.yaml")))
 
-func readWith(t *testing.T, annotations Annotations, stdin io.Reader, paths ...string) (*imported.Cluster, []string, error) {
+func readWith(t *testing.T, keep Keep, stdin io.Reader, paths ...string) (*imported.Cluster, []string, error) {
 	d, err := Find(paths, stdin)
 	if err != nil {
 		return nil, nil, err
 	}
-	return d.Read(t.Context(), annotations, io.Discard)
+	return d.Read(t.Context(), keep, io.Discard)
 }
 
 func read(t *testing.T, stdin string, paths ...string) (*imported.Cluster, error) {
-	cluster, _, err := readWith(t, Annotations{}, strings.NewReader(stdin), paths...)
+	cluster, _, err := readWith(t, Keep{}, strings.NewReader(stdin), paths...)
 	return cluster, err
 }
 
@@ -227,7 +227,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestAHugeObjectIsRefusedAtTheLimit(t *testing.T) {
 	for _, start := range []string{`{"kind": "Pod", "note": "`, `{"items": [{"items": [{"note": "`, `[{"kind": "Pod"}, "`, "kind: Pod\nnote: "} {
 		rest := &endless{}
-		_, _, err := readWith(t, Annotations{}, io.MultiReader(strings.NewReader(start), rest), Stdin)
+		_, _, err := readWith(t, Keep{}, io.MultiReader(strings.NewReader(start), rest), Stdin)
 		if !strings.Contains(fmt.Sprint(err), "larger than the limit of 32 MiB") || rest.read > maxObject+2*pieceSize {
 			t.Errorf("%s: got the error %v after %d bytes", start, err, rest.read)
 		}
@@ -238,7 +238,7 @@ func TestAnnotationsKeepTheirValuesOnlyIfAsked(t *testing.T) {
 	text := strings.Replace(sample, "      note: |", `      controller.kubernetes.io/pod-deletion-cost: "-5"
       container.apparmor.security.beta.kubernetes.io/web: SECRET
       note: |`, 1)
-	cluster, notes, err := readWith(t, must(KeepAnnotations([]string{"no*", "example.com/*"})), strings.NewReader(text), Stdin)
+	cluster, notes, err := readWith(t, must(NewKeep([]string{"no*", "example.com/*"}, nil, nil)), strings.NewReader(text), Stdin)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -275,7 +275,7 @@ func TestStrayFilesInAFolderAreCountedAndDamagedOnesRefused(t *testing.T) {
 		write(name, content)
 	}
 	write("cluster.yaml", sample)
-	_, notes, err := readWith(t, Annotations{}, nil, folder)
+	_, notes, err := readWith(t, Keep{}, nil, folder)
 	if err != nil || !strings.Contains(fmt.Sprint(notes), fmt.Sprintf("in YAML or JSON: %d (", len(strays))) || stored(t, "", folder) != stored(t, sample, Stdin) {
 		t.Errorf("got the notes %q and the error %v, or another cluster", notes, err)
 	}

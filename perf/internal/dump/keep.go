@@ -12,6 +12,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/schedbench/schedbench/perf/internal/imported"
 )
@@ -29,6 +30,19 @@ type pod struct {
 	lacks []string
 }
 
+// keepMeta is for an object without a namespace.
+func keepMeta(o metav1.Object, annotations Annotations) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: o.GetName(), Labels: o.GetLabels(), Annotations: annotations.apply(o.GetAnnotations())}
+}
+
+func keepNamespacedMeta(o metav1.Object, annotations Annotations) metav1.ObjectMeta {
+	meta := keepMeta(o, annotations)
+	meta.Namespace = namespaceOf(o)
+	return meta
+}
+
+func namespaceOf(o metav1.Object) string { return cmp.Or(o.GetNamespace(), metav1.NamespaceDefault) }
+
 func keepNamespace(namespace *v1.Namespace) *v1.Namespace {
 	// Pods lose their security context, and would be refused.
 	maps.DeleteFunc(namespace.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "pod-security.kubernetes.io/") })
@@ -45,7 +59,7 @@ func keepNode(node *v1.Node, annotations Annotations) *v1.Node {
 		node.Spec.Taints[i] = v1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
 	}
 	return &v1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, Annotations: annotations.apply(node.Annotations)},
+		ObjectMeta: keepMeta(node, annotations),
 		Spec:       v1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
 		Status: v1.NodeStatus{
 			Capacity: status.Capacity, Allocatable: status.Allocatable, Conditions: status.Conditions,
@@ -62,10 +76,13 @@ func keepPod(whole *v1.Pod, annotations Annotations) (*pod, error) {
 	owner := metav1.GetControllerOfNoCopy(whole)
 	_, static := whole.Annotations[v1.MirrorPodAnnotationKey]
 	p := &pod{Pod: imported.Pod{
-		Namespace: cmp.Or(whole.Namespace, metav1.NamespaceDefault), Name: whole.Name, Node: whole.Spec.NodeName,
+		Namespace: namespaceOf(whole), Name: whole.Name, Node: whole.Spec.NodeName,
 		PerNode: static || owner != nil && owner.Kind == "DaemonSet", Terminating: whole.DeletionTimestamp != nil,
-		Labels: whole.Labels, Annotations: annotations.apply(whole.Annotations),
+		Labels: whole.Labels, Annotations: annotations.apply(whole.Annotations), Claims: claimUses(whole),
 	}}
+	if owner != nil {
+		p.Owner = &imported.Owner{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name}
+	}
 	switch pending := p.Node == ""; {
 	case len(whole.Spec.Containers) == 0:
 		return nil, errors.New("it has no spec.containers")
@@ -81,6 +98,19 @@ func keepPod(whole *v1.Pod, annotations Annotations) (*pod, error) {
 	spec, err := json.Marshal(p.keepSpec(&whole.Spec))
 	p.spec = unique.Make(string(spec))
 	return p, err
+}
+
+// claimUses lists a pod's claims. That of an ephemeral volume becomes an ordinary one, which a pod of another name can use too.
+func claimUses(whole *v1.Pod) (uses []imported.ClaimUse) {
+	for _, volume := range whole.Spec.Volumes {
+		name := volumeName(volume.Name)
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			uses = append(uses, imported.ClaimUse{Volume: name, Claim: claim.ClaimName, ReadOnly: claim.ReadOnly})
+		} else if volume.Ephemeral != nil {
+			uses = append(uses, imported.ClaimUse{Volume: name, Claim: ephemeral.VolumeClaimName(whole, &volume)})
+		}
+	}
+	return uses
 }
 
 func (p *pod) lack(what string, applies bool) {
@@ -143,12 +173,11 @@ func volumeName(name string) string {
 	return tokenVolume.ReplaceAllLiteralString(name, "kube-api-access")
 }
 
-// keepVolume keeps an image, which ImageLocality counts. Any other volume becomes an empty folder.
+// keepVolume keeps an image, which ImageLocality counts. Any other volume becomes an empty folder, and the pod lists its claims itself.
 func (p *pod) keepVolume(source v1.VolumeSource) v1.VolumeSource {
 	if source.Image != nil {
 		return v1.VolumeSource{Image: source.Image}
 	}
-	p.lack("pods without their volume claims", source.PersistentVolumeClaim != nil || source.Ephemeral != nil)
 	p.lack("pods without their inline disks", source.GCEPersistentDisk != nil || source.AWSElasticBlockStore != nil ||
 		source.AzureDisk != nil || source.Cinder != nil || source.ISCSI != nil || source.RBD != nil || source.PortworxVolume != nil)
 	return v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}

@@ -3,7 +3,10 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -25,6 +28,9 @@ type ImportOptions struct {
 	Nodes int
 	// KeepAnnotations are patterns of the annotation keys whose values are kept. In a pattern, * stands for any text.
 	KeepAnnotations []string
+	// KeepKinds are further kinds to keep, as kubectl names them. KeepFields are
+	// patterns of the fields, such as PodGroup:spec.queue, whose values stay in those.
+	KeepKinds, KeepFields []string
 	// SchedulerName is the scheduler whose pods are measured. By default it is the one that most pods ask for.
 	SchedulerName string
 	// Progress, if it is a terminal, shows a progress bar.
@@ -34,13 +40,15 @@ type ImportOptions struct {
 // Imported describes the workload that [Import] wrote.
 type Imported struct {
 	Namespaces, Nodes, RunningPods, PendingPods int
+	// Others counts the objects of every other kind, as in "Service: 3".
+	Others []string
 	// MeasuredPods is how many a run measures, unless it asks for another number. It is 0 if none fits under the default profile.
 	MeasuredPods int
 	// Notes count what was left out or changed.
 	Notes []string
 }
 
-// Import turns a dump of a cluster's nodes and pods into a folder to give in
+// Import turns a dump of a cluster's objects into a folder to give in
 // --workload. It contacts no cluster, and does not need [Init].
 func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 	if o.Out == "" {
@@ -51,7 +59,7 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 			return nil, err
 		}
 	}
-	annotations, err := dump.KeepAnnotations(o.KeepAnnotations)
+	keep, err := dump.NewKeep(o.KeepAnnotations, o.KeepKinds, o.KeepFields)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +75,7 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 	}
 	bar := progressbar.NewOptions64(files.Size, progressbar.OptionSetWriter(tty.Unescaped(o.Progress)), progressbar.OptionSetDescription("reading the dump"),
 		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-	cluster, notes, err := files.Read(ctx, annotations, bar)
+	cluster, notes, err := files.Read(ctx, keep, bar)
 	_ = bar.Finish() // A closed terminal does not spoil the import.
 	if err != nil {
 		return nil, err
@@ -79,6 +87,17 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 	}
 	return &Imported{
 		Namespaces: len(stored.Namespaces), Nodes: len(stored.Nodes), RunningPods: len(stored.Running), PendingPods: len(stored.Pending),
-		MeasuredPods: stored.MeasuredPods, Notes: append(stored.Notes, notes...),
+		Others: countKinds(stored.Others()), MeasuredPods: stored.MeasuredPods, Notes: append(stored.Notes, notes...),
 	}, nil
+}
+
+func countKinds(objects []imported.Object) (counts []string) {
+	count := map[string]int{}
+	for _, o := range objects {
+		count[imported.KindOf(o).Kind]++
+	}
+	for _, kind := range slices.Sorted(maps.Keys(count)) {
+		counts = append(counts, fmt.Sprintf("%s: %d", kind, count[kind]))
+	}
+	return counts
 }

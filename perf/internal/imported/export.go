@@ -50,7 +50,7 @@ type operation struct {
 }
 
 type templateParams struct {
-	// Objects are nodes or namespaces.
+	// Objects are of one kind, other than pods.
 	Objects []metav1.Object `json:"objects,omitempty"`
 	Specs   []*v1.PodSpec   `json:"specs,omitempty"`
 	Pods    []podParams     `json:"pods,omitempty"`
@@ -83,7 +83,7 @@ func (c *Cluster) exported() []folderFile {
 			namespaces = append(namespaces, &namespace)
 		}
 	}
-	ops := append([]operation{withObjects("createAny", nodes)}, running...)
+	ops := slices.Concat([]operation{withObjects("createAny", nodes)}, c.createOthers(), running)
 	// createPods has to make a namespace itself, so the labels come afterwards.
 	if len(namespaces) > 0 && slices.ContainsFunc(c.Specs, selectsNamespaces) {
 		ops = append(ops, withObjects("updateAny", namespaces))
@@ -138,16 +138,21 @@ func (c *Cluster) createPods(pods []Pod, extraLabels map[string]string) (ops []o
 	namespaces = slices.Sorted(maps.Keys(byNamespace))
 	for _, namespace := range namespaces {
 		var params templateParams
-		specIndex := map[int]int{}
+		type specAndClaims struct {
+			spec   int
+			claims string
+		}
+		specIndex := map[specAndClaims]int{}
 		for _, p := range byNamespace[namespace] {
-			if _, listed := specIndex[p.Spec]; !listed {
-				specIndex[p.Spec] = len(params.Specs)
-				params.Specs = append(params.Specs, exportedSpec(&c.Specs[p.Spec]))
+			key := specAndClaims{p.Spec, fmt.Sprint(p.Claims)}
+			if _, listed := specIndex[key]; !listed {
+				specIndex[key] = len(params.Specs)
+				params.Specs = append(params.Specs, exportedSpec(&c.Specs[p.Spec], p.Claims))
 			}
 			meta := metav1.ObjectMeta{Name: p.Name, Labels: map[string]string{}, Annotations: p.Annotations}
 			maps.Copy(meta.Labels, p.Labels)
 			maps.Copy(meta.Labels, extraLabels)
-			params.Pods = append(params.Pods, podParams{meta, p.Node, specIndex[p.Spec]})
+			params.Pods = append(params.Pods, podParams{meta, p.Node, specIndex[key]})
 		}
 		ops = append(ops, operation{Opcode: "createPods", Count: len(params.Pods), Namespace: namespace, SkipWaitToCompletion: true, TemplateParams: params})
 	}
@@ -165,9 +170,10 @@ func exportedNamespace(name string) string {
 }
 
 // exportedSpec leaves the pod to scheduler_perf's default profile.
-func exportedSpec(spec *v1.PodSpec) *v1.PodSpec {
+func exportedSpec(spec *v1.PodSpec, claims []ClaimUse) *v1.PodSpec {
 	spec = spec.DeepCopy()
 	spec.SchedulerName = ""
+	spec.Volumes = withClaims(spec.Volumes, claims)
 	for _, term := range AffinityTerms(spec) {
 		for i, name := range term.Namespaces {
 			term.Namespaces[i] = exportedNamespace(name)

@@ -8,9 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedbench/schedbench/internal/textfile"
 )
@@ -19,7 +21,8 @@ const (
 	// File holds the cluster in a workload's folder.
 	File = "cluster.json"
 	// FormatVersion is the version of that file. Version 1 has the values of annotations, and no terminating pod.
-	FormatVersion = 2
+	// Versions 1 and 2 have only namespaces, nodes and pods.
+	FormatVersion = 3
 
 	maxFileSize = 2 << 30
 )
@@ -32,11 +35,23 @@ func (c *Cluster) write(w io.Writer) error {
 		fmt.Fprintf(w, ",\n\"schedulerName\": %s", name)
 	}
 	err := errors.Join(
-		writeList(w, "leftOut", c.LeftOut), writeList(w, "blankedAnnotations", c.Blanked),
+		writeList(w, "leftOut", c.LeftOut), writeList(w, "blankedAnnotations", c.Blanked), writeIfAny(w, "blankedFields", c.BlankedFields),
 		writeList(w, "namespaces", c.Namespaces), writeList(w, "nodes", c.Nodes),
-		writeList(w, "specs", c.Specs), writeList(w, "running", c.Running), writeList(w, "pending", c.Pending))
+		writeList(w, "specs", c.Specs), writeList(w, "running", c.Running), writeList(w, "pending", c.Pending),
+		writeIfAny(w, "storageClasses", c.StorageClasses), writeIfAny(w, "csiDrivers", c.CSIDrivers), writeIfAny(w, "csiNodes", c.CSINodes),
+		writeIfAny(w, "claims", c.Claims), writeIfAny(w, "volumes", c.Volumes), writeIfAny(w, "services", c.Services),
+		writeIfAny(w, "replicaSets", c.ReplicaSets), writeIfAny(w, "statefulSets", c.StatefulSets),
+		writeIfAny(w, "replicationControllers", c.ReplicationControllers),
+		writeIfAny(w, "definitions", c.Definitions), writeIfAny(w, "kept", c.Kept))
 	fmt.Fprint(w, "\n}\n")
 	return err
+}
+
+func writeIfAny[T any](w io.Writer, key string, items []T) error {
+	if len(items) == 0 {
+		return nil
+	}
+	return writeList(w, key, items)
 }
 
 // writeList writes a further member of a JSON object.
@@ -97,6 +112,15 @@ func (c *Cluster) check() error {
 	for i := range c.Namespaces {
 		namespaces[c.Namespaces[i].Name] = true
 	}
+	for _, o := range c.Others() {
+		if reflect.ValueOf(o).IsNil() {
+			return errors.New("it has null for an object")
+		}
+		if o.GetNamespace() != "" && !namespaces[o.GetNamespace()] {
+			return fmt.Errorf("%s %s is in the unknown namespace %q", KindOf(o).Kind, o.GetName(), o.GetNamespace())
+		}
+	}
+	bindings := c.Bindings()
 	for i, p := range slices.Concat(c.Running, c.Pending) {
 		switch running := i < len(c.Running); {
 		case p.Spec < 0 || p.Spec >= len(c.Specs):
@@ -105,6 +129,14 @@ func (c *Cluster) check() error {
 			return fmt.Errorf("pod %s is in the unknown namespace %q", p.Name, p.Namespace)
 		case running && !nodes[p.Node], !running && p.Node != "":
 			return fmt.Errorf("pod %s cannot be on the node %q", p.Name, p.Node)
+		}
+		for _, use := range p.Claims {
+			if bindings.Of(p, use).Claim == nil {
+				return fmt.Errorf("pod %s uses the claim %q, which is missing or has no volume", p.Name, use.Claim)
+			}
+			if !slices.ContainsFunc(c.Specs[p.Spec].Volumes, func(v v1.Volume) bool { return v.Name == use.Volume }) {
+				return fmt.Errorf("pod %s has no volume %q for its claim", p.Name, use.Volume)
+			}
 		}
 	}
 	return nil

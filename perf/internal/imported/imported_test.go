@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,28 @@ func TestScalingKeepsTheMix(t *testing.T) {
 	}
 }
 
+func TestWhatBelongsToANodeComesAndGoesWithIt(t *testing.T) {
+	c, _, err := Open("testdata/v3")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for nodes, want := range map[int]string{
+		1: "report-scratch in-tree provisioned.shop.report-scratch",
+		4: "worker-1 copy1-worker-1 data-db-0 report-scratch copy1-data-db-0 disk-0 in-tree provisioned.shop.report-scratch copy1-disk-0 worker-1 copy1-worker-1",
+	} {
+		scaled := c.Scaled(nodes)
+		var got []string
+		for _, o := range scaled.Others() {
+			if slices.Contains([]string{"CSINode", "PersistentVolumeClaim", "PersistentVolume", "NodeResourceTopology"}, KindOf(o).Kind) {
+				got = append(got, o.GetName())
+			}
+		}
+		if strings.Join(got, " ") != want || scaled.check() != nil {
+			t.Errorf("%d nodes have %v: %v", nodes, got, scaled.check())
+		}
+	}
+}
+
 func TestDrawKeepsTheProportions(t *testing.T) {
 	c := mixed()
 	for _, n := range []int{7, 700} {
@@ -71,7 +94,7 @@ func TestDrawKeepsTheProportions(t *testing.T) {
 }
 
 func TestEveryFormatVersionOpensWhole(t *testing.T) {
-	upgrade := strings.NewReplacer(`"formatVersion": 1`, `"formatVersion": 2`, "],\n\"namespaces\"", "],\n\"blankedAnnotations\": [\n],\n\"namespaces\"")
+	upgrade := strings.NewReplacer("],\n\"namespaces\"", "],\n\"blankedAnnotations\": [\n],\n\"namespaces\"")
 	for version := 1; version <= FormatVersion; version++ {
 		dir := fmt.Sprint("testdata/v", version)
 		c, _, err := Open(dir)
@@ -79,7 +102,7 @@ func TestEveryFormatVersionOpensWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		var again strings.Builder
-		want := readFile(t, dir, File)
+		want := strings.Replace(readFile(t, dir, File), fmt.Sprint(`"formatVersion": `, version), fmt.Sprint(`"formatVersion": `, FormatVersion), 1)
 		if version == 1 {
 			want = upgrade.Replace(want)
 		}
@@ -90,16 +113,19 @@ func TestEveryFormatVersionOpensWhole(t *testing.T) {
 }
 
 func TestFaultyFolders(t *testing.T) {
-	sample, err := os.ReadFile(filepath.Join("testdata/v1", File))
+	sample, err := os.ReadFile(filepath.Join("testdata/v3", File))
 	if err != nil {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
 	for _, test := range []struct{ old, new, want string }{
-		{`"formatVersion": 1`, `"formatVersion": 3, "more": 1`, "has format version 3"},
+		{`"formatVersion": 3`, `"formatVersion": 4, "more": 1`, "has format version 4"},
 		{`"spec":1`, `"spec":9`, "has spec 9, of 2"},
 		{`"node":"worker-1"`, `"node":"gone"`, `cannot be on the node "gone"`},
-		{`"formatVersion": 1`, `"kind": "List"`, "is not as `schedbench import` writes it"},
+		{`"claim":"data-db-0"`, `"claim":"gone"`, `uses the claim "gone"`},
+		{`"volume":"data"`, `"volume":"gone"`, `has no volume "gone"`},
+		{`"claims": [`, `"claims": [null,`, "it has null for an object"},
+		{`"formatVersion": 3`, `"kind": "List"`, "is not as `schedbench import` writes it"},
 	} {
 		if err := os.WriteFile(filepath.Join(dir, File), []byte(strings.Replace(string(sample), test.old, test.new, 1)), 0o600); err != nil {
 			t.Fatal(err)

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // CheckNodes returns an error unless a cluster can be scaled to that many nodes.
@@ -18,17 +16,14 @@ func CheckNodes(nodes int) error {
 	return nil
 }
 
-// Scaled returns the cluster with that many nodes, each with its running pods.
+// Scaled returns the cluster with that many nodes, each with its running pods and their volumes.
 // Every kind of node keeps its share to within one node, and within a kind so
 // does every zone. Nodes that are needed more than once are copied.
 func (c *Cluster) Scaled(nodes int) *Cluster {
 	if nodes == len(c.Nodes) {
 		return c
 	}
-	podsOn := map[string][]Pod{}
-	for _, p := range c.Running {
-		podsOn[p.Node] = append(podsOn[p.Node], p)
-	}
+	s := newScaler(c)
 	type ranked struct {
 		node *v1.Node
 		kind string
@@ -41,29 +36,18 @@ func (c *Cluster) Scaled(nodes int) *Cluster {
 		return cmp.Or(
 			cmp.Compare(a.kind, b.kind),
 			cmp.Compare(a.node.Labels[v1.LabelTopologyZone], b.node.Labels[v1.LabelTopologyZone]),
-			cmp.Compare(len(podsOn[a.node.Name]), len(podsOn[b.node.Name])))
+			cmp.Compare(len(s.of[a.node.Name].pods), len(s.of[b.node.Name].pods)))
 	})
-	scaled := *c
-	scaled.Nodes = nil
-	scaled.Running = nil
 	var last *v1.Node
 	for i, picked := range Spaced(sorted, nodes) {
-		node := picked.node
-		prefix := ""
-		if node == last {
-			// Plugins look at the end of a name, so that stays.
-			prefix = fmt.Sprintf("copy%d-", i)
-			node = renamed(node, prefix)
+		if picked.node == last {
+			s.addCopy(picked.node, fmt.Sprintf("copy%d-", i))
+		} else {
+			s.add(picked.node, s.of[picked.node.Name])
 		}
 		last = picked.node
-		scaled.Nodes = append(scaled.Nodes, *node)
-		for _, p := range podsOn[picked.node.Name] {
-			p.Name = prefix + p.Name
-			p.Node = node.Name
-			scaled.Running = append(scaled.Running, p)
-		}
 	}
-	return &scaled
+	return s.finish(c)
 }
 
 // kindOf is equal for nodes that take the same pods.
@@ -81,16 +65,6 @@ func kindOf(node *v1.Node) string {
 	slices.Sort(traits)
 	return fmt.Sprint(traits, node.Spec.Unschedulable, node.Status.Capacity.Memory().Value()>>30,
 		node.Labels[v1.LabelOSStable], node.Labels[v1.LabelArchStable], node.Labels[v1.LabelInstanceTypeStable])
-}
-
-func renamed(node *v1.Node, prefix string) *v1.Node {
-	node = node.DeepCopy()
-	node.Name = prefix + node.Name
-	if hostname, has := node.Labels[v1.LabelHostname]; has {
-		hostname = prefix + hostname
-		node.Labels[v1.LabelHostname] = strings.TrimRight(hostname[:min(len(hostname), validation.LabelValueMaxLength)], "-_.")
-	}
-	return node
 }
 
 // Spaced picks n items at even distances, so that every stretch of the items

@@ -85,6 +85,7 @@ func (c *Cluster) WriteMeaning(w io.Writer) error {
 	stored := *c.source.Cluster
 	stored.LeftOut = nil
 	stored.Blanked = nil
+	stored.BlankedFields = nil
 	encoder := json.NewEncoder(w)
 	return errors.Join(encoder.Encode(c.size), encoder.Encode(&stored))
 }
@@ -143,7 +144,7 @@ func (c *Cluster) Objects(profile string) (*apiobjects.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := newPodStore(c.scaled)
+	store := newPodStore(c.scaled.With(s.claims))
 	set, err := store.set(s.running)
 	if err != nil {
 		return nil, err

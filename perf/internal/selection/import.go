@@ -71,8 +71,8 @@ func selectByDefault(stored *imported.Cluster) (*selection, *Cluster, error) {
 
 // exported is the cluster with the selection's running pods, and as many of its measured ones as fit together.
 func (s *selection) exported(cluster *imported.Cluster) *imported.Cluster {
-	exported := *cluster
+	exported := cluster.With(s.claims)
 	exported.Running = s.running
 	exported.Pending = s.measured[:s.together]
-	return &exported
+	return exported
 }

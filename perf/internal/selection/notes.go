@@ -6,6 +6,7 @@ import (
 
 	"github.com/schedbench/schedbench/internal/human"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/imported"
 )
 
 // Notes say how the cluster differs from the one that it stands for.
@@ -23,20 +24,26 @@ func (c *Cluster) clusterNotes() (notes []string, err error) {
 	for _, omission := range c.source.LeftOut {
 		notes = append(notes, omission.String())
 	}
-	var keys []string
-	values := 0
-	for _, blanked := range c.source.Blanked {
-		keys = append(keys, blanked.What)
-		values += blanked.Count
-	}
-	if values > 0 {
-		notes = append(notes, fmt.Sprintf("annotations whose values are blanked, as --keep-annotation does not name them: %d (%s)", values, human.Names(keys)))
-	}
+	notes = appendBlanked(notes, "annotations whose values are blanked, as --keep-annotation does not name them", c.source.Blanked)
+	notes = appendBlanked(notes, "values that have a stand-in, as --keep-field does not name them", c.source.BlankedFields)
 	complaints, err := c.refusals()
 	if len(complaints) > 0 {
 		notes = append(notes, fmt.Sprintf("invalid nodes and kinds of pod, which the cluster tier's API server refuses: %d (%s)", len(complaints), complaints[0]))
 	}
 	return notes, err
+}
+
+func appendBlanked(notes []string, what string, blanked []imported.Omission) []string {
+	var names []string
+	values := 0
+	for _, b := range blanked {
+		names = append(names, b.What)
+		values += b.Count
+	}
+	if values == 0 {
+		return notes
+	}
+	return append(notes, fmt.Sprintf("%s: %d (%s)", what, values, human.Names(names)))
 }
 
 // refusals returns the API server's complaints about an imported cluster: its nodes, and one pod of each spec.

@@ -34,6 +34,7 @@ type room struct {
 	state   *clusterstate.State
 	profile *clusterstate.Profile
 	store   *podStore
+	claims  *newClaims
 	random  *rand.Rand
 	// running has the cluster's running pods, by their index, and nil for one that has made room.
 	running []*v1.Pod
@@ -57,7 +58,7 @@ func newRoom(ctx context.Context, cluster *imported.Cluster, schedulerConfig str
 	if err != nil {
 		return nil, err
 	}
-	if r.state, err = clusterstate.New(ctx, set.Namespaces); err != nil {
+	if r.state, err = clusterstate.New(ctx, set.Namespaces, set.Others...); err != nil {
 		return nil, err
 	}
 	cfg, err := schedconfig.Decode([]byte(schedulerConfig))
@@ -81,8 +82,14 @@ func newRoom(ctx context.Context, cluster *imported.Cluster, schedulerConfig str
 	return r, nil
 }
 
-// filter tries a new pod like p, which it returns too.
+// filter tries a new pod like p, which it returns too. If p is running, the new pod has claims of its own.
 func (r *room) filter(p imported.Pod, enough int) (*v1.Pod, clusterstate.Fit, error) {
+	if p.Node != "" {
+		var err error
+		if p, _, err = r.claims.give(p, "trial-"); err != nil {
+			return nil, clusterstate.Fit{}, err
+		}
+	}
 	p.Node = ""
 	pod, err := r.store.admit(p)
 	if err != nil {
@@ -95,7 +102,7 @@ func (r *room) filter(p imported.Pod, enough int) (*v1.Pod, clusterstate.Fit, er
 
 // choice returns up to [enoughNodes] that a new pod like p fits.
 func (r *room) choice(p imported.Pod) (fit clusterstate.Fit, err error) {
-	shape := fmt.Sprint(p.Namespace, " ", p.Spec, " ", labels.Set(p.Labels))
+	shape := fmt.Sprint(p.Namespace, " ", p.Spec, " ", labels.Set(p.Labels), " ", p.Owner, p.Claims, len(p.Claims) > 0 && p.Node == "")
 	fit, known := r.choices[shape]
 	if !known {
 		_, fit, err = r.filter(p, enoughNodes)
@@ -143,6 +150,13 @@ func (r *room) makeRoomFor(model imported.Pod, nodes int) error {
 	const mostTries = 8
 	fit, err := r.choice(model)
 	class := podClass{model.Namespace, model.Spec}
+	if len(model.Claims) > 0 {
+		// Its volume may be out of reach from any node but its own.
+		own := slices.IndexFunc(r.untried[class], func(i int) bool { return r.running[i].Spec.NodeName == model.Node })
+		if own > 0 {
+			slices.Reverse(r.untried[class][:own+1])
+		}
+	}
 	for try := 0; err == nil && len(fit.Feasible) < nodes && try < mostTries && len(r.untried[class]) > 0; try++ {
 		i := r.untried[class][0]
 		old := r.running[i]

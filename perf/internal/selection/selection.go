@@ -15,6 +15,8 @@ import (
 type selection struct {
 	// running lacks the pods that made room. Each of measured fits beside them.
 	running, measured []imported.Pod
+	// claims are those that were made for the measured pods.
+	claims []imported.Binding
 	// atOnce is for [apiobjects.Set.Room], and the first together of measured fit all at once, with room to spare.
 	atOnce, together int
 	notes            []string
@@ -30,6 +32,7 @@ func (c *Cluster) selectPods() (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.claims = r.makeClaims(c.source.Cluster)
 	s := &selection{}
 	scheduler := c.variant.scheduler
 	note := func(count int, what, detail string) {
@@ -52,6 +55,7 @@ func (c *Cluster) selectPods() (*selection, error) {
 	}
 	// Pending pods that fit may take all places. Those that do not leave theirs to new pods.
 	models := c.source.Draw(scheduler, min(c.size.Pods-len(fitting), r.trials))
+	r.redrawByZone(models)
 	if err := r.makeRoom(models); err != nil {
 		return nil, err
 	}
@@ -77,15 +81,41 @@ func (c *Cluster) selectPods() (*selection, error) {
 	note(drawn-len(models), "new pods that fit no node and were drawn again", whyNoModel)
 	note(len(c.scaled.Running)-len(s.running), "running pods taken off to make room for new ones", "")
 
-	s.measured = fitting
-	if len(models) == 0 {
-		models = fitting
+	relaxed, err := s.measure(fitting, models, c.size.Pods, r.claims)
+	if err != nil {
+		return nil, err
 	}
-	for i, p := range imported.Spaced(models, c.size.Pods-len(fitting)) {
-		p.Name = fmt.Sprintf("%s-new-%d", p.Name, i)
-		p.Node = ""
-		s.measured = append(s.measured, p)
-	}
+	note(relaxed, "measured pods whose claims are ReadWriteOnce in place of ReadWriteOncePod, so that they can repeat", "")
 	r.random.Shuffle(len(s.measured), func(i, j int) { s.measured[i], s.measured[j] = s.measured[j], s.measured[i] })
 	return s, r.countTogether(s)
+}
+
+// measure makes that many measured pods: the pending ones, and new ones like the models, or like
+// the pending ones if there is no model. It counts those whose claim is no longer for one pod.
+func (s *selection) measure(pending, models []imported.Pod, pods int, claims *newClaims) (relaxed int, err error) {
+	if len(models) == 0 {
+		models = pending
+	}
+	s.measured = slices.Clone(pending)
+	for i, p := range imported.Spaced(models, pods-len(pending)) {
+		p.Name = fmt.Sprintf("%s-new-%d", p.Name, i)
+		s.measured = append(s.measured, p)
+	}
+	for i, p := range s.measured {
+		forOnePod := claims.forOnePod(p)
+		if forOnePod {
+			relaxed++
+		}
+		// A pending pod was tried with the claims that it has.
+		if p.Node != "" || forOnePod {
+			var copies []imported.Binding
+			if p, copies, err = claims.give(p, fmt.Sprintf("new%d-", i)); err != nil {
+				return 0, err
+			}
+			s.claims = append(s.claims, copies...)
+		}
+		p.Node = ""
+		s.measured[i] = p
+	}
+	return relaxed, nil
 }

@@ -30,8 +30,8 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
+	"github.com/schedbench/schedbench/internal/apistore"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
-	"github.com/schedbench/schedbench/perf/internal/apistore"
 )
 
 // State is a cluster's objects. One goroutine may change it while another updates and reads it.

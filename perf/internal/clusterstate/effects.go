@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/schedbench/schedbench/perf/internal/apistore"
+	"github.com/schedbench/schedbench/internal/apistore"
 )
 
 // effects is what plugins have used and done through their handle. Its zero value is ready.

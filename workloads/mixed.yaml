@@ -1,4 +1,4 @@
-# Cordons, taints, images, small nodes, affinity and spreading, so that all seven plugins have work.
+# Cordons, taints, images, small nodes, affinity and spreading, so that seven plugins have work.
 - name: Mixed
   defaultPodTemplatePath: templates/pod-mixed.yaml
   workloadTemplate:

@@ -57,6 +57,7 @@ func (n *NodeInfo) Node() *Node {
 }
 
 // Pods returns the pods on the node, with those that are still being bound.
+// It returns the same slice until they change, and then a new one, so a plugin can tell when to renew what it keeps for a node.
 func (n *NodeInfo) Pods() []*Pod {
 	if n.missing&abi.Pods != 0 {
 		n.fetch(abi.Pods)

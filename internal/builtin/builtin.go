@@ -41,6 +41,12 @@ var builtIn = []guest{
 	{"ImageLocality", mainArm}, {"ImageLocality", plainArm}, {"ImageLocality", rustArm},
 	{"NodeResourcesFit", mainArm}, lineByLine, {"NodeResourcesFit", rustArm},
 	{"NodeAffinity", mainArm}, {"TaintToleration", mainArm}, {"PodTopologySpread", mainArm},
+	{"InterPodAffinity", mainArm}, {"VolumeZone", mainArm}, {"PrioritySort", mainArm},
+}
+
+// watched has, by plugin, the resources that its guests read besides pods, nodes and namespaces.
+var watched = map[string][]string{
+	"VolumeZone": {"persistentvolumeclaims", "persistentvolumes", "storageclasses.v1.storage.k8s.io"},
 }
 
 // dir is the folder of the guest's source.
@@ -83,11 +89,14 @@ func Arms(name string) (arms []string) {
 	return arms
 }
 
+// Watch returns the resources that the argument watch must name for a plugin's built-in guests to load.
+func Watch(name string) []string { return slices.Clone(watched[name]) }
+
 // LessWork says how a built-in guest does less work than the compiled plugin, in words
-// that continue "The guest". It returns "" for a first port, which does all of that work.
+// that continue "The guest". It returns "" for a guest that does all of that work, as a first port does.
 func LessWork(name, arm string) string {
 	switch {
-	case arm == plainArm:
+	case arm == plainArm, name == "PrioritySort":
 		return ""
 	case name == "NodeNumber":
 		return "reads its state once, not for each node"
@@ -95,6 +104,8 @@ func LessWork(name, arm string) string {
 		return "checks tolerations once, not for each node"
 	case name == "ImageLocality":
 		return "parses image names once, not for each node"
+	case name == "VolumeZone":
+		return "parses a volume's zones once, not for each pod"
 	}
 	return "allocates less for each node"
 }

@@ -1,5 +1,5 @@
 formatVersion: 2
-description: All seven plugins, alone and at once, on one core and on all; every workload; 100 to 5,000 nodes.
+description: Every built-in plugin alone, and seven at once, on one core and on all; every workload; 100 to 5,000 nodes.
 defaults:
   tier: [cycle, scheduler]
   arms: [native, wasm]
@@ -29,7 +29,12 @@ comparisons:
 - {plugin: TaintToleration, workload: tainted}
 - {plugin: PodTopologySpread, workload: topology}
 
-# All seven as wasm, against the stock scheduler with NodeNumber.
+# The guests that watch other resources, and the queue sort.
+- {plugin: InterPodAffinity, workload: podaffinity}
+- {plugin: VolumeZone, workload: volumes}
+- {plugin: PrioritySort, workload: priorities, tier: scheduler}
+
+# The first seven as wasm, against the stock scheduler with NodeNumber.
 - plugin: NodeNumber+NodeUnschedulable+ImageLocality+NodeResourcesFit+NodeAffinity+TaintToleration+PodTopologySpread
   workload: mixed
   tier: [scheduler, cluster]

@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/internal/request"
@@ -44,6 +45,10 @@ func (a *arms) setArgs(spec arm.Spec, all []request.GuestArg) error {
 			}
 			if len(args.ExtensionPoints) == 0 {
 				args.ExtensionPoints = point.Benchmarked()
+			}
+			if g.BuiltIn {
+				// The user's watch adds to these, since the guest does not load without them.
+				args.Watch = unique(append(builtin.Watch(part.Plugin), args.Watch...))
 			}
 			g.Args = args
 			g.Given = given

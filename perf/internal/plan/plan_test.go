@@ -246,6 +246,28 @@ func TestEachArmCarriesItsOwnArgs(t *testing.T) {
 	}
 }
 
+func TestOnlyABuiltInGuestGetsItsWatchUnasked(t *testing.T) {
+	p, err := New(request.Request{
+		Tiers: cycle, Plugins: []string{"VolumeZone"}, Workloads: []string{"basic"}, Arms: []string{"wasm"},
+		Guests:    []request.Guest{{Arm: "mine", File: file(t, "g.wasm", "")}},
+		GuestArgs: []request.GuestArg{{Key: "watch", Value: "services,persistentvolumes"}},
+	}, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := map[string][]string{
+		"wasm": {"persistentvolumeclaims", "persistentvolumes", "storageclasses.v1.storage.k8s.io", "services"},
+		"mine": {"services", "persistentvolumes"},
+	}
+	got := map[string][]string{}
+	for _, spec := range p.Comparisons[0].Specs {
+		got[spec.Name] = spec.Parts[0].Args("").Watch
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
 	p, err := New(request.Request{Suite: file(t, "s.yaml", "formatVersion: 2\ncomparisons: [{plugin: NodeNumber}]\n"), TimeLimit: 9 * time.Minute}, catalog)
 	if err != nil {

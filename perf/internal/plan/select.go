@@ -13,6 +13,7 @@ import (
 var homeWorkloads = map[string]string{
 	"NodeUnschedulable": "cordoned", "ImageLocality": "images", "NodeResourcesFit": "tight",
 	"NodeAffinity": "affinity", "TaintToleration": "tainted", "PodTopologySpread": "topology",
+	"InterPodAffinity": "podaffinity", "VolumeZone": "volumes", "PrioritySort": "priorities",
 }
 
 // HomeWorkload is the workload that makes a plugin work.

@@ -116,7 +116,8 @@ func TestBuiltIns(t *testing.T) {
 		}
 	}
 	full := mustLoad(t, "full")
-	for _, name := range append(builtin.Names(), strings.Join(builtin.Names(), "+")) {
+	const together = "NodeNumber+NodeUnschedulable+ImageLocality+NodeResourcesFit+NodeAffinity+TaintToleration+PodTopologySpread"
+	for _, name := range append(builtin.Names(), together) {
 		if !slices.ContainsFunc(full.Entries, func(e Entry) bool { return e.Plugin == name && e.Tier == results.Scheduler }) {
 			t.Errorf("full lacks %s in the scheduler tier", name)
 		}

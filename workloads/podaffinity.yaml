@@ -1,0 +1,38 @@
+# Apps keep to one zone each and away from databases, by terms that select pods in other namespaces.
+- name: PodAffinity
+  defaultPodTemplatePath: templates/pod-neighbours.yaml
+  workloadTemplate:
+  - opcode: createAny
+    templatePath: templates/namespace-team.yaml
+    templateParams:
+      name: warmup
+  - opcode: createAny
+    templatePath: templates/namespace-team.yaml
+    templateParams:
+      name: measured
+  - opcode: createNodes
+    countParam: $initNodes
+    nodeTemplatePath: templates/node-disks.yaml
+    templateParams:
+      initPods: $initPods
+      measurePods: $measurePods
+  - opcode: createPods
+    countParam: $initPods
+    namespace: warmup
+    templateParams:
+      initNodes: $initNodes
+      measured: false
+  - opcode: createPods
+    countParam: $measurePods
+    namespace: measured
+    templateParams:
+      initNodes: $initNodes
+      measured: true
+    collectMetrics: true
+  workloads:
+  - name: Default
+    labels: [performance]
+    params:
+      initNodes: 500
+      initPods: 200
+      measurePods: 1000

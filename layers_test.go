@@ -57,7 +57,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{packages: []string{"ci"}, never: []string{"perf", "plugin"}},
 		{
 			packages: []string{"ci", "reports", "perf/results", "internal"},
-			except:   []string{"internal/apistore", "internal/guestconfig", "internal/hook", "internal/testcluster", "internal/staging"},
+			except:   []string{"internal/apistore", "internal/examplegang", "internal/examplepreemption", "internal/guestconfig", "internal/hook", "internal/testcluster", "internal/staging"},
 			never:    []string{"k8s.io"},
 		},
 	}

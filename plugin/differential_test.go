@@ -20,7 +20,7 @@ import (
 	"github.com/schedbench/schedbench/plugin/testdata/rules"
 )
 
-var histories = flag.Int("histories", 10, "the number of seeds that TestSchedulerGetsTheSameAnswersFromNativeAndWasm runs")
+var histories = flag.Int("histories", 10, "the number of seeds that each differential test runs")
 
 // TestSchedulerGetsTheSameAnswersFromNativeAndWasm takes the real scheduler through
 // random histories, and compares the two forms of package rules in every call. The seed

@@ -80,7 +80,10 @@ func (p *Plugin) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.P
 	metrics.PreemptionAttempts.Inc()
 	logic := &attempt{DefaultPreemption: p.standard, plugin: p, state: state, pod: pod}
 	result, status := preemption.NewEvaluator(Name, p.handle, logic, p.standard.Executor).Preempt(ctx, state, pod, statuses)
-	if foundNoVictims := result != nil && status.IsRejected(); foundNoVictims {
+	switch {
+	case status.IsSuccess():
+		return result, nil // The guest's success has no message either.
+	case result != nil: // The evaluator has found no victims, and clears the nomination.
 		// This code keeps later plugins from evicting the pods that this one has spared.
 		return result, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "evicting pods that are not exempt would make no room")
 	}

@@ -48,6 +48,7 @@ func TestMain(m *testing.M) {
 		scriptedNative("SlowFilter", func(s script) fwk.Plugin { return &filter{s, dawdleAtNode} }),
 		scriptedNative("Terminating", func(s script) fwk.Plugin { return &needsTerminating{s} }),
 		burdenedNative(),
+		teamNative(),
 	)
 	m.Run()
 }

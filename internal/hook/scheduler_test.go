@@ -174,13 +174,14 @@ func TestEveryHookOfARunningSchedulerFires(t *testing.T) {
 		Waiting: func() { note("waiting") },
 		Took:    func(pod *v1.Pod) { note("took", klog.KObj(pod)) },
 	}.Listen(s.Scheduler)
+	OnTaken(s.Scheduler, func(pod *v1.Pod) { note("taken", pod.Name) })
 	OnFailure(s.Scheduler, func(pod *v1.Pod, status *fwk.Status) { note("failed", pod.Name, status.Code()) })
 	OnConfirmed(s.Scheduler, func(pod *v1.Pod) { note("confirmed", pod.Name) })
 	callsBefore := PluginCalls(v1.DefaultSchedulerName, names.NodeUnschedulable)
 
 	s.addPod("easy", nil)
 	s.start()
-	s.fired.await(t, "waiting", "took default/easy", "signed default-scheduler", "stretch began true", "stretch ended true",
+	s.fired.await(t, "waiting", "took default/easy", "taken easy", "signed default-scheduler", "stretch began true", "stretch ended true",
 		"Filter default-scheduler", "Score default-scheduler", "PostBind default-scheduler",
 		"algorithm", "scheduled default-scheduler")
 	if calls := PluginCalls(v1.DefaultSchedulerName, names.NodeUnschedulable) - callsBefore; calls != 1+3 {

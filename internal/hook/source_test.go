@@ -127,7 +127,7 @@ func optionsIn(t *testing.T, pkg string) (names []string) {
 
 func TestOptionsAreThoseOfKubeScheduler(t *testing.T) {
 	leftOut := []string{
-		"WithKubeConfig",                        // There is no API server to connect to.
+		"WithKubeConfig",                        // It is that of the objects in memory, which the caller has.
 		"WithPodMaxInUnschedulablePodsDuration", // It comes from a flag, whose default is the option's.
 		"WithBuildFrameworkCapturer",            // It only logs the profiles.
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/results"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -50,6 +51,8 @@ type Job struct {
 	Seed uint64
 	// Earlier has, for each of Arms, how many pods its earlier rounds measured. The next pod follows those.
 	Earlier []int
+	// Gangs, if set, are what an earlier job of the comparison has found.
+	Gangs *apiobjects.Gangs
 	// Child is set for a worker that another worker has started.
 	Child bool
 	// Footprint has a tier that measures start-up and memory do so in this round.
@@ -93,6 +96,8 @@ type Result struct {
 	Profiles []ProfileData
 	// Fuel has, for Meter, each arm's fuel for a pod.
 	Fuel []float64
+	// Gangs is set if the job has found that the workload's pods wait for each other.
+	Gangs *apiobjects.Gangs
 	// PerfDash is scheduler_perf's own JSON.
 	PerfDash []byte
 	// Configs has, for Configure, a KubeSchedulerConfiguration for each arm.

@@ -25,6 +25,6 @@ func HeldAtPermit(profile fwk.Handle) (pod *v1.Pod, description string) {
 // NotReleased returns the error for a pod, as [HeldAtPermit] describes it, that has waited in vain.
 func NotReleased(description string, waited time.Duration) error {
 	return fmt.Errorf("%s, and nothing has released it for %v; "+
-		"if it waits for other pods, use --tier cluster with a workload that creates them between startCollectingMetrics and stopCollectingMetrics; "+
+		"if it waits for other pods, the workload has to have them all, and room for them; "+
 		"--extension-points can leave a guest's Permit out", description, waited)
 }

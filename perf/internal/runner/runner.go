@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/schedbench/schedbench/internal/store"
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/progress"
@@ -38,6 +39,8 @@ type Runner struct {
 
 	// toldSlow has the plugins and arms that the user has been told are slow.
 	toldSlow []pluginArm
+	// gangs has what jobs have found, by comparison, so that later ones need not look again.
+	gangs map[string]*apiobjects.Gangs
 }
 
 // run has a worker do j. own has the limits that suit the job, where the user has set none.
@@ -46,7 +49,17 @@ func (r *Runner) run(ctx context.Context, j job.Job, logPath string, own supervi
 	limits := r.Limits
 	limits.Stall = cmp.Or(limits.Stall, own.Stall, untimedStall)
 	limits.Slow = own.Slow
-	return r.Workers.Run(ctx, j, logPath, limits)
+	if len(j.Comparisons) == 1 {
+		j.Gangs = r.gangs[j.Comparisons[0].ID()]
+	}
+	result, err := r.Workers.Run(ctx, j, logPath, limits)
+	if err == nil && result.Gangs != nil {
+		if r.gangs == nil {
+			r.gangs = map[string]*apiobjects.Gangs{}
+		}
+		r.gangs[j.Comparisons[0].ID()] = result.Gangs
+	}
+	return result, err
 }
 
 // logged runs a job with its log in the result folder, where an empty one does not stay.

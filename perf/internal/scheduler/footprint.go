@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"slices"
 	"time"
 
 	"github.com/schedbench/schedbench/internal/results"
@@ -25,14 +26,44 @@ type footprint struct {
 	resident, peak uint64
 }
 
-// takeFootprints starts the schedulers of g one at a time, and reads their memory once it has settled.
-func takeFootprints(g *group, s *script, cores results.Cores) ([]footprint, error) {
-	if _, err := g.confine(cores); err != nil {
+// takeFootprints starts the cold schedulers one at a time, and reads their memory once it has settled.
+func (r *round) takeFootprints() ([]footprint, error) {
+	g := &r.cold
+	if _, err := g.confine(r.Comparison.Cores); err != nil {
 		return nil, err
 	}
-	start, warmUp := s.warmUp()
-	started, err := g.inTurn(start, "starting the scheduler")
+	var started []*reply
+	var err error
+	if r.objects.Replay != nil {
+		started, err = runReplay(g, newReplay(r.objects))
+	} else {
+		started, err = runUntilSettled(g, r.newScript(r.Earlier[0]))
+	}
 	if err != nil {
+		return nil, err
+	}
+	footprints := make([]footprint, len(g.processes))
+	for i, p := range g.processes {
+		footprints[i] = footprint{
+			startup: started[i].Took, compile: started[i].CompileTime,
+			resident: machine.Resident(p.pid()), peak: machine.PeakResident(p.pid()),
+		}
+	}
+	return footprints, nil
+}
+
+// runReplay has the group go through all of a replay. It returns the replies to its start.
+func runReplay(g *group, r replay) (started []*reply, err error) {
+	if started, err = g.inTurn(r.start, "starting the scheduler"); err != nil {
+		return nil, err
+	}
+	return started, g.allTogether(slices.Concat(r.setUp, r.timed), "letting the memory settle")
+}
+
+// runUntilSettled has the group take turns until its memory has settled. It returns the replies to the script's start.
+func runUntilSettled(g *group, s *script) (started []*reply, err error) {
+	start, warmUp := s.warmUp()
+	if started, err = g.inTurn(start, "starting the scheduler"); err != nil {
 		return nil, err
 	}
 	if err := g.fill(s, warmUp); err != nil {
@@ -50,14 +81,7 @@ func takeFootprints(g *group, s *script, cores results.Cores) ([]footprint, erro
 			settled = settled && got.CollectionsSoFar >= started[i].CollectionsSoFar+settledAfter
 		}
 	}
-	footprints := make([]footprint, len(g.processes))
-	for i, p := range g.processes {
-		footprints[i] = footprint{
-			startup: started[i].Took, compile: started[i].CompileTime,
-			resident: machine.Resident(p.pid()), peak: machine.PeakResident(p.pid()),
-		}
-	}
-	return footprints, nil
+	return started, nil
 }
 
 // addTo puts the footprint into the arm's sample of the same round. cached is set if the user gave the guests a compilation cache.

@@ -1,22 +1,15 @@
 package scheduler
 
 import (
-	"runtime"
-	"runtime/metrics"
 	"slices"
 
-	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/tier"
 )
 
 // meter has the arms schedule the workload's pods with metered guests. Nothing is timed, so they run at once.
 func (r *round) meter() (*job.Result, error) {
-	objects, err := r.startProcesses()
-	if err != nil {
-		return nil, err
-	}
-	script := newScript(objects, apiobjects.NewSequence(objects.Pods, r.Seed), 0)
+	script := r.newScript(0)
 	if err := beginMetering(&r.timed, script); err != nil {
 		return nil, err
 	}
@@ -69,20 +62,20 @@ func beginMetering(g *group, s *script) error {
 	return err
 }
 
-// restIfMetered lets the scheduler finish all that it can do, before the next event. Events that overlap
-// race with each other, so that a pod which fits nowhere would be tried more often in one run than in another.
-func (s *server) restIfMetered() {
-	if s.task.Kind != job.Meter {
-		return
+// meterReplay is [round.meter] for a workload that is played once.
+func (r *round) meterReplay() (*job.Result, error) {
+	replay := newReplay(r.objects)
+	commands := slices.Concat([]command{replay.start, {Step: confine, Cores: 1}}, replay.setUp, []command{{Step: begin}}, replay.timed)
+	if err := r.timed.allTogether(commands, "counting fuel"); err != nil {
+		return nil, err
 	}
-	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
-	// The bound is for a plugin whose goroutine never rests.
-	const mostYields = 10_000
-	for range mostYields {
-		metrics.Read(runnable)
-		if runnable[0].Value.Uint64() == 0 {
-			return
-		}
-		runtime.Gosched()
+	ends, err := r.timed.together(command{Step: end}, "finishing")
+	if err != nil {
+		return nil, err
 	}
+	result := &job.Result{}
+	for _, got := range ends {
+		result.Fuel = append(result.Fuel, got.Totals.FuelPerPod)
+	}
+	return result, nil
 }

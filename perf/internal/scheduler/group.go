@@ -103,6 +103,16 @@ func (g *group) together(c command, note string) ([]*reply, error) {
 	return replies, all.Wait()
 }
 
+// allTogether is [group.together] for a list of commands.
+func (g *group) allTogether(commands []command, note string) error {
+	for _, c := range commands {
+		if _, err := g.together(c, note); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // betweenCommands does the coordinator's own chores, while no arm runs.
 func (g *group) betweenCommands(note string) {
 	g.reporter.Tick(note)
@@ -111,10 +121,8 @@ func (g *group) betweenCommands(note string) {
 
 // fill has the started schedulers bind the warm-up pods, and then measured ones until the cluster is steady.
 func (g *group) fill(s *script, warmUp []command) error {
-	for _, c := range warmUp {
-		if _, err := g.together(c, "scheduling the warm-up pods"); err != nil {
-			return err
-		}
+	if err := g.allTogether(warmUp, "scheduling the warm-up pods"); err != nil {
+		return err
 	}
 	for !s.full() {
 		if _, err := g.together(s.fill(), "filling the cluster"); err != nil {

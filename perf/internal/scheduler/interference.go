@@ -1,6 +1,9 @@
 package scheduler
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// maxRetakes is how often one turn is taken again.
@@ -47,6 +50,11 @@ func (f *referee) disturbed(replies []*reply) bool {
 		}
 	}
 	return false
+}
+
+// anyStopped reports whether some arm was stopped from outside.
+func anyStopped(replies []*reply) bool {
+	return slices.ContainsFunc(replies, func(r *reply) bool { return r.interference.stopped })
 }
 
 // count notes a turn that counts.

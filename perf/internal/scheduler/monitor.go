@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +27,9 @@ const (
 	// permitPatience is how long pods may wait at Permit with none binding. No further pod comes meanwhile, so only a plugin's own timer could release them.
 	permitPatience = 5 * time.Second
 )
+
+// stuckPod says why a pod is not bound, though nothing has failed.
+type stuckPod struct{ error }
 
 // monitor tells when the scheduler is done with a command's pods: they are
 // bound, their PostBind has ended, the informer has confirmed them to the cache,
@@ -52,6 +56,8 @@ type monitor struct {
 	lastEvent, lastBinding time.Time
 	// heldAtPermit is for how long pods have been seen waiting there since the last binding.
 	heldAtPermit time.Duration
+	// timedOut is for how long nothing happened until a pod's wait at Permit ended in a rejection.
+	timedOut time.Duration
 }
 
 func newMonitor(fail func(error), podTook func(time.Duration)) *monitor {
@@ -80,12 +86,26 @@ func (m *monitor) attemptFailed(pod *v1.Pod, status *fwk.Status) {
 			return
 		}
 		m.awaited[pod.UID] = status.Message()
-		// The scheduler would try again after a pause, which is no number to report.
-		if !status.IsRejected() {
-			m.fail(fmt.Errorf("scheduling pod %s failed: %s", pod.Name, status.Message()))
+		if silence := time.Since(m.lastEvent); m.heldAtPermit > 0 && !m.scheduling && silence >= idleCheck {
+			m.timedOut += silence
+		}
+		if err := attemptError(pod, status); err != nil {
+			m.fail(err)
 		}
 	})
 }
+
+// attemptError is nil if an attempt only found no place for its pod. After any other
+// failure the scheduler would try again after a pause, which is no number to report.
+func attemptError(pod *v1.Pod, status *fwk.Status) error {
+	if status.IsRejected() {
+		return nil
+	}
+	return fmt.Errorf("scheduling pod %s failed: %s", pod.Name, status.Message())
+}
+
+// noteWork tells the monitor that something is at work outside the scheduling loop, so the scheduler is not idle.
+func (m *monitor) noteWork() { m.update(func() {}) }
 
 // podBound is called as a pod's PostBind starts.
 func (m *monitor) podBound(*v1.Pod) {
@@ -105,7 +125,7 @@ func (m *monitor) observed(o observe.Observation) {
 	case point.PostBind.String():
 		m.update(func() { m.inPostBind-- })
 	case point.QueueingHint.String(), point.PreEnqueue.String():
-		m.update(func() {}) // The queue is at work outside the loop, so the scheduler is not idle.
+		m.noteWork()
 	}
 }
 
@@ -122,14 +142,22 @@ func (m *monitor) update(change func()) {
 	}
 }
 
-// allDone stands for the end of a command, as a count to wait for.
-const allDone = -1
+// These can be waited for in place of a count.
+const (
+	// allDone is the end of a command.
+	allDone = -1
+	// loopIdle is any moment at which no pod is being scheduled, or in PostBind.
+	loopIdle = -2
+)
 
 func (m *monitor) reached() bool {
-	if m.wanted != allDone {
-		return m.wanted > 0 && m.bound >= m.wanted
+	switch m.wanted {
+	case allDone:
+		return len(m.awaited) == 0 && m.inPostBind == 0 && !m.scheduling && m.bound >= m.expected
+	case loopIdle:
+		return m.inPostBind == 0 && !m.scheduling
 	}
-	return len(m.awaited) == 0 && m.inPostBind == 0 && !m.scheduling && m.bound >= m.expected
+	return m.wanted > 0 && m.bound >= m.wanted
 }
 
 // expect starts a command whose pods are about to be created.
@@ -139,10 +167,45 @@ func (m *monitor) expect(pods []*v1.Pod) {
 		m.wanted = 0
 		m.expected = len(pods)
 		m.lastBinding = time.Now()
+		m.timedOut = 0
 		for _, pod := range pods {
 			m.awaited[pod.UID] = ""
 		}
 	})
+}
+
+// expectEarlier adds pods that exist already. isUnbound has to learn of a binding before the monitor does.
+func (m *monitor) expectEarlier(pods []types.UID, isUnbound func(types.UID) bool) {
+	m.update(func() {
+		for _, uid := range pods {
+			if isUnbound(uid) {
+				m.awaited[uid] = ""
+			}
+		}
+	})
+}
+
+// settle returns once the scheduler has done all that it can: each pod is bound, in the queue
+// as unschedulable, or waiting at Permit. binding reports whether a pod is on its way to its node.
+func (m *monitor) settle(binding func() bool) {
+	m.update(func() { m.wanted = loopIdle })
+	defer m.update(func() { m.wanted = 0 })
+	busy := func() bool {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return !m.reached()
+	}
+	check := time.NewTicker(idleCheck)
+	defer check.Stop()
+	for {
+		if restUnless(busy) && !binding() && len(m.sched.SchedulingQueue.PodsInActiveQ()) == 0 {
+			return
+		}
+		select {
+		case <-m.wake:
+		case <-check.C:
+		}
+	}
 }
 
 // await returns when that many pods are bound, or for allDone when the
@@ -158,7 +221,7 @@ func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (id
 		case <-m.wake:
 		case <-check.C:
 			if err := m.checkPermit(); err != nil {
-				return idle, err
+				return idle, stuckPod{err}
 			}
 			lost, reason := m.retryStuckPods(logger)
 			idle += lost
@@ -166,14 +229,18 @@ func (m *monitor) await(logger klog.Logger, bound int, makeRoom func() bool) (id
 			if lost > 0 && makeRoom() {
 				inVain = 0
 			} else if inVain > patience {
-				return idle, errors.New(reason)
+				return idle, stuckPod{errors.New(reason)}
 			}
 		}
 		m.mu.Lock()
 		reached := m.reached()
 		m.mu.Unlock()
 		if q := m.sched.SchedulingQueue; reached && (bound != allDone || len(q.PodsInActiveQ())+len(q.InFlightPods()) == 0) {
-			m.update(func() { m.wanted = 0 })
+			m.update(func() {
+				m.wanted = 0
+				idle += m.timedOut
+				m.timedOut = 0
+			})
 			return idle, nil
 		}
 	}
@@ -193,27 +260,40 @@ func (m *monitor) checkPermit() error {
 	return observe.NotReleased(held, permitPatience)
 }
 
-// retryStuckPods looks for the case that all awaited pods are unschedulable and
-// nothing is happening. The scheduler would try them again after five minutes,
-// as it does when a preemptor misses its victims' deletion. This does so at
+// retryStuckPods looks for the case that nothing is happening, and all awaited pods are unschedulable,
+// backing off, or waiting at Permit for those. The scheduler would try them again after up to five
+// minutes, as it does when a preemptor misses its victims' deletion. This does so at
 // once, and returns how long the scheduler had been idle and why a pod is stuck.
 func (m *monitor) retryStuckPods(logger klog.Logger) (idle time.Duration, reason string) {
-	unschedulable := m.sched.SchedulingQueue.UnschedulablePods()
+	queue := m.sched.SchedulingQueue
+	withoutGroup := queue.IncompletePodGroupPodsPods()
+	parked := slices.Concat(queue.UnschedulablePods(), queue.PodsInBackoffQ(), withoutGroup)
+	var atPermit []types.UID
+	m.profile.IterateOverWaitingPods(func(waiting fwk.WaitingPod) { atPermit = append(atPermit, waiting.GetPod().UID) })
 	stuck := map[string]*v1.Pod{}
 	m.mu.Lock()
-	for _, pod := range unschedulable {
+	atPermit = slices.DeleteFunc(atPermit, func(uid types.UID) bool {
+		_, awaited := m.awaited[uid]
+		return !awaited
+	})
+	for _, pod := range withoutGroup {
+		if _, awaited := m.awaited[pod.UID]; awaited {
+			m.awaited[pod.UID] = "its pod group does not exist"
+		}
+	}
+	for _, pod := range parked {
 		if message, awaited := m.awaited[pod.UID]; awaited {
 			stuck[string(pod.UID)] = pod
 			reason = fmt.Sprintf("pod %s should bind, but stays unschedulable (%s)", pod.Name, cmp.Or(message, "a PreEnqueue plugin holds it back"))
 		}
 	}
 	idle = time.Since(m.lastEvent)
-	if len(stuck) == 0 || len(stuck) < len(m.awaited) || m.scheduling || idle < idleCheck {
+	if len(stuck) == 0 || len(stuck)+len(atPermit) < len(m.awaited) || m.scheduling || idle < idleCheck {
 		m.mu.Unlock()
 		return 0, ""
 	}
 	m.lastEvent = time.Now()
 	m.mu.Unlock()
-	m.sched.SchedulingQueue.Activate(logger, stuck)
+	queue.Activate(logger, stuck)
 	return idle, reason
 }

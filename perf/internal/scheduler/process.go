@@ -33,6 +33,7 @@ type process struct {
 
 func startProcess(j job.Job, spec arm.Spec, reporter *job.Reporter) (*process, error) {
 	j.Arms = []arm.Spec{spec}
+	j.Gangs = nil // Only the coordinator needs them.
 	child, err := supervise.StartChild(j)
 	if err != nil {
 		return nil, fmt.Errorf("starting the process of arm %s: %w", spec.Name, err)
@@ -78,8 +79,18 @@ func (p *process) exchange(c command, note string) (*reply, error) {
 	if err := p.commands.Encode(c); err != nil {
 		return nil, p.died(note)
 	}
-	return p.await(note)
+	got, err := p.await(note)
+	if err == nil && got.Stuck != "" {
+		return nil, &stuckArm{job.Failure{Arm: p.arm, Cause: got.Stuck}}
+	}
+	return got, err
 }
+
+// stuckArm is an arm in which a pod was not bound. It may be waiting for pods that it was not given.
+type stuckArm struct{ failure job.Failure }
+
+func (s *stuckArm) Error() string { return s.failure.Error() }
+func (s *stuckArm) Unwrap() error { return &s.failure }
 
 // await returns the arm's next reply, once all its threads have stopped.
 func (p *process) await(note string) (*reply, error) {

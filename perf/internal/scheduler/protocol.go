@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/schedbench/schedbench/internal/results"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
@@ -17,7 +19,7 @@ import (
 type step int
 
 const (
-	// start stores the Changes, builds the scheduler, and has it bind one pod.
+	// start stores the Changes, builds the scheduler, and has it bind one pod or gang, if there are Pods.
 	start step = iota
 	// warmUp schedules pods that stay for good.
 	warmUp
@@ -30,6 +32,10 @@ const (
 	end
 	// collect runs a garbage collection between two of those.
 	collect
+	// play makes some changes of a replay, and lets the scheduler come to rest.
+	play
+	// probe is play for finding gangs: pods that were rejected are tried again if a new one waits at Permit.
+	probe
 )
 
 // command goes from the coordinator to an arm, as gob.
@@ -37,6 +43,8 @@ type command struct {
 	Step step
 	// Pods have to be bound before the arm replies.
 	Pods []encoded
+	// Belongings come before the Pods, and leave after them.
+	Belongings []encoded
 	// Changes are in the order of their After.
 	Changes []change
 	// Resident is how many measured pods of earlier turns may stay.
@@ -45,14 +53,30 @@ type command struct {
 	GiveWay bool
 	// PodLeaves is set if the pod of a start is a measured one, which does not stay for good.
 	PodLeaves bool
+	// Repeat is set if a turn is the last one again. That one's pods leave first.
+	Repeat bool
 	// Cores is for confine.
 	Cores int
+
+	// These are for start. Orderly has the scheduler learn of departures and belongings before a turn's pods come.
+	Orderly bool
+	// Devices has the controller of resource claims run.
+	Devices bool
+	// Plays is set if play or probe will follow, and no turn.
+	Plays bool
+
+	// These are for play. Measured are those of the pods in Changes whose times count.
+	Measured []types.UID
+	// Awaited have to be bound before the arm replies. They may be of earlier commands.
+	Awaited []types.UID
+	// Retry has a probe try rejected pods again in any case.
+	Retry bool
 }
 
 // change is a [apiobjects.Change] with its place in a turn.
 type change struct {
-	Object encoded
-	Delete bool
+	Object           encoded
+	Delete, Graceful bool
 	// After is how many of the command's pods are bound first.
 	After int
 }
@@ -65,6 +89,11 @@ type reply struct {
 	CollectionsSoFar uint64
 	// CompileTime answers start. It is that of the arm's guests.
 	CompileTime time.Duration
+
+	// Stuck, if set, says why a pod is not bound. The arm takes no further command.
+	Stuck string
+	// Bound answers probe, with the pods that have been bound since the last one.
+	Bound []types.UID
 
 	// These answer a turn. Serial is the part of Took that more cores cannot share.
 	Serial time.Duration
@@ -97,55 +126,41 @@ type totals struct {
 	FuelPerPod float64
 }
 
-// encoded is an object as an API server sends it. Decoding it is the arm's work, as it is a scheduler's.
+// encoded is an object as an API server sends it: a custom resource
+// as JSON, and any other as protobuf. Decoding it is the arm's work, as it is a scheduler's.
 type encoded struct {
-	Resource string
-	Protobuf []byte
+	Kind schema.GroupVersionKind
+	Data []byte
 }
 
-// object is an object of a resource that [newObject] knows.
-type object interface {
-	apiobjects.Object
+// message is an object of one of Kubernetes' own types.
+type message interface {
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }
 
 func encode(o apiobjects.Object) encoded {
-	data, err := o.(object).Marshal()
+	var data []byte
+	var err error
+	if custom, isCustom := o.(*unstructured.Unstructured); isCustom {
+		data, err = custom.MarshalJSON()
+	} else {
+		data, err = o.(message).Marshal()
+	}
 	if err != nil {
-		panic(fmt.Sprintf("encoding %s: %v", o.GetName(), err)) // No value of these types is beyond protobuf.
+		panic(fmt.Sprintf("encoding %s: %v", o.GetName(), err)) // The object was decoded from JSON.
 	}
-	return encoded{resourceOf(o), data}
+	return encoded{apiobjects.KindOf(o), data}
 }
 
-func (e encoded) decode() (object, error) {
-	o := newObject[e.Resource]()
-	return o, o.Unmarshal(e.Protobuf)
-}
-
-// The resources that workloads make in this tier.
-const (
-	namespaces = "namespaces"
-	nodes      = "nodes"
-	pods       = "pods"
-	services   = "services"
-)
-
-var newObject = map[string]func() object{
-	namespaces: func() object { return &v1.Namespace{} },
-	nodes:      func() object { return &v1.Node{} },
-	pods:       func() object { return &v1.Pod{} },
-	services:   func() object { return &v1.Service{} },
-}
-
-func resourceOf(o apiobjects.Object) string {
-	switch o.(type) {
-	case *v1.Namespace:
-		return namespaces
-	case *v1.Node:
-		return nodes
-	case *v1.Pod:
-		return pods
+func (e encoded) decode() (apiobjects.Object, error) {
+	o := apiobjects.New(e.Kind)
+	if custom, isCustom := o.(*unstructured.Unstructured); isCustom {
+		return o, custom.UnmarshalJSON(e.Data)
 	}
-	return services
+	return o, o.(message).Unmarshal(e.Data)
+}
+
+func encodeChange(c apiobjects.Change) change {
+	return change{Object: encode(c.Object), Delete: c.Delete, Graceful: c.Graceful}
 }

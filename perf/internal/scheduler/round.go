@@ -20,34 +20,55 @@ type round struct {
 	tier.Task
 	// timed are the processes that take turns. cold are those that give footprints, if the job asks for any.
 	timed, cold group
+	objects     *apiobjects.Set
 	script      *script
 	referee     referee
 	accounts    []account
 	turns       results.Turns
 }
 
-func (r *round) take() (*job.Result, error) {
-	objects, err := r.startProcesses()
-	if err != nil {
+// attempt does the job with new processes, and ends them.
+func (r *round) attempt() (*job.Result, error) {
+	defer r.timed.kill()
+	defer r.cold.kill()
+	if err := r.startProcesses(); err != nil {
 		return nil, err
 	}
-	pods := apiobjects.NewSequence(objects.Pods, r.Seed)
+	switch {
+	case r.Kind != job.Meter:
+		return r.take()
+	case r.objects.Replay != nil:
+		return r.meterReplay()
+	}
+	return r.meter()
+}
+
+// newScript returns a script whose first timed pod is at a position.
+func (r *round) newScript(first int) *script {
+	if r.Gangs != nil {
+		return newScript(r.objects, *r.Gangs, r.Seed, first)
+	}
+	return newScript(r.objects, r.objects.Gangs(), r.Seed, first)
+}
+
+func (r *round) take() (*job.Result, error) {
 	result := &job.Result{}
 	var footprints []footprint
+	var err error
 	if r.Footprint {
 		began := awake.Now()
-		if footprints, err = takeFootprints(&r.cold, newScript(objects, pods, r.Earlier[0]), r.Comparison.Cores); err != nil {
+		if footprints, err = r.takeFootprints(); err != nil {
 			return nil, err
 		}
 		r.cold.kill()
 		result.FootprintTook = awake.Since(began)
 	}
-	r.script = newScript(objects, pods, r.Earlier[0])
-	podTime, err := r.setUp()
-	if err != nil {
-		return nil, err
+	if r.objects.Replay != nil {
+		err = r.timeReplay()
+	} else {
+		err = r.timeSteadyState()
 	}
-	if err := r.takeTurns(r.podsToTime(podTime)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	ends, err := r.timed.inTurn(command{Step: end}, "finishing")
@@ -70,28 +91,47 @@ func (r *round) take() (*job.Result, error) {
 }
 
 // startProcesses builds the workload's objects while the arms' processes start, and stops those.
-func (r *round) startProcesses() (*apiobjects.Set, error) {
+func (r *round) startProcesses() (err error) {
 	if err := r.timed.start(r.Job, r.Reporter); err != nil {
-		return nil, err
+		return err
 	}
 	if r.Footprint {
 		uncached := r.Job
 		uncached.CacheDir = ""
 		if err := r.cold.start(uncached, r.Reporter); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	r.Reporter.Send(job.Event{Note: "building the workload's objects", Moved: true, Children: append(r.timed.pids(), r.cold.pids()...)})
-	objects, _, err := r.Objects()
-	if err != nil {
-		return nil, err
+	if r.objects, _, err = r.Objects(); err != nil {
+		return err
 	}
 	// From here on the coordinator collects only between commands, while no arm runs.
 	const garbageLimit = 64 << 20
 	heap := pacing.Every(garbageLimit)
 	r.timed.heap = heap
 	r.cold.heap = heap
-	return objects, errors.Join(r.timed.ready(), r.cold.ready())
+	return errors.Join(r.timed.ready(), r.cold.ready())
+}
+
+func (r *round) timeSteadyState() error {
+	r.script = r.newScript(r.Earlier[0])
+	podTime, err := r.setUp()
+	if err != nil {
+		return err
+	}
+	return r.takeTurns(r.podsToTime(podTime))
+}
+
+// confine gives the timed processes their cores, and starts to watch for what disturbs them.
+func (r *round) confine() (err error) {
+	if r.turns, err = r.timed.confine(r.Comparison.Cores); err != nil {
+		return err
+	}
+	for _, p := range r.timed.processes {
+		p.watchInterference(r.turns.CPUs)
+	}
+	return nil
 }
 
 // setUp brings every arm's cluster to its steady state, and returns about how long the slowest takes for a pod.
@@ -104,11 +144,8 @@ func (r *round) setUp() (podTime time.Duration, err error) {
 	if err := r.timed.fill(r.script, warmUp); err != nil {
 		return 0, err
 	}
-	if r.turns, err = r.timed.confine(r.Comparison.Cores); err != nil {
+	if err := r.confine(); err != nil {
 		return 0, err
-	}
-	for _, p := range r.timed.processes {
-		p.watchInterference(r.turns.CPUs)
 	}
 	took := make([]time.Duration, len(r.Arms))
 	for !r.script.steady() {
@@ -120,7 +157,7 @@ func (r *round) setUp() (podTime time.Duration, err error) {
 			took[i] += got.Took
 		}
 	}
-	return slices.Max(took) / trialPods, nil
+	return slices.Max(took) / time.Duration(r.script.first-r.script.firstTrial), nil
 }
 
 func (r *round) podsToTime(podTime time.Duration) int {
@@ -130,12 +167,11 @@ func (r *round) podsToTime(podTime time.Duration) int {
 	return podsPerRound(r.Comparison, r.script.pods.Len(), podTime)
 }
 
-// takeTurns times that many pods in every arm.
+// takeTurns times that many pods in every arm, and the rest of the last one's gang.
 func (r *round) takeTurns(pods int) error {
-	if _, err := r.timed.inTurn(command{Step: begin}, "starting to measure"); err != nil {
+	if err := r.begin(); err != nil {
 		return err
 	}
-	r.accounts = make([]account, len(r.Arms))
 	for pods > 0 {
 		turn := r.script.turn(min(turnPods, pods))
 		pods -= len(turn.Pods)
@@ -143,16 +179,29 @@ func (r *round) takeTurns(pods int) error {
 		if err != nil {
 			return err
 		}
-		r.turns.Counted++
-		r.referee.count(replies)
-		for i, got := range replies {
-			r.accounts[i].addTurn(len(turn.Pods), got)
+		if err := r.count(len(turn.Pods), replies); err != nil {
+			return err
 		}
-		if pods == 0 || timeToCollect(r.accounts) {
-			if err := r.collect(); err != nil {
-				return err
-			}
-		}
+	}
+	return r.collect()
+}
+
+// begin comes before the turns that count.
+func (r *round) begin() error {
+	r.accounts = make([]account, len(r.Arms))
+	_, err := r.timed.inTurn(command{Step: begin}, "starting to measure")
+	return err
+}
+
+// count books a turn with that many measured pods, and has garbage collected if it is time to.
+func (r *round) count(pods int, replies []*reply) error {
+	r.turns.Counted++
+	r.referee.count(replies)
+	for i, got := range replies {
+		r.accounts[i].addTurn(pods, got)
+	}
+	if timeToCollect(r.accounts) {
+		return r.collect()
 	}
 	return nil
 }
@@ -165,7 +214,7 @@ func (r *round) undisturbed(turn command) ([]*reply, error) {
 			return replies, err
 		}
 		if retakes == maxRetakes {
-			if slices.ContainsFunc(replies, func(got *reply) bool { return got.interference.stopped }) {
+			if anyStopped(replies) {
 				return nil, fmt.Errorf("a turn was taken %d times, and was still stopped from outside; end whatever pauses the run, such as a CPU limiter", 1+retakes)
 			}
 			return replies, nil // The machine is busy for all arms.

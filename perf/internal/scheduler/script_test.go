@@ -23,7 +23,7 @@ func scriptFor(t *testing.T, name string, pods int) *script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newScript(objects, apiobjects.NewSequence(objects.Pods, 1), 0)
+	return newScript(objects, objects.Gangs(), 1, 0)
 }
 
 func TestTheClusterNeverHoldsMorePodsThanTheWorkloadHas(t *testing.T) {

@@ -5,22 +5,20 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"runtime"
-	"slices"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/controller/resourceclaim"
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/profile"
 
+	"github.com/schedbench/schedbench/internal/apistore"
 	"github.com/schedbench/schedbench/internal/hook"
-	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
@@ -34,22 +32,15 @@ import (
 // server is an arm's process: a scheduler, and the objects that it works on.
 type server struct {
 	task    tier.Task
-	api     *apiServer
+	cluster *cluster
 	arm     *observe.Arm
 	monitor *monitor
+	// tracker is set in an arm that plays.
+	tracker *tracker
 	serial  *observe.SerialClock
 	pacer   *pacing.Pacer
-	// cohorts are the turns whose pods are still on their nodes, oldest first.
-	cohorts []cohort
 	// measurement is set from begin on.
 	measurement *measurement
-}
-
-// cohort is one turn's pods, and the pods that they preempted. Those come back
-// when the cohort leaves, so that later pods have to preempt as often.
-type cohort struct {
-	pods    []types.NamespacedName
-	victims []*v1.Pod
 }
 
 // serve answers the coordinator's commands until that ends the process.
@@ -60,7 +51,11 @@ func serve(ctx context.Context, task tier.Task) error {
 	if task.Kind == job.Profile {
 		runtime.MemProfileRate = profiling.SchedulerAllocsRate
 	}
-	s := &server{task: task, api: newAPIServer(), pacer: pacing.NewPacer()}
+	cluster, err := newCluster(ctx, task.Kind == job.Meter)
+	if err != nil {
+		return err
+	}
+	s := &server{task: task, cluster: cluster, pacer: pacing.NewPacer()}
 	s.monitor = newMonitor(s.fail, func(took time.Duration) { task.Reporter.PodTook(task.Arms[0].Name, took) })
 	s.arm = &observe.Arm{Spec: task.Arms[0], Catalog: task.Catalog, CacheDir: task.CacheDir, Journal: &observe.Journal{Observed: s.monitor.observed}, Bound: s.monitor.podBound, Fail: s.fail}
 	in, out := supervise.ParentPipes()
@@ -72,7 +67,6 @@ func serve(ctx context.Context, task tier.Task) error {
 			// The coordinator is gone, which is no fault of the arm. The supervisor says why.
 			os.Exit(0)
 		}
-		var err error
 		if answer, err = s.do(ctx, c); err != nil {
 			return s.blame(err)
 		}
@@ -98,7 +92,7 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 	case start:
 		answer.Took, err = s.start(ctx, c)
 		answer.CompileTime = s.guests().Stats().CompileTime
-	case warmUp, turn:
+	case warmUp, turn, play, probe:
 		answer, err = s.takeTurn(ctx, c)
 	case confine:
 		runtime.GOMAXPROCS(c.Cores)
@@ -113,6 +107,10 @@ func (s *server) do(ctx context.Context, c command) (answer *reply, err error) {
 			answer.Totals, answer.Profiles, err = s.measurement.end(ctx, s.pacer)
 		}
 	}
+	if stuck, isStuck := errors.AsType[stuckPod](err); isStuck {
+		answer.Stuck = stuck.Error()
+		err = nil
+	}
 	answer.CollectionsSoFar = pacing.Collections()
 	return answer, errors.Join(s.arm.Fault(), err)
 }
@@ -122,12 +120,16 @@ func (s *server) guests() arm.Guests {
 	return guests
 }
 
-// takeTurn schedules a command's pods, and says what that took.
+// takeTurn carries out a command in which the scheduler works, and says what that took.
 func (s *server) takeTurn(ctx context.Context, c command) (answer *reply, err error) {
 	answer = &reply{Cores: runtime.GOMAXPROCS(0)}
 	collections := pacing.Collections()
 	before := observe.ReadProcess()
-	answer.Took, answer.Observations, err = s.schedule(ctx, c)
+	if s.tracker != nil {
+		err = s.play(ctx, c, answer)
+	} else {
+		answer.Took, answer.Observations, err = s.schedule(ctx, c)
+	}
 	answer.Used.Add(before, observe.ReadProcess())
 	answer.Serial = s.serial.Take()
 	answer.LongestCall = s.guests().TakeLongestCall()
@@ -138,14 +140,10 @@ func (s *server) takeTurn(ctx context.Context, c command) (answer *reply, err er
 	return answer, err
 }
 
-// start returns the time from building the scheduler to its first binding.
+// start returns the time from building the scheduler to its first binding or, if the command has no pods, until it is ready for some.
 func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
-	for _, change := range c.Changes {
-		o, err := change.Object.decode()
-		if err != nil {
-			return 0, err
-		}
-		s.api.put(o)
+	if err := s.cluster.fill(c); err != nil {
+		return 0, err
 	}
 	cfg, err := schedconfig.Decode(s.task.Workload.SchedulerConfig())
 	if err == nil {
@@ -159,10 +157,13 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		cfg.Parallelism = 1
 	}
 	began := time.Now()
-	informers := kubescheduler.NewInformerFactory(s.api.client, 0, nil)
+	store := s.cluster.store
+	factory := kubescheduler.NewInformerFactory(store.Client(), 0, nil)
+	customFactory := dynamicinformer.NewDynamicSharedInformerFactory(store.Dynamic(), 0)
 	// Events are made as usual. With no sink started, they go no further.
-	recorders := profile.NewRecorderFactory(events.NewBroadcaster(&events.EventSinkImpl{Interface: s.api.client.EventsV1()}))
-	sched, err := kubescheduler.New(ctx, s.api.client, informers, nil, recorders, hook.Options(cfg, s.arm.Registry())...)
+	recorders := profile.NewRecorderFactory(events.NewBroadcaster(&events.EventSinkImpl{Interface: store.Client().EventsV1()}))
+	options := append(hook.Options(cfg, s.arm.Registry()), kubescheduler.WithKubeConfig(store.Config()))
+	sched, err := kubescheduler.New(ctx, store.Client(), factory, customFactory, recorders, options...)
 	if err == nil {
 		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(ctx, sched, s.task.Workload.Extenders().Called, s.fail))
 	}
@@ -170,24 +171,54 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		return 0, err
 	}
 	profiles, _ := s.arm.Running()
+	if c.Plays {
+		s.tracker = newTracker(sched, profiles[0], s.fail)
+	}
 	s.monitor.attach(sched, profiles[0])
 	hook.SampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
 	s.serial = observe.NewSerialClock(sched, s.arm.LockHeld)
-	informers.Start(ctx.Done())
-	if err := informers.WaitForCacheSyncWithContext(ctx).Err; err != nil {
+	if c.Devices {
+		if err := s.startClaimController(ctx, factory); err != nil {
+			return 0, err
+		}
+	}
+	factory.Start(ctx.Done())
+	customFactory.Start(ctx.Done())
+	if err := factory.WaitForCacheSyncWithContext(ctx).Err; err != nil {
 		return 0, err
 	}
 	for !handlersSynced(ctx, sched) {
 	}
 	go sched.Run(ctx)
 
-	first := command{Step: warmUp, Pods: c.Pods}
+	if len(c.Pods) == 0 {
+		return time.Since(began), nil
+	}
+	first := command{Step: warmUp, Pods: c.Pods, Belongings: c.Belongings}
 	if c.PodLeaves {
 		first.Step = turn
 	}
 	_, _, err = s.schedule(ctx, first)
 	return time.Since(began), err
+}
+
+// claimWorkers is how many the controller has under scheduler_perf.
+const claimWorkers = 5
+
+// startClaimController runs the controller that makes resource claims from templates, and frees their
+// devices when their pods are gone. As under scheduler_perf, it shares the scheduler's informers, which have not started.
+func (s *server) startClaimController(ctx context.Context, factory informers.SharedInformerFactory) error {
+	resources := factory.Resource().V1()
+	controller, err := resourceclaim.NewController(klog.FromContext(ctx), s.cluster.store.Client(),
+		factory.Core().V1().Pods(), factory.Scheduling().V1beta1().PodGroups(), resources.ResourceClaims(), resources.ResourceClaimTemplates())
+	if err != nil {
+		return fmt.Errorf("starting the controller of resource claims: %w", err)
+	}
+	// A pod that waits for its claim is not stuck while the controller is at work.
+	s.cluster.store.OnWrite(func(apistore.Write) { s.monitor.noteWork() })
+	go controller.Run(ctx, claimWorkers)
+	return nil
 }
 
 // handlersSynced waits a millisecond at most. The scheduler's own wait looks only
@@ -196,117 +227,4 @@ func handlersSynced(ctx context.Context, sched *kubescheduler.Scheduler) bool {
 	ctx, cancel := context.WithTimeout(ctx, time.Millisecond)
 	defer cancel()
 	return sched.WaitForHandlersSync(ctx) == nil
-}
-
-// schedule carries out a warm-up or a turn. All of it is timed, the departure of
-// old pods too, so that no work of the scheduler or its collector goes unbilled.
-func (s *server) schedule(ctx context.Context, c command) (took time.Duration, observations []observe.Observation, err error) {
-	began := time.Now()
-	if c.Step == turn {
-		s.retire(c.Resident)
-	}
-	arrivals, err := s.decodePods(c.Pods)
-	if err != nil {
-		return 0, nil, err
-	}
-	s.monitor.expect(arrivals)
-	var names []types.NamespacedName
-	for _, pod := range arrivals {
-		names = append(names, nameOf(pod))
-		s.api.put(pod)
-		s.restIfMetered()
-	}
-	var idle time.Duration
-	await := func(bound int) error {
-		lost, err := s.monitor.await(klog.FromContext(ctx), bound, func() bool { return c.GiveWay && s.api.removeBound(names) })
-		idle += lost
-		return err
-	}
-	for i, change := range c.Changes {
-		if change.After > 0 && (i == 0 || change.After > c.Changes[i-1].After) {
-			err = await(change.After)
-		}
-		if err = errors.Join(err, s.apply(change)); err != nil {
-			return 0, nil, err
-		}
-		s.restIfMetered()
-	}
-	if err := await(allDone); err != nil {
-		return 0, nil, err
-	}
-	took = time.Since(began) - idle
-
-	if victims := s.api.takeEvicted(); c.Step == turn {
-		s.cohorts = append(s.cohorts, cohort{names, victims})
-	}
-	s.api.client.ClearActions()
-	s.arm.Journal.Drain(func(o observe.Observation) {
-		if s.measurement != nil && (o.Pod == "" || slices.ContainsFunc(arrivals, func(pod *v1.Pod) bool { return pod.UID == o.Pod })) {
-			observations = append(observations, s.measurement.count(o))
-		}
-	})
-	if s.measurement != nil {
-		s.measurement.pods += len(arrivals)
-	}
-	return took, observations, nil
-}
-
-// decodePods refuses a pod that the scheduler would never take.
-func (s *server) decodePods(all []encoded) (decoded []*v1.Pod, err error) {
-	for _, e := range all {
-		o, err := e.decode()
-		if err != nil {
-			return nil, err
-		}
-		switch pod, profiles := o.(*v1.Pod), s.monitor.sched.Profiles; {
-		case pod.Spec.NodeName != "":
-			return nil, fmt.Errorf("the measured pod %s names its node, so no scheduler would see it; take nodeName out of its template", pod.Name)
-		case profiles[pod.Spec.SchedulerName] == nil:
-			return nil, fmt.Errorf("pod %s asks for the scheduler %s, and the configuration has only %v; make them agree",
-				pod.Name, pod.Spec.SchedulerName, slices.Sorted(maps.Keys(profiles)))
-		default:
-			decoded = append(decoded, pod)
-		}
-	}
-	return decoded, nil
-}
-
-func (s *server) apply(c change) error {
-	o, err := c.Object.decode()
-	switch pod, isPod := o.(*v1.Pod); {
-	case err != nil:
-		return err
-	case c.Delete:
-		s.api.remove(c.Object.Resource, nameOf(o))
-		return nil
-	case isPod:
-		pod.UID = uuid.NewUUID() // It may have been here before.
-	}
-	s.api.put(o)
-	return nil
-}
-
-// retire has the oldest cohorts leave, until no more than resident pods are left.
-func (s *server) retire(resident int) {
-	present := 0
-	for _, c := range s.cohorts {
-		present += len(c.pods)
-	}
-	for ; present > resident; s.cohorts = slices.Delete(s.cohorts, 0, 1) {
-		oldest := s.cohorts[0]
-		for _, name := range oldest.pods {
-			s.api.remove(pods, name)
-			s.restIfMetered()
-		}
-		present -= len(oldest.pods)
-		for _, victim := range oldest.victims {
-			// A measured pod that was preempted has only left early.
-			if !apiobjects.InSequence(victim) {
-				back := *victim
-				back.Status.Conditions = nil
-				s.api.put(&back)
-				s.restIfMetered()
-			}
-		}
-	}
 }

@@ -7,7 +7,8 @@
 // therefore goes on in the same arm's next turn.
 //
 // The coordinator's side starts in round.go. It has a script write the commands, gives
-// them to a group of processes, and keeps an account of each arm's turns. An arm's
+// them to a group of processes, and keeps an account of each arm's turns. A workload with no steady
+// state has a replay in place of a script, and gangs.go finds the pods that wait for each other. An arm's
 // side starts in serve.go. protocol.go is what they say to each other.
 package scheduler
 
@@ -88,16 +89,31 @@ func run(ctx context.Context, task tier.Task) (*job.Result, error) {
 	if task.Child {
 		return nil, serve(ctx, task)
 	}
-	r := &round{Task: task}
-	do := r.take
-	if task.Kind == job.Meter {
-		do = r.meter
-	}
-	result, err := do()
-	r.cold.kill()
-	r.timed.kill()
+	result, err := coordinate(task)
 	if died, ok := errors.AsType[*death](err); ok {
 		died.report(task.Reporter)
 	}
 	return result, err
+}
+
+// coordinate does a job. It starts over if pods turn out to wait for each other, or if a replay was stopped from outside.
+func coordinate(task tier.Task) (*job.Result, error) {
+	for retakes := 0; ; {
+		r := &round{Task: task}
+		result, err := r.attempt()
+		stuck, isStuck := errors.AsType[*stuckArm](err)
+		switch {
+		case err == nil:
+			result.Gangs = task.Gangs
+			return result, nil
+		case errors.Is(err, errReplayStopped) && retakes < maxRetakes:
+			retakes++
+		case isStuck && task.Gangs == nil && r.objects.Replay == nil:
+			if task.Gangs, err = r.findGangs(stuck); err != nil {
+				return nil, err
+			}
+		default:
+			return nil, err
+		}
+	}
 }

@@ -36,6 +36,9 @@ func (m *maker) object(template, index int) (apiobjects.Object, error) {
 	case v1.SchemeGroupVersion.WithKind("Node"):
 		return m.node(template, index)
 	case v1.SchemeGroupVersion.WithKind("Pod"):
+		if m.Opcode == updateAny {
+			return m.podUpdate(template, index)
+		}
 		return m.podFrom(template, index)
 	}
 	rendered, err := t.render(m.step, index)
@@ -78,6 +81,20 @@ func (m *maker) podFrom(template, index int) (*v1.Pod, error) {
 		return nil, err
 	}
 	return apiobjects.AdmitPod(pod)
+}
+
+// podUpdate is [maker.podFrom] for an update, which sets the status too.
+func (m *maker) podUpdate(template, index int) (*v1.Pod, error) {
+	request, err := m.request(template, index)
+	if err != nil {
+		return nil, err
+	}
+	pod, err := apiobjects.AdmitPod(request.DeepCopy())
+	if err != nil {
+		return nil, err
+	}
+	pod.Status = request.Status
+	return pod, nil
 }
 
 // request returns a pod as it is sent to the API server.

@@ -54,3 +54,18 @@
   - {opcode: createAny, templatePath: team.yaml, namespace: shop, templateParams: {size: 3}}
   - {opcode: createPods, count: 1, collectMetrics: true}
   workloads: [{name: Small}]
+
+# Teams are gangs that only a plugin knows of. Each has $size pods, which come in runs of $run.
+- name: Teams
+  workloadTemplate:
+  - {opcode: createNodes, count: 4}
+  - {opcode: createAny, templatePath: definition.yaml}
+  - {opcode: createAny, templatePath: team.yaml, namespace: old, templateParams: {size: 3}}
+  - {opcode: createAny, templatePath: team.yaml, namespace: shop, countParam: $teams, templateParams: {size: $least}}
+  - {opcode: createPods, countParam: $warmup, namespace: old, podTemplatePath: team-pod.yaml, templateParams: {teams: 1, run: 1}}
+  - {opcode: createPods, countParam: $teams, countMultiplierParam: $size, namespace: shop, podTemplatePath: team-pod.yaml, templateParams: {teams: $teams, run: $run}, collectMetrics: true}
+  workloads:
+  - {name: Consecutive, params: {warmup: 3, teams: 6, size: 5, least: 5, run: 5}}
+  - {name: Interleaved, params: {warmup: 0, teams: 5, size: 8, least: 8, run: 1}}
+  - {name: Spares, params: {warmup: 0, teams: 4, size: 5, least: 3, run: 1}}
+  - {name: Incomplete, params: {warmup: 0, teams: 2, size: 3, least: 4, run: 3}}

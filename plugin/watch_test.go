@@ -16,6 +16,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/apistore"
+	"github.com/schedbench/schedbench/internal/testguest"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -24,6 +25,7 @@ var watcherGuest = sync.OnceValue(func() string { return buildGuest("testdata/wa
 // forEachWatcher runs a test with the guest watcher of each SDK.
 func forEachWatcher(t *testing.T, test func(t *testing.T, watcher string)) {
 	t.Run("Go", func(t *testing.T) { test(t, watcherGuest()) })
+	t.Run("Rust", func(t *testing.T) { test(t, testguest.Rust(t, "watcher")) })
 }
 
 func watching(args plugin.Args, resources ...string) plugin.Args {

@@ -108,6 +108,7 @@ impl<P: Plugin> Guest<P> {
         self.started.get().expect("the host's first call is Init")
     }
 
+    #[inline(never)] // It stays out of the way of the calls that every pod makes.
     fn serve_without_pod(&self, op: u32, d: &mut Decoder, reply: &mut Encoder) {
         let Started { plugin, host, .. } = self.started();
         let hooks = &self.points.hooks;

@@ -30,6 +30,12 @@ pub fn ask<T>(request: Request, write: impl FnOnce(&mut Encoder), read: impl FnO
     value
 }
 
+/// Makes a request that has no answer. All such requests share one copy of this code.
+#[inline(never)]
+fn tell(request: Request, write: &dyn Fn(&mut Encoder)) {
+    ask(request, write, |_| {});
+}
+
 /// Fetches a part of an object or a NodeInfo. It is kept out of line, and so out of plugins' loops.
 #[cold]
 #[inline(never)]
@@ -52,13 +58,13 @@ pub fn ask_for_nodes(request: Request, write: impl FnOnce(&mut Encoder)) -> Vec<
 /// Tells the host if a status is one from [`Status::ask_again`].
 pub fn pass_on_delay(status: &Status) {
     if let Some(delay) = status.delay() {
-        ask(Request::AskAgain, |e| e.int(delay.as_nanos() as i64), |_| {});
+        tell(Request::AskAgain, &|e| e.int(delay.as_nanos() as i64));
     }
 }
 
 /// Asks for the call Tick, with that pause between two.
 pub fn set_period(period: Duration) {
-    ask(Request::SetPeriod, |e| e.int(period.as_nanos().try_into().unwrap_or(i64::MAX)), |_| {});
+    tell(Request::SetPeriod, &|e| e.int(period.as_nanos().try_into().unwrap_or(i64::MAX)));
 }
 
 fn write_pods(e: &mut Encoder, pods: &[&Pod]) {
@@ -107,7 +113,7 @@ impl Handle for Host {
             }
         };
         if severity as u64 >= self.lowest_severity {
-            ask(Request::Log, write, |_| {});
+            tell(Request::Log, &write);
         }
     }
 
@@ -120,7 +126,7 @@ impl Handle for Host {
             e.uint(pod.object.id);
             [event_type, reason, action, note].into_iter().for_each(|text| e.text(text));
         };
-        ask(Request::Event, write, |_| {});
+        tell(Request::Event, &write);
     }
 
     fn nodes(&self) -> Nodes<'_> {
@@ -149,7 +155,7 @@ impl Handle for Host {
     }
 
     fn watch_selectors(&self) {
-        ask(Request::WatchSelectors, |_| {}, |_| {});
+        tell(Request::WatchSelectors, &|_| {});
     }
 
     fn service_selectors(&self, namespace: &str) -> Vec<Selector> {
@@ -166,11 +172,11 @@ impl Handle for Host {
     }
 
     fn watch_nominations(&self) {
-        ask(Request::WatchNominations, |_| {}, |_| {});
+        tell(Request::WatchNominations, &|_| {});
     }
 
     fn enable_preemption(&self) {
-        ask(Request::EnablePreemption, |_| {}, |_| {});
+        tell(Request::EnablePreemption, &|_| {});
     }
 
     fn request_watch(&self, resource: &str, pending_only: bool) {
@@ -178,11 +184,11 @@ impl Handle for Host {
             e.text(resource);
             e.bool(pending_only);
         };
-        ask(Request::Watch, write, |_| {});
+        tell(Request::Watch, &write);
     }
 
     fn activate(&self, pods: &[&Pod]) {
-        ask(Request::Activate, |e| write_pods(e, pods), |_| {});
+        tell(Request::Activate, &|e| write_pods(e, pods));
     }
 }
 

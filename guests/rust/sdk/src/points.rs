@@ -99,12 +99,14 @@ points! {
 }
 
 type ListEvents<P> = fn(&P) -> Vec<ClusterEvent<P>>;
-type Less<P> = fn(&P, &dyn Handle, &mut Decoder) -> bool;
+type Less<P> = fn(&P, &Host, &mut Decoder) -> bool;
 type Period<P> = fn(&P) -> Duration;
-type Tick<P> = fn(&P, &dyn Handle);
-type Changed<P> = fn(&P, &dyn Handle, &Store, Option<&Item>, Option<&Item>);
+type Tick<P> = fn(&P, &Host);
+type Changed<P> = fn(&P, &Host, &Store, Option<&Item>, Option<&Item>);
 
-/// The methods that are about no one pod, and so need no [`Call`]. Each is `Some` if the plugin implements it.
+/// The methods that are about no one pod, and so need no `Call`. Each is `Some` if the plugin implements it.
+///
+/// They take the `Host` itself. Passing a `dyn Handle` would put all of its methods in every guest.
 pub struct Hooks<P> {
     pub events: Option<ListEvents<P>>,
     pub less: Option<Less<P>>,
@@ -120,16 +122,17 @@ impl<P: EnqueueExtensions> Detect<P> {
 }
 
 impl<P: QueueSort> Detect<P> {
-    pub const LESS: Option<Less<P>> = Some(queue::less);
+    pub const LESS: Option<Less<P>> = Some(|plugin, host, d| queue::less(plugin, host, d));
 }
 
 impl<P: Periodic> Detect<P> {
     pub const PERIOD: Option<Period<P>> = Some(P::period);
-    pub const TICK: Option<Tick<P>> = Some(P::tick);
+    pub const TICK: Option<Tick<P>> = Some(|plugin, host| plugin.tick(host));
 }
 
 impl<P: OnChange> Detect<P> {
-    pub const ON_CHANGE: Option<Changed<P>> = Some(P::on_change);
+    pub const ON_CHANGE: Option<Changed<P>> =
+        Some(|plugin, host, store, old, new| plugin.on_change(host, store, old, new));
 }
 
 /// The extension points that a plugin implements.

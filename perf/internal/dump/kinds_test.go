@@ -109,6 +109,13 @@ func TestWhatStaysOfANamedKind(t *testing.T) {
 	})
 }
 
+func TestAConditionKeepsATimeInAnyNotation(t *testing.T) {
+	c, _ := mustReadKinds(t, strings.Replace(kindsSample, "2026-02-02T08:00:00Z", "2026-02-02 08:00:00+00:00", 1), []string{"pdb"})
+	if status := compact(c.Kept[0].Object["status"]); !strings.Contains(status, `"lastTransitionTime":"1970-01-01T00:00:00Z"`) {
+		t.Errorf("the status is %s", status)
+	}
+}
+
 func TestKindsAreNamedAsForKubectl(t *testing.T) {
 	text := kindsSample + "---\n{apiVersion: other.example/v1, kind: Job, metadata: {name: a}}" +
 		"\n---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: a}}" +

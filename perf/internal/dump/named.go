@@ -74,8 +74,11 @@ func (c *collection) addNamed(cluster *imported.Cluster, keep Keep) (notes []str
 }
 
 // withTimes reads as [asDumped] does, and keeps the times that are written as kubectl writes them.
+// Any other gets a fixed one, since an API server requires some, such as a condition's.
 var withTimes = jsonv2.JoinOptions(asDumped, jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func(text []byte, t *metav1.Time) error {
-	_ = t.UnmarshalJSON(text)
+	if t.UnmarshalJSON(text) != nil {
+		*t = metav1.Unix(0, 0)
+	}
 	return nil
 })))
 

@@ -12,7 +12,7 @@
       name: measured
   - opcode: createNodes
     countParam: $initNodes
-    nodeTemplatePath: templates/node-disks.yaml
+    nodeTemplatePath: templates/node-spacious.yaml
     templateParams:
       initPods: $initPods
       measurePods: $measurePods

@@ -1,6 +1,6 @@
 {{- /*
 Only warm-up pods are databases, and only measured pods must keep away from them. Databases
-stay on the one node in five that has an SSD, so the others are left for those pods in every zone.
+are pinned to every fifth node, so in any tier each zone has nodes left for those pods.
 */ -}}
 {{- $app := printf "app-%d" (Mod (DivideInt .Index 5) 10) -}}
 {{- $role := "web" -}}
@@ -21,8 +21,7 @@ spec:
     resources:
       limits: {cpu: 100m, memory: 500Mi}
   {{- if eq $role "database"}}
-  nodeSelector:
-    example.com/disk: ssd
+  nodeName: node-{{Mod .Index (MultiplyInt 5 (DivideInt .initNodes 5))}}
   affinity:
     podAntiAffinity:
       requiredDuringSchedulingIgnoredDuringExecution:

@@ -8,7 +8,6 @@ metadata:
     kubernetes.io/hostname: node-{{.Index}}
     topology.kubernetes.io/zone: zone-{{Mod .Index 3}}
     example.com/rack: rack-{{Mod .Index 21}}
-    example.com/disk: {{if eq (Mod .Index 5) 4}}ssd{{else}}hdd{{end}}
 status:
   capacity:
     pods: "{{$room}}"

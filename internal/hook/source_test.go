@@ -86,6 +86,12 @@ func TestSchedulerPerfWordsAFailureAsWeExpect(t *testing.T) {
 	}
 }
 
+func TestARaceForDevicesIsWordedAsWeExpect(t *testing.T) {
+	if !hasString(deviceRace, sourceOf(t, "k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources")...) {
+		t.Errorf("the scheduler no longer says %q, which LostDeviceRace looks for", deviceRace)
+	}
+}
+
 func TestTheTestServerReadsBazelsVariables(t *testing.T) {
 	source := sourceOf(t, "k8s.io/kubernetes/cmd/kube-apiserver/app/testing")
 	for _, variable := range []string{bazelRoot, bazelWorkspace} {

@@ -95,10 +95,10 @@ func (m *monitor) attemptFailed(pod *v1.Pod, status *fwk.Status) {
 	})
 }
 
-// attemptError is nil if an attempt only found no place for its pod. After any other
-// failure the scheduler would try again after a pause, which is no number to report.
+// attemptError is nil if an attempt only found no place for its pod, or met a race of Kubernetes' own.
+// After any other failure the scheduler would try again after a pause, which is no number to report.
 func attemptError(pod *v1.Pod, status *fwk.Status) error {
-	if status.IsRejected() {
+	if status.IsRejected() || hook.LostDeviceRace(status) {
 		return nil
 	}
 	return fmt.Errorf("scheduling pod %s failed: %s", pod.Name, status.Message())

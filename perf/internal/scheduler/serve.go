@@ -4,20 +4,15 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"time"
 
 	"k8s.io/client-go/dynamic/dynamicinformer"
-	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/klog/v2"
-	"k8s.io/kubernetes/pkg/controller/resourceclaim"
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/profile"
 
-	"github.com/schedbench/schedbench/internal/apistore"
 	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -163,7 +158,11 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	// Events are made as usual. With no sink started, they go no further.
 	recorders := profile.NewRecorderFactory(events.NewBroadcaster(&events.EventSinkImpl{Interface: store.Client().EventsV1()}))
 	options := append(hook.Options(cfg, s.arm.Registry()), kubescheduler.WithKubeConfig(store.Config()))
-	sched, err := kubescheduler.New(ctx, store.Client(), factory, customFactory, recorders, options...)
+	client := store.Client()
+	if c.Devices {
+		client = claimingClient{client, s.awaitClaim}
+	}
+	sched, err := kubescheduler.New(ctx, client, factory, customFactory, recorders, options...)
 	if err == nil {
 		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(ctx, sched, s.task.Workload.Extenders().Called, s.fail))
 	}
@@ -201,24 +200,6 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	}
 	_, _, err = s.schedule(ctx, first)
 	return time.Since(began), err
-}
-
-// claimWorkers is how many the controller has under scheduler_perf.
-const claimWorkers = 5
-
-// startClaimController runs the controller that makes resource claims from templates, and frees their
-// devices when their pods are gone. As under scheduler_perf, it shares the scheduler's informers, which have not started.
-func (s *server) startClaimController(ctx context.Context, factory informers.SharedInformerFactory) error {
-	resources := factory.Resource().V1()
-	controller, err := resourceclaim.NewController(klog.FromContext(ctx), s.cluster.store.Client(),
-		factory.Core().V1().Pods(), factory.Scheduling().V1beta1().PodGroups(), resources.ResourceClaims(), resources.ResourceClaimTemplates())
-	if err != nil {
-		return fmt.Errorf("starting the controller of resource claims: %w", err)
-	}
-	// A pod that waits for its claim is not stuck while the controller is at work.
-	s.cluster.store.OnWrite(func(apistore.Write) { s.monitor.noteWork() })
-	go controller.Run(ctx, claimWorkers)
-	return nil
 }
 
 // handlersSynced waits a millisecond at most. The scheduler's own wait looks only

@@ -132,14 +132,16 @@ func reservesVolumes(s step) bool {
 
 // lateNeeds are those of an operation that follows measured pods, given the steps from those on.
 func (s *step) lateNeeds(since []step) (needs apiobjects.Needs) {
+	// A barrier for attempts says that the pods are meant to fail, until something helps them.
+	podsWait := slices.ContainsFunc(since, func(s step) bool { return s.StageRequirement.Value == "Attempted" })
 	switch {
 	case s.Opcode == churn:
 	case s.makes("Node"):
 		needs.Replay = "adds nodes after the measured pods"
-	case s.Opcode == updateAny && s.count > 0:
-		if slices.ContainsFunc(since, func(s step) bool { return s.StageRequirement.Value == "Attempted" }) {
-			needs.Replay = "updates objects that measured pods wait for"
-		}
+	case podsWait && s.Opcode == updateAny && s.count > 0:
+		needs.Replay = "updates objects that measured pods wait for"
+	case podsWait && s.Opcode == createPods && s.count > 0 && s.timed && !s.measured:
+		needs.Replay = "adds pods that measured pods wait for"
 	case s.Opcode == createAny && s.timed && s.count > 0 && !s.makes("Namespace"):
 		needs.Replay = fmt.Sprintf("adds %s objects after the measured pods", s.templates[0].gvk.Kind)
 	}

@@ -286,9 +286,13 @@ func TestNeeds(t *testing.T) {
 		"leaves pods waiting":        {nodes, "createPods, count: 1, skipWaitToCompletion: true", measure},
 		"adds nodes after":           {nodes, measure, nodes, measure},
 		"several measured phases":    {nodes, measure, "deletePods", measure},
-		"need not bind":              {nodes, "startCollectingMetrics, namespaces: [a]", "createPods, count: 1, namespace: a, skipWaitToCompletion: true", "stopCollectingMetrics"},
-		"no nodes":                   {measure},
-		"no pods are created":        {nodes, "startCollectingMetrics, namespaces: [a]", "stopCollectingMetrics"},
+		"adds pods that measured pods wait for": {
+			nodes, "startCollectingMetrics, namespaces: [a]", "createPods, count: 1, namespace: a, skipWaitToCompletion: true",
+			"barrier, stageRequirement: Attempted", "createPods, count: 1, namespace: b", "barrier", "stopCollectingMetrics",
+		},
+		"need not bind":       {nodes, "startCollectingMetrics, namespaces: [a]", "createPods, count: 1, namespace: a, skipWaitToCompletion: true", "stopCollectingMetrics"},
+		"no nodes":            {measure},
+		"no pods are created": {nodes, "startCollectingMetrics, namespaces: [a]", "stopCollectingMetrics"},
 	} {
 		if got := load(t, writeCase(t, "", ops...), apiobjects.Size{}).Needs().BeyondPlugin(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("got %q, want %q", got, want)

@@ -74,7 +74,7 @@ func newGang(key cache.ObjectName, size, timeoutSeconds int64) *unstructured.Uns
 	}}
 	gang.SetNamespace(key.Namespace)
 	gang.SetName(key.Name)
-	gang.SetCreationTimestamp(metav1.Now())
+	gang.SetCreationTimestamp(metav1.NewTime(time.Now().Truncate(10 * time.Second))) // Gangs of one age are sorted by name.
 	return gang
 }
 

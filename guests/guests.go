@@ -9,6 +9,6 @@ import "embed"
 //
 //go:embed abi/*.go sdk/*.go sdk/k8s/*.go examples/noderesourcesfit/*.go nodenumber/*.go nodeunschedulable/*.go imagelocality/*.go plain
 //go:embed noderesourcesfit/*.go nodeaffinity/*.go tainttoleration/*.go podtopologyspread/*.go
-//go:embed interpodaffinity/*.go volumezone/*.go prioritysort/*.go
+//go:embed interpodaffinity/*.go volumezone/*.go prioritysort/*.go examples/gang/*.go examples/preemption/*.go
 //go:embed rust/Cargo.* rust/*/Cargo.toml rust/*/src rust/testdata/*/Cargo.toml rust/testdata/*/src
 var Sources embed.FS

@@ -41,6 +41,8 @@ type Info struct {
 	ProfilePoints []string
 	// Signs tells whether the guest signs pods, as opportunistic batching needs.
 	Signs bool
+	// Preempts tells whether its PostFilter can evict pods.
+	Preempts bool
 	// Watches are the resources that it keeps a copy of.
 	Watches []string
 	// Imports are functions as "module name", and Exports are functions' names.
@@ -154,6 +156,7 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 	p.info.Signs = p.ops.Has(abi.SignPod)
 	if p.sdk != nil {
 		p.preemptor = p.sdk.Preemptor()
+		p.info.Preempts = p.sdk.Preempts()
 		p.info.Watches = p.sdk.Watched()
 	}
 	switch {

@@ -42,18 +42,25 @@ var builtIn = []guest{
 	{"NodeResourcesFit", mainArm}, lineByLine, {"NodeResourcesFit", rustArm},
 	{"NodeAffinity", mainArm}, {"TaintToleration", mainArm}, {"PodTopologySpread", mainArm},
 	{"InterPodAffinity", mainArm}, {"VolumeZone", mainArm}, {"PrioritySort", mainArm},
+	{"ExampleGang", mainArm}, {"ExamplePreemption", mainArm},
 }
 
 // watched has, by plugin, the resources that its guests read besides pods, nodes and namespaces.
 var watched = map[string][]string{
-	"VolumeZone": {"persistentvolumeclaims", "persistentvolumes", "storageclasses.v1.storage.k8s.io"},
+	"VolumeZone":  {"persistentvolumeclaims", "persistentvolumes", "storageclasses.v1.storage.k8s.io"},
+	"ExampleGang": {"gangs.v1.example.schedbench.dev"},
 }
+
+// examplePrefix starts the names of the plugins that are written for users to copy.
+const examplePrefix = "Example"
+
+func (g guest) isExample() bool { return strings.HasPrefix(g.plugin, examplePrefix) }
 
 // dir is the folder of the guest's source.
 func (g guest) dir() string {
 	switch {
-	case g == lineByLine:
-		return "examples/" + strings.ToLower(g.plugin)
+	case g == lineByLine, g.isExample():
+		return "examples/" + strings.ToLower(strings.TrimPrefix(g.plugin, examplePrefix))
 	case g.arm == mainArm:
 		return strings.ToLower(g.plugin)
 	}
@@ -96,7 +103,7 @@ func Watch(name string) []string { return slices.Clone(watched[name]) }
 // that continue "The guest". It returns "" for a guest that does all of that work, as a first port does.
 func LessWork(name, arm string) string {
 	switch {
-	case arm == plainArm, name == "PrioritySort":
+	case arm == plainArm, name == "PrioritySort", guest{name, arm}.isExample():
 		return ""
 	case name == "NodeNumber":
 		return "reads its state once, not for each node"

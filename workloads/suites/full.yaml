@@ -34,6 +34,10 @@ comparisons:
 - {plugin: VolumeZone, workload: volumes}
 - {plugin: PrioritySort, workload: priorities, tier: scheduler}
 
+# The examples: a gang scheduler on a custom resource, and a preemptor that scores its candidates.
+- {plugin: ExampleGang, workload: gangs, tier: scheduler}
+- {plugin: ExamplePreemption, workload: preemption, tier: scheduler}
+
 # The first seven as wasm, against the stock scheduler with NodeNumber.
 - plugin: NodeNumber+NodeUnschedulable+ImageLocality+NodeResourcesFit+NodeAffinity+TaintToleration+PodTopologySpread
   workload: mixed

@@ -49,6 +49,8 @@ type Part struct {
 	Traits *Traits
 	// PluginSorts is set if any arm's part for the plugin can sort the queue.
 	PluginSorts bool
+	// PluginPreempts is set if any arm's part for the plugin evicts pods.
+	PluginPreempts bool
 }
 
 // Guest is a wasm module and what inspecting it showed.

@@ -11,6 +11,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
+	"github.com/schedbench/schedbench/internal/examplegang"
+	"github.com/schedbench/schedbench/internal/examplepreemption"
 	"github.com/schedbench/schedbench/perf/internal/nodenumber"
 )
 
@@ -21,8 +23,20 @@ type Native struct {
 	New  frameworkruntime.PluginFactory
 }
 
+// twin is the compiled form of a built-in guest that has no in-tree original.
+type twin struct {
+	factory frameworkruntime.PluginFactory
+	traits  Traits
+}
+
+var twins = map[string]twin{
+	nodenumber.Name:        {factory: nodenumber.New},
+	examplegang.Name:       {factory: examplegang.New, traits: Traits{CanSort: true, MayWait: true}},
+	examplepreemption.Name: {factory: examplepreemption.New, traits: Traits{Preempts: true}},
+}
+
 // Catalog is the compiled plugins of this binary: the in-tree ones,
-// NodeNumber, and those that a program added.
+// the twins of built-in guests, and those that a program added.
 type Catalog struct {
 	Added []Native
 }
@@ -32,7 +46,7 @@ func InTree() []string { return slices.Sorted(maps.Keys(plugins.NewInTreeRegistr
 
 // Plugins lists the plugins that have a native arm.
 func (c Catalog) Plugins() []string {
-	names := append(InTree(), nodenumber.Name)
+	names := slices.AppendSeq(InTree(), maps.Keys(twins))
 	for _, n := range c.Added {
 		if n.Twin == "" {
 			names = append(names, n.Name)
@@ -63,7 +77,7 @@ func (c Catalog) AddedNames() []string {
 }
 
 // IsOutOfTree reports whether the named plugin is compiled in, and not one of the scheduler's own.
-func (c Catalog) IsOutOfTree(name string) bool { return name == nodenumber.Name || c.IsAdded(name) }
+func (c Catalog) IsOutOfTree(name string) bool { return twins[name].factory != nil || c.IsAdded(name) }
 
 // IsAdded reports whether a program added a plugin of that name.
 func (c Catalog) IsAdded(name string) bool {
@@ -74,12 +88,11 @@ func (c Catalog) IsAdded(name string) bool {
 // in the scheduler's own registry. The part's configuration, where it has one,
 // takes the place of the arguments that the factory is called with.
 func (c Catalog) OutOfTree(p Part) frameworkruntime.PluginFactory {
-	var factory frameworkruntime.PluginFactory
+	factory := twins[p.Native].factory
 	if i := slices.IndexFunc(c.Added, func(n Native) bool { return n.Name == p.Native }); i >= 0 {
 		factory = c.Added[i].New
-	} else if p.Native == nodenumber.Name {
-		factory = nodenumber.New
-	} else {
+	}
+	if factory == nil {
 		return nil
 	}
 	return func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {

@@ -74,6 +74,10 @@ func (p Part) merge(plugins *config.Plugins) {
 	if at < 0 && !enabledAtAPoint(plugins, p.Plugin) {
 		at = len(multi.Enabled)
 		multi.Enabled = append(multi.Enabled, config.Plugin{Name: p.Plugin})
+		if p.PluginPreempts {
+			// After DefaultPreemption, it would be asked only where that has found no victims.
+			plugins.PostFilter.Enabled = slices.Insert(plugins.PostFilter.Enabled, 0, config.Plugin{Name: p.Plugin})
+		}
 	}
 	if at >= 0 && p.inScheduler() {
 		multi.Enabled[at].Name = p.ProfileName()

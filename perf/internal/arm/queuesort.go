@@ -36,7 +36,8 @@ func maySort(plugins *config.Plugins, name string) bool {
 
 // Sorts reports whether the part sorts the queue once it is merged into a profile.
 func (p Part) Sorts(plugins *config.Plugins) bool {
-	if p.Kind == Compiled && (p.Traits == nil || p.Traits.Unknown) {
+	_, isTwin := twins[p.Native]
+	if p.Kind == Compiled && !isTwin && (p.Traits == nil || p.Traits.Unknown) {
 		// Only the profile can tell.
 		return p.isQueueSort(plugins)
 	}

@@ -19,6 +19,8 @@ type Traits struct {
 	CanSort bool
 	// MayWait is set for a Permit plugin, which may hold a pod until others come.
 	MayWait bool
+	// Preempts is set for a PostFilter plugin that is known to evict pods. Starting a compiled one does not show that.
+	Preempts bool
 	// Unknown is set for a plugin that did not start. It may wait, and sorts if its profile says so.
 	Unknown bool
 }
@@ -27,8 +29,9 @@ type Traits struct {
 func TraitsOfGuest(info *plugin.Info) Traits {
 	permit := point.Permit.String()
 	return Traits{
-		CanSort: slices.Contains(info.ProfilePoints, point.QueueSort.PluginSet()),
-		MayWait: slices.Contains(info.ExtensionPoints, permit) && !slices.Contains(info.Stubs, permit),
+		CanSort:  slices.Contains(info.ProfilePoints, point.QueueSort.PluginSet()),
+		MayWait:  slices.Contains(info.ExtensionPoints, permit) && !slices.Contains(info.Stubs, permit),
+		Preempts: info.Preempts,
 	}
 }
 
@@ -59,12 +62,17 @@ func (p Part) traits() Traits {
 		return Traits{}
 	case p.Traits != nil:
 		return *p.Traits
+	case p.Native == names.PrioritySort:
+		return Traits{CanSort: true}
 	}
-	return Traits{CanSort: p.Native == names.PrioritySort}
+	return twins[p.Native].traits
 }
 
 // CanSort reports whether the part is known to be a queue sort.
 func (p Part) CanSort() bool { return p.traits().CanSort }
+
+// Preempts reports whether the part is known to evict pods.
+func (p Part) Preempts() bool { return p.traits().Preempts }
 
 // MayWait reports whether the arm's scheduler has a plugin that may hold a pod at Permit until others come.
 func (s Spec) MayWait() bool {

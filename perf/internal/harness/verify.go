@@ -10,7 +10,6 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/plan"
 	"github.com/schedbench/schedbench/perf/internal/runner"
-	"github.com/schedbench/schedbench/perf/internal/workload"
 )
 
 // Agreement says that a plugin's arms gave the same answers.
@@ -34,7 +33,7 @@ func Verify(ctx context.Context, o request.Request) (agreements []Agreement, err
 	if o.Suite == "" {
 		o.Suite = "quick"
 		if len(o.Workloads) == 0 {
-			o.Workloads = workload.Names()
+			o.Workloads = plan.WorkloadsToVerify(o.Plugins)
 		}
 	}
 	p, err := plan.ForVerifying(o, *catalog)

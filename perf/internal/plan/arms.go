@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
-
 	"github.com/schedbench/schedbench/internal/builtin"
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/request"
@@ -95,7 +93,8 @@ func (a *arms) available(plugin string) ([]string, error) {
 	switch {
 	case slices.Contains(builtin.Names(), plugin):
 		ways := []string{results.ArmControl, results.ArmNone}
-		if plugin != names.PrioritySort { // No extender can sort the queue.
+		original := arm.Part{Kind: arm.Compiled, Native: plugin}
+		if !original.CanSort() && !original.Preempts() { // An extender can do neither.
 			ways = append(ways, results.ArmExtender)
 		}
 		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, ways)), nil

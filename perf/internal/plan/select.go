@@ -14,10 +14,26 @@ var homeWorkloads = map[string]string{
 	"NodeUnschedulable": "cordoned", "ImageLocality": "images", "NodeResourcesFit": "tight",
 	"NodeAffinity": "affinity", "TaintToleration": "tainted", "PodTopologySpread": "topology",
 	"InterPodAffinity": "podaffinity", "VolumeZone": "volumes", "PrioritySort": "priorities",
+	"ExampleGang": "gangs", "ExamplePreemption": "preemption",
 }
 
 // HomeWorkload is the workload that makes a plugin work.
 func HomeWorkload(plugin string) string { return cmp.Or(homeWorkloads[plugin], "basic") }
+
+// homebound are the plugins that cannot start without a custom resource of their home workload.
+var homebound = []string{"ExampleGang"}
+
+// WorkloadsToVerify returns the built-in workloads on which all the plugins, or sums of plugins, can start.
+func WorkloadsToVerify(plugins []string) []string {
+	for _, sum := range plugins {
+		for _, plugin := range (results.Comparison{Plugin: sum}).Plugins() {
+			if slices.Contains(homebound, plugin) {
+				return []string{HomeWorkload(plugin)}
+			}
+		}
+	}
+	return workload.Names()
+}
 
 // selectEntries narrows a suite to the request. A tier, plugin, workload, size or
 // number of cores that the suite does not list is modelled on the nearest entry that it does.

@@ -76,14 +76,18 @@ func (p *Plan) Complete(traits map[string]arm.Traits) error {
 
 func (p *Plan) completeParts(c *Comparison) {
 	for i, plugin := range c.Plugins() {
-		sorts := p.arms.spec(results.ArmNative, plugin).Parts[0].CanSort()
+		original := p.arms.spec(results.ArmNative, plugin).Parts[0]
+		sorts := original.CanSort()
+		preempts := original.Preempts()
 		for _, spec := range c.Specs {
 			part := &spec.Parts[i]
 			part.Traits = p.arms.traits[part.Native]
 			sorts = sorts || part.CanSort()
+			preempts = preempts || part.Preempts()
 		}
 		for _, spec := range c.Specs {
 			spec.Parts[i].PluginSorts = sorts
+			spec.Parts[i].PluginPreempts = preempts
 		}
 	}
 }

@@ -13,6 +13,9 @@ import (
 
 // This file answers the requests by which a guest's PostFilter preempts. Package preempt does the work.
 
+// Preempts reports whether the guest's PostFilter can evict pods.
+func (g *Guest) Preempts() bool { return g.wishes.preemption && g.ops.Has(abi.PostFilter) }
+
 // Preemptor returns nil unless the guest preempts in a scheduler.
 func (g *Guest) Preemptor() *preempt.Preemptor { return g.preemptor }
 

@@ -66,7 +66,7 @@ func (g *Guest) grantWishes() error {
 	if err := g.startWatches(); err != nil {
 		return err
 	}
-	if g.wishes.preemption && g.ops.Has(abi.PostFilter) {
+	if g.Preempts() {
 		var err error
 		if g.preemptor, err = preempt.New(g.module.Context(), g.module.Name(), g.handle); err != nil {
 			return err

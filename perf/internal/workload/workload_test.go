@@ -67,7 +67,7 @@ func TestBuiltIns(t *testing.T) {
 	}
 	for _, name := range Names() {
 		w := load(t, name, apiobjects.Size{})
-		if !w.BuiltIn() || w.Name() != name || w.Ref() != name || !strings.HasSuffix(Summary(name), ".") || (w.SchedulerConfig() != nil) != (name == "batching") {
+		if !w.BuiltIn() || w.Name() != name || w.Ref() != name || !strings.HasSuffix(Summary(name), ".") || (w.SchedulerConfig() != nil) != (name == "batching" || name == "gangs") {
 			t.Errorf("%s: built in %t, name %q, ref %q, summary %q", name, w.BuiltIn(), w.Name(), w.Ref(), Summary(name))
 		}
 		if diff := cmp.Diff([]testcase.Phase{{Namespaces: []string{"measured"}, Pods: 1000}}, w.Case().Phases()); diff != "" {

@@ -80,6 +80,24 @@ func TestWhatBelongsToANodeComesAndGoesWithIt(t *testing.T) {
 	}
 }
 
+func TestAScaledClusterScalesAgain(t *testing.T) {
+	c, _, err := Open("testdata/v3")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Names of different kinds may be equal.
+	c.Volumes[0].Name = c.Nodes[0].Name
+	c.Claims[0].Spec.VolumeName = c.Nodes[0].Name
+	c = c.Scaled(4).Scaled(8)
+	keys := map[Key]bool{}
+	for _, o := range c.Others() {
+		keys[KeyOf(o)] = true
+	}
+	if len(keys) != len(c.Others()) || len(c.Claims) != 5 || c.check() != nil {
+		t.Errorf("%d of %d objects have a name of their own, and %d are claims: %v", len(keys), len(c.Others()), len(c.Claims), c.check())
+	}
+}
+
 func TestDrawKeepsTheProportions(t *testing.T) {
 	c := mixed()
 	for _, n := range []int{7, 700} {

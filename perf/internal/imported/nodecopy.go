@@ -76,10 +76,15 @@ func (s *scaler) add(node *v1.Node, has *belongings) {
 
 // addCopy adds a node and its belongings under names with a prefix. Plugins look at the end of a name, so that stays.
 func (s *scaler) addCopy(original *v1.Node, prefix string) {
+	// A cluster that was stored at another size has copies already.
+	for s.of[prefix+original.Name] != nil {
+		prefix = "re" + prefix
+	}
 	node := s.copyNode(original, prefix)
 	had := s.of[original.Name]
 	has := &belongings{}
 	newNames := map[string]string{original.Name: node.Name}
+	copied := sets.New[Binding]()
 	for _, p := range had.pods {
 		p.Name = prefix + p.Name
 		p.Node = node.Name
@@ -93,7 +98,8 @@ func (s *scaler) addCopy(original *v1.Node, prefix string) {
 			}
 			p.Claims[i].Claim = binding.Claim.Name
 			// Pods of one node can share any claim.
-			if newNames[old.Volume.Name] != binding.Volume.Name {
+			if !copied.Has(old) {
+				copied.Insert(old)
 				newNames[old.Volume.Name] = binding.Volume.Name
 				s.copied = append(s.copied, binding)
 			}
@@ -105,10 +111,11 @@ func (s *scaler) addCopy(original *v1.Node, prefix string) {
 		has.csiNode.Name = node.Name
 	}
 	for _, o := range had.kept {
-		copied := o.DeepCopy()
-		replaceNames(copied.Object, newNames)
-		copied.SetName(prefix + o.GetName())
-		has.kept = append(has.kept, copied)
+		name := prefix + o.GetName()
+		o = o.DeepCopy()
+		replaceNames(o.Object, newNames)
+		o.SetName(name)
+		has.kept = append(has.kept, o)
 	}
 	s.add(node, has)
 }

@@ -84,12 +84,14 @@ type burden struct {
 	garbage atomic.Pointer[[burdenBytes]byte]
 }
 
-func (b *burden) Permit(context.Context, fwk.CycleState, *v1.Pod, string) (*fwk.Status, time.Duration) {
+func (*burden) Unreserve(context.Context, fwk.CycleState, *v1.Pod, string) {}
+
+func (b *burden) Reserve(context.Context, fwk.CycleState, *v1.Pod, string) *fwk.Status {
 	if b.heavy {
 		b.garbage.Store(new([burdenBytes]byte))
 		time.Sleep(burdenTime)
 	}
-	return nil, 0
+	return nil
 }
 
 func TestACostShowsInItsOwnArmOfASharedCluster(t *testing.T) {
@@ -109,7 +111,7 @@ func TestACostShowsInItsOwnArmOfASharedCluster(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, l := range []results.Latency{*sample.Scheduling, pointOf(t, sample, "PreEnqueue"), pointOf(t, sample, "Permit"), pointOf(t, sample, "PostBind")} {
+		for _, l := range []results.Latency{*sample.Scheduling, pointOf(t, sample, "PreEnqueue"), pointOf(t, sample, "Reserve"), pointOf(t, sample, "PostBind")} {
 			if l.Count != o.Pods || sample.Pods != o.Pods {
 				t.Errorf("%+v has %d pods and %d durations of %s, want %d", ref, sample.Pods, l.Count, l.Point, o.Pods)
 			}
@@ -130,7 +132,7 @@ func TestACostShowsInItsOwnArmOfASharedCluster(t *testing.T) {
 		allocs, pods := profileOf(t, folder, arm, results.AllocsProfile)
 		var got, want int64
 		for _, s := range allocs.Sample {
-			if strings.HasSuffix(s.Location[0].Line[0].Function.Name, "(*burden).Permit") {
+			if strings.HasSuffix(s.Location[0].Line[0].Function.Name, "(*burden).Reserve") {
 				got += s.Value[1]
 			}
 		}

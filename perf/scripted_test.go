@@ -49,6 +49,7 @@ func TestMain(m *testing.M) {
 		scriptedNative("Terminating", func(s script) fwk.Plugin { return &needsTerminating{s} }),
 		burdenedNative(),
 		teamNative(),
+		perf.Native{Name: "Crew", New: newCrew},
 	)
 	m.Run()
 }

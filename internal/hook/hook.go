@@ -18,10 +18,19 @@ func changed(what string) error {
 
 // privateField returns a field of the struct that object points to, which need not be exported.
 func privateField[Field, Object any](object Object, name string) (value Field, err error) {
+	address, err := privateFieldAddress[Field](object, name)
+	if err != nil {
+		return value, err
+	}
+	return *address, nil
+}
+
+// privateFieldAddress is [privateField] for a field that is to be set.
+func privateFieldAddress[Field, Object any](object Object, name string) (*Field, error) {
 	owner := reflect.ValueOf(object).Elem()
 	field := owner.FieldByName(name)
 	if !field.IsValid() || field.Type() != reflect.TypeFor[Field]() {
-		return value, changed(owner.Type().Name() + "." + name)
+		return nil, changed(owner.Type().Name() + "." + name)
 	}
-	return *(*Field)(field.Addr().UnsafePointer()), nil
+	return (*Field)(field.Addr().UnsafePointer()), nil
 }

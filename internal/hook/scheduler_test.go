@@ -81,6 +81,27 @@ func (w witness) PostBind(_ context.Context, state fwk.CycleState, pod *v1.Pod, 
 	w.fired.note("sampled", pod.Name, state.ShouldRecordPluginMetrics())
 }
 
+// widgets is a custom resource that the witness has a hint for.
+const widgets = "widgets.v1.example.com"
+
+// PreFilter rejects the pods that are named after widgets.
+func (witness) PreFilter(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+	if pod.Name == widgets {
+		return nil, fwk.NewStatus(fwk.UnschedulableAndUnresolvable)
+	}
+	return nil, fwk.NewStatus(fwk.Skip)
+}
+
+func (witness) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
+
+func (w witness) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
+	hint := func(_ klog.Logger, _ *v1.Pod, old, now any) (fwk.QueueingHint, error) {
+		w.fired.note("widget", old != nil, now != nil)
+		return fwk.QueueSkip, nil
+	}
+	return []fwk.ClusterEventWithHint{{Event: fwk.ClusterEvent{Resource: widgets, ActionType: fwk.Add | fwk.Delete}, QueueingHintFn: hint}}, nil
+}
+
 // testScheduler has not started. It has three nodes.
 type testScheduler struct {
 	*scheduler.Scheduler
@@ -104,6 +125,7 @@ func newTestScheduler(t *testing.T, extenders ...config.Extender) *testScheduler
 	cfg.Extenders = extenders
 	plugins := cfg.Profiles[0].Plugins
 	plugins.PostBind.Enabled = append(plugins.PostBind.Enabled, config.Plugin{Name: "Witness"})
+	plugins.PreFilter.Enabled = append(plugins.PreFilter.Enabled, config.Plugin{Name: "Witness"})
 	registry := frameworkruntime.Registry{"Witness": func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		s.handle = handle
 		return witness{&s.fired}, nil

@@ -99,3 +99,19 @@ func TestAFailureIsFoundInABenchmarksLog(t *testing.T) {
 		}
 	}
 }
+
+func TestDroppedCleanupsDoNotRun(t *testing.T) {
+	var ran []string
+	var err error
+	testing.Benchmark(func(b *testing.B) {
+		ran = nil
+		b.Cleanup(func() { ran = append(ran, "earlier") })
+		b.Cleanup(func() { err = DropCleanups(b) })
+		b.Cleanup(func() { ran = append(ran, "later") })
+		b.SkipNow()
+	})
+	check(t, err)
+	if !slices.Equal(ran, []string{"later"}) {
+		t.Errorf("the clean-ups %q ran", ran)
+	}
+}

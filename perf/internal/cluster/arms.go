@@ -25,7 +25,7 @@ import (
 type arms struct {
 	all []*observe.Arm
 	// starting is told before a plugin of an arm is built.
-	starting func(arm int)
+	starting func(ctx context.Context, arm int, handle fwk.Handle)
 	// ballast is weighed only for an arm that is alone. Arms that share a heap share its pace.
 	ballast *pacing.Ballast
 	alone   bool
@@ -40,7 +40,7 @@ type arms struct {
 
 func newArms(c *cluster) *arms {
 	a := &arms{
-		starting: func(arm int) { c.step(arm, "starting the scheduler's plugins") },
+		starting: c.startingPlugin,
 		ballast:  pacing.NewBallast(), alone: c.Comparison.Pairing != results.ProfilePerArm,
 	}
 	for _, spec := range c.Arms {
@@ -110,7 +110,7 @@ func (a *arms) registry() frameworkruntime.Registry {
 		for name := range own {
 			joined[name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (built fwk.Plugin, err error) {
 				i := a.ofProfile[handle.ProfileName()]
-				a.starting(i)
+				a.starting(ctx, i, handle)
 				factory, has := registries[i][name]
 				if !has {
 					return nil, fmt.Errorf("the scheduler configuration enables %s, which is not part of this arm; remove it there", name)

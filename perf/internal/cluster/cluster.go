@@ -13,11 +13,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	benchmark "k8s.io/kubernetes/test/integration/scheduler_perf"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
@@ -64,8 +66,7 @@ type cluster struct {
 	method  method
 	arms    *arms
 	content content
-	// untilEnd ends with the workload, from [cluster.configure] on.
-	untilEnd context.Context
+	define  sync.Once
 	// running is the index of the arm that a failure is blamed on.
 	running atomic.Int32
 }
@@ -167,21 +168,29 @@ func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clea
 	if err := c.journal.Listen(); err != nil {
 		return nil, err
 	}
-	// scheduler_perf waits for every goroutine to end, an extender's too, before it cancels tCtx.
-	ctx, cancel := context.WithCancel(tCtx)
-	c.untilEnd = ctx
-	data, err := c.arms.configure(ctx, c.Workload.SchedulerConfig())
+	data, err := c.arms.configure(tCtx, c.Workload.SchedulerConfig())
 	if err != nil {
-		return cancel, err
+		return nil, err
 	}
-	return cancel, os.WriteFile(c.schedulerConfigPath(), data, 0o600)
+	return nil, os.WriteFile(c.schedulerConfigPath(), data, 0o600)
+}
+
+// startingPlugin is called before each factory that is not in-tree. scheduler_perf
+// has no earlier hook at which the API server runs.
+func (c *cluster) startingPlugin(ctx context.Context, arm int, handle fwk.Handle) {
+	c.define.Do(func() {
+		if err := c.establishDefinitions(ctx, handle.KubeConfig()); err != nil {
+			c.exit(nil, job.AsFailure(err))
+		}
+	})
+	c.step(arm, "starting the scheduler's plugins")
 }
 
 // nodesCreated is the only hook to which scheduler_perf hands its scheduler.
 // The first call comes before the workload's own operations, while the queue is empty.
 func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Scheduler, _ *benchmark.Workload, _ *v1.NodeList) error {
 	if c.arms.scheduler == nil {
-		if err := observe.ConnectExtenders(c.untilEnd, sched, c.Workload.Extenders().Called, c.fail); err != nil {
+		if err := observe.ConnectExtenders(tCtx, sched, c.Workload.Extenders().Called, c.fail); err != nil {
 			c.fail(err)
 		}
 		c.arms.attach(tCtx, sched)
@@ -189,7 +198,11 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 		if err := c.journal.TimeQueue(sched); err != nil {
 			c.fail(err)
 		}
+		if err := watchCustomResources(tCtx, sched); err != nil {
+			c.exit(nil, job.AsFailure(err))
+		}
 		c.step(0, "preparing the workload")
+		c.skipTearDown(tCtx)
 		c.exitOnFailure(tCtx)
 		go c.watch(tCtx)
 		if err := c.content.populate(c, tCtx); err != nil {
@@ -202,6 +215,19 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 	return nil
 }
 
+// skipTearDown has scheduler_perf go straight on to its results when the workload, whose context is tCtx, is done.
+// Its clean-up would wait ten minutes for any goroutine or watch that a plugin has left. The process is about to
+// end anyway, and the supervisor ends etcd and removes the files.
+func (c *cluster) skipTearDown(tCtx ktesting.TContext) {
+	b := tCtx.TB().(*testing.B)
+	b.Cleanup(func() {
+		tCtx.Cancel("the workload is done")
+		if err := hook.DropCleanups(b); err != nil {
+			c.fail(err)
+		}
+	})
+}
+
 // watch tells the supervisor whether the run advances, ends it at a guest's first fault
 // or when a pod can never bind, and keeps the ballast offset.
 func (c *cluster) watch(ctx context.Context) {
@@ -210,8 +236,9 @@ func (c *cluster) watch(ctx context.Context) {
 	defer ticker.Stop()
 	var last string
 	// Objects count by their peak, since some workloads create and delete for ever.
-	var peakObjects int
-	moved := time.Now()
+	var peakObjects, peakHeld int
+	// changed is when the run last advanced, or a gang may have come nearer to being whole.
+	changed := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -225,17 +252,22 @@ func (c *cluster) watch(ctx context.Context) {
 		standing, measuring := c.method.standing()
 		event := job.Event{Arm: c.Arms[c.running.Load()].Name, Note: standing, Moved: standing != last}
 		last = standing
-		if !measuring {
+		// Counting costs time, which a phase that binds pods is spared.
+		grew := false
+		if !measuring || !event.Moved {
 			stored := len(informers.Nodes().Informer().GetStore().ListKeys()) + len(informers.Pods().Informer().GetStore().ListKeys())
-			event.Moved = event.Moved || stored > peakObjects
+			held := c.heldPods()
+			grew = stored > peakObjects || held > peakHeld
 			peakObjects = max(stored, peakObjects)
+			peakHeld = max(held, peakHeld)
 		}
+		event.Moved = event.Moved || grew && !measuring
 		if n := c.journal.UnschedulableAttempts(); n > 0 {
 			event.Note += fmt.Sprintf(" and %d attempts that found no node", n)
 		}
-		if event.Moved {
-			moved = time.Now()
-		} else if stuck, err := c.stuck(time.Since(moved)); err != nil {
+		if event.Moved || grew {
+			changed = time.Now()
+		} else if stuck, err := c.stuck(time.Since(changed)); err != nil {
 			c.fail(err)
 		} else if stuck != "" {
 			event.Note += ", and " + stuck

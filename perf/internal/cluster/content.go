@@ -1,7 +1,12 @@
 package cluster
 
 import (
+	"fmt"
+
 	v1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
@@ -22,6 +27,7 @@ type content interface {
 	measuredPods() ([]*v1.Pod, apiobjects.Room, error)
 
 	// These are as a [testcase.Case] has them.
+	Definitions() ([]*apiextensionsv1.CustomResourceDefinition, error)
 	Operation(index int) string
 	MeasuredOperation() string
 	WaitsIdlyFor(namespace string) bool
@@ -39,7 +45,9 @@ func contentOf(w *workload.Workload) (content, error) {
 type scripted struct{ *testcase.Case }
 
 func (s scripted) writeConfig(dir, schedulerConfig string, byItself bool) (string, error) {
-	return s.WriteConfig(dir, testcase.Overrides{SchedulerConfigPath: schedulerConfig, HookFirst: true, HookMeasured: !byItself})
+	return s.WriteConfig(dir, testcase.Overrides{
+		SchedulerConfigPath: schedulerConfig, HookFirst: true, HookMeasured: !byItself, WithoutDefinitions: true,
+	})
 }
 
 func (s scripted) phases() []testcase.Phase { return s.Phases() }
@@ -65,6 +73,22 @@ func (*direct) phases() []testcase.Phase { return nil }
 
 func (d *direct) measuredPods() ([]*v1.Pod, apiobjects.Room, error) {
 	return d.set.Pods, d.set.Room, nil
+}
+
+func (d *direct) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	var definitions []*apiextensionsv1.CustomResourceDefinition
+	for _, object := range d.set.Others {
+		custom, isCustom := object.(*unstructured.Unstructured)
+		if !isCustom || custom.GroupVersionKind().GroupKind() != apiextensionsv1.Kind("CustomResourceDefinition") {
+			continue
+		}
+		definition := &apiextensionsv1.CustomResourceDefinition{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(custom.Object, definition); err != nil {
+			return nil, fmt.Errorf("the CustomResourceDefinition %s: %w", custom.GetName(), err)
+		}
+		definitions = append(definitions, definition)
+	}
+	return definitions, nil
 }
 
 func (d *direct) Operation(int) string      { return d.name }

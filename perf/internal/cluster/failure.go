@@ -8,6 +8,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
@@ -48,20 +49,27 @@ func (c *cluster) explainFailure(failure hook.Failure) string {
 // pod is taken to stay so. It allows for controllers that bind volumes and claims.
 const certainAfter = 5 * time.Second
 
+// heldPods counts the pods that wait at Permit.
+func (c *cluster) heldPods() (count int) {
+	c.arms.handle().IterateOverWaitingPods(func(fwk.WaitingPod) { count++ })
+	return count
+}
+
 // stuck describes a pod that does not bind, with the scheduler's own reason, or
 // returns "". err is set if the run waits for that pod and nothing can help it any more.
 func (c *cluster) stuck(idle time.Duration) (description string, err error) {
 	certain := func(pod *v1.Pod) bool { return idle >= certainAfter && c.content.WaitsIdlyFor(pod.Namespace) }
 	queue := c.arms.scheduler.SchedulingQueue
 	noneToTry := len(queue.PodsInActiveQ()) == 0
+	backingOff := queue.PodsInBackoffQ()
 	if pod, held := observe.HeldAtPermit(c.arms.handle()); pod != nil {
-		if noneToTry && certain(pod) {
+		// A pod that backs off may be the one that it waits for.
+		if noneToTry && len(backingOff) == 0 && certain(pod) {
 			return "", observe.NotReleased(held, certainAfter)
 		}
 		return held, nil
 	}
 	lister := c.arms.handle().SharedInformerFactory().Core().V1().Pods().Lister()
-	backingOff := queue.PodsInBackoffQ()
 	atRest := noneToTry && len(backingOff)+len(queue.InFlightPods()) == 0
 	seen := map[string]bool{}
 	for _, queued := range append(queue.UnschedulablePods(), backingOff...) {

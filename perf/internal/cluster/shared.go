@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
+	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/clusterplan"
 	"github.com/schedbench/schedbench/perf/internal/job"
 	"github.com/schedbench/schedbench/perf/internal/observe"
@@ -116,6 +118,7 @@ func (s *shared) nodesCreated(tCtx ktesting.TContext) error {
 	}
 	s.room = room
 	t := &turns{cluster: s, arms: len(s.Arms), random: random, pods: pods, room: room}
+	t.together = slices.ContainsFunc(s.Arms, arm.Spec.MayWait)
 	settle()
 	if err := t.warmUp(); err != nil {
 		return err

@@ -41,6 +41,8 @@ type turns struct {
 	pods    []*v1.Pod
 	random  *rand.Rand
 	room    apiobjects.Room
+	// together is set if pods may wait for each other. One burst then has all that there is room for, and no pod comes alone.
+	together bool
 
 	// copies counts the bursts copied so far.
 	copies int
@@ -48,7 +50,12 @@ type turns struct {
 	placed []*v1.Pod
 }
 
-func (t *turns) burstSize() int { return t.room.Together(burstSize) }
+func (t *turns) burstSize() int {
+	if t.together {
+		return t.room.Together(len(t.pods))
+	}
+	return t.room.Together(burstSize)
+}
 
 // warmUp gives each arm a turn that is not measured.
 func (t *turns) warmUp() error {
@@ -70,9 +77,7 @@ func (t *turns) round() ([]tally, error) {
 				return nil, err
 			}
 			t.cluster.collectIfDue()
-			// With this pod the arm catches up on what the others' turns and the
-			// deletions did to the nodes, which it would not have to in a cluster of its own.
-			if err := t.untimed(arm, burst[:1]); err != nil {
+			if err := t.catchUp(arm, burst[0]); err != nil {
 				return nil, err
 			}
 			if err := t.timed(arm, burst, &tallies[arm]); err != nil {
@@ -89,7 +94,7 @@ func (t *turns) pass(arm int, start func() error) (*tally, error) {
 	if err := t.removeAfter(0); err != nil {
 		return nil, err
 	}
-	if err := t.untimed(arm, t.pods[:1]); err != nil {
+	if err := t.catchUp(arm, t.pods[0]); err != nil {
 		return nil, err
 	}
 	if err := start(); err != nil {
@@ -107,6 +112,15 @@ func (t *turns) pass(arm int, start func() error) (*tally, error) {
 		}
 	}
 	return &all, nil
+}
+
+// catchUp has an arm schedule one pod, and so see what the others' turns and the
+// deletions did to the nodes, which it would not have to in a cluster of its own.
+func (t *turns) catchUp(arm int, pod *v1.Pod) error {
+	if t.together {
+		return nil
+	}
+	return t.untimed(arm, []*v1.Pod{pod})
 }
 
 func (t *turns) timed(arm int, burst []*v1.Pod, into *tally) error {

@@ -24,6 +24,8 @@ type Overrides struct {
 	// HookMeasured ends a [Case.Repeatable] workload with a hook in place of
 	// its measured pods. Their namespace exists, and metrics are collected.
 	HookMeasured bool
+	// WithoutDefinitions leaves out the operations that create [Case.Definitions].
+	WithoutDefinitions bool
 }
 
 // WriteConfig writes the workload and its files into dir, and returns the path
@@ -50,10 +52,8 @@ func (tc *Case) WriteConfig(dir string, o Overrides) (string, error) {
 	if err := tc.replaceDumped(&c, dir, place); err != nil {
 		return "", err
 	}
-	if o.HookMeasured {
-		if err := tc.hookMeasured(&c); err != nil {
-			return "", err
-		}
+	if err := tc.leaveOut(&c, o); err != nil {
+		return "", err
 	}
 	if o.HookFirst {
 		tc.hookFirst(&c)
@@ -109,14 +109,22 @@ func (tc *Case) hookFirst(c *testCase) {
 	c.WorkloadTemplate = slices.Insert(c.WorkloadTemplate, 0, hook)
 }
 
-func (tc *Case) hookMeasured(c *testCase) error {
-	steps := tc.untilMeasured()
-	measured := steps[len(steps)-1]
-	c.WorkloadTemplate = append(c.WorkloadTemplate[:measured.source], measuredHook(measured.namespace)...)
-	// scheduler_perf refuses a parameter that no operation uses.
+// leaveOut takes from c the operations that the cluster tier does itself, and the
+// parameters that only those use: scheduler_perf refuses one that no operation uses.
+func (tc *Case) leaveOut(c *testCase, o Overrides) error {
+	kept := len(c.WorkloadTemplate)
+	if o.HookMeasured {
+		steps := tc.untilMeasured()
+		measured := steps[len(steps)-1]
+		kept = measured.source
+		c.WorkloadTemplate = append(c.WorkloadTemplate[:kept], measuredHook(measured.namespace)...)
+	}
 	b := binder{tc.variant(), map[string]bool{}}
-	for i := range measured.source {
-		if _, err := tc.unroll(b, &tc.spec.WorkloadTemplate[i]); err != nil {
+	for i := range kept {
+		if o.WithoutDefinitions && tc.defines(i) {
+			// Something has to stay: default namespaces are named by their operation's index.
+			c.WorkloadTemplate[i].opFields = opFields{Opcode: sleep}
+		} else if _, err := tc.unroll(b, &tc.spec.WorkloadTemplate[i]); err != nil {
 			return err
 		}
 	}

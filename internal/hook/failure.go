@@ -35,7 +35,7 @@ func FailureIn(log string) Failure {
 	entries := logEntry.Split(log, -1)
 	entry := entries[len(entries)-1]
 	for _, candidate := range entries {
-		if strings.Contains(candidate, "FATAL ERROR: ") {
+		if strings.Contains(candidate, "FATAL ERROR:") {
 			entry = candidate
 			break
 		}

@@ -115,3 +115,10 @@ func TestDroppedCleanupsDoNotRun(t *testing.T) {
 		t.Errorf("the clean-ups %q ran", ran)
 	}
 }
+
+func TestAFailedExpectationIsFoundAmongLaterEntries(t *testing.T) {
+	const log = "    util.go:127: FATAL ERROR:\n        \tcreating scheduler: no such plugin\n    controller.go:93: I1231 23:33:18.872931] Shutting down\n"
+	if got := FailureIn(log).Message; got != "creating scheduler: no such plugin" {
+		t.Errorf("the cause is %q", got)
+	}
+}

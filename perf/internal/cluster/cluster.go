@@ -66,7 +66,9 @@ type cluster struct {
 	method  method
 	arms    *arms
 	content content
-	define  sync.Once
+	// b is the benchmark in which scheduler_perf runs the workload, from [cluster.configure] on.
+	b           *testing.B
+	firstPlugin sync.Once
 	// running is the index of the arm that a failure is blamed on.
 	running atomic.Int32
 }
@@ -164,7 +166,8 @@ func (c *cluster) fail(err error) { c.exit(nil, err) }
 // configure writes the scheduler's configuration. It runs once scheduler_perf
 // has set the feature gates, on which the default plugins depend.
 func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (cleanup func(), err error) {
-	c.exitOnFailure(tCtx)
+	c.b = tCtx.TB().(*testing.B)
+	c.exitOnFailure()
 	if err := c.journal.Listen(); err != nil {
 		return nil, err
 	}
@@ -178,7 +181,8 @@ func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clea
 // startingPlugin is called before each factory that is not in-tree. scheduler_perf
 // has no earlier hook at which the API server runs.
 func (c *cluster) startingPlugin(ctx context.Context, arm int, handle fwk.Handle) {
-	c.define.Do(func() {
+	c.firstPlugin.Do(func() {
+		c.exitOnFailure()
 		if err := c.establishDefinitions(ctx, handle.KubeConfig()); err != nil {
 			c.exit(nil, job.AsFailure(err))
 		}
@@ -203,7 +207,7 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 		}
 		c.step(0, "preparing the workload")
 		c.skipTearDown(tCtx)
-		c.exitOnFailure(tCtx)
+		c.exitOnFailure()
 		go c.watch(tCtx)
 		if err := c.content.populate(c, tCtx); err != nil {
 			c.exit(nil, job.AsFailure(err))
@@ -219,10 +223,9 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 // Its clean-up would wait ten minutes for any goroutine or watch that a plugin has left. The process is about to
 // end anyway, and the supervisor ends etcd and removes the files.
 func (c *cluster) skipTearDown(tCtx ktesting.TContext) {
-	b := tCtx.TB().(*testing.B)
-	b.Cleanup(func() {
+	c.b.Cleanup(func() {
 		tCtx.Cancel("the workload is done")
-		if err := hook.DropCleanups(b); err != nil {
+		if err := hook.DropCleanups(c.b); err != nil {
 			c.fail(err)
 		}
 	})

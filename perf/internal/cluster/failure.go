@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"testing"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
-	"k8s.io/kubernetes/test/utils/client-go/ktesting"
 
 	"github.com/schedbench/schedbench/internal/hook"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -19,14 +17,14 @@ import (
 
 // exitOnFailure ends the process with scheduler_perf's message if that gives
 // up. Its own clean-up would wait ten minutes for goroutines that never end,
-// and print the message only afterwards. The last clean-up to be added runs first.
-func (c *cluster) exitOnFailure(tCtx ktesting.TContext) {
-	b := tCtx.TB().(*testing.B)
-	b.Cleanup(func() {
-		if !b.Failed() {
+// and print the message only afterwards. The last clean-up to be added runs first,
+// so this is called again each time that scheduler_perf has added some.
+func (c *cluster) exitOnFailure() {
+	c.b.Cleanup(func() {
+		if !c.b.Failed() {
 			return
 		}
-		log, err := hook.LogOf(b)
+		log, err := hook.LogOf(c.b)
 		if err != nil {
 			c.fail(err)
 		}

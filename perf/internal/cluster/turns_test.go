@@ -165,3 +165,19 @@ func TestAPassHasOnlyOneArmsPods(t *testing.T) {
 		}
 	}
 }
+
+func TestPodsThatMayWaitForEachOtherComeInOneBurst(t *testing.T) {
+	const pods = 2*burstSize + 25
+	turns, cluster := newTurns(t, 1, pods)
+	turns.together = true
+	if err := turns.warmUp(); err != nil {
+		t.Fatal(err)
+	}
+	tallies, err := turns.round()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if stretches := len(tallies[0].stretches); stretches != 1 || len(cluster.named) != 2*pods {
+		t.Errorf("%d pods came in all, and the measured ones in %d bursts", len(cluster.named), stretches)
+	}
+}

@@ -364,3 +364,15 @@ func TestWrongUsage(t *testing.T) {
 		}
 	}
 }
+
+func TestAUsersOwnBuildTakesTwoGuestsForPortsOfItsPlugin(t *testing.T) {
+	g := Gate{Base: testbench.WriteFile(t, "old.wasm", ""), Head: testbench.WriteFile(t, "new.wasm", ""), AddedPlugins: []string{"NoSpot"}}
+	guests := Sides{Head: builder.Build{Kind: builder.Guest}}
+	if plugins := g.request(guests).Plugins; g.Check() != nil || !slices.Equal(plugins, g.AddedPlugins) {
+		t.Errorf("it measures the plugins %q: %v", plugins, g.Check())
+	}
+	g.AddedPlugins = append(g.AddedPlugins, "Gang")
+	testbench.WantIn(t, fmt.Sprint(g.Check()), "has the plugins NoSpot and Gang; give --plugin")
+	g = Gate{Against: "main", AddedPlugins: g.AddedPlugins}
+	testbench.WantIn(t, fmt.Sprint(g.Check()), "this one has plugins of yours; give --package")
+}

@@ -13,7 +13,11 @@ import (
 	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 )
 
-const multiPoint = "multiPoint"
+// These are plugin sets, as a configuration file names them.
+const (
+	multiPoint = "multiPoint"
+	queueSort  = "queueSort"
+)
 
 // key is the set's name in a configuration file.
 func (s PluginSet) key() string { return strings.ToLower(s.Point[:1]) + s.Point[1:] }
@@ -35,6 +39,7 @@ func (s Spec) Deployable(original []byte, measured int) ([]byte, error) {
 		own.Profiles = cfg.Profiles[i : i+1]
 		d := deployment{Document: document, index: i, cfg: &own}
 		for _, part := range s.Parts {
+			d.keepFromSorting(part, cfg.Profiles[measured])
 			if i != measured && !part.isQueueSort(cfg.Profiles[measured].Plugins) {
 				continue
 			}
@@ -100,6 +105,9 @@ func (d *deployment) add(part Part) error {
 		enabled.Add(name, 0)
 	}
 	for _, set := range PluginSets(plugins) {
+		if set.key() == queueSort && !part.isQueueSort(plugins) {
+			continue // This set has to stay the same in all profiles.
+		}
 		if part.runsAt(set) {
 			d.Enabled(d.index, set.key()).Rename(part.Plugin, name)
 			d.Disabled(d.index, set.key()).Rename(part.Plugin, name)
@@ -122,18 +130,24 @@ func hasGuest(profile config.KubeSchedulerProfile, name string) bool {
 	return slices.ContainsFunc(profile.PluginConfig, func(entry config.PluginConfig) bool { return entry.Name == name && guestconfig.IsGuest(entry) })
 }
 
+// keepFromSorting turns the part off as a queue sort, if the measured profile does that to its plugin by name.
+func (d *deployment) keepFromSorting(part Part, measured config.KubeSchedulerProfile) {
+	if part.CanSort() && slices.ContainsFunc(measured.Plugins.QueueSort.Disabled, named(part.Plugin)) {
+		d.Disabled(d.index, queueSort).Add(part.deployedName(measured), 0)
+	}
+}
+
 // setQueueSort has the part sort the queue, with the arguments that it has in the measured profile.
 func (d *deployment) setQueueSort(part Part, measured config.KubeSchedulerProfile) error {
-	const key = "queueSort"
 	name := part.deployedName(measured)
-	enabled := d.Enabled(d.index, key)
+	enabled := d.Enabled(d.index, queueSort)
 	for _, other := range d.cfg.Profiles[0].Plugins.QueueSort.Enabled {
 		if other.Name != name {
 			enabled.Remove(other.Name)
 		}
 	}
 	enabled.Add(name, 0)
-	d.Disabled(d.index, key).Add("*", 0)
+	d.Disabled(d.index, queueSort).Add("*", 0)
 
 	under := &config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{measured}}
 	if part.Kind == Wasm {

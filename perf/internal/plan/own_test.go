@@ -65,9 +65,9 @@ func TestNoGuestIsLeftOutInSilence(t *testing.T) {
 		"as in --guest PLUGIN:wasm=FILE":                                            {Plugins: sum, Guests: guest("")},
 		"--guest C:wasm: that plugin is not measured, only A and B":                 {Plugins: sum, Guests: guest("C")},
 		`names the arm "wasm" twice`:                                                {Plugins: sum, Guests: slices.Concat(guest("A"), guest("A"))},
-		"no comparison would run the guest wasm of B": {
-			Suite:  file(t, "s.yaml", "- {plugin: A, tier: cycle}\n- {plugin: B, tier: cycle, workload: preemption}\n"),
-			Guests: guest("B"),
+		"no comparison would run the guest tinygo of B": {
+			Plugins: sum,
+			Guests:  slices.Concat(guest("A"), guest("B"), []request.Guest{{Plugin: "B", Arm: "tinygo", File: file(t, "g.wasm", "")}}),
 		},
 		"that arm; `schedbench list` shows which do; " + HowToAddNative: {Plugins: []string{"Mine"}, Guests: guest(""), Arms: []string{"native"}},
 	} {

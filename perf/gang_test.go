@@ -2,7 +2,6 @@ package perf_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,9 +36,6 @@ type crew struct {
 }
 
 func newCrew(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-	if handle.KubeConfig() == nil {
-		return nil, errors.New("the handle has no KubeConfig")
-	}
 	client, err := dynamic.NewForConfig(handle.KubeConfig())
 	if err != nil {
 		return nil, err

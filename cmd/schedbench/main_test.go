@@ -26,6 +26,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
+	if os.Getenv(asOwnBuild) != "" {
+		ownMain()
+	}
 	perf.Init()
 	m.Run()
 }

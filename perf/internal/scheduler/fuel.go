@@ -17,7 +17,7 @@ func (r *round) meter() (*job.Result, error) {
 	// An arm leaves this group when its own count is complete, so that its figure does not depend on the others.
 	going := r.timed
 	for pods := 0; len(going.processes) > 0; {
-		turn := script.turn(min(turnPods, script.pods.Len()-pods))
+		turn := script.turn(min(timedTurnPods(r.Arms), script.pods.Len()-pods))
 		pods += len(turn.Pods)
 		replies, err := going.together(turn, "counting fuel")
 		if err != nil {

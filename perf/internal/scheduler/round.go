@@ -173,7 +173,7 @@ func (r *round) takeTurns(pods int) error {
 		return err
 	}
 	for pods > 0 {
-		turn := r.script.turn(min(turnPods, pods))
+		turn := r.script.turn(min(timedTurnPods(r.Arms), pods))
 		pods -= len(turn.Pods)
 		replies, err := r.undisturbed(turn)
 		if err != nil {

@@ -15,6 +15,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/schedbench/schedbench/internal/results"
@@ -31,9 +32,21 @@ const (
 	// ratio of two arms' turns scatters as much for 20 pods as for 4, so shorter turns give more
 	// precision in the same time. With fewer than 4, binding would hardly overlap the next pod's cycle.
 	turnPods = 4
+	// sortedTurnPods takes its place where a queue sort is measured, which has work only while pods wait in the queue.
+	sortedTurnPods = 32
 	// profileShare is how many rounds' worth of pods a profile covers.
 	profileShare = 2
 )
+
+// timedTurnPods is how many pods a turn that counts has.
+func timedTurnPods(arms []arm.Spec) int {
+	for _, spec := range arms {
+		if slices.ContainsFunc(spec.Parts, func(p arm.Part) bool { return p.PluginSorts }) {
+			return sortedTurnPods
+		}
+	}
+	return turnPods
+}
 
 // Tier is the scheduler tier.
 type Tier struct{}

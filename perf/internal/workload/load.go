@@ -18,7 +18,10 @@ import (
 
 // Names lists the built-in workloads.
 func Names() []string {
-	return []string{"basic", "cordoned", "images", "tight", "affinity", "tainted", "topology", "mixed", "realistic", "churn", "preemption", "spread", "unschedulable", "batching", "gangs"}
+	return []string{
+		"basic", "cordoned", "images", "tight", "affinity", "tainted", "topology", "podaffinity", "volumes", "priorities",
+		"mixed", "realistic", "churn", "preemption", "spread", "unschedulable", "batching", "gangs",
+	}
 }
 
 // Summary describes a built-in workload in one sentence. It is "" for any other name.

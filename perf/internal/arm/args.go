@@ -11,6 +11,7 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	"sigs.k8s.io/yaml"
 
 	"github.com/schedbench/schedbench/plugin"
 )
@@ -35,7 +36,12 @@ func decodeArgs(name, text string) (runtime.Object, error) {
 		return &runtime.Unknown{Raw: []byte(text), ContentType: runtime.ContentTypeYAML}, nil
 	}
 	kind := argsKind(name)
-	args, found, err := scheme.Codecs.UniversalDecoder().Decode([]byte(text), &kind, nil)
+	// The decoder would take YAML that starts with a brace for JSON.
+	data, err := yaml.YAMLToJSONStrict([]byte(cmp.Or(text, "{}")))
+	if err != nil {
+		return nil, fmt.Errorf("the arguments of %s are neither JSON nor YAML: %w", name, err)
+	}
+	args, found, err := scheme.Codecs.UniversalDecoder().Decode(data, &kind, nil)
 	if err != nil {
 		return nil, fmt.Errorf("the arguments of %s are not a valid %s: %w", name, kind.Kind, err)
 	}

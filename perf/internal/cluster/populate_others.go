@@ -3,35 +3,31 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
 
-// definitionTime is how long the API server may take to serve a custom resource once it has the definition.
-const definitionTime = time.Minute
-
 // others creates the objects of [apiobjects.Set.Others].
 type others struct {
-	client    dynamic.Interface
-	discovery discovery.DiscoveryInterface
+	client dynamic.Interface
+	kinds  meta.RESTMapper
 	// counts has the number of objects of each resource.
 	counts map[schema.GroupVersionResource]int
 
@@ -40,13 +36,18 @@ type others struct {
 	uids map[types.UID]types.UID
 }
 
+// newOthers comes after [cluster.establishDefinitions], so that it finds the custom kinds.
 func newOthers(config *rest.Config) (*others, error) {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	served, err := discovery.NewDiscoveryClientForConfig(config)
-	return &others{client: client, discovery: served, counts: map[schema.GroupVersionResource]int{}, uids: map[types.UID]types.UID{}}, err
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	kinds := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(server))
+	return &others{client: client, kinds: kinds, counts: map[schema.GroupVersionResource]int{}, uids: map[types.UID]types.UID{}}, nil
 }
 
 // create creates the objects in their order, and neighbours of one kind at once.
@@ -66,10 +67,11 @@ func (o *others) create(ctx context.Context, objects []apiobjects.Object) error 
 }
 
 func (o *others) createKind(ctx context.Context, kind schema.GroupVersionKind, objects []apiobjects.Object) error {
-	resource, err := o.resourceOf(ctx, kind)
+	mapping, err := o.kinds.RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
-		return err
+		return fmt.Errorf("the API server does not serve a kind: %w; import without it, or measure in another tier", err)
 	}
+	resource := mapping.Resource
 	o.counts[resource] += len(objects)
 	setUIDs := map[apiobjects.Object]types.UID{}
 	for _, object := range objects {
@@ -95,29 +97,7 @@ func (o *others) createKind(ctx context.Context, kind schema.GroupVersionKind, o
 	})
 }
 
-// resourceOf waits until the API server serves a kind.
-func (o *others) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (resource schema.GroupVersionResource, err error) {
-	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, definitionTime, true, func(context.Context) (bool, error) {
-		served, err := o.discovery.ServerResourcesForGroupVersion(kind.GroupVersion().String())
-		if apierrors.IsNotFound(err) && !scheme.Scheme.Recognizes(kind) {
-			return false, nil
-		} else if err != nil {
-			return false, err
-		}
-		for _, r := range served.APIResources {
-			if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {
-				resource = kind.GroupVersion().WithResource(r.Name)
-			}
-		}
-		return !resource.Empty(), nil
-	})
-	if err != nil {
-		return resource, fmt.Errorf("the API server does not serve %s in %s: %w; import without that kind, or measure in another tier", kind.Kind, kind.GroupVersion(), err)
-	}
-	return resource, nil
-}
-
-// createWithStatus leaves an object as it is if the API server has made it itself, as it does the Service kubernetes.
+// createWithStatus leaves an object as it is if it exists, as the definitions and the Service kubernetes do.
 func createWithStatus(ctx context.Context, api dynamic.ResourceInterface, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	created, err := api.Create(ctx, wanted, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {

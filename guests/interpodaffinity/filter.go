@@ -37,15 +37,17 @@ type rules struct {
 	unwanted, repelling tally
 }
 
-func (p *InterPodAffinity) newRules(pod *sdk.Pod, own podTerms) *rules {
-	p.resolveNamespaces(own.affinity)
-	p.resolveNamespaces(own.antiAffinity)
+func (p *InterPodAffinity) newRules(pod *sdk.Pod) *rules {
+	affinity := affinityOf(pod)
+	antiAffinity := antiAffinityOf(pod)
+	p.resolveNamespaces(affinity)
+	p.resolveNamespaces(antiAffinity)
 	r := &rules{
 		pod: pod, namespaceLabels: p.namespaceLabelsOf(pod), hostnameFastPath: p.hostnameFastPath,
-		affinity: own.affinity, selectsItself: allSelect(own.affinity, pod),
+		affinity: affinity, selectsItself: allSelect(affinity, pod),
 	}
-	r.affinityLocal = !slices.ContainsFunc(own.affinity, func(t term) bool { return !r.isLocal(&t) })
-	for _, t := range own.antiAffinity {
+	r.affinityLocal = !slices.ContainsFunc(affinity, func(t term) bool { return !r.isLocal(&t) })
+	for _, t := range antiAffinity {
 		if r.isLocal(&t) {
 			r.localAntiAffinity = append(r.localAntiAffinity, t)
 		} else {
@@ -73,11 +75,10 @@ func (p *InterPodAffinity) PreFilter(cycle *sdk.CycleState, pod *sdk.Pod, nodes 
 	if p.isOnlyResizing(pod) {
 		return nil, skip
 	}
-	own := termsOf(pod)
-	if !own.valid {
+	if hasRejectedTerm(pod) {
 		return nil, unparsable
 	}
-	r := p.newRules(pod, own)
+	r := p.newRules(pod)
 	all := nodes.List()
 	anyLocal := false
 	for _, node := range p.running.update(all) {
@@ -85,7 +86,8 @@ func (p *InterPodAffinity) PreFilter(cycle *sdk.CycleState, pod *sdk.Pod, nodes 
 			anyLocal = true
 		}
 	}
-	if len(own.affinity) == 0 && len(own.antiAffinity) == 0 && r.repelling.allZero() && !anyLocal {
+	hasTerms := len(r.affinity) > 0 || len(r.antiAffinity) > 0 || len(r.localAntiAffinity) > 0
+	if !hasTerms && r.repelling.allZero() && !anyLocal {
 		return nil, skip
 	}
 	if len(r.affinity) > 0 || len(r.antiAffinity) > 0 {
@@ -149,7 +151,7 @@ func (r *rules) change(pod *sdk.Pod, node *sdk.NodeInfo, by int64) *sdk.Status {
 	if r == nil {
 		return noPreFilter
 	}
-	r.countRepelling(antiAffinityOf(pod), node, by)
+	r.countRepelling(runningAntiAffinityOf(pod), node, by)
 	r.countSelected(pod, node, by)
 	return nil
 }
@@ -203,5 +205,5 @@ func (r *rules) avoidsLocally(neighbour *sdk.Pod) bool {
 }
 
 func (r *rules) isRepelledLocallyBy(neighbour *sdk.Pod) bool {
-	return slices.ContainsFunc(antiAffinityOf(neighbour), func(t term) bool { return r.isLocal(&t) && t.selects(r.pod, r.namespaceLabels) })
+	return slices.ContainsFunc(runningAntiAffinityOf(neighbour), func(t term) bool { return r.isLocal(&t) && t.selects(r.pod, r.namespaceLabels) })
 }

@@ -20,16 +20,15 @@ func podChangeHelps(pod *sdk.Pod, change sdk.Change) (bool, error) {
 	if isUnplaced(before) || isUnplaced(after) {
 		return false, nil
 	}
-	affinity, affinityValid := requiredTerms(pod, pod.PodAffinity())
-	antiAffinity, antiAffinityValid := requiredTerms(pod, pod.PodAntiAffinity())
+	affinity := affinityOf(pod)
+	antiAffinity := antiAffinityOf(pod)
 	switch {
-	case !affinityValid || !antiAffinityValid:
+	case hasRejectedRequired(pod):
 		return true, nil
 	case before == nil:
 		return allSelect(affinity, after), nil
 	case after == nil:
-		repelling, valid := requiredTerms(before, before.PodAntiAffinity())
-		return !valid || anySelects(antiAffinity, before) || anySelects(repelling, pod), nil
+		return anySelects(antiAffinity, before) || anySelects(antiAffinityOf(before), pod) || rejectsRequired(before.PodAntiAffinity()), nil
 	}
 	becameWanted := !allSelect(affinity, before) && allSelect(affinity, after)
 	becameHarmless := anySelects(antiAffinity, before) && !anySelects(antiAffinity, after)
@@ -41,10 +40,10 @@ func isUnplaced(pod *sdk.Pod) bool {
 }
 
 func nodeChangeHelps(pod *sdk.Pod, change sdk.Change) (bool, error) {
-	affinity, affinityValid := requiredTerms(pod, pod.PodAffinity())
-	antiAffinity, antiAffinityValid := requiredTerms(pod, pod.PodAntiAffinity())
+	affinity := affinityOf(pod)
+	antiAffinity := antiAffinityOf(pod)
 	isNew := change.OldNode == nil
-	if !affinityValid || !antiAffinityValid || isNew && len(antiAffinity) > 0 {
+	if hasRejectedRequired(pod) || isNew && len(antiAffinity) > 0 {
 		return true, nil
 	}
 	var before sdk.LabelSet

@@ -34,7 +34,7 @@ func (x *termIndex) update(snapshot []*sdk.NodeInfo) []*nodeTerms {
 		entry := &x.nodes[i]
 		pods := info.Pods()
 		if entry.info != info || !isSameSlice(entry.pods, pods) {
-			*entry = x.read(info)
+			x.read(entry, info)
 		}
 		if len(entry.repelling) > 0 || len(entry.scoring) > 0 {
 			x.withTerms = append(x.withTerms, entry)
@@ -45,22 +45,17 @@ func (x *termIndex) update(snapshot []*sdk.NodeInfo) []*nodeTerms {
 
 func isSameSlice(a, b []*sdk.Pod) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
-func (x *termIndex) read(info *sdk.NodeInfo) nodeTerms {
-	entry := nodeTerms{info: info, pods: info.Pods()}
+// read fills an entry anew, in the buffers that it has.
+func (x *termIndex) read(entry *nodeTerms, info *sdk.NodeInfo) {
+	*entry = nodeTerms{info: info, pods: info.Pods(), repelling: entry.repelling[:0], scoring: entry.scoring[:0]}
 	for _, pod := range entry.pods {
 		if !hasPodAffinity.Of(&pod.Object) {
 			continue
 		}
-		terms := termsOf(pod)
-		entry.repelling = append(entry.repelling, terms.antiAffinity...)
-		entry.scoring = append(entry.scoring, terms.preferred...)
-		if x.requiredWeight == 0 {
-			continue
-		}
-		for _, required := range terms.affinity {
-			required.weight = x.requiredWeight
-			entry.scoring = append(entry.scoring, required)
+		entry.repelling = appendRequired(entry.repelling, pod, pod.PodAntiAffinity(), 0)
+		entry.scoring = appendPreferred(entry.scoring, pod)
+		if x.requiredWeight > 0 {
+			entry.scoring = appendRequired(entry.scoring, pod, pod.PodAffinity(), x.requiredWeight)
 		}
 	}
-	return entry
 }

@@ -13,17 +13,17 @@ func (p *InterPodAffinity) PreScore(cycle *sdk.CycleState, pod *sdk.Pod, _ sdk.N
 	if p.args.IgnorePreferredTermsOfExistingPods && !hasPreferences {
 		return skip
 	}
-	own := termsOf(pod)
-	if !own.valid {
+	if hasRejectedTerm(pod) {
 		return badSelector
 	}
 	all := p.handle.Nodes().List()
 	var scores tally
 	if hasPreferences {
-		p.resolveNamespaces(own.preferred)
+		preferred := appendPreferred(nil, pod)
+		p.resolveNamespaces(preferred)
 		for _, node := range all {
 			for _, running := range node.Pods() {
-				scores.addWeights(own.preferred, running, nil, node)
+				scores.addWeights(preferred, running, nil, node)
 			}
 		}
 	}

@@ -16,40 +16,75 @@ var (
 	}, "spec", "affinity")
 )
 
-// term is a term whose namespaces default to its pod's.
+// term is one of a pod's terms, ready for matching.
 type term struct {
 	sdk.PodAffinityTerm
+	// ownNamespace is the pod's, if the term names no others.
+	ownNamespace sdk.Symbol
 	// weight is for scoring, and negative for anti-affinity.
 	weight int64
 }
 
 func newTerm(owner *sdk.Pod, given sdk.PodAffinityTerm, weight int64) term {
+	t := term{PodAffinityTerm: given, weight: weight}
 	if len(given.Namespaces) == 0 && given.NamespaceSelector == nil {
-		given.Namespaces = []sdk.Symbol{owner.NamespaceSymbol()}
+		t.ownNamespace = owner.NamespaceSymbol()
 	}
-	return term{given, weight}
+	return t
 }
 
-// requiredTerms returns a pod's required terms of one kind. If Kubernetes rejects one of them, none counts.
-func requiredTerms(owner *sdk.Pod, affinity *sdk.PodAffinity) (terms []term, valid bool) {
+// appendRequired appends a pod's required terms of one kind. If Kubernetes rejects one of them, none counts.
+func appendRequired(terms []term, owner *sdk.Pod, affinity *sdk.PodAffinity, weight int64) []term {
+	if rejectsRequired(affinity) {
+		return terms
+	}
 	for _, given := range affinity.Required {
-		if isRejected(given) {
-			return nil, false
-		}
-		terms = append(terms, newTerm(owner, given, 0))
+		terms = append(terms, newTerm(owner, given, weight))
 	}
-	return terms, true
+	return terms
 }
 
-// preferredTerms is the same for the preferred terms. It multiplies their weights by sign.
-func preferredTerms(owner *sdk.Pod, affinity *sdk.PodAffinity, sign int64) (terms []term, valid bool) {
-	for _, given := range affinity.Preferred {
-		if isRejected(given.Term) {
-			return nil, false
+// appendPreferred is the same for the preferred terms, of both kinds.
+func appendPreferred(terms []term, owner *sdk.Pod) []term {
+	appendKind := func(affinity *sdk.PodAffinity, sign int64) {
+		if rejectsPreferred(affinity) {
+			return
 		}
-		terms = append(terms, newTerm(owner, given.Term, sign*given.Weight))
+		for _, given := range affinity.Preferred {
+			terms = append(terms, newTerm(owner, given.Term, sign*given.Weight))
+		}
 	}
-	return terms, true
+	appendKind(owner.PodAffinity(), 1)
+	appendKind(owner.PodAntiAffinity(), -1)
+	return terms
+}
+
+func affinityOf(pod *sdk.Pod) []term { return appendRequired(nil, pod, pod.PodAffinity(), 0) }
+
+func antiAffinityOf(pod *sdk.Pod) []term { return appendRequired(nil, pod, pod.PodAntiAffinity(), 0) }
+
+// runningAntiAffinityOf spares a pod that has none from having its terms read.
+func runningAntiAffinityOf(pod *sdk.Pod) []term {
+	if !hasPodAffinity.Of(&pod.Object) {
+		return nil
+	}
+	return antiAffinityOf(pod)
+}
+
+func rejectsRequired(affinity *sdk.PodAffinity) bool {
+	return slices.ContainsFunc(affinity.Required, isRejected)
+}
+
+func rejectsPreferred(affinity *sdk.PodAffinity) bool {
+	return slices.ContainsFunc(affinity.Preferred, func(t sdk.PreferredPodTerm) bool { return isRejected(t.Term) })
+}
+
+func hasRejectedRequired(pod *sdk.Pod) bool {
+	return rejectsRequired(pod.PodAffinity()) || rejectsRequired(pod.PodAntiAffinity())
+}
+
+func hasRejectedTerm(pod *sdk.Pod) bool {
+	return hasRejectedRequired(pod) || rejectsPreferred(pod.PodAffinity()) || rejectsPreferred(pod.PodAntiAffinity())
 }
 
 // isRejected reports whether a term has a selector that is not valid. The API server keeps old pods that have such.
@@ -58,34 +93,11 @@ func isRejected(t sdk.PodAffinityTerm) bool {
 		t.NamespaceSelector != nil && sdk.Rejected(t.NamespaceSelector.Requirements)
 }
 
-// podTerms are all the terms of a pod.
-type podTerms struct {
-	affinity, antiAffinity, preferred []term
-	// valid is unset if some were left out.
-	valid bool
-}
-
-func termsOf(pod *sdk.Pod) podTerms {
-	affinity, affinityValid := requiredTerms(pod, pod.PodAffinity())
-	antiAffinity, antiAffinityValid := requiredTerms(pod, pod.PodAntiAffinity())
-	near, nearValid := preferredTerms(pod, pod.PodAffinity(), 1)
-	far, farValid := preferredTerms(pod, pod.PodAntiAffinity(), -1)
-	return podTerms{affinity, antiAffinity, append(near, far...), affinityValid && antiAffinityValid && nearValid && farValid}
-}
-
-// antiAffinityOf returns the required anti-affinity of a running pod.
-func antiAffinityOf(pod *sdk.Pod) []term {
-	if !hasPodAffinity.Of(&pod.Object) {
-		return nil
-	}
-	terms, _ := requiredTerms(pod, pod.PodAntiAffinity())
-	return terms
-}
-
 // selects reports whether the term is about a pod, whose namespace has the given labels.
 func (t *term) selects(pod *sdk.Pod, namespaceLabels sdk.LabelSet) bool {
+	namespace := pod.NamespaceSymbol()
 	return t.Selector.Matches(pod.LabelSet()) &&
-		(slices.Contains(t.Namespaces, pod.NamespaceSymbol()) || t.NamespaceSelector.Matches(namespaceLabels))
+		(namespace == t.ownNamespace || slices.Contains(t.Namespaces, namespace) || t.NamespaceSelector.Matches(namespaceLabels))
 }
 
 // allSelect reports whether there are terms, and each selects the pod. Like anySelects, it does not know the labels of namespaces.

@@ -60,6 +60,22 @@ func TestFuelCountsAGuestsWorkAndRepeats(t *testing.T) {
 	}
 }
 
+func TestAQueueSortHasPodsToCompare(t *testing.T) {
+	skipIfShort(t)
+	o := small(t, results.Scheduler, "PrioritySort")
+	o.Workloads = []string{"priorities"}
+	o.Pods = 64
+	o.NoVerify = true
+	o.NoFootprint = true
+	o.NoFuel = false
+	o.Arms = []string{results.ArmWasm}
+	// A call of Less burns about 5,000, and a pod of a queue of 32 takes about 7. One of a queue of 4 takes under 2.
+	const leastFuel = 15_000
+	if fuel := valueOf(t, sampleOf(t, mustRun(t, o), results.ArmWasm), results.UnitGuestFuel); fuel < leastFuel {
+		t.Errorf("a pod burnt %g, want at least %d", fuel, leastFuel)
+	}
+}
+
 func TestAGuestsCostsAreBilledInFull(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: builds a guest")

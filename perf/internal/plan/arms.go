@@ -66,10 +66,21 @@ func newArms(r request.Request, catalog arm.Catalog, entries []suite.Entry, all 
 // BuiltInArms lists the arms that any of these built-in plugins has.
 func BuiltInArms(plugins ...string) []string {
 	names := []string{results.ArmNative}
+	var last []string
 	for _, plugin := range plugins {
 		names = append(names, builtin.Arms(plugin)...)
+		last = append(last, armsWithoutGuest(plugin)...)
 	}
-	return unique(append(names, results.ArmControl, results.ArmNone, results.ArmExtender))
+	return unique(append(names, last...))
+}
+
+// armsWithoutGuest lists the arms that follow the guests of a built-in plugin.
+func armsWithoutGuest(plugin string) []string {
+	original := arm.Part{Kind: arm.Compiled, Native: plugin}
+	if original.CanSort() || original.Preempts() { // An extender can do neither.
+		return []string{results.ArmControl, results.ArmNone}
+	}
+	return []string{results.ArmControl, results.ArmNone, results.ArmExtender}
 }
 
 // extra lists the arms that the user brought for a plugin.
@@ -92,12 +103,7 @@ func (a *arms) available(plugin string) ([]string, error) {
 	extra := a.extra(plugin)
 	switch {
 	case slices.Contains(builtin.Names(), plugin):
-		ways := []string{results.ArmControl, results.ArmNone}
-		original := arm.Part{Kind: arm.Compiled, Native: plugin}
-		if !original.CanSort() && !original.Preempts() { // An extender can do neither.
-			ways = append(ways, results.ArmExtender)
-		}
-		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, ways)), nil
+		return unique(slices.Concat([]string{results.ArmNative}, builtin.Arms(plugin), extra, armsWithoutGuest(plugin))), nil
 	case native && (len(extra) > 0 || a.catalog.IsAdded(plugin)):
 		return unique(slices.Concat([]string{results.ArmNative}, extra, []string{results.ArmNone, results.ArmControl})), nil
 	case native:

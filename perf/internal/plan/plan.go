@@ -13,6 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
 	"github.com/schedbench/schedbench/internal/option"
 	"github.com/schedbench/schedbench/internal/request"
 	"github.com/schedbench/schedbench/internal/results"
@@ -236,6 +238,10 @@ func (p *Plan) add(e suite.Entry, loaded workloads) error {
 	}
 	if reason := c.Planner.Unsupported(w); reason != "" {
 		p.note("the %s tier cannot represent %s, which --tier %s runs: %s", c.Tier, w.Name(), tiers.Supporting(w)[0], reason)
+		return nil
+	}
+	if c.Tier.Info().PluginOnly && c.Plugin == names.PrioritySort && !p.verifying {
+		p.note("the %s tier has no queue for %s to sort, which --tier %s has", c.Tier, c.Plugin, results.Scheduler)
 		return nil
 	}
 	if !p.verifying {

@@ -268,6 +268,18 @@ func TestOnlyABuiltInGuestGetsItsWatchUnasked(t *testing.T) {
 	}
 }
 
+func TestPrioritySortIsLeftOutOfTheCycleTier(t *testing.T) {
+	p, err := New(request.Request{Tiers: []results.Tier{results.Cycle, results.Scheduler}, Plugins: []string{"PrioritySort"}}, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range p.Comparisons {
+		if c.Tier != results.Scheduler || c.Workload != "priorities" {
+			t.Errorf("the plan has %s", c.ID())
+		}
+	}
+}
+
 func TestATimeLimitIsSharedOutAndHandedOn(t *testing.T) {
 	p, err := New(request.Request{Suite: file(t, "s.yaml", "formatVersion: 2\ncomparisons: [{plugin: NodeNumber}]\n"), TimeLimit: 9 * time.Minute}, catalog)
 	if err != nil {

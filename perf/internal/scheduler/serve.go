@@ -32,6 +32,8 @@ type server struct {
 	monitor *monitor
 	// tracker is set in an arm that plays.
 	tracker *tracker
+	// backlog is set where the fuel of a queue sort is counted.
+	backlog *backlog
 	serial  *observe.SerialClock
 	pacer   *pacing.Pacer
 	// measurement is set from begin on.
@@ -174,6 +176,9 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 		s.tracker = newTracker(sched, profiles[0], s.fail)
 	}
 	s.monitor.attach(sched, profiles[0])
+	if s.task.Kind == job.Meter && measuresQueueSort(s.task.Arms[0]) {
+		s.backlog = newBacklog(sched)
+	}
 	hook.SampleAlike(sched, s.task.Seed)
 	s.arm.Journal.TimeLoop(sched)
 	s.serial = observe.NewSerialClock(sched, s.arm.LockHeld)

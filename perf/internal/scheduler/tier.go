@@ -40,12 +40,15 @@ const (
 
 // timedTurnPods is how many pods a turn that counts has.
 func timedTurnPods(arms []arm.Spec) int {
-	for _, spec := range arms {
-		if slices.ContainsFunc(spec.Parts, func(p arm.Part) bool { return p.PluginSorts }) {
-			return sortedTurnPods
-		}
+	if slices.ContainsFunc(arms, measuresQueueSort) {
+		return sortedTurnPods
 	}
 	return turnPods
+}
+
+// measuresQueueSort is the same for all arms of a comparison.
+func measuresQueueSort(spec arm.Spec) bool {
+	return slices.ContainsFunc(spec.Parts, func(p arm.Part) bool { return p.PluginSorts })
 }
 
 // Tier is the scheduler tier.

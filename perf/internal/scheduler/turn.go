@@ -31,10 +31,8 @@ func (s *server) schedule(ctx context.Context, c command) (took time.Duration, o
 		return 0, nil, err
 	}
 	s.monitor.expect(arrivals)
-	for _, pod := range arrivals {
-		if err := s.cluster.put(pod); err != nil {
-			return 0, nil, err
-		}
+	if err := s.queue(arrivals); err != nil {
+		return 0, nil, err
 	}
 	makeRoom := func() bool {
 		if !c.GiveWay {
@@ -110,6 +108,20 @@ func (s *server) checkTaken(pod *v1.Pod) error {
 	case profiles[pod.Spec.SchedulerName] == nil:
 		return fmt.Errorf("pod %s asks for the scheduler %s, and the configuration has only %v; make them agree",
 			pod.Name, pod.Spec.SchedulerName, slices.Sorted(maps.Keys(profiles)))
+	}
+	return nil
+}
+
+// queue creates the pods of a warm-up or a turn.
+func (s *server) queue(arrivals []*v1.Pod) error {
+	if s.backlog != nil {
+		s.backlog.hold()
+		defer s.backlog.release(len(arrivals))
+	}
+	for _, pod := range arrivals {
+		if err := s.cluster.put(pod); err != nil {
+			return err
+		}
 	}
 	return nil
 }

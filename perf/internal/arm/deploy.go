@@ -17,6 +17,7 @@ import (
 const (
 	multiPoint = "multiPoint"
 	queueSort  = "queueSort"
+	postFilter = "postFilter"
 )
 
 // key is the set's name in a configuration file.
@@ -75,6 +76,10 @@ func (d *deployment) add(part Part) error {
 	disabled := d.Disabled(d.index, multiPoint)
 	at := slices.IndexFunc(plugins.MultiPoint.Enabled, named(part.Plugin))
 	absent := at < 0 && !enabledAtAPoint(plugins, part.Plugin)
+	if absent && part.PluginPreempts && part.inScheduler() {
+		// As in [Spec.Merge], this puts it before DefaultPreemption.
+		d.Enabled(d.index, postFilter).Add(part.Plugin, 0)
+	}
 	if part.Kind == Compiled && part.Native == part.Plugin {
 		if absent {
 			enabled.Add(part.Plugin, 0)

@@ -151,3 +151,12 @@ func TestTheFileToShipRunsWhatWasMeasured(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFileToShipHasAPreemptorBeforeTheDefaultOne(t *testing.T) {
+	part := guestFor("Mine")
+	part.Guest.Info.ProfilePoints = []string{"PostFilter"}
+	part.PluginPreempts = true
+	if got := deployable(t, header, 0, part); !strings.Contains(got, "postFilter:\n      enabled:\n      - name: WasmMine") {
+		t.Errorf("the file is\n%s", got)
+	}
+}

@@ -67,7 +67,8 @@ type cluster struct {
 	arms    *arms
 	content content
 	// b is the benchmark in which scheduler_perf runs the workload, from [cluster.configure] on.
-	b           *testing.B
+	b *testing.B
+	// firstPlugin does what has to come before any factory.
 	firstPlugin sync.Once
 	// running is the index of the arm that a failure is blamed on.
 	running atomic.Int32

@@ -79,7 +79,7 @@ func (d *direct) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, err
 	var definitions []*apiextensionsv1.CustomResourceDefinition
 	for _, object := range d.set.Others {
 		custom, isCustom := object.(*unstructured.Unstructured)
-		if !isCustom || custom.GroupVersionKind().GroupKind() != apiextensionsv1.Kind("CustomResourceDefinition") {
+		if !isCustom || custom.GroupVersionKind() != apiobjects.DefinitionKind {
 			continue
 		}
 		definition := &apiextensionsv1.CustomResourceDefinition{}

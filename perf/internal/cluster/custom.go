@@ -21,9 +21,6 @@ import (
 	"github.com/schedbench/schedbench/internal/hook"
 )
 
-// establishTime is how long the API server may take to serve a custom resource once it has the definition.
-const establishTime = 30 * time.Second
-
 // establishDefinitions creates the workload's CustomResourceDefinitions, and waits until they are served.
 // It comes before any plugin's factory, which may list its resource at once, as it could in a real cluster.
 func (c *cluster) establishDefinitions(ctx context.Context, config *rest.Config) error {
@@ -44,7 +41,7 @@ func (c *cluster) establishDefinitions(ctx context.Context, config *rest.Config)
 		return err
 	}
 	for _, definition := range definitions {
-		err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, establishTime, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, definitionTime, true, func(ctx context.Context) (bool, error) {
 			stored, err := api.Get(ctx, definition.Name, metav1.GetOptions{})
 			if err != nil || !apihelpers.IsCRDConditionTrue(stored, apiextensionsv1.Established) {
 				return false, err

@@ -183,6 +183,7 @@ func (c *cluster) configure(tCtx ktesting.TContext, _ *benchmark.Workload) (clea
 // has no earlier hook at which the API server runs.
 func (c *cluster) startingPlugin(ctx context.Context, arm int, handle fwk.Handle) {
 	c.firstPlugin.Do(func() {
+		c.skipTearDown()
 		c.exitOnFailure()
 		if err := c.establishDefinitions(ctx, handle.KubeConfig()); err != nil {
 			c.exit(nil, job.AsFailure(err))
@@ -207,7 +208,6 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 			c.exit(nil, job.AsFailure(err))
 		}
 		c.step(0, "preparing the workload")
-		c.skipTearDown(tCtx)
 		c.exitOnFailure()
 		go c.watch(tCtx)
 		if err := c.content.populate(c, tCtx); err != nil {
@@ -220,12 +220,11 @@ func (c *cluster) nodesCreated(tCtx ktesting.TContext, sched *scheduler.Schedule
 	return nil
 }
 
-// skipTearDown has scheduler_perf go straight on to its results when the workload, whose context is tCtx, is done.
-// Its clean-up would wait ten minutes for any goroutine or watch that a plugin has left. The process is about to
-// end anyway, and the supervisor ends etcd and removes the files.
-func (c *cluster) skipTearDown(tCtx ktesting.TContext) {
+// skipTearDown has scheduler_perf go on to its results once it has stopped the scheduler, which closes the plugins.
+// It leaves out the clean-ups that have been added so far, which would wait ten minutes for any goroutine or watch
+// that a plugin has left. The process is about to end anyway, and the supervisor ends etcd and removes the files.
+func (c *cluster) skipTearDown() {
 	c.b.Cleanup(func() {
-		tCtx.Cancel("the workload is done")
 		if err := hook.DropCleanups(c.b); err != nil {
 			c.fail(err)
 		}

@@ -21,6 +21,9 @@ import (
 	"github.com/schedbench/schedbench/internal/hook"
 )
 
+// definitionTime is how long the API server may take to serve a custom resource once it has the definition.
+const definitionTime = 30 * time.Second
+
 // establishDefinitions creates the workload's CustomResourceDefinitions, and waits until they are served.
 // It comes before any plugin's factory, which may list its resource at once, as it could in a real cluster.
 func (c *cluster) establishDefinitions(ctx context.Context, config *rest.Config) error {

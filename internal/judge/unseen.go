@@ -20,7 +20,8 @@ func Unseen(head *results.Result, pairs []*Pair) (warnings []string) {
 	}
 	for _, f := range head.Folders {
 		for _, plugin := range f.Run.Verification.Unexercised {
-			add("verifying %s showed nothing, since its reference never rejected a node or told two apart; give a --workload or --guest-config that makes it decide", plugin)
+			add("verifying %s showed nothing, or not all: its reference never rejected a node or told two apart, or read something that never varied; "+
+				"give a --workload or --guest-config that makes it decide", plugin)
 		}
 	}
 	uncalled := UncalledPoints(head)

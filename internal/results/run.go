@@ -165,7 +165,7 @@ type Verification struct {
 	// Unverified lists the plugins that have no second arm to compare with.
 	Unverified []string `json:"unverified,omitempty"`
 	// Unexercised lists the plugins whose reference arm never rejected a node or
-	// told two apart, so that the arms' agreement shows nothing.
+	// told two apart, or read something that never varied, so that the arms' agreement shows little.
 	Unexercised []string `json:"unexercised,omitempty"`
 	// Unfinished lists the plugins whose arms agreed until the time for verifying ran out.
 	Unfinished []string `json:"unfinished,omitempty"`

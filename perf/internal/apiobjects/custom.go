@@ -66,7 +66,7 @@ func (b *Builder) define(object *unstructured.Unstructured) error {
 	}
 	object.SetNamespace("")
 	for _, version := range definition.Spec.Versions {
-		structural, err := structuralSchema(&definition, version.Name)
+		structural, err := StructuralSchema(&definition, version.Name)
 		if err != nil {
 			return fmt.Errorf("the schema of %s in the definition %s: %w", version.Name, object.GetName(), err)
 		}
@@ -80,7 +80,8 @@ func (b *Builder) define(object *unstructured.Unstructured) error {
 	return nil
 }
 
-func structuralSchema(definition *apiextensionsv1.CustomResourceDefinition, version string) (*structuralschema.Structural, error) {
+// StructuralSchema returns the schema of one version of a custom resource, or nil if the definition gives none.
+func StructuralSchema(definition *apiextensionsv1.CustomResourceDefinition, version string) (*structuralschema.Structural, error) {
 	validation, err := apihelpers.GetSchemaForVersion(definition, version)
 	if err != nil || validation == nil {
 		return nil, err

@@ -9,15 +9,20 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
+	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/clusterstate"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 	"github.com/schedbench/schedbench/perf/internal/extender"
+	"github.com/schedbench/schedbench/perf/internal/schedconfig"
 	"github.com/schedbench/schedbench/plugin"
 )
 
@@ -49,6 +54,7 @@ type Standalone struct {
 
 	server  *extender.Server
 	closers []io.Closer
+	ctx     context.Context
 	cancel  context.CancelFunc
 }
 
@@ -56,6 +62,7 @@ type Standalone struct {
 func (s Environment) Standalone(ctx context.Context, spec Spec) (*Standalone, error) {
 	r := &Standalone{Name: spec.Name, Driver: drive.New()}
 	ctx, r.cancel = context.WithCancel(ctx)
+	r.ctx = ctx
 	var err error
 	if r.State, err = clusterstate.New(ctx, s.Namespaces, s.Others...); err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -140,6 +147,35 @@ func (r *Standalone) serve(ctx context.Context, native fwk.Plugin, weight int64)
 	r.Extenders = append(r.Extenders, cfg)
 	r.Driver.Extenders = append(r.Driver.Extenders, client)
 	return nil
+}
+
+// ProfileAround returns a profile with the arm's running plugins among the in-tree filters and scorers
+// of the configuration, for a PostFilter that runs them. It ends with the arm, and is not to be closed.
+func (s Environment) ProfileAround(r *Standalone, spec Spec) (*clusterstate.Profile, error) {
+	given := s.Config.Profiles[0]
+	profile := schedconfig.InTreeFilters(given)
+	profile.Plugins.PostFilter = config.PluginSet{Disabled: []config.Plugin{{Name: "*"}}}
+	for _, set := range []*config.PluginSet{&profile.Plugins.MultiPoint, &profile.Plugins.PreFilter, &profile.Plugins.Filter} {
+		for _, part := range spec.Parts {
+			set.Enabled = slices.DeleteFunc(set.Enabled, named(part.Plugin))
+		}
+		set.Enabled = slices.DeleteFunc(set.Enabled, named(names.DefaultPreemption))
+	}
+	for i, p := range profile.Plugins.MultiPoint.Enabled {
+		profile.Plugins.MultiPoint.Enabled[i].Weight = int32(Part{Plugin: p.Name}.Weight(s.Config))
+	}
+	registry := frameworkruntime.Registry{}
+	for _, set := range PluginSets(profile.Plugins) {
+		at, isPoint := point.Parse(set.Point)
+		if !isPoint {
+			continue
+		}
+		for _, p := range r.Driver.Choosers()[at] {
+			set.Enabled = append(set.Enabled, config.Plugin{Name: p.Name(), Weight: int32(spec.Parts[0].Weight(s.Config))})
+			registry[p.Name()] = func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return p, nil }
+		}
+	}
+	return r.State.Profile(r.ctx, profile, registry)
 }
 
 // Close ends the arm's plugins, server and cluster state.

@@ -1,6 +1,7 @@
 package arm
 
 import (
+	"errors"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -56,11 +57,8 @@ func (r *Standalone) endWait(w Waiter, status *fwk.Status) (refusal *fwk.Status,
 		refusal = status
 		err = w.Cycle.Unreserve(w.Pod.Spec.NodeName)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if refusal != nil {
-		return refusal, r.State.Forget(w.Pod)
+	if refusal != nil || err != nil {
+		return refusal, errors.Join(err, r.State.Forget(w.Pod))
 	}
 	r.State.Confirm(w.Pod)
 	return nil, nil

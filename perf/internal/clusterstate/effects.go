@@ -1,8 +1,9 @@
 package clusterstate
 
 import (
-	"maps"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,8 +20,9 @@ import (
 type effects struct {
 	usedPodGroups, listedWaiting, ranNoPlugins atomic.Bool
 
-	mu        sync.Mutex
-	activated map[types.NamespacedName]*v1.Pod
+	mu                 sync.Mutex
+	recordsActivations bool
+	activated          []activation
 	// written has the pods that plugins have changed through a client, and for each whether they deleted it.
 	written map[types.NamespacedName]bool
 	// decided are the waiting pods that have been allowed or rejected.
@@ -51,23 +53,57 @@ func (w *State) Uses() Uses {
 	return uses
 }
 
+// activation is a pod, and the goroutine on which a plugin activated it.
+type activation struct {
+	pod       *v1.Pod
+	goroutine string
+}
+
+// goroutine tells the caller's goroutine from others. A trace begins with its number, as in "goroutine 7 [running]".
+func goroutine() string {
+	var trace [32]byte
+	number, _, _ := strings.Cut(string(trace[:runtime.Stack(trace[:], false)]), "[")
+	return number
+}
+
 func (e *effects) activate(pods map[string]*v1.Pod) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.activated == nil {
-		e.activated = map[types.NamespacedName]*v1.Pod{}
+	if !e.recordsActivations {
+		return
 	}
+	on := goroutine()
 	for _, pod := range pods {
-		e.activated[nameOf(pod)] = pod
+		e.activated = append(e.activated, activation{pod, on})
 	}
 }
 
-// TakeActivated returns the pods that have been activated since it was last called, in no order.
-func (w *State) TakeActivated() []*v1.Pod {
+// RecordActivations turns [State.TakeActivated] on. That adds to what an activation costs.
+func (w *State) RecordActivations() {
 	w.effects.mu.Lock()
 	defer w.effects.mu.Unlock()
-	defer clear(w.effects.activated)
-	return slices.Collect(maps.Values(w.effects.activated))
+	w.effects.recordsActivations = true
+}
+
+// TakeActivated returns the pods that have been activated since it was last called: in the calls
+// that the caller's goroutine made to the plugins, and aside from those, as by an event handler or a timer.
+func (w *State) TakeActivated() (inCalls, aside []*v1.Pod) {
+	w.effects.mu.Lock()
+	activated := w.effects.activated
+	w.effects.activated = nil
+	w.effects.mu.Unlock()
+	if len(activated) == 0 {
+		return nil, nil
+	}
+	own := goroutine()
+	for _, a := range activated {
+		if a.goroutine == own {
+			inCalls = append(inCalls, a.pod)
+		} else {
+			aside = append(aside, a.pod)
+		}
+	}
+	return inCalls, aside
 }
 
 func (w *State) noteWrite(write apistore.Write) {

@@ -43,11 +43,15 @@ var unresolvable = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "node(s) were
 
 // Reject begins a cycle in which a pod fits no node, and returns the statuses for PostFilter. Those
 // of the candidates that the profile rejects have its status, and no eviction would help on any other node.
+// It returns nil if a PreFilter says that none would anywhere, since the later ones have then not run.
 // In this cycle, the plugins that have the state's own Handle can run those of the profile.
 func (p *Profile) Reject(ctx context.Context, state fwk.CycleState, pod *v1.Pod, candidates []fwk.NodeInfo) (*framework.NodeToStatus, error) {
 	state.Write(profileKey, profileData{p.Framework})
 	statuses := framework.NewNodeToStatus(map[string]*fwk.Status{}, unresolvable)
 	narrowed, preFiltered, _ := p.RunPreFilterPlugins(ctx, state, pod)
+	if preFiltered.Code() == fwk.UnschedulableAndUnresolvable {
+		return nil, nil
+	}
 	if !preFiltered.IsSuccess() && !preFiltered.IsRejected() {
 		return nil, preFiltered.AsError()
 	}

@@ -25,7 +25,8 @@ func newVerifyCommand() *cobra.Command {
 		Long: `Verify runs the arms of each plugin on generated clusters and on the workloads'
 pods and nodes, compares their answers, and prints what was exercised. It exits 1
 at the first disagreement, showing both answers and a small pod and node that give
-them, and 3 if the reference never rejected a node or told two apart.`,
+them, and 3 if the reference never rejected a node or told two apart, or read
+something that was never varied.`,
 		Example: `  schedbench verify
   schedbench verify --plugin TaintToleration --guest wasm=port.wasm`,
 		Args: cli.OnlyFlags,
@@ -74,6 +75,9 @@ func printAgreement(w io.Writer, a harness.Agreement) {
 		rest = rest[n:]
 	}
 	_ = table.Flush() // As for the other lines, a closed output does not change the exit code.
+	for _, unvaried := range a.Unvaried {
+		fmt.Fprintf(w, "  NOT VARIED: %s %s\n", a.Arms[0], unvaried)
+	}
 	for _, gap := range a.Gaps {
 		fmt.Fprintf(w, "  warning: %s\n", gap)
 	}

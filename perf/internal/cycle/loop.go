@@ -10,6 +10,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/parallelize"
@@ -36,31 +37,48 @@ type loop struct {
 	// owedPerPod is [arm.Work.OwedPerPod] of those.
 	owedPerPod float64
 
+	// pods are the round's, with those of a gang together if the plugin has them wait.
+	pods apiobjects.Sequence
 	// nextTimed and nextUntimed are positions in the sequence of pods. They move
 	// apart, so untimed cycles never take a pod's place among the timed ones.
 	nextTimed, nextUntimed int
 	// serial numbers the pods, and cycles counts them since it was last reset.
 	serial, cycles int
 	resident       []*v1.Pod
+	mostResidents  int
 	scanStart      int
-	// waitsInVain is set if the plugin tells pods to wait, and never allows them.
-	waitsInVain bool
+	// waited is set once the plugin has told a pod to wait, and waitsInVain if it never allows any.
+	waited, waitsInVain bool
+	mostWaiting         int
+	// onBind, if set, is told of each pod that is bound.
+	onBind func(types.UID)
 }
 
 // startLoop sets the i-th arm up, and runs its first cycles.
 func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
-	r.Reporter.Step(r.Arms[i].Name, "loading the plugin")
-	standalone, err := r.env.Standalone(ctx, r.Arms[i])
+	l, err := r.startOn(ctx, i, r.pods, apiobjects.CycleResidents(r.pods.Len(), len(r.objects.Nodes)))
+	if err != nil || !l.waited {
+		return l, err
+	}
+	l.close()
+	gangs, err := r.findGangs(ctx, i)
 	if err != nil {
 		return nil, err
 	}
-	if r.Comparison.Workers > 0 {
-		standalone.Driver.Parallelizer = parallelize.NewParallelizer(r.Comparison.Workers)
+	// A gang has left before it comes again, or its pods would not have to wait.
+	residents := apiobjects.CycleResidents(max(r.pods.Len()/2, 1), len(r.objects.Nodes))
+	return r.startOn(ctx, i, apiobjects.NewGangSequence(r.objects.Pods, gangs, r.Seed), residents)
+}
+
+// startOn is startLoop for a given order of the pods, and a number of them to keep on the nodes.
+func (r *round) startOn(ctx context.Context, i int, pods apiobjects.Sequence, residents int) (*loop, error) {
+	l, err := r.newLoop(ctx, i, pods)
+	if err != nil {
+		return nil, err
 	}
-	l := &loop{round: r, ctx: ctx, arm: standalone, times: newTimeMeter(), nextTimed: r.Earlier[i], nextUntimed: -r.Earlier[i]}
-	err = l.populate()
+	err = l.addResidents(residents)
 	if err == nil {
-		r.Reporter.Step(standalone.Name, "running its first cycles")
+		r.Reporter.Step(l.arm.Name, "running its first cycles")
 		err = l.repeat(firstCycles, drive.Unmetered{})
 	}
 	if err != nil {
@@ -70,30 +88,48 @@ func (r *round) startLoop(ctx context.Context, i int) (*loop, error) {
 	return l, nil
 }
 
-// populate gives the cluster the workload's objects, and as many measured pods as it will hold from now on.
-func (l *loop) populate() error {
-	if _, err := l.arm.Populate(l.objects); err != nil {
-		return err
+// newLoop sets the i-th arm up, in a cluster with the workload's objects.
+func (r *round) newLoop(ctx context.Context, i int, pods apiobjects.Sequence) (*loop, error) {
+	r.Reporter.Step(r.Arms[i].Name, "loading the plugin")
+	standalone, err := r.env.Standalone(ctx, r.Arms[i])
+	if err != nil {
+		return nil, err
+	}
+	if r.Comparison.Workers > 0 {
+		standalone.Driver.Parallelizer = parallelize.NewParallelizer(r.Comparison.Workers)
+	}
+	l := &loop{
+		round: r, ctx: ctx, arm: standalone, times: newTimeMeter(), pods: pods,
+		nextTimed: pods.GangStart(r.Earlier[i]), nextUntimed: pods.GangStart(-r.Earlier[i]),
+		mostResidents: apiobjects.CycleResidents(pods.Len(), len(r.objects.Nodes)), mostWaiting: mostWaiting,
+	}
+	if _, err := standalone.Populate(r.objects); err != nil {
+		l.close()
+		return nil, err
 	}
 	// Copies of the measured pods go through the cycles. The pods themselves stand for those
 	// that are still to come, among which a gang's plugin looks for a pod's siblings.
-	for _, pod := range slices.Concat(l.objects.PendingPods, l.objects.Pods) {
-		l.arm.State.SetPending(pod)
+	for _, pod := range slices.Concat(r.objects.PendingPods, r.objects.Pods) {
+		standalone.State.SetPending(pod)
 	}
+	return l, nil
+}
+
+// addResidents gives the cluster as many measured pods as it will hold from now on.
+func (l *loop) addResidents(n int) error {
+	l.mostResidents = n
 	nodes := l.objects.Nodes
-	for range apiobjects.CycleResidents(l.pods.Len(), len(nodes)) {
+	for range n {
 		pod := l.untimedPod()
 		bound, err := l.arm.State.Bind(pod, nodes[l.serial%len(nodes)].Name)
 		if err != nil {
 			return err
 		}
-		l.resident = append(l.resident, bound)
-		if l.objects.Room.Tight() {
-			if err := l.arm.State.Evict(bound); err != nil {
-				return err
-			}
+		if err := l.moveIn(bound); err != nil {
+			return err
 		}
 	}
+	l.skipUntimedGang()
 	return nil
 }
 
@@ -151,6 +187,9 @@ func (l *loop) timeSlice(n int) error {
 			return err
 		}
 	}
+	if err := l.finishUntimedGang(); err != nil {
+		return err
+	}
 	for range n {
 		l.nextTimed++
 		if err := l.cycle(l.podAt(l.nextTimed-1), l.times); err != nil {
@@ -206,6 +245,10 @@ func (l *loop) cycle(pod *v1.Pod, meter drive.Meter) error {
 // three events while it waits, and comes to PostFilter. Only those calls fall under the meter.
 func (l *loop) reject(meter drive.Meter) error {
 	l.heap.CollectIfDue()
+	if err := l.finishUntimedGang(); err != nil {
+		return err
+	}
+	defer l.skipUntimedGang()
 	c, all, err := l.begin(l.untimedPod(), meter)
 	if err != nil {
 		return err
@@ -233,7 +276,7 @@ func (l *loop) reject(meter drive.Meter) error {
 	}
 	l.arm.Driver.Meter = meter
 	_, err = c.PostFilter()
-	return err
+	return errors.Join(err, l.dropRejected())
 }
 
 func queuedNow(pod *v1.Pod) *framework.QueuedPodInfo {
@@ -257,6 +300,7 @@ func (l *loop) place(c *drive.Cycle, node string) error {
 	refusal, err := c.Permit(node)
 	if refusal == nil && err == nil {
 		if len(c.WaitsFor) > 0 && !l.waitsInVain {
+			l.waited = true
 			return errors.Join(l.arm.Hold(c, node), l.release())
 		}
 		refusal, err = c.Finish(node)
@@ -278,12 +322,22 @@ func turnedAway(pod *v1.Pod, node string, refusal *fwk.Status) error {
 	return fmt.Errorf("pod %s should bind, but was turned away from node %s (%s)", pod.Name, node, refusal.Message())
 }
 
-// moveIn makes a bound pod the newest resident, in place of the oldest.
+// moveIn makes a bound pod the newest resident, in place of the oldest. In a tight cluster it leaves at once.
 func (l *loop) moveIn(bound *v1.Pod) error {
-	leaving := l.resident[0]
+	if l.onBind != nil {
+		l.onBind(bound.UID)
+	}
+	var leaving *v1.Pod
+	l.resident = append(l.resident, bound)
+	if len(l.resident) > l.mostResidents {
+		leaving = l.resident[0]
+		l.resident = l.resident[1:]
+	}
 	if l.objects.Room.Tight() {
 		leaving = bound
 	}
-	l.resident = append(l.resident[1:], bound)
+	if leaving == nil {
+		return nil
+	}
 	return l.arm.State.Evict(leaving)
 }

@@ -38,17 +38,19 @@ func gangLoop(t *testing.T, factory frameworkruntime.PluginFactory) *loop {
 	return l
 }
 
-func TestAGangsPodsFindTheirSiblingsAndWaitForThem(t *testing.T) {
+func TestAGangsPodsFindTheirSiblingsAndComeTogether(t *testing.T) {
 	l := gangLoop(t, testgang.Factory("Witness", testgang.None))
-	waited := false
-	for range 3*workloadPods - firstCycles {
-		if err := l.repeat(1, drive.Unmetered{}); err != nil {
+	for i := range 3 * workloadPods {
+		if err := l.timeSlice(1); err != nil {
 			t.Fatal(err)
 		}
-		waited = waited || len(l.arm.Waiting) > 0
+		// The untimed pod before it may be of the same gang, and complete that.
+		if len(l.arm.Waiting) >= gangSize {
+			t.Fatalf("after %d pods, %d wait", i+1, len(l.arm.Waiting))
+		}
 	}
-	if !waited || len(l.arm.Waiting) > 0 {
-		t.Errorf("pods waited: %v; after three laps %d still do", waited, len(l.arm.Waiting))
+	if got := l.pods.GangEnd(0); got != gangSize {
+		t.Errorf("the first gang has %d pods", got)
 	}
 }
 

@@ -6,15 +6,6 @@ import (
 	"github.com/schedbench/schedbench/internal/point"
 )
 
-// Bind makes the calls that follow the choice of a node: [Cycle.Permit] and then [Cycle.Finish].
-// A pod that is told to wait goes straight on. It returns the status that turned the pod away, if any.
-func (c *Cycle) Bind(node string) (*fwk.Status, error) {
-	if refusal, err := c.Permit(node); refusal != nil || err != nil {
-		return refusal, err
-	}
-	return c.Finish(node)
-}
-
 // Permit runs Reserve and Permit, and Unreserve if one of them turns the pod
 // away. It returns the status that did, if any, and sets c.WaitsFor.
 func (c *Cycle) Permit(node string) (*fwk.Status, error) {
@@ -25,8 +16,8 @@ func (c *Cycle) Permit(node string) (*fwk.Status, error) {
 	return refusal, err
 }
 
-// Finish runs PreBind and PostBind, or Unreserve if PreBind turns the pod
-// away. No Bind plugin runs. It returns the status that turned the pod away, if any.
+// Finish follows [Cycle.Permit]. It runs PreBind and PostBind, or Unreserve if PreBind turns
+// the pod away. No Bind plugin runs. It returns the status that turned the pod away, if any.
 func (c *Cycle) Finish(node string) (*fwk.Status, error) {
 	refusal, err := untilRefused(node, c.preBind)
 	if err != nil {
@@ -40,15 +31,6 @@ func (c *Cycle) Finish(node string) (*fwk.Status, error) {
 		return nil
 	})
 	return nil, err
-}
-
-// Abandon is [Cycle.Bind] for a pod that another plugin turns away after
-// Permit: it always ends with Unreserve.
-func (c *Cycle) Abandon(node string) (*fwk.Status, error) {
-	if refusal, err := c.Permit(node); refusal != nil || err != nil {
-		return refusal, err
-	}
-	return nil, c.Unreserve(node)
 }
 
 // untilRefused runs steps until one turns the pod away, and returns that status.

@@ -138,7 +138,7 @@ func TestEachPointIsMeteredOnce(t *testing.T) {
 	s := &scripted{}
 	c := s.begin(t)
 	signature, err := c.SignPod()
-	must(t, err, c.Filter(c.Nodes), c.Score(), errOf(c.Bind("a")))
+	must(t, err, c.Filter(c.Nodes), c.Score(), errOf(c.Permit("a")), errOf(c.Finish("a")))
 	s.wantLog(t, "[ sign ]SignPod [ prefilter ]PreFilter [ filter filter ]Filter [ score ]Score [ reserve ]Reserve [ permit ]Permit [ postbind ]PostBind")
 	if signature != `{"name":"p"}` || !slices.Equal(c.Totals(), []int64{7}) || c.Timeout != 0 {
 		t.Errorf("got the signature %s, the scores %v and the timeout %v", signature, c.Totals(), c.Timeout)
@@ -152,7 +152,7 @@ func TestAnErrorStatusIsAnErrorThatNamesThePoint(t *testing.T) {
 	} {
 		c := (&scripted{statuses: map[string]*fwk.Status{call: fwk.NewStatus(fwk.Error, "broken")}}).begin(t)
 		err := errors.Join(errOf(c.SignPod()), errOf(c.Hint(drive.NodeEvent(nil, node("c", false)))),
-			c.Filter(c.Nodes), errOf(c.PostFilter()), c.Score(), errOf(c.Bind("a")))
+			c.Filter(c.Nodes), errOf(c.PostFilter()), c.Score(), errOf(c.Permit("a")), errOf(c.Finish("a")))
 		if err == nil || !strings.HasPrefix(err.Error(), want+" ") || !strings.Contains(err.Error(), "broken") {
 			t.Errorf("an error from %s gave %v", call, err)
 		}
@@ -238,14 +238,15 @@ func TestFilterChangedWorksOnACopy(t *testing.T) {
 func TestABindingThatFailsIsUnreserved(t *testing.T) {
 	const calls = "[ reserve ]Reserve [ permit ]Permit [ unreserve ]Unreserve"
 	s := &scripted{statuses: map[string]*fwk.Status{"permit": fwk.NewStatus(fwk.Unschedulable)}}
-	if refusal, err := s.begin(t).Bind("a"); !refusal.IsRejected() || err != nil {
+	if refusal, err := s.begin(t).Permit("a"); !refusal.IsRejected() || err != nil {
 		t.Errorf("got %v, %v", refusal, err)
 	}
 	s.wantLog(t, calls)
 	s.statuses["permit"] = fwk.NewStatus(fwk.Wait)
 	c := s.begin(t)
-	if refusal, err := c.Abandon("a"); refusal != nil || err != nil || c.Timeout != time.Minute {
-		t.Errorf("got %v, %v and the timeout %v", refusal, err, c.Timeout)
+	if refusal, err := c.Permit("a"); refusal != nil || err != nil || c.Timeout != time.Minute || len(c.WaitsFor) != 1 {
+		t.Errorf("got %v, %v and a wait of %v for %q", refusal, err, c.Timeout, c.WaitsFor)
 	}
+	must(t, c.Unreserve("a"))
 	s.wantLog(t, calls)
 }

@@ -1,13 +1,16 @@
 package drive
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/point"
@@ -42,6 +45,25 @@ func PodEvent(old, changed *v1.Pod) Event {
 		return Deleted(fwk.AssignedPod, old)
 	}
 	return Event{framework.PodSchedulingPropertiesChange(changed, old, true), old, changed}
+}
+
+// PendingPodEvent is the creation, for an old of nil, or a change of a pending pod other than
+// the one that waits. It has no kinds if the scheduler would not tell the queue of it.
+func PendingPodEvent(old, changed *v1.Pod) Event {
+	if old != nil {
+		kinds := slices.DeleteFunc(framework.PodSchedulingPropertiesChange(changed, old, false),
+			func(kind fwk.ClusterEvent) bool { return kind.ActionType == fwk.Update })
+		return Event{kinds, old, changed}
+	}
+	if utilfeature.DefaultFeatureGate.Enabled(features.GenericWorkload) {
+		return Added(fwk.UnscheduledPod, changed)
+	}
+	return Event{}
+}
+
+// Updated is a change to an object that is neither a node nor a pod.
+func Updated(resource fwk.EventResource, old, changed runtime.Object) Event {
+	return Event{[]fwk.ClusterEvent{{Resource: resource, ActionType: fwk.Update}}, old, changed}
 }
 
 // Added is the creation of an object.
@@ -96,23 +118,49 @@ func (d *Driver) Listens(resource fwk.EventResource) bool {
 	})
 }
 
-// matching returns the registrations for an event. It asks each plugin for them once.
-func (c *Cycle) matching(event Event) (matching []hint, err error) {
-	for ; len(c.d.unregistered) > 0; c.d.unregistered = c.d.unregistered[1:] {
-		p := c.d.unregistered[0]
+// EventResources returns the resources for whose events the plugins have registered, each once.
+func (d *Driver) EventResources(ctx context.Context) (resources []fwk.EventResource, err error) {
+	if err := d.register(ctx); err != nil {
+		return nil, err
+	}
+	for _, h := range d.hints {
+		events := []fwk.ClusterEventWithHint{h.ClusterEventWithHint}
+		if h.Event.Resource == fwk.WildCard {
+			events = framework.UnrollWildCardResource()
+		}
+		for _, e := range events {
+			resources = append(resources, e.Event.Resource)
+		}
+	}
+	slices.Sort(resources)
+	return slices.Compact(resources), nil
+}
+
+// register asks each plugin for its events, once.
+func (d *Driver) register(ctx context.Context) (err error) {
+	for ; len(d.unregistered) > 0; d.unregistered = d.unregistered[1:] {
+		p := d.unregistered[0]
 		var events []fwk.ClusterEventWithHint
 		switch p := p.(type) {
 		case fwk.EnqueueExtensions:
-			if events, err = p.EventsToRegister(c.ctx); err != nil {
-				return nil, fmt.Errorf("EventsToRegister of %s failed: %w", p.Name(), err)
+			if events, err = p.EventsToRegister(ctx); err != nil {
+				return fmt.Errorf("EventsToRegister of %s failed: %w", p.Name(), err)
 			}
 		case fwk.PreEnqueuePlugin, fwk.PreFilterPlugin, fwk.FilterPlugin, fwk.ReservePlugin, fwk.PermitPlugin:
 			// The framework gives every event to a plugin that can reject pods and names none.
 			events = framework.UnrollWildCardResource()
 		}
 		for _, e := range events {
-			c.d.hints = append(c.d.hints, hint{e, p.Name()})
+			d.hints = append(d.hints, hint{e, p.Name()})
 		}
+	}
+	return nil
+}
+
+// matching returns the registrations for an event.
+func (c *Cycle) matching(event Event) (matching []hint, err error) {
+	if err := c.d.register(c.ctx); err != nil {
+		return nil, err
 	}
 	for _, kind := range event.Kinds {
 		for _, h := range c.d.hints {

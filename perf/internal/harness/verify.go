@@ -24,7 +24,7 @@ type Agreement struct {
 // on o's workloads, by default all the built-in ones. It stops at the first
 // disagreement, with an [exit.ErrFailed] that shows both answers and a small pod and
 // node that give them, and returns the plugins that agreed before it. If all
-// agreed but one was not exercised, the error has the code [exit.Inconclusive].
+// agreed but one was not exercised, or read something that never varied, the error has the code [exit.Inconclusive].
 func Verify(ctx context.Context, o request.Request) (agreements []Agreement, err error) {
 	if catalog == nil {
 		return nil, errNoInit
@@ -78,6 +78,9 @@ func unexercised(agreements []Agreement) error {
 		if !a.Exercised {
 			errs = append(errs, fmt.Errorf("%s: nothing was shown: %s never rejected a node or told two apart, so any arm would agree with it; "+
 				"give a --workload on which it does, or more --extension-points", a.Plugin, a.Arms[0]))
+		}
+		for _, unvaried := range a.Unvaried {
+			errs = append(errs, fmt.Errorf("%s: not all was shown: %s %s", a.Plugin, a.Arms[0], unvaried))
 		}
 	}
 	return exit.With(exit.Inconclusive, errors.Join(errs...))

@@ -5,8 +5,11 @@ type Agreement struct {
 	// Answers is how many were compared.
 	Answers int
 	// Exercised is set if the reference ever rejected or held up a pod, nominated
-	// a node, or scored two nodes differently. If not, the agreement shows nothing.
+	// a node, scored two nodes differently, or put two pods in order. If not, the agreement shows nothing.
 	Exercised bool
+	// Unvaried says what the reference read that was always the same, and how to supply it. Each
+	// sentence lacks its subject, the reference. An arm that ignores those things agrees too.
+	Unvaried []string
 	// Tally is what the reference answered, by point and then the commonest first.
 	Tally []AnswerCount
 	// DistinctScores is how many different scores it gave.

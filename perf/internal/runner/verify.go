@@ -71,9 +71,9 @@ func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, r
 		if result.Agreement.Unfinished {
 			record.Unfinished = append(record.Unfinished, check.Plugin)
 			r.Progress.Note("warning: verifying %s was cut short after %v, with %d answers equal; raise --verify-time", check.Plugin, j.VerifyTime, result.Agreement.Answers)
-		} else if !result.Agreement.Exercised {
+		} else if !result.Agreement.Exercised || len(result.Agreement.Unvaried) > 0 {
 			record.Unexercised = append(record.Unexercised, check.Plugin)
-			r.Progress.Note("warning: verifying %s showed nothing: %s never rejected a node or told two apart, so any arm would agree with it", check.Plugin, check.Specs[0].Name)
+			r.warnUnexercised(check, result.Agreement)
 		}
 		for _, gap := range result.Agreement.Gaps {
 			r.Progress.Note("warning: verifying %s: %s", check.Plugin, gap)
@@ -94,6 +94,16 @@ func (r *Runner) verify(ctx context.Context, s *store.Store, check plan.Check, r
 	r.failPlugin(s, check.Plugin, results.Failure{Arm: failure.Arm, InVerification: true, Disagrees: failure.Disagrees, Cause: cause, Log: log})
 	r.hintAtBlanked(r.Plan.ComparisonsOf(check.Plugin), failure.Arm)
 	return nil
+}
+
+func (r *Runner) warnUnexercised(check plan.Check, agreement job.Agreement) {
+	reference := check.Specs[0].Name
+	if !agreement.Exercised {
+		r.Progress.Note("warning: verifying %s showed nothing: %s never rejected a node or told two apart, so any arm would agree with it", check.Plugin, reference)
+	}
+	for _, unvaried := range agreement.Unvaried {
+		r.Progress.Note("warning: verifying %s did not show all: %s %s", check.Plugin, reference, unvaried)
+	}
 }
 
 // failPlugin records a failure against every comparison of a plugin.

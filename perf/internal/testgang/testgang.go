@@ -59,6 +59,10 @@ type plugin struct {
 func Factory(name string, fault Fault) frameworkruntime.PluginFactory {
 	return func(ctx context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		p := &plugin{name: name, fault: fault, handle: handle, gangs: cache.NewStore(cache.DeletionHandlingMetaNamespaceKeyFunc)}
+		pods := handle.SharedInformerFactory().Core().V1().Pods().Informer()
+		if err := pods.AddIndexers(cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}); err != nil {
+			return nil, err
+		}
 		client, err := dynamic.NewForConfig(handle.KubeConfig())
 		if err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/point"
+	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/drive"
 )
 
@@ -17,12 +19,14 @@ import (
 type ending int
 
 const (
-	// The zero value is through Score to PostBind.
-	_ ending = iota
+	// bound is through Score to PostBind, unless the pod has to wait at Permit.
+	bound ending = iota
 	// abandoned is through Score and Permit to Unreserve, as if another plugin had refused.
 	abandoned
-	// unschedulable is to PostFilter, as if another plugin had rejected every node.
+	// unschedulable is to PostFilter, as if another plugin had rejected every node, whichever pods leave it.
 	unschedulable
+	// preempting is to PostFilter in a whole profile, whose filters may accept a node once pods have left it.
+	preempting
 )
 
 // question is all that the arms are asked about one pod.
@@ -34,12 +38,19 @@ type question struct {
 	node   string
 	added  *v1.Pod
 	ending ending
+	// candidates are the nodes on which preemption may help.
+	candidates []string
+	// rival, if set, is the pod that this one is sorted against, once for each of queueings.
+	rival     *v1.Pod
+	queueings []queueing
+	// timeOut ends the wait of the pod that has been at Permit longest.
+	timeOut bool
 	// events returns those to ask the queueing hints about, should the pod be rejected.
-	events func() []drive.Event
+	events func() ([]drive.Event, error)
 }
 
-// question makes the choices for pod. Another pod of the cluster's lends it what changes need.
-func (s *session) question(ctx context.Context, pod, other *v1.Pod) (*question, error) {
+// question makes the choices for pod. Its neighbour comes next, and another pod of the cluster's lends it what changes need.
+func (s *session) question(ctx context.Context, pod, neighbour, other *v1.Pod) (*question, error) {
 	nodes := s.arms[0].nodes
 	node := nodes[s.random.IntN(len(nodes))]
 	donor := nodes[s.random.IntN(len(nodes))]
@@ -51,12 +62,22 @@ func (s *session) question(ctx context.Context, pod, other *v1.Pod) (*question, 
 	added.UID = "nominated-" + other.UID
 	added.Spec.NodeName = node.Node().Name
 	q := &question{pod: pod, node: node.Node().Name, added: &added}
-	q.events = func() []drive.Event { return s.events(pod, other, node, donor.Node()) }
-	switch choice := s.random.IntN(8); {
-	case choice == 0:
+	q.events = func() ([]drive.Event, error) { return s.events(ctx, pod, other, node, donor.Node()) }
+	switch s.random.IntN(8) {
+	case 0:
 		q.ending = unschedulable
-	case choice == 1, hasClaims(pod): // PreBind would wait for a controller to bind the claims.
+	case 1:
 		q.ending = abandoned
+	}
+	if s.preempts {
+		s.chooseCandidates(q)
+	}
+	s.spareGangs(q)
+	if q.ending == bound && hasClaims(pod) {
+		q.ending = abandoned // PreBind would wait for a controller to bind the claims.
+	}
+	if s.limit.has(point.QueueSort) && slices.ContainsFunc(s.arms, func(r *running) bool { return r.Driver.Sorts() }) {
+		s.chooseRival(q, neighbour, other)
 	}
 	var err error
 	q.twin, err = s.findTwin(ctx, pod)
@@ -80,8 +101,15 @@ type answers struct {
 	statuses []*fwk.Status
 	scores   []int64
 	changed  []changedNode
-	// nominated is PostFilter's node, chosen the one given to Reserve, and placed the same if the pod stays there.
-	nominated, chosen, placed string
+	remedy   remedy
+	// ranks has one for each of the question's queueings.
+	ranks []rank
+	// chosen is the node given to Reserve, and placed the same if the pod is bound there. held is set if it waits there.
+	chosen, placed string
+	held           bool
+	// released are the pods whose wait at Permit has ended, and activated the pending ones that are to be tried at once.
+	released  []arm.Waiter
+	activated []*v1.Pod
 	// alike is set if the arm signed the pod and its twin alike, and apart then tells how it answered them differently.
 	alike bool
 	apart *difference
@@ -128,31 +156,42 @@ func (a *answers) rejects(l limit) bool {
 // reference goes the way that the reference went, whose answers are in want, unless that failed.
 func (s *session) ask(ctx context.Context, r *running, q *question, want *answers) *answers {
 	c := r.Driver.Begin(ctx, q.pod.DeepCopy(), r.nodes)
-	a := &answers{cycle: c, filters: r.Driver.Filters()}
+	defer c.End()
+	a := &answers{cycle: c, filters: r.Driver.Filters(), remedy: noRemedy, ranks: r.ranks(q)}
+	a.err = s.askCycle(ctx, r, q, a, want)
+	a.err = errors.Join(a.err, s.askEffects(r, q, a))
+	return a
+}
+
+func (s *session) askCycle(ctx context.Context, r *running, q *question, a, want *answers) error {
+	c := a.cycle
+	mayWait := s.limit.has(point.Permit) && (want == nil || want.held)
 	if want == nil || want.err != nil {
 		want = a
 	}
-	defer c.End()
-	if a.err = s.askTwins(ctx, r, q, a); a.err != nil {
-		return a
+	if err := s.askTwins(ctx, r, q, a); err != nil {
+		return err
 	}
 	// A pod's time leaves out the questions that only a verification asks.
 	began := time.Now()
 	var extra time.Duration
 	defer func() { s.reporter.PodTook(r.Name, time.Since(began)-extra) }()
-	if a.err = c.Filter(r.nodes); a.err != nil {
-		return a
+	if err := c.Filter(r.nodes); err != nil {
+		return err
 	}
 	a.statuses = c.Statuses
 	// Where an arm stops short of the reference, the comparison ends before what it left out.
 	if want.status(point.PreEnqueue) != nil || a.status(point.PreEnqueue) != nil {
-		return a
+		return nil
 	}
 	asked := time.Now()
-	a.err = askChanged(r, q, a, want)
+	err := askChanged(r, q, a, want)
+	if err == nil && q.ending == preempting {
+		a.remedy, err = s.preempt(ctx, r, q)
+	}
 	extra = time.Since(asked)
-	if a.err != nil {
-		return a
+	if err != nil || q.ending == preempting {
+		return err
 	}
 	if want != a {
 		c.Feasible = nil
@@ -163,11 +202,11 @@ func (s *session) ask(ctx context.Context, r *running, q *question, want *answer
 		}
 	}
 	if q.ending == unschedulable || len(c.Feasible) == 0 {
-		a.nominated, a.err = c.PostFilter()
+		a.remedy, err = s.postFilter(r, c, c.PostFilter)
 	} else if a.status(point.PreFilter) == nil {
-		a.err = askBinding(r, q, a)
+		err = askBinding(r, q, a, mayWait)
 	}
-	return a
+	return err
 }
 
 // askChanged asks about the question's node as preemption does, and as a pod nominated to it makes the scheduler do.
@@ -205,8 +244,8 @@ func askChanged(r *running, q *question, a, want *answers) error {
 
 const withAddedPod = "with a pod added to the node"
 
-// askBinding scores the feasible nodes, and takes the pod to one of them.
-func askBinding(r *running, q *question, a *answers) error {
+// askBinding scores the feasible nodes, and takes the pod to one of them. Unless it may wait, it goes straight on from Permit.
+func askBinding(r *running, q *question, a *answers, mayWait bool) error {
 	c := a.cycle
 	if err := c.Score(); err != nil {
 		return err
@@ -217,15 +256,26 @@ func askBinding(r *running, q *question, a *answers) error {
 	if !slices.ContainsFunc(c.Feasible, func(n fwk.NodeInfo) bool { return n.Node().Name == q.node }) {
 		a.chosen = c.Feasible[len(c.Feasible)/2].Node().Name
 	}
-	end := c.Bind
+	if refusal, err := c.Permit(a.chosen); refusal != nil || err != nil {
+		return err
+	}
+	a.activated = c.TakeActivated()
 	if q.ending == abandoned {
-		end = c.Abandon
+		if hasClaims(q.pod) {
+			a.placed = a.chosen // Later pods are to meet its volumes.
+		}
+		return c.Unreserve(a.chosen)
 	}
-	refusal, err := end(a.chosen)
-	if refusal == nil && err == nil {
-		a.placed = a.chosen // Even if abandoned: later pods are to meet its volumes.
+	if len(c.WaitsFor) > 0 && mayWait {
+		a.held = true
+		return r.Hold(c, a.chosen)
 	}
-	return err
+	if refusal, err := c.Finish(a.chosen); refusal != nil || err != nil {
+		return err
+	}
+	a.activated = append(a.activated, c.TakeActivated()...)
+	a.placed = a.chosen
+	return nil
 }
 
 // scored reports whether [drive.Cycle.Score] got as far as the plugin's Score.

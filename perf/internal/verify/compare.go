@@ -22,6 +22,8 @@ type difference struct {
 	want, got string
 	// event is set for a queueing hint.
 	event *drive.Event
+	// queueing is set for QueueSort.
+	queueing *queueing
 }
 
 // matcher holds one arm's answers to the reference's. It keeps the first difference.
@@ -35,6 +37,9 @@ type matcher struct {
 // compare returns the first of an arm's answers that differs from the reference's, or nil.
 func (s *session) compare(r *running, q *question, want, got *answers) *difference {
 	m := &matcher{limit: s.limit, want: want, got: got}
+	if !r.extender {
+		m.order(q)
+	}
 	switch {
 	case want.err != nil && (!s.limit.whole() || r.extender):
 		// The error may come from a point that the arm does not have.
@@ -42,6 +47,9 @@ func (s *session) compare(r *running, q *question, want, got *answers) *differen
 		m.check(got.err != nil, onError, "", func(a *answers) string { return failure(a.err) })
 	default:
 		m.all(r, q)
+		if !r.extender {
+			m.effects(r)
+		}
 	}
 	if m.first == nil && got.alike && got.err == nil && want.err == nil {
 		m.first = s.judgeTwins(want, got)
@@ -53,7 +61,12 @@ func (s *session) compare(r *running, q *question, want, got *answers) *differen
 	return m.first
 }
 
-const onError = "whether the pod fails"
+// What arms can differ on, besides extension points.
+const (
+	onError     = "whether the pod fails"
+	onWaiting   = "the pods that wait at Permit"
+	onActivated = "the pods to activate"
+)
 
 func failure(err error) string {
 	if err == nil {
@@ -86,8 +99,35 @@ func (m *matcher) all(r *running, q *question) {
 	if m.want.chosen != "" {
 		m.binding()
 	} else if m.limit.has(point.PostFilter) {
-		m.check(postFiltered(m.want) == postFiltered(m.got), point.PostFilter.String(), "", postFiltered)
+		m.texts(point.PostFilter.String(), func(a *answers) string { return a.remedy.String() })
 	}
+}
+
+func (m *matcher) order(q *question) {
+	for i := range q.queueings {
+		m.check(m.want.ranks[i] == m.got.ranks[i], point.QueueSort.String(), "", func(a *answers) string { return a.ranks[i].String() })
+		if m.first != nil {
+			m.first.queueing = &q.queueings[i]
+			return
+		}
+	}
+}
+
+// effects compares what the arms did to other pods, if they did anything.
+func (m *matcher) effects(r *running) {
+	if len(m.want.released)+len(m.got.released) > 0 {
+		m.texts(onWaiting, released)
+	}
+	// Any point may activate pods. As with hints, an arm may have more of them tried, never fewer.
+	if len(m.want.activated) > 0 && m.limit.whole() {
+		m.check(includes(m.got.activated, m.want.activated), onActivated, "", activated)
+	}
+	r.activatesMore = r.activatesMore || !includes(m.want.activated, m.got.activated)
+}
+
+// texts compares answers by their descriptions.
+func (m *matcher) texts(on string, describe func(*answers) string) {
+	m.check(describe(m.want) == describe(m.got), on, "", describe)
 }
 
 // check counts an answer. It describes the two only if they differ, which keeps equal ones cheap.
@@ -165,18 +205,6 @@ func narrowed(a *answers) string {
 		return "all nodes"
 	}
 	return fmt.Sprint(sets.List(a.cycle.Narrowed.NodeNames))
-}
-
-// postFiltered describes PostFilter's answer. A plugin without one cannot help the pod either.
-func postFiltered(a *answers) string {
-	code := fwk.Unschedulable
-	if status, called := a.cycle.Status(point.PostFilter); called {
-		code = status.Code()
-	}
-	if a.nominated == "" {
-		return code.String()
-	}
-	return fmt.Sprintf("%s, nominating %s", code, a.nominated)
 }
 
 // sameStatus allows reasons in any order: NodeResourcesFit takes its own from a map.

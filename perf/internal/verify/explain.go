@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,16 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
+	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/job"
 )
 
-// A disagreement shows at most maxShown nodes and as many pods on them, each in at most maxShownLines of YAML.
+// A disagreement shows at most maxShown nodes and as many bound pods, pending pods and other objects, each in at most maxShownLines of YAML.
 const maxShown, maxShownLines = 4, 80
 
-// explain returns the failure for a difference: both answers, and the smallest objects found that give them.
-func (s *session) explain(ctx context.Context, q *question, d *difference) error {
-	e := s.example(q, d)
-	shrunk := s.shrink(ctx, e)
+// explain returns the failure for an example: both answers, and the objects that give them. anew tells whether new arms disagree on it too.
+func (s *session) explain(e *example, anew bool) error {
 	var b strings.Builder
 	subject := "pod " + e.pod.Name
 	labels := [2]string{s.arms[0].Name, e.arm}
@@ -35,8 +33,11 @@ func (s *session) explain(ctx context.Context, q *question, d *difference) error
 	}
 	width := max(len(labels[0]), len(labels[1])) + 1
 	fmt.Fprintf(&b, ", for %s of %s\n  %-*s %s\n  %-*s %s", subject, s.where, width, labels[0]+":", e.want, width, labels[1]+":", e.got)
-	if !shrunk {
-		b.WriteString("\nArms that are started anew agree on this pod and cluster, so the answer depends on earlier pods or changes to nodes.")
+	if e.queueing != nil {
+		b.WriteString("\n" + e.queueing.String())
+	}
+	if !anew {
+		b.WriteString("\nArms that are started anew agree on this pod and cluster, so the answer depends on earlier pods or changes to the cluster.")
 	}
 	return &job.Failure{Arm: e.arm, Cause: b.String(), Objects: e.objects(), Disagrees: true}
 }
@@ -63,6 +64,9 @@ func (e *example) objects() string {
 	if e.twin != nil {
 		section("pod of the same signature", e.twin)
 	}
+	if e.queueing != nil {
+		section("other pod", e.rival)
+	}
 	if e.needsAdded() {
 		section("added pod", e.added)
 	}
@@ -76,8 +80,20 @@ func (e *example) objects() string {
 	for _, pod := range e.residents[:min(len(e.residents), maxShown)] {
 		section("bound pod", pod)
 	}
-	if len(e.nodes) > maxShown || len(e.residents) > maxShown {
-		fmt.Fprintf(b, "\nIn all, the example has %d nodes and %d bound pods.", len(e.nodes), len(e.residents))
+	for _, pod := range e.pending[:min(len(e.pending), maxShown)] {
+		section("pending pod", pod)
+	}
+	for _, v := range e.variations[:min(len(e.variations), maxShown)] {
+		kind := apiobjects.KindOf(v.Do.Old).Kind
+		if v.Do.New == nil {
+			section("deleted "+kind, v.Do.Old)
+		} else {
+			section("changed "+kind, v.Do.New)
+		}
+	}
+	if max(len(e.nodes), len(e.residents), len(e.pending), len(e.variations)) > maxShown {
+		fmt.Fprintf(b, "\nIn all, the example has %d nodes, %d bound pods, %d pending pods and %d other objects that were changed.",
+			len(e.nodes), len(e.residents), len(e.pending), len(e.variations))
 	}
 	return b.String()
 }

@@ -2,101 +2,14 @@ package verify
 
 import (
 	"context"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/drive"
+	"github.com/schedbench/schedbench/perf/internal/job"
 )
-
-// Each event changes one thing, so that a hint for one kind of change cannot cover for a missing one.
-var (
-	nodeChanges = []func(node, donor *v1.Node){
-		func(node, _ *v1.Node) { node.Spec.Unschedulable = !node.Spec.Unschedulable },
-		func(node, donor *v1.Node) { node.Spec.Taints = donor.Spec.Taints },
-		func(node, donor *v1.Node) { node.Spec.PodPreemptionPolicy = donor.Spec.PodPreemptionPolicy },
-		func(node, donor *v1.Node) { node.Labels = donor.Labels },
-		func(node, donor *v1.Node) { node.Annotations = donor.Annotations },
-		func(node, donor *v1.Node) { node.Status.Allocatable = donor.Status.Allocatable },
-		func(node, donor *v1.Node) { node.Status.Conditions = donor.Status.Conditions },
-		func(node, donor *v1.Node) { node.Status.DeclaredFeatures = donor.Status.DeclaredFeatures },
-	}
-	podChanges = []func(pod, donor *v1.Pod){
-		func(pod, donor *v1.Pod) { pod.Labels = donor.Labels },
-		func(pod, donor *v1.Pod) {
-			pod.Spec.Tolerations = slices.Concat(pod.Spec.Tolerations, donor.Spec.Tolerations)
-		},
-		func(pod, _ *v1.Pod) { pod.Spec.SchedulingGates = nil },
-		func(pod, donor *v1.Pod) {
-			pod.Spec.Containers = slices.Clone(pod.Spec.Containers)
-			for i := range min(len(pod.Spec.Containers), len(donor.Spec.Containers)) {
-				pod.Spec.Containers[i].Resources = donor.Spec.Containers[i].Resources
-			}
-		},
-	}
-)
-
-// events returns changes to a node, to a pod on it, to the waiting pod, and to a listed object.
-func (s *session) events(pod, otherPod *v1.Pod, node fwk.NodeInfo, otherNode *v1.Node) []drive.Event {
-	events := []drive.Event{drive.NodeEvent(nil, otherNode), drive.NodeEvent(node.Node(), nil)}
-	for _, change := range nodeChanges {
-		changed := *node.Node()
-		change(&changed, otherNode)
-		events = append(events, drive.NodeEvent(node.Node(), &changed))
-	}
-	pods := []*v1.Pod{pod}
-	if residents := node.GetPods(); len(residents) > 0 {
-		resident := residents[s.random.IntN(len(residents))].GetPod()
-		events = append(events, drive.PodEvent(nil, resident), drive.PodEvent(resident, nil))
-		pods = append(pods, resident)
-	}
-	for _, old := range pods {
-		for _, change := range podChanges {
-			// Working out what kind of change it is costs more than all the hints, so it is done for a share of the pods.
-			if len(pod.Spec.SchedulingGates) == 0 && s.random.IntN(4) > 0 {
-				continue
-			}
-			changed := *old
-			change(&changed, otherPod)
-			events = append(events, drive.PodEvent(old, &changed))
-		}
-	}
-	if len(s.env.Others) > 0 {
-		object := s.env.Others[s.random.IntN(len(s.env.Others))]
-		if resource := resourceOf(object); resource != "" {
-			events = append(events, drive.Added(resource, object), drive.Deleted(resource, object))
-		}
-	}
-	return slices.DeleteFunc(events, func(e drive.Event) bool { return len(e.Kinds) == 0 })
-}
-
-// resourceOf is "" for an object that the scheduler does not watch.
-func resourceOf(object runtime.Object) fwk.EventResource {
-	switch object.(type) {
-	case *v1.PersistentVolume:
-		return fwk.PersistentVolume
-	case *v1.PersistentVolumeClaim:
-		return fwk.PersistentVolumeClaim
-	case *storagev1.StorageClass:
-		return fwk.StorageClass
-	case *storagev1.CSINode:
-		return fwk.CSINode
-	case *storagev1.CSIStorageCapacity:
-		return fwk.CSIStorageCapacity
-	case *storagev1.VolumeAttachment:
-		return fwk.VolumeAttachment
-	case *resourcev1.ResourceClaim:
-		return fwk.ResourceClaim
-	case *resourcev1.ResourceSlice:
-		return fwk.ResourceSlice
-	}
-	return ""
-}
 
 func ownUpdate(event drive.Event) bool { return event.Kinds[0].Resource == fwk.TargetPod }
 
@@ -133,7 +46,10 @@ func (r *running) hints(ctx context.Context, pod *v1.Pod, events []drive.Event) 
 // compareHints asks about events for a rejected pod. An arm may queue it more often than the reference, never less.
 func (s *session) compareHints(ctx context.Context, q *question) (*difference, error) {
 	s.reporter.Tick("making events in " + s.where)
-	events := q.events()
+	events, err := q.events()
+	if err != nil {
+		return nil, job.Blame(s.arms[0].Name, err)
+	}
 	var want []hinted
 	for n, r := range s.arms {
 		if r.extender {

@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/pod"
 	"k8s.io/kubernetes/pkg/apis/core"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
@@ -18,6 +20,7 @@ import (
 	"github.com/schedbench/schedbench/internal/point"
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 	"github.com/schedbench/schedbench/perf/internal/drive"
+	"github.com/schedbench/schedbench/perf/internal/verify/vary"
 )
 
 // The shrinker loads at most this many nodes and pods, over all its trials, for
@@ -29,6 +32,9 @@ type example struct {
 	question
 	nodes     []*v1.Node
 	residents []*v1.Pod
+	// pending leaves out the question's pod.
+	pending    []*v1.Pod
+	variations []vary.Variation
 	// event is the only one that the hints are asked about, if any.
 	event *drive.Event
 	*difference
@@ -39,7 +45,14 @@ func (s *session) example(q *question, d *difference) *example {
 	e := &example{question: *q, difference: d}
 	e.pod = q.pod.DeepCopy()
 	e.added = q.added.DeepCopy()
+	e.rival = q.rival.DeepCopy()
 	e.twin = nil
+	e.variations = s.objects.InForce()
+	for _, pod := range s.pending.sorted() {
+		if nameOf(pod) != nameOf(q.pod) {
+			e.pending = append(e.pending, pod.DeepCopy())
+		}
+	}
 	if d.on == onSignature {
 		e.twin = q.twin.DeepCopy()
 	}
@@ -69,22 +82,55 @@ type shrinker struct {
 	session *session
 	budget  int
 	trials  int
+	// inForce are the variations that the session has.
+	inForce []vary.Variation
 }
 
-// shrink makes e small, with arms that are started anew. It reports false, and
-// leaves e alone, if those agree on it: the disagreement then needs what came before.
-func (s *session) shrink(ctx context.Context, e *example) bool {
+// smallExample returns an example of a disagreement, made small with arms that are started anew.
+// If those agree on it, anew is false: the disagreement then needs what came before.
+func (s *session) smallExample(ctx context.Context, d *disagreement) (e *example, anew bool) {
+	whole := s.example(d.question, d.difference)
 	check := &Check{Arms: s.check.Arms, Reporter: s.reporter}
 	fresh, err := check.start(ctx, s.env)
 	if err != nil {
-		return false
+		return whole, false
 	}
 	defer fresh.close()
 	fresh.where = "a smaller copy of " + s.where
-	k := &shrinker{example: e, ctx: ctx, session: fresh, budget: 1}
-	if !k.disagrees() {
-		return false
+	k := &shrinker{example: s.example(d.question, d.difference), ctx: ctx, session: fresh}
+	if fresh.preparePreemption() != nil || !k.surelyDisagrees() {
+		return whole, false
 	}
+	k.shrink()
+	if !k.surelyDisagrees() {
+		return whole, true
+	}
+	return k.example, true
+}
+
+// hastyTieBreaks stands for [tieBreaks] in the shrinker's many trials. One preemption takes as long as loading preemptionCost objects.
+const hastyTieBreaks, preemptionCost = 12, 50
+
+// surelyDisagrees is a trial that neither a lag nor a tie can mislead.
+func (k *shrinker) surelyDisagrees() bool {
+	k.budget = 1
+	k.session.tieBreaks = tieBreaks
+	if k.session.mayLag(k.difference) {
+		k.session.shortPause = longPause
+	}
+	disagrees := k.disagrees()
+	k.session.tieBreaks = 0
+	if k.session.sawTie {
+		k.session.tieBreaks = hastyTieBreaks
+	}
+	k.session.shortPause = 0
+	return disagrees
+}
+
+func (k *shrinker) shrink() {
+	e := k.example
+	shorten(k, &k.pending)
+	shorten(k, &k.variations)
 	// Most disagreements need only the node that they are about.
 	all := k.nodes
 	k.budget = 1
@@ -95,6 +141,7 @@ func (s *session) shrink(ctx context.Context, e *example) bool {
 	shorten(k, &k.residents)
 	shorten(k, &k.nodes)
 	shorten(k, &k.residents)
+	shorten(k, &k.pending)
 	switch {
 	case e.event != nil && ownUpdate(*e.event):
 		k.strip(e.pod, e.event.Old, e.event.New)
@@ -107,16 +154,18 @@ func (s *session) shrink(ctx context.Context, e *example) bool {
 	if e.twin != nil {
 		k.strip(e.twin)
 	}
+	if e.queueing != nil {
+		k.strip(e.rival)
+	}
 	if e.needsAdded() {
 		k.strip(e.added)
 	}
 	for _, node := range e.shownNodes() {
 		k.strip(node)
 	}
-	for _, pod := range e.residents[:min(len(e.residents), maxShown)] {
+	for _, pod := range slices.Concat(e.residents[:min(len(e.residents), maxShown)], e.pending[:min(len(e.pending), maxShown)]) {
 		k.strip(pod)
 	}
-	return true
 }
 
 // disagrees reports whether the same arm still disagrees on the same thing, and keeps the difference if so.
@@ -124,7 +173,10 @@ func (k *shrinker) disagrees() bool {
 	if k.budget <= 0 || len(k.nodes) == 0 {
 		return false
 	}
-	k.budget -= len(k.nodes) + len(k.residents)
+	k.budget -= len(k.nodes) + len(k.residents) + len(k.pending)
+	if k.ending == preempting {
+		k.budget -= (1 + k.session.tieBreaks) * preemptionCost
+	}
 	k.trials++
 	objects := &apiobjects.Set{}
 	present := map[string]bool{}
@@ -144,7 +196,14 @@ func (k *shrinker) disagrees() bool {
 	if q.twin != nil {
 		q.twin = admit(q.twin, -k.trials)
 	}
-	if k.session.load(objects) != nil {
+	if q.rival != nil {
+		q.rival = admit(q.rival, -k.trials)
+	}
+	for _, pod := range k.pending {
+		objects.PendingPods = append(objects.PendingPods, admit(pod, k.trials))
+	}
+	objects.Pods = []*v1.Pod{q.pod}
+	if k.session.load(objects) != nil || k.vary() != nil {
 		return false
 	}
 	_, d, err := k.session.put(k.ctx, &q)
@@ -159,10 +218,30 @@ func (k *shrinker) disagrees() bool {
 	return true
 }
 
-// admittedEvent works out anew which kinds of change the example's event is.
-func (k *shrinker) admittedEvent() []drive.Event {
-	if k.event == nil {
+// vary brings the example's variations into force, in place of those of the last trial.
+func (k *shrinker) vary() error {
+	var steps []step
+	for _, v := range k.inForce {
+		if !slices.Contains(k.variations, v) {
+			steps = append(steps, func(r *running) error { return r.apply(v.Undo) })
+		}
+	}
+	for _, v := range k.variations {
+		if !slices.Contains(k.inForce, v) {
+			steps = append(steps, func(r *running) error { return r.apply(v.Do) })
+		}
+	}
+	k.inForce = k.variations
+	if len(steps) == 0 {
 		return nil
+	}
+	return k.session.change(steps...)
+}
+
+// admittedEvent works out anew which kinds of change the example's event is.
+func (k *shrinker) admittedEvent() ([]drive.Event, error) {
+	if k.event == nil {
+		return nil, nil
 	}
 	event := drive.Event{Kinds: k.event.Kinds, Old: admit(k.event.Old, k.trials), New: admit(k.event.New, k.trials)}
 	if event.Old != nil && event.New != nil {
@@ -170,13 +249,17 @@ func (k *shrinker) admittedEvent() []drive.Event {
 		case *v1.Node:
 			event = drive.NodeEvent(old, event.New.(*v1.Node))
 		case *v1.Pod:
-			event = drive.PodEvent(old, event.New.(*v1.Pod))
+			if event.Kinds[0].Resource == fwk.UnscheduledPod {
+				event = drive.PendingPodEvent(old, event.New.(*v1.Pod))
+			} else {
+				event = drive.PodEvent(old, event.New.(*v1.Pod))
+			}
 		}
 	}
 	if len(event.Kinds) == 0 {
-		return nil
+		return nil, nil
 	}
-	return []drive.Event{event}
+	return []drive.Event{event}, nil
 }
 
 // admit returns a copy of a pod or a node with what the API server would fill in.
@@ -214,7 +297,11 @@ func shorten[T any](k *shrinker, list *[]T) {
 // strip removes fields, the same ones from each of objects, as long as those stay valid.
 func (k *shrinker) strip(objects ...runtime.Object) {
 	k.budget = fieldBudget
-	objects = slices.DeleteFunc(objects, func(o runtime.Object) bool { return o == nil })
+	// A custom resource stays whole, since a plugin may count on its schema.
+	objects = slices.DeleteFunc(objects, func(o runtime.Object) bool {
+		_, custom := o.(*unstructured.Unstructured)
+		return o == nil || custom
+	})
 	trees := make([]any, len(objects))
 	flaws := 0
 	for i, object := range objects {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
 
 	"github.com/schedbench/schedbench/internal/point"
 )
@@ -18,7 +19,11 @@ const onSignature = "SignPod"
 // signatures has the latest pods to which each arm but the reference gave each signature.
 type signatures map[signature][]signedPod
 
-type signature struct{ arm, text string }
+type signature struct {
+	arm, text string
+	// resizing keeps bound pods that wait to be resized apart. Many in-tree plugins let them pass, and none signs that.
+	resizing bool
+}
 
 type signedPod struct {
 	pod *v1.Pod
@@ -52,7 +57,7 @@ func (s *session) findTwin(ctx context.Context, pod *v1.Pod) (twin *v1.Pod, err 
 		if i == 0 || text == "" {
 			continue
 		}
-		key := signature{r.Name, text}
+		key := signature{r.Name, text, resource.IsPodResizeDeferred(pod)}
 		earlier := s.signed[key]
 		for _, j := range s.random.Perm(len(earlier)) {
 			if !toldApart {

@@ -50,17 +50,18 @@ func (c *Check) Generated(ctx context.Context, env arm.Environment, sizes ...int
 	set := generate.New(seed, sizes...)
 	env.Namespaces = slices.Concat(env.Namespaces, set.Namespaces)
 	env.Others = slices.Concat(env.Others, set.Listed)
-	s, err := c.start(ctx, env)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	for _, objects := range set.Clusters {
-		if err := s.follow(ctx, fmt.Sprintf("a generated cluster of size %d", len(objects.Nodes)), objects, objects.Pods, nil); err != nil {
-			return err
+	return c.run(ctx, env, func(s *session) error {
+		clusters := set.Clusters
+		if s.preempts {
+			clusters = slices.Insert(slices.Clone(clusters), 1, set.Full)
 		}
-	}
-	return nil
+		for _, objects := range clusters {
+			if err := s.follow(ctx, fmt.Sprintf("a generated cluster of size %d", len(objects.Nodes)), objects, objects.Pods, nil); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // Workload runs the arms on a workload's nodes and pods.
@@ -70,19 +71,17 @@ func (c *Check) Workload(ctx context.Context, env arm.Environment, name string, 
 		c.tally.gaps.add("the workload %s was left out: without an API server it has no nodes, or no pods to schedule", name)
 		return nil
 	}
-	s, err := c.start(ctx, env)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	start := time.Now()
 	pods = spread(pods, podsFor(objects))
-	return s.follow(ctx, "the workload "+name, objects, pods, func(done int) bool {
-		slow := done >= minPods && time.Since(start) > workloadTime
-		if slow {
-			c.tally.gaps.add("the arms are slow, so the workload %s was followed for only %d pods", name, done)
-		}
-		return slow
+	return c.run(ctx, env, func(s *session) error {
+		start := time.Now()
+		return s.follow(ctx, "the workload "+name, objects, pods, func(done int) bool {
+			// A run that looks into a disagreement has to get that far.
+			slow := done >= minPods && time.Since(start) > workloadTime && (s.doubted == nil || done >= s.doubted.asked)
+			if slow {
+				c.tally.gaps.add("the arms are slow, so the workload %s was followed for only %d pods", name, done)
+			}
+			return slow
+		})
 	})
 }
 

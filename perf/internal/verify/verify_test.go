@@ -127,7 +127,8 @@ func TestACheckThatRunsOutOfTimeSaysSo(t *testing.T) {
 
 func TestGeneratedObjectsAreValid(t *testing.T) {
 	check := func(t *testing.T) {
-		for _, cluster := range generate.New(seed).Clusters {
+		set := generate.New(seed)
+		for _, cluster := range append(set.Clusters, set.Full) {
 			var objects []runtime.Object
 			for _, pod := range slices.Concat(cluster.WarmupPods, cluster.Pods) {
 				objects = append(objects, pod)
@@ -155,11 +156,13 @@ func TestEveryCompiledPluginIsExercisedAndAgreesWithItself(t *testing.T) {
 	}
 	const ranks, passes = "Score", "Filter Success"
 	want := map[string][]string{
-		"NodeNumber":           {ranks},
-		names.DynamicResources: {passes, ranks, "cannot allocate all claims", "resourceclaim not available on the node", "PreEnqueue Unsched"},
-		names.ImageLocality:    {ranks},
-		names.InterPodAffinity: {passes, ranks, "pod affinity rules", "match pod anti-affinity rules", "existing pods anti-affinity rules"},
-		names.NodeAffinity:     {passes, ranks, "named some nodes", "node affinity/selector"},
+		"NodeNumber":            {ranks},
+		names.DefaultPreemption: {"evicted one pod", "evicted several pods", "PostFilter Unschedulable"},
+		names.PrioritySort:      {"QueueSort before", "QueueSort after", "QueueSort tied"},
+		names.DynamicResources:  {passes, ranks, "cannot allocate all claims", "resourceclaim not available on the node", "PreEnqueue Unsched"},
+		names.ImageLocality:     {ranks},
+		names.InterPodAffinity:  {passes, ranks, "pod affinity rules", "match pod anti-affinity rules", "existing pods anti-affinity rules"},
+		names.NodeAffinity:      {passes, ranks, "named some nodes", "node affinity/selector"},
 
 		names.NodeDeclaredFeatures:            {passes, "required features"},
 		names.NodeName:                        {passes, "named some nodes"},
@@ -178,14 +181,20 @@ func TestEveryCompiledPluginIsExercisedAndAgreesWithItself(t *testing.T) {
 	}
 	for _, name := range (arm.Catalog{}).Plugins() {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			// Event handlers and evictions have settled when the whole process is idle.
+			if !slices.Contains([]string{names.DefaultPreemption, names.DynamicResources, names.VolumeBinding}, name) {
+				t.Parallel()
+			}
 			agreement, err := generated(t, environment(t), compiled("native", name), compiled("again", name))
 			if err != nil {
 				t.Fatal(err)
 			}
-			// The others sort the queue, bind, preempt, or need a feature gate.
+			// The others bind, or need a feature gate.
 			if agreement.Exercised != (want[name] != nil) {
 				t.Errorf("exercised: %v", agreement.Exercised)
+			}
+			if agreement.Exercised && len(agreement.Unvaried) > 0 {
+				t.Errorf("not varied: %q", agreement.Unvaried)
 			}
 			var tally string
 			for _, o := range agreement.Tally {

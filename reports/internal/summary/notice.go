@@ -69,8 +69,8 @@ func notices(s *Summary) []Notice {
 		add(true, "Verification cut short", "The time ran out before all answers of %s were compared, so the arms may be doing different work.", human.And(distinct(unfinished)))
 	}
 	if len(unexercised) > 0 {
-		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart. The arms' agreement shows nothing, "+
-			"and the costs are those of an idle plugin. Use a workload that gives it work.", strings.Join(distinct(unexercised), " or "))
+		add(true, "Not exercised", "The workload never made %s reject a node or tell two apart, or lacks something that it reads. "+
+			"The arms' agreement shows little, and the costs may be those of an idle plugin. Use a workload that gives it work; schedbench verify says what is missing.", strings.Join(distinct(unexercised), " or "))
 	}
 	addEach(false, "Not measured", s.omissions())
 	var biased, partial []string

@@ -9,7 +9,7 @@ import (
 
 const deviceDriver, deviceClass = "device.example.com", "accelerator"
 
-// listDevices gives each node none, one or two devices.
+// listDevices gives each node none, one or two devices. Those of one node are tainted.
 func (g *generator) listDevices() {
 	g.list(&resourcev1.DeviceClass{ObjectMeta: meta("", deviceClass)})
 	for i := range equippedNodes {
@@ -21,6 +21,10 @@ func (g *generator) listDevices() {
 		}
 		g.list(slice)
 	}
+	g.list(&resourcev1.DeviceTaintRule{ObjectMeta: meta("", "broken"), Spec: resourcev1.DeviceTaintRuleSpec{
+		DeviceSelector: &resourcev1.DeviceTaintSelector{Pool: new(nodeName(4))},
+		Taint:          resourcev1.DeviceTaint{Key: "example.com/broken", Effect: resourcev1.DeviceTaintEffectNoSchedule},
+	}})
 }
 
 // listDeviceClaims lists claims for one device, for two, for two or else one, and one that has its device.

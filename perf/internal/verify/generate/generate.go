@@ -47,7 +47,9 @@ var (
 // Set is a series of clusters, and the other objects that their pods refer to.
 type Set struct {
 	// Clusters have no namespaces of their own.
-	Clusters   []*apiobjects.Set
+	Clusters []*apiobjects.Set
+	// Full is one more cluster, in which preemption often helps.
+	Full       *apiobjects.Set
 	Namespaces []*v1.Namespace
 	// Listed are volumes, claims, devices, services and their like.
 	Listed []apiobjects.Object
@@ -65,6 +67,7 @@ func New(seed uint64, sizes ...int) *Set {
 		g.listClaims(name)
 		g.listDeviceClaims(name)
 		g.listOwners(name)
+		g.listBudgets(name)
 	}
 	g.listStorage()
 	g.listDevices()
@@ -77,6 +80,7 @@ func New(seed uint64, sizes ...int) *Set {
 	for _, shape := range all {
 		set.Clusters = append(set.Clusters, g.cluster(shape))
 	}
+	set.Full = g.fullCluster()
 	set.Listed = g.listed
 	return set
 }

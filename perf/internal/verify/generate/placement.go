@@ -1,7 +1,6 @@
 package generate
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -127,21 +126,4 @@ func (g *generator) spread(key string) v1.TopologySpreadConstraint {
 	c.NodeAffinityPolicy = pick(g, nil, honor, ignore)
 	c.NodeTaintsPolicy = pick(g, nil, honor, ignore)
 	return c
-}
-
-// listOwners lists what PodTopologySpread takes its default selectors from.
-func (g *generator) listOwners(namespace string) {
-	g.list(
-		&v1.Service{ObjectMeta: meta(namespace, apps[0]), Spec: v1.ServiceSpec{Selector: map[string]string{labelApp: apps[0], labelVersion: versions[0]}}},
-		&appsv1.ReplicaSet{ObjectMeta: meta(namespace, apps[1]), Spec: appsv1.ReplicaSetSpec{
-			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{labelApp: apps[1]}},
-		}},
-	)
-}
-
-func (g *generator) addOwner(pod *v1.Pod) {
-	if pod.Labels[labelApp] == apps[1] && g.oneIn(3) {
-		owner := meta(pod.Namespace, apps[1])
-		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(&owner, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
-	}
 }

@@ -33,7 +33,7 @@ func (g *generator) pod() *v1.Pod {
 	if g.oneIn(4) {
 		pod.Annotations = map[string]string{"example.com/note": pick(g, "x", "y")}
 	}
-	g.addOwner(pod)
+	g.addOwners(pod)
 	spec := &pod.Spec
 	spec.Containers = g.containers("main", 1+g.few(2))
 	spec.InitContainers = g.containers("init", g.few(3))
@@ -82,12 +82,12 @@ func (g *generator) addProgress(pod *v1.Pod) {
 	}
 }
 
-// resident returns a pod that runs on a node. Some are ending, and some being resized.
+// resident returns a pod that runs on a node. Some are still starting, some are ending, and some being resized.
 func (g *generator) resident() *v1.Pod {
 	pod := g.pod()
 	pod.Spec.NodeName = nodeName(g.IntN(g.nodes))
 	pod.Spec.SchedulingGates = nil
-	pod.Status = v1.PodStatus{Phase: v1.PodRunning, StartTime: &pod.CreationTimestamp}
+	pod.Status = v1.PodStatus{Phase: pick(g, v1.PodRunning, v1.PodRunning, v1.PodRunning, v1.PodPending, v1.PodUnknown), StartTime: &pod.CreationTimestamp}
 	if g.oneIn(5) {
 		pod.DeletionTimestamp = &pod.CreationTimestamp
 	}

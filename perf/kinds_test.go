@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -141,7 +142,11 @@ func TestSchedulerTierRunsKubernetesCases(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			sample := sampleOf(t, mustRun(t, asWritten(t, "NodeResourcesFit", refs[name])), results.ArmNative)
+			o := asWritten(t, "NodeResourcesFit", refs[name])
+			// A round of the usual length goes through a small case many times, and meets its churn.
+			o.SampleTime = 300 * time.Millisecond
+			o.Cores = []results.Cores{1}
+			sample := sampleOf(t, mustRun(t, o), results.ArmNative)
 			bound := pointOf(t, sample, "Bind").Count
 			t.Logf("%d pods, %d bindings, %d runs of PreFilter, %.0f ns a pod", sample.Pods, bound, pointOf(t, sample, "PreFilter").Count, valueOf(t, sample, results.UnitTime))
 			if bound < sample.Pods {

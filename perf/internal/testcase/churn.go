@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/schedbench/schedbench/perf/internal/apiobjects"
 )
@@ -32,9 +33,13 @@ func (b *objectsBuilder) addChurn(s *maker) error {
 			return err
 		}
 	}
+	number, err := b.churnNumber(s)
+	if err != nil {
+		return err
+	}
 	defer b.Borrow()()
 	var creations, deletions, replacements []apiobjects.Change
-	for range cmp.Or(s.Number.Value, keptByCreate) {
+	for range number {
 		for t := range s.templates {
 			object, err := s.object(t, 0)
 			if err == nil {
@@ -66,6 +71,46 @@ func (b *objectsBuilder) addChurn(s *maker) error {
 		b.replay.startChurn(loop)
 	}
 	return nil
+}
+
+// churnNumber returns how many objects from each template a churn has at most. If the
+// operation does not say, its pods take no more than half of the cluster, to leave room for the measured ones.
+func (b *objectsBuilder) churnNumber(s *maker) (int, error) {
+	if s.Number.Value > 0 {
+		return s.Number.Value, nil
+	}
+	number := keptByCreate
+	for t := range s.templates {
+		object, err := s.object(t, 0)
+		if err != nil {
+			return 0, err
+		}
+		pod, isPod := object.(*v1.Pod)
+		if !isPod {
+			continue
+		}
+		// A pod that fits nowhere takes no room.
+		if room := roomFor(pod, b.Nodes); room > 0 {
+			number = min(number, max(room/2, 1))
+		}
+	}
+	return number, nil
+}
+
+// roomFor returns how many copies of a pod the resources of some empty nodes suffice for.
+func roomFor(pod *v1.Pod, nodes []*v1.Node) (room int) {
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	for _, node := range nodes {
+		fit := node.Status.Allocatable.Pods().Value()
+		for name, request := range requests {
+			allocatable := node.Status.Allocatable[name]
+			if !request.IsZero() {
+				fit = min(fit, allocatable.MilliValue()/request.MilliValue())
+			}
+		}
+		room += int(fit)
+	}
+	return room
 }
 
 // addUpdates applies an updateAny. One that comes before the measured pods changes

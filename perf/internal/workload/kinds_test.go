@@ -76,6 +76,16 @@ func TestClaimsAreAllocatedDevicesOfTheirOwn(t *testing.T) {
 	}
 }
 
+func TestPodsThatPileUpLeaveRoomForTheMeasuredOnes(t *testing.T) {
+	// Each node has room for one, and each kept pod is deleted and created once in the loop.
+	for nodes, kept := range map[int]int{1: 1, 7: 3, 100: 10} {
+		changes := objectsOf(t, kinds+"Crowded", apiobjects.Size{Nodes: nodes}).Churn[0].Changes
+		if len(changes) != 2*kept {
+			t.Errorf("%d nodes: %d changes, want those of %d pods", nodes, len(changes), kept)
+		}
+	}
+}
+
 func TestAReplayHasTheOperationsInTheirOrder(t *testing.T) {
 	replay := objectsOf(t, kinds+"Late/Small", apiobjects.Size{}).Replay
 	describe := func(operations []apiobjects.Operation) (lines []string) {

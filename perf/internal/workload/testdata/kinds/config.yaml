@@ -48,6 +48,13 @@
   - {name: Small, params: {grace: 0}}
   - {name: Terminating, params: {grace: 30}}
 
+- name: Crowded
+  workloadTemplate:
+  - {opcode: createNodes, count: 2}
+  - {opcode: churn, mode: create, templatePaths: [large-pod.yaml]}
+  - {opcode: createPods, count: 1, collectMetrics: true}
+  workloads: [{name: Small}]
+
 - name: Undefined
   workloadTemplate:
   - {opcode: createNodes, count: 1}

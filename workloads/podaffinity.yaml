@@ -2,14 +2,14 @@
 - name: PodAffinity
   defaultPodTemplatePath: templates/pod-neighbours.yaml
   workloadTemplate:
-  - opcode: createAny
-    templatePath: templates/namespace-team.yaml
-    templateParams:
-      name: warmup
-  - opcode: createAny
-    templatePath: templates/namespace-team.yaml
-    templateParams:
-      name: measured
+  - opcode: createNamespaces
+    prefix: warmup
+    count: 1
+    namespaceTemplatePath: templates/namespace-team.yaml
+  - opcode: createNamespaces
+    prefix: measured
+    count: 1
+    namespaceTemplatePath: templates/namespace-team.yaml
   - opcode: createNodes
     countParam: $initNodes
     nodeTemplatePath: templates/node-spacious.yaml
@@ -18,13 +18,13 @@
       measurePods: $measurePods
   - opcode: createPods
     countParam: $initPods
-    namespace: warmup
+    namespace: warmup-0
     templateParams:
       initNodes: $initNodes
       measured: false
   - opcode: createPods
     countParam: $measurePods
-    namespace: measured
+    namespace: measured-0
     templateParams:
       initNodes: $initNodes
       measured: true

@@ -53,7 +53,7 @@ spec:
       - topologyKey: kubernetes.io/hostname
         labelSelector:
           matchLabels: {role: database}
-        namespaces: [warmup]
+        namespaces: [warmup-0]
       {{- end}}
       preferredDuringSchedulingIgnoredDuringExecution:
       - weight: 50

@@ -70,7 +70,11 @@ func TestBuiltIns(t *testing.T) {
 		if !w.BuiltIn() || w.Name() != name || w.Ref() != name || !strings.HasSuffix(Summary(name), ".") || (w.SchedulerConfig() != nil) != (name == "batching" || name == "gangs") {
 			t.Errorf("%s: built in %t, name %q, ref %q, summary %q", name, w.BuiltIn(), w.Name(), w.Ref(), Summary(name))
 		}
-		if diff := cmp.Diff([]testcase.Phase{{Namespaces: []string{"measured"}, Pods: 1000}}, w.Case().Phases()); diff != "" {
+		namespace := "measured"
+		if name == "podaffinity" { // scheduler_perf numbers the namespaces that it makes from a template.
+			namespace = "measured-0"
+		}
+		if diff := cmp.Diff([]testcase.Phase{{Namespaces: []string{namespace}, Pods: 1000}}, w.Case().Phases()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 		want := apiobjects.Size{Nodes: 7, WarmupPods: 8, Pods: 9}

@@ -140,8 +140,11 @@ func isOwnGangChanged(_ klog.Logger, pod *v1.Pod, oldObj, newObj any) (fwk.Queue
 	return fwk.QueueSkip, nil
 }
 
-// SignPod adds nothing to a pod's signature, since a gang has no say in the choice of a node.
-func (*Plugin) SignPod(context.Context, *v1.Pod) ([]fwk.SignFragment, *fwk.Status) { return nil, nil }
+// SignPod tells the scheduler that the members of one gang get the same answers, so it may batch them.
+func (*Plugin) SignPod(_ context.Context, pod *v1.Pod) ([]fwk.SignFragment, *fwk.Status) {
+	key := keyOf(pod)
+	return []fwk.SignFragment{{Key: Label, Value: []string{key.Namespace, key.Name}}}, nil
+}
 
 // PreFilter keeps a gang that cannot be completed from taking any room.
 func (p *Plugin) PreFilter(_ context.Context, _ fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {

@@ -110,8 +110,11 @@ func isOwnGangChanged(pod *sdk.Pod, change sdk.Change) (bool, error) {
 	return change.Old == nil || specPath.Of(change.Old) != specPath.Of(change.New), nil
 }
 
-// SignPod adds nothing to a pod's signature, since a gang has no say in the choice of a node.
-func (*ExampleGang) SignPod(*sdk.Pod) ([]sdk.SignFragment, *sdk.Status) { return nil, nil }
+// SignPod tells the scheduler that the members of one gang get the same answers, so it may batch them.
+func (*ExampleGang) SignPod(pod *sdk.Pod) ([]sdk.SignFragment, *sdk.Status) {
+	key := keyOf(pod)
+	return []sdk.SignFragment{sdk.SignStrings(gangLabel, []string{key.namespace, key.name})}, nil
+}
 
 // PreFilter keeps a gang that cannot be completed from taking any room.
 func (p *ExampleGang) PreFilter(_ *sdk.CycleState, pod *sdk.Pod, _ sdk.Nodes) ([]string, *sdk.Status) {

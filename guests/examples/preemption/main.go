@@ -4,7 +4,7 @@
 // It also spares the pods that have the label example.schedbench.dev/exempt,
 // unless the new pod is one of the cluster's critical ones.
 //
-// To deploy it, enable it under postFilter as well as multiPoint, which puts it before DefaultPreemption.
+// To deploy it, enable it under multiPoint, and under postFilter either disable DefaultPreemption or enable this first.
 package main
 
 import (

@@ -41,6 +41,31 @@ func newClone(t *testing.T) string {
 	return dir
 }
 
+// runLines runs each line of a page's commands in dir, and returns their output. A line can say that it "# exits 1".
+func runLines(t *testing.T, dir, lines string, env ...string) (printed string) {
+	t.Helper()
+	for line := range strings.Lines(lines) {
+		cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), env...)
+		var progress strings.Builder
+		cmd.Stderr = &progress
+		out, err := cmd.Output()
+		want := 0
+		if strings.Contains(line, "# exits 1") {
+			want = 1
+		}
+		if cmd.ProcessState.ExitCode() != want {
+			t.Fatalf("%s: %v, want exit %d\n%s%s", line, err, want, out, &progress)
+		}
+		printed += string(out)
+		if want != 0 {
+			printed += progress.String()
+		}
+	}
+	return printed
+}
+
 func TestTheTutorialsCommandsRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: measures in every tier, and gates")
@@ -49,23 +74,8 @@ func TestTheTutorialsCommandsRun(t *testing.T) {
 	var shown, printed string
 	for _, step := range tutorialStep.FindAllStringSubmatch(read(t, filepath.Join(repository, "docs", "tutorial.md")), -1) {
 		shown += step[2]
-		for line := range strings.Lines(step[1]) {
-			cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
-			cmd.Dir = clone
-			// With this for its go, make leaves bin/schedbench as it is.
-			cmd.Env = append(os.Environ(), "GO=true", "MAKEFLAGS=")
-			var progress strings.Builder
-			cmd.Stderr = &progress
-			out, err := cmd.Output()
-			want := 0
-			if strings.Contains(line, "# exits 1") {
-				want = 1
-			}
-			if cmd.ProcessState.ExitCode() != want {
-				t.Fatalf("%s: %v, want exit %d\n%s%s", line, err, want, out, &progress)
-			}
-			printed += string(out)
-		}
+		// With this for its go, make leaves bin/schedbench as it is.
+		printed += runLines(t, clone, step[1], "GO=true", "MAKEFLAGS=")
 	}
 	// The figures differ from run to run, and the words around them must not.
 	for _, output := range []string{shown, printed} {

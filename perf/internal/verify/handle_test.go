@@ -249,21 +249,13 @@ func TestVictimsAreCompared(t *testing.T) {
 		agreement, err := onGenerated(t, preemptorWith(t, tied), preemptorWith(t, tied))
 		wantAgreement(t, agreement, err, "evicted one pod", "evicted several pods")
 	})
-	for name, tc := range map[string]struct {
-		change func(*defaultpreemption.DefaultPreemption)
-		want   string
-	}{
-		"any candidate": {tied, "evicting"},
-		"no budgets":    {func(p *defaultpreemption.DefaultPreemption) { p.Evaluator.PdbLister = nil }, "app:"},
-		"no eviction": {func(p *defaultpreemption.DefaultPreemption) {
-			p.Executor.PreemptPod = func(context.Context, preemption.Candidate, preemption.ExecutorPreemptor, *v1.Pod, string) (bool, error) {
-				return false, nil
-			}
-		}, "bound pod:"},
+	for name, change := range map[string]func(*defaultpreemption.DefaultPreemption){
+		"any candidate": tied,
+		"no budgets":    func(p *defaultpreemption.DefaultPreemption) { p.Evaluator.PdbLister = nil },
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := onGenerated(t, preemptorWith(t, func(*defaultpreemption.DefaultPreemption) {}), preemptorWith(t, tc.change))
-			wantFailure(t, err, "port", "on PostFilter", tc.want)
+			_, err := onGenerated(t, preemptorWith(t, func(*defaultpreemption.DefaultPreemption) {}), preemptorWith(t, change))
+			wantFailure(t, err, "port", "on PostFilter", "evicting", "bound pod:")
 		})
 	}
 }

@@ -45,6 +45,8 @@ type Info struct {
 	Preempts bool
 	// Watches are the resources that it keeps a copy of.
 	Watches []string
+	// UnlistedWatches are those of them that [Args.Watch] lacks. A scheduler refuses the guest if there are any.
+	UnlistedWatches []string
 	// Imports are functions as "module name", and Exports are functions' names.
 	Imports, Exports []string
 	// HasNames tells whether its functions have names, as a guest profile needs.
@@ -59,7 +61,8 @@ type Info struct {
 // Inspect loads a guest without a scheduler, describes it, and unloads it. The
 // error is for wrong arguments and a guest that cannot be read; anything else
 // that would stop it loading is in [Info.Problems]. It is how one learns a guest's
-// hash, so unlike [New] it takes a plain http URL without one.
+// hash and what it watches, so unlike [New] it takes a plain http URL without a
+// hash, and a guest with [Info.UnlistedWatches].
 func Inspect(ctx context.Context, args Args) (*Info, error) {
 	p := &Plugin{name: path.Base(redact.URL(args.GuestURL))}
 	err := p.load(withFewTries(ctx), args, nil)
@@ -158,6 +161,7 @@ func (p *Plugin) start(code []byte, args Args, handle fwk.Handle) (err error) {
 		p.preemptor = p.sdk.Preemptor()
 		p.info.Preempts = p.sdk.Preempts()
 		p.info.Watches = p.sdk.Watched()
+		p.info.UnlistedWatches = p.sdk.Unlisted()
 	}
 	switch {
 	case len(p.info.ExtensionPoints) > 0:

@@ -164,6 +164,18 @@ func TestInspect(t *testing.T) {
 	contains(t, stdout, "is not a WebAssembly module")
 }
 
+func TestAGuestThatWatchesIsToldWhatToAllow(t *testing.T) {
+	guest, err := builtin.File(t.Context(), "VolumeZone", "wasm")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const needed = "watch=persistentvolumeclaims,persistentvolumes,storageclasses.v1.storage.k8s.io"
+	stdout, _ := schedbench(t, exit.OK, "inspect", guest)
+	contains(t, stdout, "Watches", "it loads only with the argument "+needed)
+	_, stderr := schedbench(t, exit.Usage, "verify", "--plugin", "VolumeZone", "--guest", "port="+guest)
+	contains(t, stderr, "give --guest-arg "+needed)
+}
+
 func TestInspectTakesAURL(t *testing.T) {
 	guest, err := builtin.File(t.Context(), "NodeNumber", "wasm")
 	if err != nil {

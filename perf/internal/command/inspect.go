@@ -24,9 +24,9 @@ func newInspectCommand() *cobra.Command {
 		Use:   "inspect FILE.wasm|URL",
 		Short: "Show what a guest implements, and anything that stops it loading",
 		Long: `Inspect compiles and starts a guest, and shows its compiler, interface,
-extension points, imports, size, hash and start-up cost, and warns of exports
-that cost the scheduler more than they seem to. It exits 2 if the guest cannot
-be loaded. A URL is downloaded as the scheduler would download it.`,
+extension points, watches, imports, size, hash and start-up cost, and warns of
+exports that cost the scheduler more than they seem to. It exits 2 if the guest
+cannot be loaded. A URL is downloaded as the scheduler would download it.`,
 		Example:           "  schedbench inspect mine.wasm\n  schedbench inspect https://example.com/mine.wasm",
 		Args:              cli.Arguments(1, 1, "inspect takes one guest, as in: schedbench inspect mine.wasm"),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"wasm"}, cobra.ShellCompDirectiveFilterFileExt),
@@ -81,6 +81,10 @@ func writeInfo(w io.Writer, location string, info *plugin.Info) error {
 	}
 	if len(info.Problems) == 0 {
 		row("Signs pods", either(info.Signs, "yes", "no, which turns opportunistic batching off"))
+		row("Watches", cmp.Or(strings.Join(info.Watches, ", "), "nothing"))
+		if len(info.UnlistedWatches) > 0 {
+			row("", "it loads only with the argument watch="+strings.Join(info.UnlistedWatches, ","))
+		}
 		row("Compile", human.Nanoseconds.Format(float64(info.CompileTime))+" without a cache")
 		row("Start-up", fmt.Sprintf("%s and %s for each instance", human.Nanoseconds.Format(float64(info.StartupTime)), human.Bytes.Format(float64(info.LinearMemory))))
 		row("Warnings", info.Warnings()...)

@@ -34,8 +34,8 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 	for i, other := range r.Plan.OtherGuests {
 		guest := &arm.Guest{File: other.Args.GuestURL, Args: other.Args}
 		infos, err := r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Plugin: other.Name, Kind: arm.Wasm, Guest: guest}}}})
-		if err == nil && len(infos[0].Problems) > 0 {
-			err = errors.New(strings.Join(infos[0].Problems, "; "))
+		if err == nil && len(problems(infos[0])) > 0 {
+			err = errors.New(strings.Join(problems(infos[0]), "; "))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, redact.URL(other.Args.GuestURL), err)
@@ -67,6 +67,11 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		if len(info.Problems) > 0 {
 			return nil, fmt.Errorf("%s cannot be loaded:\n  %s", redact.URL(part.Guest.File), strings.Join(info.Problems, "\n  "))
 		}
+		if len(info.UnlistedWatches) > 0 {
+			needed := slices.Concat(part.Guest.Args.Watch, info.UnlistedWatches)
+			return nil, fmt.Errorf("%s reads resources that its argument watch does not name; to allow that, give --guest-arg watch=%s",
+				redact.URL(part.Guest.File), strings.Join(needed, ","))
+		}
 		part.Guest.Info = info
 		described[i] = results.Guest{
 			Plugin: part.Plugin, Arm: spec.Name, SHA256: info.SHA256, Bytes: info.Size, BuiltWith: info.BuiltWith,
@@ -89,6 +94,14 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 		}
 	}
 	return described, r.checkCovered(ctx, specs, unchecked)
+}
+
+// problems returns why a scheduler would refuse a guest with the arguments that it was inspected with.
+func problems(info *plugin.Info) []string {
+	if len(info.UnlistedWatches) > 0 {
+		return []string{"its argument watch lacks " + strings.Join(info.UnlistedWatches, ",")}
+	}
+	return info.Problems
 }
 
 // withFirstConfigs gives each of the user's guests the first of its configurations, since it
@@ -114,7 +127,7 @@ func (r *Runner) checkCovered(ctx context.Context, specs []arm.Spec, configs []p
 		if err != nil {
 			return err
 		}
-		if len(infos[0].Problems) == 0 {
+		if len(problems(infos[0])) == 0 {
 			continue
 		}
 		guest := "guest"
@@ -123,7 +136,7 @@ func (r *Runner) checkCovered(ctx context.Context, specs []arm.Spec, configs []p
 		}
 		return fmt.Errorf("%s: the %s %s of %s does not cover the profile's arguments: %s\n"+
 			"Name the other arms with --arm, give a guest that covers them as --guest %[3]s=FILE, or take them out of a copy of the file",
-			cmp.Or(given.ConfigFile, "the scheduler configuration"), guest, given.Arm, given.Plugin, strings.Join(infos[0].Problems, "; "))
+			cmp.Or(given.ConfigFile, "the scheduler configuration"), guest, given.Arm, given.Plugin, strings.Join(problems(infos[0]), "; "))
 	}
 	return nil
 }

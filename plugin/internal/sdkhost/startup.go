@@ -60,8 +60,8 @@ func (in *instance) serveWish(request abi.Request, d *abi.Decoder) error {
 
 // grantWishes sets up what the first instance has asked for. It must run before the scheduler starts its informers.
 func (g *Guest) grantWishes() error {
-	if err := g.checkWatches(); err != nil || g.handle == nil {
-		return err
+	if g.handle == nil {
+		return nil // The guest is only being inspected.
 	}
 	if err := g.startWatches(); err != nil {
 		return err

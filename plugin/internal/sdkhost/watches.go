@@ -67,24 +67,25 @@ func (g *Guest) Watched() (names []string) {
 	return slices.Compact(names)
 }
 
+// Unlisted returns those of the watched resources that the guest may not read.
+func (g *Guest) Unlisted() (names []string) {
+	for _, request := range g.wishes.watches {
+		if !g.mayRead(request.resource) {
+			names = append(names, watch.Name(request.resource))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (g *Guest) mayRead(resource schema.GroupVersionResource) bool {
 	return slices.Contains(openResources, resource) || slices.Contains(g.readable, resource)
 }
 
-func (g *Guest) checkWatches() error {
-	var refused []string
-	for _, request := range g.wishes.watches {
-		if name := watch.Name(request.resource); !g.mayRead(request.resource) && !slices.Contains(refused, name) {
-			refused = append(refused, name)
-		}
-	}
-	if len(refused) > 0 {
-		return fmt.Errorf("it reads resources that the argument watch does not name; to allow that, add %s to it", strings.Join(refused, ","))
-	}
-	return nil
-}
-
 func (g *Guest) startWatches() error {
+	if unlisted := g.Unlisted(); len(unlisted) > 0 {
+		return fmt.Errorf("it reads resources that the argument watch does not name; to allow that, add %s to it", strings.Join(unlisted, ","))
+	}
 	ctx, cancel := context.WithCancel(g.module.Context())
 	g.watches.stopInformers = cancel
 	informers := watch.NewInformers(ctx, g.handle)

@@ -85,7 +85,7 @@ func TestFactoryChecksItsArgs(t *testing.T) {
 		`maxTotalMemoryMiB: 100`:    "maxTotalMemoryMiB is 100; it must be at least maxMemoryMiB, 512",
 		`maxInstances: -1`:          "maxInstances is -1",
 		`guestSHA256: abc`:          "64 hex digits",
-		`extensionPoints: [filter]`: `"filter" is not an extension point; there are PreEnqueue, PreFilter, Filter,`,
+		`extensionPoints: [filter]`: `"filter" is not an extension point; there are PreEnqueue, QueueSort, PreFilter,`,
 		fmt.Sprintf(`{guestURL: %q, extensionPoints: [Score]}`, path):            "implements none of the extension points that it is limited to, Score",
 		fmt.Sprintf(`{guestURL: %q, guestSHA256: "%064d"}`, path, 0):             "but guestSHA256 is 0000",
 		fmt.Sprintf(`{guestURL: %q, maxModuleMiB: 1}`, builtIn("ImageLocality")): "larger than maxModuleMiB, 1",

@@ -23,6 +23,7 @@ var (
 	inlineCode  = regexp.MustCompile("`((?:schedbench|make) [^`\n]+)`")
 	ourCommand  = regexp.MustCompile(`^\s*(make|(\S*/)?schedbench) \S`)
 	makeTarget  = regexp.MustCompile(`(?m)^([a-z-]+):.*##`)
+	codeSpan    = regexp.MustCompile("`[^`\n]+`")
 	link        = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
 	notInAnchor = regexp.MustCompile(`[^a-z0-9 -]`)
@@ -125,7 +126,9 @@ func anchors(page string) (all []string) {
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	for _, page := range append(manual(t), filepath.Join(repository, "CHANGELOG.md")) {
-		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+		// A call of a generic function looks like a link.
+		prose := codeSpan.ReplaceAllString(read(t, page), "code")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)

@@ -15,7 +15,7 @@ func TestEveryPointIsFoundByItsName(t *testing.T) {
 }
 
 func TestGuestsMayRunEverywhereButBind(t *testing.T) {
-	const want = "PreEnqueue PreFilter Filter PostFilter PreScore Score NormalizeScore Reserve Permit PreBind PostBind"
+	const want = "PreEnqueue QueueSort PreFilter Filter PostFilter PreScore Score NormalizeScore Reserve Permit PreBind PostBind"
 	if got := strings.Join(Benchmarked(), " "); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -156,7 +156,7 @@ func TestTwoGuests(t *testing.T) {
 		"scheduler basic rounds=6 verify=false fuel=false footprint=false cores=[1]",
 		"cordoned rounds=4 verify=false fuel=true", "churn", "realistic", "scheduler unschedulable", "scheduler batching",
 	} {
-		testbench.WantIn(t, runs[i], want, "{head callTimeout 1s}")
+		testbench.WantIn(t, runs[i], want, "{head callTimeout 1s }")
 	}
 	testbench.WantIn(t, strings.Join(v.Command, " "), "gate --guest-arg head:callTimeout=1s /")
 	keptSide(t, out, "base", stats.MinRounds, 20)

@@ -23,7 +23,7 @@ func TestWhichArmsShareACluster(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := results.ProfilePerArm
-		if slices.Contains([]string{"churn", "preemption", "unschedulable"}, name) {
+		if slices.Contains([]string{"churn", "preemption", "priorities", "unschedulable", "volumes"}, name) {
 			want = results.ClusterPerArm
 		}
 		if got := tiers.Of(results.Cluster).Pairing(w, comparing("NodeNumber", 2)); got != want {

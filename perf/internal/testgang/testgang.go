@@ -5,6 +5,7 @@ package testgang
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -39,6 +40,7 @@ const (
 	IgnoresUpdates
 	IgnoresDeletions
 	CountsNoSiblings
+	CountsGatedSiblings
 	AllowsNobody
 	RejectsNobody
 	ActivatesNobody
@@ -113,7 +115,9 @@ func (p *plugin) size(pod *v1.Pod) int {
 func (p *plugin) members(pod *v1.Pod) []*v1.Pod {
 	lister := p.handle.SharedInformerFactory().Core().V1().Pods().Lister()
 	members, _ := lister.Pods(pod.Namespace).List(labels.SelectorFromSet(labels.Set{Label: pod.Labels[Label]}))
-	return members
+	return slices.DeleteFunc(members, func(member *v1.Pod) bool {
+		return len(member.Spec.SchedulingGates) > 0 && p.fault != CountsGatedSiblings
+	})
 }
 
 func (p *plugin) waitingSiblings(pod *v1.Pod) (siblings []fwk.WaitingPod) {

@@ -272,10 +272,11 @@ func TestAGangSchedulerOnACustomResource(t *testing.T) {
 		"ignores updates":      {testgang.IgnoresUpdates, "disagrees"},
 		"ignores deletions":    {testgang.IgnoresDeletions, "disagrees"},
 		"counts no siblings":   {testgang.CountsNoSiblings, "too few siblings"},
+		"counts gated pods":    {testgang.CountsGatedSiblings, "too few siblings"},
 		"allows nobody":        {testgang.AllowsNobody, "is allowed"},
 		"rejects nobody":       {testgang.RejectsNobody, "a sibling was turned away"},
 		"activates nobody":     {testgang.ActivatesNobody, onActivated},
-		"misses update events": {testgang.MissesUpdateEvents, "QueueingHint for gangs.v1.example.comUpdate"},
+		"misses update events": {testgang.MissesUpdateEvents, "QueueingHint for Update of gangs.v1.example.com"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := plainWorkload(150)

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"fmt"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -71,7 +72,8 @@ func (s *session) compareHints(ctx context.Context, q *question) (*difference, e
 			case missed && ownUpdate(event) && !r.Driver.Listens(fwk.TargetPod):
 				s.tally.gaps.add("%s registers for no update of the waiting pod itself, though %s does; a pod that is edited to fit waits until the queue is next flushed", r.Name, s.arms[0].Name)
 			case missed, got[i].err != nil && want[i].err == nil:
-				on := point.QueueingHint.String() + " for " + event.Kinds[0].Label()
+				kind := event.Kinds[0]
+				on := fmt.Sprintf("%s for %s of %s", point.QueueingHint, kind.ActionType, kind.Resource)
 				return &difference{arm: r.Name, on: on, want: want[i].String(), got: got[i].String(), event: &event}, nil
 			default:
 				s.tally.equal++

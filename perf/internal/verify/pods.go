@@ -30,7 +30,10 @@ func (p pendingPods) sorted() []*v1.Pod {
 type step func(*running) error
 
 // One in so many questions is preceded by each of these.
-const nominateEvery, terminateEvery, withdrawEvery = 3, 8, 16
+const nominateEvery, terminateEvery, withdrawEvery, newestLeavesEvery = 3, 8, 8, 8
+
+// ownGate is the scheduling gate that some pending pods have until they are asked about.
+var ownGate = v1.PodSchedulingGate{Name: "example.com/later"}
 
 // listPending lists a pod as pending, unless it names its node already.
 func (s *session) listPending(pod *v1.Pod) step {
@@ -54,6 +57,10 @@ func (s *session) changePods(coming []*v1.Pod) (steps []step) {
 			r.State.DeletePending(pod)
 			return nil
 		})
+		// A pod gets a gate only as it is created.
+		if len(pod.Spec.SchedulingGates) == 0 && s.oneIn(2) {
+			steps = append(steps, s.listPending(withGates(nominated(pod, ""), ownGate)))
+		}
 	}
 	nodes := s.arms[0].nodes
 	if pod := soon(); pod != nil && len(pod.Spec.SchedulingGates) == 0 && len(nodes) > 0 && s.oneIn(nominateEvery) {
@@ -63,8 +70,14 @@ func (s *session) changePods(coming []*v1.Pod) (steps []step) {
 		}
 		steps = append(steps, s.listPending(nominated(pod, node)))
 	}
-	if s.pending[nameOf(coming[0])] == nil {
+	switch next := s.pending[nameOf(coming[0])]; {
+	case next == nil:
 		steps = append(steps, s.listPending(coming[0]))
+	case slices.Contains(next.Spec.SchedulingGates, ownGate):
+		steps = append(steps, s.listPending(withGates(next)))
+	}
+	if s.oneIn(newestLeavesEvery) {
+		steps = append(steps, (*running).evictNewest)
 	}
 	if s.oneIn(terminateEvery) {
 		choice := s.random.Int()
@@ -85,6 +98,12 @@ func revised(pod *v1.Pod) *v1.Pod {
 func nominated(pod *v1.Pod, node string) *v1.Pod {
 	pod = revised(pod)
 	pod.Status.NominatedNodeName = node
+	return pod
+}
+
+func withGates(pod *v1.Pod, gates ...v1.PodSchedulingGate) *v1.Pod {
+	pod = revised(pod)
+	pod.Spec.SchedulingGates = gates
 	return pod
 }
 
@@ -143,4 +162,15 @@ func (r *running) evict(n int) error {
 	}
 	r.bound = r.bound[n:]
 	return errors.Join(errs...)
+}
+
+// evictNewest removes the pod that was bound last, which is the likeliest to be of one gang with the next.
+func (r *running) evictNewest() error {
+	if len(r.bound) == 0 {
+		return nil
+	}
+	last := len(r.bound) - 1
+	pod := r.bound[last]
+	r.bound = r.bound[:last]
+	return r.State.Evict(pod)
 }

@@ -226,10 +226,10 @@ func TestAWrongPortIsRefusedWithASmallExample(t *testing.T) {
 		"timeout":    {plugin: cordons, reference: port{wait: time.Second}, port: port{wait: time.Minute}, want: []string{"Permit's timeout", "1m0s"}},
 
 		"a hint that never queues": {plugin: cordons, port: port{events: everyHint(fwk.QueueSkip)}, want: []string{"QueueingHint", "after the event:"}},
-		"no event for taints":      {plugin: taints, port: port{events: dropEvents(fwk.Node, fwk.UpdateNodeTaint)}, want: []string{"NodeUpdateNodeTaint"}},
-		"no event for nodes":       {plugin: cordons, port: port{events: dropEvents(fwk.Node, fwk.All)}, want: []string{"QueueingHint for Node"}},
+		"no event for taints":      {plugin: taints, port: port{events: dropEvents(fwk.Node, fwk.UpdateNodeTaint)}, want: []string{"UpdateNodeTaint of Node"}},
+		"no event for nodes":       {plugin: cordons, port: port{events: dropEvents(fwk.Node, fwk.All)}, want: []string{"QueueingHint for", " of Node"}},
 		"no event for deleted pods": {plugin: fit, port: port{events: dropEvents(fwk.AssignedPod, fwk.Delete)},
-			want: []string{"AssignedPodDelete"}},
+			want: []string{"Delete of AssignedPod"}},
 
 		"one signature for all": {plugin: cordons, port: port{overlookInSignature: func(s *v1.PodSpec) { s.Tolerations = nil }},
 			want: []string{"one signature but different answers", "pod of the same signature:"}},

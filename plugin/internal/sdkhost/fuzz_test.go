@@ -72,7 +72,7 @@ func FuzzRequests(f *testing.F) {
 		f.Add(request, []byte{1, 2})
 	}
 	f.Fuzz(func(t *testing.T, request uint8, message []byte) {
-		if abi.Request(request) == abi.Log {
+		if abi.Request(request) == abi.Log || abi.Request(request) == abi.Try {
 			t.Skip("it would write to the log")
 		}
 		node := framework.NewNodeInfo(&v1.Pod{})
@@ -88,5 +88,5 @@ func FuzzRequests(f *testing.F) {
 }
 
 func needsScheduler(request abi.Request) bool {
-	return request >= abi.Event && request != abi.Try && request != abi.ObjectField && request != abi.ObjectJSON
+	return request >= abi.Event && request != abi.ObjectField && request != abi.ObjectJSON
 }

@@ -119,6 +119,12 @@ func TestAGuestsStoreIsAsNewAsTheSchedulers(t *testing.T) {
 			t.Errorf("listing again took %d requests, want 1", calls)
 		}
 
+		check(t, store.Add(newConfigMap("default", "brief", "1")))
+		w.wantAnswer(p, "changes", "brief:>1")
+		check(t, store.Update(newConfigMap("default", "brief", "2")))
+		check(t, store.Delete(newConfigMap("default", "brief", "2")))
+		w.wantAnswer(p, "changes", "brief:1>2 brief:2>")
+
 		w.ask(p, "panic")
 		w.wantAnswer(p, "changes", "a:>2 a:>2")
 
@@ -183,7 +189,7 @@ func TestAGuestWatchesACustomResource(t *testing.T) {
 
 			check(t, store.Put(newWidget("a", "1")))
 			p := must(plugin.New(w.ctx, "Guest", args, handle))
-			defer p.Close()
+			defer func() { check(t, p.Close()) }()
 			w.wantAnswer(p, "get a spec", "{share:0.25,size:3}")
 			check(t, store.Put(newWidget("b", "2")))
 			check(t, store.Remove(newWidget("a", "1")))

@@ -121,8 +121,10 @@ func (p Part) TakesInTreeArgs() bool {
 func (p Part) ArgsUnder(cfg *config.KubeSchedulerConfiguration, cacheDir string) (plugin.Args, error) {
 	args := p.Args(cacheDir)
 	var err error
-	switch _, hasOwn := p.Guest.Given["guestConfig"]; {
-	case hasOwn && !(p.Guest.BuiltIn && p.TakesInTreeArgs()):
+	_, hasOwn := p.Guest.Given["guestConfig"]
+	followsProfile := p.Guest.BuiltIn && p.TakesInTreeArgs()
+	switch {
+	case hasOwn && !followsProfile:
 		// It stays as the user wrote it.
 	case slices.Contains(InTree(), p.Plugin):
 		var changed string

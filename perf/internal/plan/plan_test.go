@@ -135,8 +135,8 @@ func TestPlans(t *testing.T) {
 			},
 		},
 		"a port of an in-tree plugin": {
-			request.Request{Tiers: cluster, Plugins: []string{"NodePorts"}, Guests: wasm},
-			[]string{"cluster NodePorts basic 500: native wasm ±10%"},
+			request.Request{Tiers: cluster, Plugins: []string{"NodeName"}, Guests: wasm},
+			[]string{"cluster NodeName basic 500: native wasm ±10%"},
 		},
 		"a guest beside the built-in one": {
 			request.Request{Tiers: cycle, Plugins: []string{"ImageLocality"}, Guests: []request.Guest{{Arm: "tinygo", File: guest}}},
@@ -182,7 +182,7 @@ func TestBadRequests(t *testing.T) {
 		`unknown plugin "NodeNumbr"; did you mean "NodeNumber"?`:  {Plugins: []string{"NodeNumbr"}},
 		`unknown plugin "nodenumber"; did you mean "NodeNumber"?`: {Plugins: []string{"nodenumber"}, Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`give your own guest as --guest wasm=FILE`:                {Plugins: mine},
-		`NodePorts has no built-in guest`:                         {Plugins: []string{"NodePorts"}},
+		`NodeName has no built-in guest`:                          {Plugins: []string{"NodeName"}},
 		`"a/b" cannot be the name of a plugin`:                    {Plugins: []string{"a/b"}},
 		`--guest needs one --plugin`:                              {Guests: []request.Guest{{Arm: "wasm", File: guest}}},
 		`--guest-config needs one --plugin`:                       {GuestConfig: "{}"},

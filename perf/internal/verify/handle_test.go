@@ -141,6 +141,27 @@ func TestAPortThatIgnoresTheStateOfPodsIsRefused(t *testing.T) {
 	wantFailure(t, err, "port", "kind: Job")
 }
 
+func TestAPortThatMissesTheDeletionOfARecentPodIsRefused(t *testing.T) {
+	// So many warm-up pods are never all gone, so no other pod becomes the oldest.
+	objects := plainWorkload(150)
+	for _, pod := range plainWorkload(300).Pods {
+		pod.Namespace = "old"
+		pod.UID += "-old"
+		objects.WarmupPods = append(objects.WarmupPods, pod)
+	}
+	recent := residents(func(pod *v1.Pod) bool { return pod.Namespace != "old" })
+	neverFewer := func(_ context.Context, _ runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		most := map[string]int{}
+		return scorer{handle, func(handle fwk.Handle, pod *v1.Pod, node fwk.NodeInfo) int {
+			name := node.Node().Name
+			most[name] = max(most[name], recent(handle, pod, node))
+			return most[name]
+		}}, nil
+	}
+	_, err := onWorkload(t, objects, recent.factory, neverFewer)
+	wantFailure(t, err, "port", "depends on earlier pods or changes")
+}
+
 func TestAPortThatKeepsAWatchedObjectIsRefused(t *testing.T) {
 	owner := func(handle fwk.Handle, pod *v1.Pod, _ fwk.NodeInfo) int {
 		namespace, _ := handle.SharedInformerFactory().Core().V1().Namespaces().Lister().Get(pod.Namespace)

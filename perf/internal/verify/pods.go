@@ -30,7 +30,10 @@ func (p pendingPods) sorted() []*v1.Pod {
 type step func(*running) error
 
 // One in so many questions is preceded by each of these.
-const nominateEvery, terminateEvery, withdrawEvery, newestLeavesEvery = 3, 8, 8, 8
+const nominateEvery, terminateEvery, withdrawEvery, newestLeaveEvery = 3, 8, 8, 16
+
+// mostLeaving is how many of the newest pods leave together at most.
+const mostLeaving = 4
 
 // ownGate is the scheduling gate that some pending pods have until they are asked about.
 var ownGate = v1.PodSchedulingGate{Name: "example.com/later"}
@@ -76,8 +79,9 @@ func (s *session) changePods(coming []*v1.Pod) (steps []step) {
 	case slices.Contains(next.Spec.SchedulingGates, ownGate):
 		steps = append(steps, s.listPending(withGates(next)))
 	}
-	if s.oneIn(newestLeavesEvery) {
-		steps = append(steps, (*running).evictNewest)
+	if s.oneIn(newestLeaveEvery) {
+		leaving := 1 + s.random.IntN(mostLeaving)
+		steps = append(steps, func(r *running) error { return r.evictNewest(leaving) })
 	}
 	if s.oneIn(terminateEvery) {
 		choice := s.random.Int()
@@ -164,13 +168,13 @@ func (r *running) evict(n int) error {
 	return errors.Join(errs...)
 }
 
-// evictNewest removes the pod that was bound last, which is the likeliest to be of one gang with the next.
-func (r *running) evictNewest() error {
-	if len(r.bound) == 0 {
-		return nil
+// evictNewest removes the n pods that were bound last, which are the likeliest to be of one gang with the next.
+func (r *running) evictNewest(n int) error {
+	staying := max(len(r.bound)-n, 0)
+	var errs []error
+	for _, pod := range r.bound[staying:] {
+		errs = append(errs, r.State.Evict(pod))
 	}
-	last := len(r.bound) - 1
-	pod := r.bound[last]
-	r.bound = r.bound[:last]
-	return r.State.Evict(pod)
+	r.bound = r.bound[:staying]
+	return errors.Join(errs...)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
@@ -49,13 +50,14 @@ type watches struct {
 // watchedName is an object of the feed with that index.
 type watchedName struct {
 	feed int
-	name cache.ObjectName
+	cache.ObjectName
 }
 
 // watchedChange is a change that the guest is yet to get.
 type watchedChange struct {
-	feed int
-	watch.Change
+	watchedName
+	// object is nil if it is gone.
+	object runtime.Object
 }
 
 // Watched returns the names of the resources that the guest watches.
@@ -160,15 +162,28 @@ func (in *instance) takeChanges() (changes []watchedChange) {
 	g := in.guest
 	for i, feed := range g.watches.feeds {
 		for _, change := range feed.Take() {
-			if pod, ok := change.Object.(*v1.Pod); ok && g.wishes.watches[i].pendingOnly && pod.Spec.NodeName != "" {
-				change.Object = nil
+			name := watchedName{i, change.Name}
+			held := in.objects.held[in.watched[name]].object
+			now := g.wishes.watches[i].filter(change.Object)
+			last := g.wishes.watches[i].filter(change.Last)
+			// An event handler sees what an object was when it went, such as a pod's node, and so does the guest.
+			if change.Object == nil && held != nil && last != nil && last != held {
+				changes = append(changes, watchedChange{name, last})
 			}
-			if held := in.objects.held[in.watched[watchedName{i, change.Name}]]; held.object != change.Object {
-				changes = append(changes, watchedChange{i, change})
+			if now != held {
+				changes = append(changes, watchedChange{name, now})
 			}
 		}
 	}
 	return changes
+}
+
+// filter returns the object, or nil if the watch leaves it out.
+func (w watchRequest) filter(object runtime.Object) runtime.Object {
+	if pod, isPod := object.(*v1.Pod); isPod && w.pendingOnly && pod.Spec.NodeName != "" {
+		return nil
+	}
+	return object
 }
 
 func (in *instance) callChanged(changes []watchedChange) error {
@@ -176,17 +191,17 @@ func (in *instance) callChanged(changes []watchedChange) error {
 		in.SetGrace(min(time.Duration(len(changes))*sandbox.ItemGrace, sandbox.MaxGrace))
 		e.Len(len(changes))
 		for _, change := range changes {
-			name := watchedName{change.feed, change.Name}
+			name := change.watchedName
 			if before, ok := in.watched[name]; ok {
 				in.running().lent = append(in.running().lent, before)
 				delete(in.watched, name)
 			}
-			if change.Object != nil {
-				in.watched[name] = in.objects.hold(change.Object)
+			if change.object != nil {
+				in.watched[name] = in.objects.hold(change.object)
 			}
-			e.Len(change.feed)
-			e.Text(change.Name.Namespace, change.Name.Name)
-			e.Uint(uint64(kindOf(change.Object)))
+			e.Len(name.feed)
+			e.Text(name.Namespace, name.Name)
+			e.Uint(uint64(kindOf(change.object)))
 			e.Uint(uint64(in.watched[name]))
 		}
 	}, nil)

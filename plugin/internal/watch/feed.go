@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -15,54 +14,72 @@ import (
 // It learns of them through an index function, which the store calls as part of each write. An event
 // handler would learn later, perhaps after the scheduler's own. A gang's last pod could then be tried
 // before the guest had heard of it, and be rejected with no event left to bring it back.
+//
+// An informer that has lost its watch lists all objects again, and calls no index
+// function for those that are gone by then. Of these the feed learns through a handler.
 type Feed struct {
-	store cache.Store
+	informer cache.SharedIndexInformer
+	handler  cache.ResourceEventHandlerRegistration
 
 	mu sync.Mutex
-	// changed are the names in order of their first change, and isChanged the same as a set.
-	changed   []cache.ObjectName
-	isChanged sets.Set[cache.ObjectName]
+	// changed are the names in order of their first change, and latest has the last version seen of each.
+	changed []cache.ObjectName
+	latest  map[cache.ObjectName]runtime.Object
 	// notify is nil once the feed is closed. An index cannot be removed.
 	notify func()
 }
 
-// Change is the present state of an object that has changed. Object is nil if it is gone.
+// Change is the present state of an object that has changed.
 type Change struct {
-	Name   cache.ObjectName
-	Object runtime.Object
+	Name cache.ObjectName
+	// Object is nil if it is gone. Last is then the version that it had until that moment.
+	Object, Last runtime.Object
 }
 
 // NewFeed returns a feed in which all objects so far count as changed.
 // notify is called for each change, under the store's lock.
 func NewFeed(informer cache.SharedIndexInformer, notify func()) (*Feed, error) {
-	f := &Feed{store: informer.GetStore(), isChanged: sets.New[cache.ObjectName](), notify: notify}
-	return f, informer.AddIndexers(cache.Indexers{fmt.Sprintf("wasm-feed-%p", f): f.index})
+	f := &Feed{informer: informer, latest: map[cache.ObjectName]runtime.Object{}, notify: notify}
+	err := informer.AddIndexers(cache.Indexers{fmt.Sprintf("wasm-feed-%p", f): f.index})
+	if err == nil {
+		f.handler, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: f.deleted})
+	}
+	return f, err
 }
 
 // index puts the object in no index.
 func (f *Feed) index(object any) ([]string, error) {
-	if name, err := cache.ObjectToName(object); err == nil {
-		f.mark(name)
-	}
+	f.mark(object)
 	return nil, nil
 }
 
-func (f *Feed) mark(name cache.ObjectName) {
+func (f *Feed) deleted(object any) {
+	if tombstone, missed := object.(cache.DeletedFinalStateUnknown); missed {
+		f.mark(tombstone.Obj)
+	}
+}
+
+func (f *Feed) mark(stored any) {
+	object, _ := stored.(runtime.Object)
+	name, err := cache.ObjectToName(object)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.notify == nil || f.isChanged.Has(name) {
+	if err != nil || f.notify == nil {
 		return
 	}
-	f.isChanged.Insert(name)
-	f.changed = append(f.changed, name)
-	f.notify()
+	if f.latest[name] == nil {
+		f.changed = append(f.changed, name)
+		f.notify()
+	}
+	f.latest[name] = object
 }
 
 // Rewind has all objects count as changed, for a reader that has lost them.
 func (f *Feed) Rewind() {
-	for _, key := range slices.Sorted(slices.Values(f.store.ListKeys())) {
-		if name, err := cache.ParseObjectName(key); err == nil {
-			f.mark(name)
+	store := f.informer.GetStore()
+	for _, key := range slices.Sorted(slices.Values(store.ListKeys())) {
+		if stored, exists, _ := store.GetByKey(key); exists {
+			f.mark(stored)
 		}
 	}
 }
@@ -70,18 +87,17 @@ func (f *Feed) Rewind() {
 // Take returns the changes since it was last called.
 func (f *Feed) Take() []Change {
 	f.mu.Lock()
-	names := f.changed
-	f.changed = nil
-	for _, name := range names {
-		f.isChanged.Delete(name)
+	changes := make([]Change, len(f.changed))
+	for i, name := range f.changed {
+		changes[i] = Change{Name: name, Last: f.latest[name]}
+		delete(f.latest, name)
 	}
+	f.changed = nil
 	f.mu.Unlock()
 
-	changes := make([]Change, len(names))
-	for i, name := range names {
+	for i := range changes {
 		// A write that is still under way holds the store's lock, so this waits for it.
-		stored, _, _ := f.store.GetByKey(name.String())
-		changes[i].Name = name
+		stored, _, _ := f.informer.GetStore().GetByKey(changes[i].Name.String())
 		changes[i].Object, _ = stored.(runtime.Object)
 	}
 	return changes
@@ -89,9 +105,10 @@ func (f *Feed) Take() []Change {
 
 // Close ends the feed.
 func (f *Feed) Close() {
+	_ = f.informer.RemoveEventHandler(f.handler) // It fails only for a handler of another informer.
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.notify = nil
 	f.changed = nil
-	clear(f.isChanged)
+	clear(f.latest)
 }

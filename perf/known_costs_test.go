@@ -170,6 +170,19 @@ func TestANativePluginsTimeAmongTheNodesIsNotSerial(t *testing.T) {
 	}
 }
 
+func TestAQueueSortsTimeIsSerial(t *testing.T) {
+	t.Parallel()
+	o := onOneCore(t, "Ponder")
+	o.Pods = 64
+	sample := sampleOf(t, mustRun(t, o), results.ArmNative)
+	serial := valueOf(t, sample, results.UnitSerialPerPod)
+	whole := valueOf(t, sample, results.UnitTime)
+	// Taking a pod off a queue of three or more takes at least one comparison.
+	if serial < float64(ponderTime) || serial > whole {
+		t.Errorf("%g of %g ns a pod are serial, and a comparison takes %s", serial, whole, ponderTime)
+	}
+}
+
 func TestATurnThatWasStoppedIsTakenAgain(t *testing.T) {
 	t.Parallel()
 	o := onOneCore(t, "Stop")

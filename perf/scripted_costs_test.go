@@ -24,6 +24,17 @@ func doze() *fwk.Status {
 	return nil
 }
 
+// ponder is a queue sort that spins for ponderTime in each comparison.
+type ponder struct{ script }
+
+const ponderTime = 500 * time.Microsecond
+
+func (*ponder) Less(a, b fwk.QueuedEntityInfo) bool {
+	for start := time.Now(); time.Since(start) < ponderTime; {
+	}
+	return a.GetTimestamp().Before(b.GetTimestamp())
+}
+
 // mappedBytes is what mapMemory takes from the kernel, outside the Go heap.
 const mappedBytes = 128 << 20
 

@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 		scriptedNative("Idle", func(s script) fwk.Plugin { return &idle{s} }),
 		scriptedNative("Unburdened", func(s script) fwk.Plugin { return &burden{script: s} }),
 		scriptedNative("Doze", func(s script) fwk.Plugin { return &filter{s, doze} }),
+		scriptedNative("Ponder", func(s script) fwk.Plugin { return &ponder{s} }),
 		scriptedNative("Map", func(s script) fwk.Plugin { return &filter{s, mapMemory} }),
 		scriptedNative("Stop", func(s script) fwk.Plugin { return &permit{script: s, act: stopOnce} }),
 		scriptedNative("Cores", func(s script) fwk.Plugin { return &permit{script: s, act: s.noteCores} }),

@@ -26,11 +26,22 @@ func privateField[Field, Object any](object Object, name string) (value Field, e
 }
 
 // privateFieldAddress is [privateField] for a field that is to be set.
-func privateFieldAddress[Field, Object any](object Object, name string) (*Field, error) {
-	owner := reflect.ValueOf(object).Elem()
-	field := owner.FieldByName(name)
+// Each further name is a field of the struct that the one before points to.
+func privateFieldAddress[Field, Object any](object Object, names ...string) (*Field, error) {
+	field := reflect.ValueOf(object)
+	var where string
+	for _, name := range names {
+		for field.Kind() == reflect.Interface || field.Kind() == reflect.Pointer {
+			field = field.Elem()
+		}
+		if field.Kind() != reflect.Struct {
+			return nil, changed(where)
+		}
+		where = field.Type().Name() + "." + name
+		field = field.FieldByName(name)
+	}
 	if !field.IsValid() || field.Type() != reflect.TypeFor[Field]() {
-		return nil, changed(owner.Type().Name() + "." + name)
+		return nil, changed(where)
 	}
 	return (*Field)(field.Addr().UnsafePointer()), nil
 }

@@ -8,7 +8,9 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/backend/heap"
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
 // QueueCalls are told when a call that the scheduling queue made has ended, and when it began.
@@ -56,6 +58,21 @@ func (c QueueCalls) wrapHints(profile string, byEvent queue.QueueingHintMap) {
 			}
 		}
 	}
+}
+
+// OnCompared has compared called when the active queue has compared two pods, with the time at which
+// it began. The queue must be idle. It must come before [OnConfirmed].
+func OnCompared(sched *scheduler.Scheduler, compared func(start time.Time)) error {
+	address, err := privateFieldAddress[heap.LessFunc[framework.QueuedEntityInfo]](sched.SchedulingQueue, "activeQ", "queue", "data", "lessFunc")
+	if err != nil {
+		return err
+	}
+	less := *address
+	*address = func(a, b framework.QueuedEntityInfo) bool {
+		defer compared(time.Now())
+		return less(a, b)
+	}
+	return nil
 }
 
 // OnConfirmed has confirmed called when the scheduler has done all that it does on seeing a pod as bound,

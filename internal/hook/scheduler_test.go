@@ -290,3 +290,12 @@ func TestAMissingFieldIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestTheQueuesComparisonsAreSeen(t *testing.T) {
+	s := newTestScheduler(t)
+	check(t, OnCompared(s.Scheduler, func(time.Time) { s.fired.note("compared") }))
+	for _, name := range []string{"first", "second"} {
+		s.SchedulingQueue.Add(t.Context(), s.addPod(name, nil))
+	}
+	s.fired.await(t, "compared")
+}

@@ -16,6 +16,7 @@ import (
 // The loop alternates between work of its own and parallel stretches, in which it
 // waits for the parallelizer's workers. Its own work is serial. Of a stretch,
 // only the time for which a guest's lock is held is, since that admits one worker.
+// So is a queue sort's time while the loop waits for its next pod.
 type SerialClock struct {
 	// lockHeld returns the total time for which the guests' locks have been held.
 	lockHeld func() time.Duration
@@ -27,6 +28,8 @@ type SerialClock struct {
 	// loop identifies the scheduling loop's goroutine; see [goroutineRoot].
 	loop  uintptr
 	total time.Duration
+	// waiting is set while the loop has no pod.
+	waiting bool
 	// depth counts the stretches under way. A worker may start one inside another.
 	depth int
 	// began and heldBefore were read when the outermost one began.
@@ -42,6 +45,16 @@ func NewSerialClock(sched *scheduler.Scheduler, lockHeld func() time.Duration) *
 	return c
 }
 
+// Compared notes that the queue sort has ended a comparison, which it began at start.
+func (c *SerialClock) Compared(start time.Time) {
+	took := time.Since(start)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waiting {
+		c.total += took
+	}
+}
+
 // Take returns the serial time since it was last called. The loop must be waiting for a pod.
 func (c *SerialClock) Take() time.Duration {
 	c.mu.Lock()
@@ -51,12 +64,18 @@ func (c *SerialClock) Take() time.Duration {
 	return total
 }
 
-func (c *SerialClock) loopTook(*v1.Pod) { c.taken = time.Now() }
+func (c *SerialClock) loopTook(*v1.Pod) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waiting = false
+	c.taken = time.Now()
+}
 
 // loopWaits adds all the time since the loop took its pod.
 func (c *SerialClock) loopWaits() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.waiting = true
 	if c.taken.IsZero() {
 		c.loop = goroutineRoot()
 	} else {

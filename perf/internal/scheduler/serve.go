@@ -168,6 +168,9 @@ func (s *server) start(ctx context.Context, c command) (time.Duration, error) {
 	if err == nil {
 		err = errors.Join(s.arm.Journal.TimeQueue(sched), observe.ConnectExtenders(ctx, sched, s.task.Workload.Extenders().Called, s.fail))
 	}
+	if err == nil && measuresQueueSort(s.task.Arms[0]) {
+		err = hook.OnCompared(sched, func(start time.Time) { s.serial.Compared(start) })
+	}
 	if err != nil {
 		return 0, err
 	}

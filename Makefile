@@ -29,6 +29,14 @@ GUEST_PACKAGES := ./guests/abi ./guests/sdk/... $(addprefix ./,$(dir $(wildcard 
 # make test-quick leaves out the commands, and the packages that run workers, an API server or a tier.
 # Each links much of Kubernetes into its tests, which takes longer than most other packages' tests run.
 SLOW_PACKAGES := /(cmd/.*|perf|perf/internal/(cluster|cycle|observe|pacing|placement|runner|scheduler|supervise|tier|workload/conformance))$$
+# The race detector leaves out the packages that turn a guest into machine code. They
+# do that on one goroutine, and would take most of its time.
+WAZERO := github.com/tetratelabs/wazero/internal
+COMPILERS := $(addprefix $(WAZERO)/,engine/wazevo/backend/... engine/wazevo/frontend engine/wazevo/ssa engine/wazevo/wazevoapi leb128 wasm/binary) \
+	./plugin/internal/rewrite ./plugin/internal/wasmbin
+# Without intrinsics it still sees their atomics. It must, since the linker may use their copy of generic code everywhere.
+RACE_FLAGS := -race $(foreach package,$(COMPILERS),'-gcflags=$(package)=-race=false -d=ssa/intrinsics/off')
+RACE_PACKAGES := ./plugin $(addprefix ./plugin/internal/,callstats sandbox sdkhost upstream watch)
 CARGO := cd guests/rust && cargo
 # Prints why the Rust guests cannot be built, or nothing if they can.
 WITHOUT_RUST := $(GO) run ./guests/internal/norust
@@ -44,7 +52,7 @@ bench: bin/schedbench ## measure the default suite, or what ARGS='--suite quick'
 
 test: ## run all tests, and the plugin's again under the race detector
 	$(GO) test -vet=off -timeout 30m ./...
-	CGO_ENABLED=1 $(GO) test -vet=off -timeout 30m -race ./plugin ./plugin/internal/callstats ./plugin/internal/sandbox ./plugin/internal/sdkhost ./plugin/internal/upstream
+	CGO_ENABLED=1 $(GO) test -vet=off -timeout 30m $(RACE_FLAGS) $(RACE_PACKAGES)
 	@for name in chromium chromium-browser google-chrome; do command -v $$name >/dev/null && exit; done; \
 		echo "no Chromium on PATH, so the report's browser test was skipped"
 	@why=$$($(WITHOUT_RUST)) && { test -z "$$why" || echo "the tests of the Rust SDK were skipped: $$why"; }

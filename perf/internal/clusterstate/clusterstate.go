@@ -15,15 +15,15 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
-	"k8s.io/apimachinery/pkg/types"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
-	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	schedulercache "k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/queuesort"
@@ -41,8 +41,8 @@ type State struct {
 
 	ctx      context.Context
 	logger   klog.Logger
-	cache    cache.Cache
-	snapshot *cache.Snapshot
+	cache    schedulercache.Cache
+	snapshot *schedulercache.Snapshot
 	// queue holds the pending pods and their nominations. Nothing is ever popped from it.
 	queue     *queue.PriorityQueue
 	store     *apistore.Store
@@ -62,7 +62,7 @@ type State struct {
 	mu    sync.Mutex
 	nodes map[string]*v1.Node
 	// pods are the pending and bound ones, as the API server has them.
-	pods map[types.NamespacedName]*v1.Pod
+	pods map[cache.ObjectName]*v1.Pod
 	// served is set once the store has the nodes and pods too. See [State.serve].
 	served bool
 	// failure is the first error that had no caller to go to. [State.Update] returns it.
@@ -80,11 +80,11 @@ func New(ctx context.Context, namespaces []*v1.Namespace, others ...apiobjects.O
 	w := &State{
 		ctx:      ctx,
 		logger:   klog.FromContext(ctx),
-		cache:    cache.New(ctx, nil, gates.Enabled(features.GenericWorkload), gates.Enabled(features.CompositePodGroup)),
-		snapshot: cache.NewEmptySnapshot(),
+		cache:    schedulercache.New(ctx, nil, gates.Enabled(features.GenericWorkload), gates.Enabled(features.CompositePodGroup)),
+		snapshot: schedulercache.NewEmptySnapshot(),
 		store:    store,
 		nodes:    map[string]*v1.Node{},
-		pods:     map[types.NamespacedName]*v1.Pod{},
+		pods:     map[cache.ObjectName]*v1.Pod{},
 	}
 	w.patience.Store(int64(mostPatience))
 	w.informers = &informerFactory{SharedInformerFactory: informers.NewSharedInformerFactory(store.Client(), 0), state: w}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/schedbench/schedbench/internal/apistore"
 )
@@ -24,7 +25,7 @@ type effects struct {
 	recordsActivations bool
 	activated          []activation
 	// written has the pods that plugins have changed through a client, and for each whether they deleted it.
-	written map[types.NamespacedName]bool
+	written map[cache.ObjectName]bool
 	// decided are the waiting pods that have been allowed or rejected.
 	decided sets.Set[types.UID]
 }
@@ -117,10 +118,10 @@ func (w *State) noteWrite(write apistore.Write) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.written == nil {
-		e.written = map[types.NamespacedName]bool{}
+		e.written = map[cache.ObjectName]bool{}
 	}
 	deleted := changed == nil || changed.DeletionTimestamp != nil && pod.DeletionTimestamp == nil
-	e.written[nameOf(pod)] = e.written[nameOf(pod)] || deleted
+	e.written[cache.MetaObjectToName(pod)] = e.written[cache.MetaObjectToName(pod)] || deleted
 }
 
 // UndoEvictions returns the pods that plugins have deleted since it was last called, in no order. It lists them

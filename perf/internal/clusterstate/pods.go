@@ -2,12 +2,8 @@ package clusterstate
 
 import (
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 )
-
-func nameOf(pod *v1.Pod) types.NamespacedName {
-	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
-}
 
 // SetPending adds a pod that has no node yet, or replaces the pending one of the same name.
 // It is nominated to the node that its status names.
@@ -31,7 +27,7 @@ func (w *State) DeletePending(pod *v1.Pod) {
 // ListPending makes sure that the plugins' listers have a pod until unlist is called.
 func (w *State) ListPending(pod *v1.Pod) (unlist func() error, err error) {
 	w.mu.Lock()
-	_, listed := w.pods[nameOf(pod)]
+	_, listed := w.pods[cache.MetaObjectToName(pod)]
 	if !listed {
 		w.setPod(pod)
 	}
@@ -91,7 +87,7 @@ func (w *State) Evict(pod *v1.Pod) error {
 
 // dequeue takes the pending pod of that name out of the queue, which ends its nomination.
 func (w *State) dequeue(pod *v1.Pod) {
-	listed := w.pods[nameOf(pod)]
+	listed := w.pods[cache.MetaObjectToName(pod)]
 	if listed != nil && listed.Spec.NodeName == "" {
 		w.queue.Delete(w.logger, listed)
 		w.cache.RemovePodGroupMember(listed)
@@ -99,11 +95,11 @@ func (w *State) dequeue(pod *v1.Pod) {
 }
 
 func (w *State) setPod(pod *v1.Pod) {
-	w.pods[nameOf(pod)] = pod
+	w.pods[cache.MetaObjectToName(pod)] = pod
 	publish(w, pod)
 }
 
 func (w *State) deletePod(pod *v1.Pod) {
-	delete(w.pods, nameOf(pod))
+	delete(w.pods, cache.MetaObjectToName(pod))
 	w.withdraw(pod)
 }

@@ -34,8 +34,8 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 	for i, other := range r.Plan.OtherGuests {
 		guest := &arm.Guest{File: other.Args.GuestURL, Args: other.Args}
 		infos, err := r.Inspect(ctx, []arm.Spec{{Parts: []arm.Part{{Plugin: other.Name, Kind: arm.Wasm, Guest: guest}}}})
-		if err == nil && len(problems(infos[0])) > 0 {
-			err = errors.New(strings.Join(problems(infos[0]), "; "))
+		if err == nil {
+			err = refusal(infos[0])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: the guest %s, at %s, cannot be loaded: %w", other.ConfigFile, other.Name, redact.URL(other.Args.GuestURL), err)
@@ -96,12 +96,15 @@ func (r *Runner) LoadGuests(ctx context.Context) ([]results.Guest, error) {
 	return described, r.checkCovered(ctx, specs, unchecked)
 }
 
-// problems returns why a scheduler would refuse a guest with the arguments that it was inspected with.
-func problems(info *plugin.Info) []string {
-	if len(info.UnlistedWatches) > 0 {
-		return []string{"its argument watch lacks " + strings.Join(info.UnlistedWatches, ",")}
+// refusal returns why a scheduler would refuse a guest with the arguments that it was inspected with, or nil.
+func refusal(info *plugin.Info) error {
+	switch {
+	case len(info.UnlistedWatches) > 0:
+		return errors.New("its argument watch lacks " + strings.Join(info.UnlistedWatches, ","))
+	case len(info.Problems) > 0:
+		return errors.New(strings.Join(info.Problems, "; "))
 	}
-	return info.Problems
+	return nil
 }
 
 // withFirstConfigs gives each of the user's guests the first of its configurations, since it
@@ -127,16 +130,17 @@ func (r *Runner) checkCovered(ctx context.Context, specs []arm.Spec, configs []p
 		if err != nil {
 			return err
 		}
-		if len(problems(infos[0])) == 0 {
+		why := refusal(infos[0])
+		if why == nil {
 			continue
 		}
 		guest := "guest"
 		if specs[i].Parts[0].Guest.BuiltIn {
 			guest = "built-in guest"
 		}
-		return fmt.Errorf("%s: the %s %s of %s does not cover the profile's arguments: %s\n"+
+		return fmt.Errorf("%s: the %s %s of %s does not cover the profile's arguments: %w\n"+
 			"Name the other arms with --arm, give a guest that covers them as --guest %[3]s=FILE, or take them out of a copy of the file",
-			cmp.Or(given.ConfigFile, "the scheduler configuration"), guest, given.Arm, given.Plugin, strings.Join(problems(infos[0]), "; "))
+			cmp.Or(given.ConfigFile, "the scheduler configuration"), guest, given.Arm, given.Plugin, why)
 	}
 	return nil
 }

@@ -10,20 +10,18 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 )
 
 // This file has what happens to pods between two questions, besides their being bound and evicted.
 
 // pendingPods are the listed pods that have no node and do not wait at Permit, each in its latest version.
-type pendingPods map[types.NamespacedName]*v1.Pod
-
-func nameOf(pod *v1.Pod) types.NamespacedName {
-	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
-}
+type pendingPods map[cache.ObjectName]*v1.Pod
 
 func (p pendingPods) sorted() []*v1.Pod {
-	return slices.SortedFunc(maps.Values(p), func(a, b *v1.Pod) int { return strings.Compare(nameOf(a).String(), nameOf(b).String()) })
+	return slices.SortedFunc(maps.Values(p), func(a, b *v1.Pod) int {
+		return strings.Compare(cache.MetaObjectToName(a).String(), cache.MetaObjectToName(b).String())
+	})
 }
 
 // step is something to do to every arm's cluster state.
@@ -43,7 +41,7 @@ func (s *session) listPending(pod *v1.Pod) step {
 	if pod.Spec.NodeName != "" {
 		return func(*running) error { return nil }
 	}
-	s.pending[nameOf(pod)] = pod
+	s.pending[cache.MetaObjectToName(pod)] = pod
 	return func(r *running) error {
 		r.State.SetPending(pod)
 		return nil
@@ -53,9 +51,11 @@ func (s *session) listPending(pod *v1.Pod) step {
 // changePods returns what happens to pods before the first of those that are coming is asked about.
 func (s *session) changePods(coming []*v1.Pod) (steps []step) {
 	// The next few are the likeliest to be of one gang with the first.
-	soon := func() *v1.Pod { return s.pending[nameOf(coming[s.random.IntN(min(len(coming), neighbours))])] }
-	if pod := soon(); pod != nil && nameOf(pod) != nameOf(coming[0]) && s.oneIn(withdrawEvery) {
-		delete(s.pending, nameOf(pod))
+	soon := func() *v1.Pod {
+		return s.pending[cache.MetaObjectToName(coming[s.random.IntN(min(len(coming), neighbours))])]
+	}
+	if pod := soon(); pod != nil && cache.MetaObjectToName(pod) != cache.MetaObjectToName(coming[0]) && s.oneIn(withdrawEvery) {
+		delete(s.pending, cache.MetaObjectToName(pod))
 		steps = append(steps, func(r *running) error {
 			r.State.DeletePending(pod)
 			return nil
@@ -73,7 +73,7 @@ func (s *session) changePods(coming []*v1.Pod) (steps []step) {
 		}
 		steps = append(steps, s.listPending(nominated(pod, node)))
 	}
-	switch next := s.pending[nameOf(coming[0])]; {
+	switch next := s.pending[cache.MetaObjectToName(coming[0])]; {
 	case next == nil:
 		steps = append(steps, s.listPending(coming[0]))
 	case slices.Contains(next.Spec.SchedulingGates, ownGate):

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/schedbench/schedbench/internal/point"
@@ -240,7 +241,7 @@ func (s *session) follow(ctx context.Context, where string, objects *apiobjects.
 		if len(s.arms[0].nodes) == 0 {
 			continue
 		}
-		pod := cmp.Or(s.pending[nameOf(pods[i])], pods[i])
+		pod := cmp.Or(s.pending[cache.MetaObjectToName(pods[i])], pods[i])
 		q, err := s.question(ctx, pod, pods[(i+1)%len(pods)], pods[s.random.IntN(len(pods))])
 		if err != nil {
 			return err
@@ -263,7 +264,7 @@ func (s *session) outcome(pod *v1.Pod, want *answers) []step {
 	if want.placed == "" {
 		return steps
 	}
-	delete(s.pending, nameOf(pod))
+	delete(s.pending, cache.MetaObjectToName(pod))
 	return append(steps, func(r *running) error { return r.bind(pod, want.placed) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/tools/cache"
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/pod"
 	"k8s.io/kubernetes/pkg/apis/core"
@@ -49,7 +50,7 @@ func (s *session) example(q *question, d *difference) *example {
 	e.twin = nil
 	e.variations = s.objects.InForce()
 	for _, pod := range s.pending.sorted() {
-		if nameOf(pod) != nameOf(q.pod) {
+		if cache.MetaObjectToName(pod) != cache.MetaObjectToName(q.pod) {
 			e.pending = append(e.pending, pod.DeepCopy())
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/schedbench/schedbench/perf/internal/arm"
 	"github.com/schedbench/schedbench/perf/internal/job"
@@ -48,7 +48,9 @@ func (s *session) askEffects(r *running, q *question, a *answers) error {
 		}
 	}
 	// To activate a pod that is not in the queue does nothing.
-	inVain := func(pod *v1.Pod) bool { return s.pending[nameOf(pod)] == nil || nameOf(pod) == nameOf(q.pod) }
+	inVain := func(pod *v1.Pod) bool {
+		return s.pending[cache.MetaObjectToName(pod)] == nil || cache.MetaObjectToName(pod) == cache.MetaObjectToName(q.pod)
+	}
 	a.activated = slices.DeleteFunc(inCalls, inVain)
 	aside = slices.DeleteFunc(aside, inVain)
 	// When an event handler or a timer runs is left to chance, so no arm is held to what the reference does there.
@@ -62,11 +64,11 @@ func (s *session) askEffects(r *running, q *question, a *answers) error {
 
 // includes reports whether all has each of some.
 func includes(all, some []*v1.Pod) bool {
-	names := sets.New[types.NamespacedName]()
+	names := sets.New[cache.ObjectName]()
 	for _, pod := range all {
-		names.Insert(nameOf(pod))
+		names.Insert(cache.MetaObjectToName(pod))
 	}
-	return !slices.ContainsFunc(some, func(pod *v1.Pod) bool { return !names.Has(nameOf(pod)) })
+	return !slices.ContainsFunc(some, func(pod *v1.Pod) bool { return !names.Has(cache.MetaObjectToName(pod)) })
 }
 
 func activated(a *answers) string {
@@ -95,7 +97,7 @@ func released(a *answers) string {
 // afterWaiting returns what follows, in every arm, from the reference's having pods wait and go on.
 func (s *session) afterWaiting(pod *v1.Pod, want *answers) (steps []step) {
 	if want.held {
-		delete(s.pending, nameOf(pod))
+		delete(s.pending, cache.MetaObjectToName(pod))
 		steps = append(steps, func(r *running) (err error) {
 			if r.extender {
 				_, err = r.State.Assume(pod, want.chosen)

@@ -220,7 +220,8 @@ func (w *watcher) PostFilter(_ *sdk.CycleState, pod *sdk.Pod, nodes []sdk.NodeSt
 	}
 	if pod.Annotations()["force"] == "" {
 		var status *sdk.Status
-		if choices, status = w.preemptor.FindVictims(evictable, 0); !status.IsSuccess() {
+		choices, status = w.preemptor.FindVictims(evictable, 0)
+		if !status.IsSuccess() {
 			return nil, status
 		}
 	}

@@ -9,8 +9,9 @@ import (
 
 // This file turns the jumps of a Go function (see dispatch.go) into direct branches
 // and real loops. That saves an indirect jump for each, and leaves the forward
-// ones out of the count of fuel. The table stays for entering the function at
-// any program counter, so the result is the same whatever wrote the function.
+// ones out of the count of fuel. The table stays for entering the function. If that follows
+// Go's rules (calls.go), the table keeps only the segments at which a goroutine can resume,
+// since wazero forgets what it has loaded and checked wherever two ways meet.
 //
 // WebAssembly enters a loop only at its head. To get to a segment further in,
 // code sets a new local, resume, and a small table at the head sends it on.
@@ -18,17 +19,20 @@ import (
 // maxSegments bounds the work for one function. Larger ones are mostly initialisers, which run once.
 const maxSegments = 2000
 
-func makeJumpsDirect(m *wasmbin.Module) error {
+// makeJumpsDirect also returns, for each function, whether it follows Go's rules.
+func makeJumpsDirect(m *wasmbin.Module) (isGo []bool, err error) {
 	var w jumpWriter
-	return eachFunction(m, func(i int, code []wasmbin.Instruction) {
+	isGo = make([]bool, len(m.Functions))
+	return isGo, eachFunction(m, func(i int, code []wasmbin.Instruction) {
 		f := &m.Functions[i]
 		tableAt, blocks, ok := findTable(code)
+		isGo[i] = ok && followsGoRules(m, code)
 		if !ok || blocks > maxSegments {
 			return
 		}
 		w = jumpWriter{Writer: wasmbin.Writer{Bytes: w.Bytes[:0]}, dispatch: parseDispatch(code, tableAt, blocks), resume: m.NumLocals(f)}
 		if w.dispatch != nil {
-			w.function()
+			w.function(isGo[i])
 			f.Locals = append(f.Locals, wasmbin.Locals{Count: 1, Type: wasmbin.I32})
 		} else {
 			w.Copy(code[:tableAt-1]...)
@@ -48,6 +52,8 @@ type jumpWriter struct {
 	// resume is the new local. At a loop's head it is 0 to go on there, or else
 	// 1 more than the program counter of the segment to go on with.
 	resume uint32
+	// resumed is set for each segment that resume can name.
+	resumed []bool
 	// open are the labels around the code being written, outermost first.
 	open []label
 }
@@ -79,7 +85,10 @@ func (w *jumpWriter) skipTable(depth uint32) {
 	w.Op(wasmbin.BrIf, depth)
 }
 
-func (w *jumpWriter) function() {
+func (w *jumpWriter) function(isGo bool) {
+	for i := range w.segments {
+		w.resumed = append(w.resumed, !isGo || w.canResumeAt(i))
+	}
 	var whole *region
 	whole, w.singles = findLoops(w.segments)
 	w.Copy(w.prologue...)
@@ -125,29 +134,49 @@ func (w *jumpWriter) functionEntry(whole *region) {
 }
 
 func (w *jumpWriter) loopEntry(loop *region) {
+	if w.firstResumed(loop) < 0 {
+		return
+	}
 	w.Op(wasmbin.LocalGet, w.resume)
 	w.Op(wasmbin.I32Eqz)
 	w.Op(wasmbin.BrIf, 0)
 	w.resumeTable(loop)
 }
 
-// resumeTable branches to the part of r that has the segment that resume names.
+// resumedPart returns the part of r that has the segment, if resume can name that.
+func (w *jumpWriter) resumedPart(r *region, segment uint32) *region {
+	if !w.resumed[segment] {
+		return nil
+	}
+	return r.partWith(w.singles[segment])
+}
+
+// firstResumed returns the lowest program counter in r that resume can name, or -1.
+func (w *jumpWriter) firstResumed(r *region) int {
+	return slices.IndexFunc(w.table, func(segment uint32) bool { return w.resumedPart(r, segment) != nil })
+}
+
+// resumeTable branches to the part of r that has the segment that resume names, and traps if there is none.
 func (w *jumpWriter) resumeTable(r *region) {
-	first := slices.IndexFunc(w.table, func(segment uint32) bool { return r.partWith(w.singles[segment]) != nil })
+	const toTrap = 0
+	w.begin(wasmbin.Block, label{})
+	first := w.firstResumed(r)
 	var depths []uint32
 	used := 0
 	for _, segment := range w.table[first:] {
-		if part := r.partWith(w.singles[segment]); part != nil {
+		if part := w.resumedPart(r, segment); part != nil {
 			depths = append(depths, w.depthOf(label{region: part}))
 			used = len(depths)
 		} else {
-			depths = append(depths, 0) // It is never taken.
+			depths = append(depths, toTrap)
 		}
 	}
 	w.Op(wasmbin.LocalGet, w.resume)
 	w.I32Const(int32(first + 1))
 	w.Op(wasmbin.I32Sub)
-	w.BrTable(depths[:used])
+	w.BrTable(append(depths[:used], toTrap))
+	w.end()
+	w.Op(wasmbin.Unreachable)
 }
 
 func (w *jumpWriter) segment(i int) {
@@ -187,6 +216,7 @@ func (w *jumpWriter) jump(from, to int, depth uint32) {
 		resume := 0
 		if target.region.head != to {
 			resume = w.segments[to].pc + 1
+			w.resumed[to] = true // The jump is forwards, so the loop has yet to be written.
 		}
 		w.I32Const(int32(resume))
 		w.Op(wasmbin.LocalSet, w.resume)

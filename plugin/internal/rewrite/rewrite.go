@@ -1,9 +1,11 @@
 // Package rewrite changes a guest's code before package sandbox compiles it. The
-// guest's results stay the same. [Module] makes these changes:
+// guest's results stay the same, though a trap may come a few instructions sooner.
+// [Module] makes these changes:
 //
 //   - Tables get a maximum size, so that they cannot take the host's memory.
 //   - The jumps that Go's compiler sends through a table become direct, which is faster (jumps.go).
 //   - Go's comparison of strings takes eight bytes at a time (compare.go).
+//   - One bounds check serves many accesses (checks.go), and short copies and fills need no call (bulk.go).
 //   - The code counts fuel, so that it can be stopped (fuel.go).
 //   - Or it meters the fuel that it burns, so that that can be reported (meter.go).
 package rewrite
@@ -40,13 +42,16 @@ func Module(binary []byte, options Options) ([]byte, error) {
 		return nil, err
 	}
 	compareByWords(m)
-	if err := makeJumpsDirect(m); err != nil {
+	isGo, err := makeJumpsDirect(m)
+	if err != nil {
 		return nil, err
 	}
-	switch {
-	case options.Meter:
-		err = meter(m)
-	case options.CountFuel:
+	if options.Meter {
+		err = meter(m) // Checks are not shared, since the probes would count as work.
+	} else {
+		err = shareChecks(m, isGo)
+	}
+	if err == nil && options.CountFuel && !options.Meter {
 		err = countFuel(m)
 	}
 	if err != nil {

@@ -42,6 +42,7 @@ type Guest struct {
 	events  []fwk.ClusterEventWithHint
 	totals  callstats.Totals
 	backoff backoff.Backoff
+	signing signing
 	// readable are the resources that the argument watch names.
 	readable []schema.GroupVersionResource
 	// wishes are the first instance's. The next three serve them, and are unset without a scheduler.

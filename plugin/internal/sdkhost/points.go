@@ -45,12 +45,6 @@ func (g *Guest) PreEnqueue(ctx context.Context, pod *v1.Pod) *fwk.Status {
 	return g.callFromQueue(&call{ctx: ctx, op: abi.PreEnqueue, pod: pod}, nil, nil)
 }
 
-// SignPod calls the guest's SignPod.
-func (g *Guest) SignPod(ctx context.Context, pod *v1.Pod) (fragments []fwk.SignFragment, status *fwk.Status) {
-	status = g.callFromQueue(&call{ctx: ctx, op: abi.SignPod, pod: pod}, nil, func(d *abi.Decoder) { fragments = readFragments(d) })
-	return fragments, status
-}
-
 // hint returns the function for the guest's event with that index. A guest can name any resource there, Secrets
 // too, and the scheduler then watches it as a custom one. So it gets such objects only if it may read them.
 func (g *Guest) hint(event int, resource fwk.EventResource) fwk.QueueingHintFn {

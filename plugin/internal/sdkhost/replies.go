@@ -133,16 +133,22 @@ func readInitReply(d *abi.Decoder) initReply {
 	return reply
 }
 
-func readFragments(d *abi.Decoder) (fragments []fwk.SignFragment) {
+// readFragments returns a signature's fragments as one JSON object.
+func readFragments(d *abi.Decoder) []byte {
+	values := map[string]json.RawMessage{}
 	for range d.Len() {
 		key, value := d.Text(), d.Bytes()
 		if !json.Valid(value) {
 			d.Fail(fmt.Errorf("the value of the signature's fragment %q is not JSON", key))
 			return nil
 		}
-		fragments = append(fragments, fwk.SignFragment{Key: key, Value: json.RawMessage(slices.Clone(value))})
+		values[key] = value
 	}
-	return fragments
+	encoded, err := json.Marshal(values)
+	if err != nil {
+		d.Fail(err)
+	}
+	return encoded
 }
 
 func readPreFilterResult(d *abi.Decoder) *fwk.PreFilterResult {

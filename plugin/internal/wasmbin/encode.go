@@ -24,6 +24,21 @@ func (w *Writer) Op(op Opcode, immediates ...uint32) {
 	}
 }
 
+// Access writes a load or a store, with no promise of alignment.
+func (w *Writer) Access(op Opcode, offset uint32) {
+	if op>>8 == prefixVector {
+		w.byte(byte(prefixVector))
+	}
+	w.Op(op, 0, offset)
+}
+
+// V128Zero writes a constant of 16 zero bytes.
+func (w *Writer) V128Zero() {
+	w.byte(byte(prefixVector))
+	w.Op(v128Const)
+	w.raw(make([]byte, 16))
+}
+
 // I32Const writes a constant.
 func (w *Writer) I32Const(value int32) { w.constant(I32Const, int64(value)) }
 

@@ -1,6 +1,9 @@
 package wasmbin
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // Opcode is an instruction's first byte or, after a prefix, the prefix and the number that follows it.
 type Opcode uint16
@@ -31,6 +34,9 @@ const (
 	tableGet     Opcode = 0x25
 	tableSet     Opcode = 0x26
 	i32Load      Opcode = 0x28
+	I32Load8U    Opcode = 0x2d
+	i32Store     Opcode = 0x36
+	I64Store     Opcode = 0x37
 	i64Store32   Opcode = 0x3e
 	memorySize   Opcode = 0x3f
 	memoryGrow   Opcode = 0x40
@@ -41,10 +47,14 @@ const (
 	I32Eqz       Opcode = 0x45
 	I32LtS       Opcode = 0x48
 	I32LtU       Opcode = 0x49
+	I32GtU       Opcode = 0x4b
+	I32LeU       Opcode = 0x4d
+	I64Eqz       Opcode = 0x50
 	I32Add       Opcode = 0x6a
 	I32Sub       Opcode = 0x6b
 	I32ShrU      Opcode = 0x76
 	I64Add       Opcode = 0x7c
+	I32Wrap      Opcode = 0xa7
 	I64ExtendU   Opcode = 0xad
 	i64Extend32S Opcode = 0xc4
 	refNull      Opcode = 0xd0
@@ -61,7 +71,8 @@ const (
 	TableFill       Opcode = 0xfc11
 
 	prefixVector      Opcode = 0xfd
-	v128Store         Opcode = 0xfd0b
+	V128Load          Opcode = 0xfd00
+	V128Store         Opcode = 0xfd0b
 	v128Const         Opcode = 0xfd0c
 	i8x16Shuffle      Opcode = 0xfd0d
 	i8x16ExtractLaneS Opcode = 0xfd15
@@ -78,8 +89,8 @@ const EmptyBlockType = 0x40
 // Instruction is one instruction.
 type Instruction struct {
 	Op Opcode
-	// Arg is the function, global, local or label that it refers to, the value of
-	// an i32.const, or the first byte of a block's type.
+	// Arg is the function, global, local or label that it refers to, the value of an
+	// i32.const, the offset of a number's load or store, or the first byte of a block's type.
 	Arg uint32
 	// Bytes is its whole encoding.
 	Bytes []byte
@@ -89,6 +100,17 @@ type Instruction struct {
 func (in Instruction) Labels() []uint32 {
 	r := reader{data: in.Bytes[1:]}
 	return append(vector(&r, r.u32), r.u32())
+}
+
+// Uint31 returns the value of an i32.const or an i64.const, if that is from 0 to 2³¹-1.
+func (in Instruction) Uint31() (value uint32, ok bool) {
+	if in.Op != I32Const && in.Op != I64Const {
+		return 0, false
+	}
+	r := reader{data: in.Bytes[1:]}
+	bits, _ := r.leb(10)
+	negative := in.Bytes[len(in.Bytes)-1]&0x40 != 0
+	return uint32(bits), !negative && bits <= math.MaxInt32
 }
 
 // Instructions reads the code of m.Functions[i], and appends it to list.
@@ -156,7 +178,7 @@ func (d *decoder) instruction() (op Opcode, arg uint32) {
 		op = d.vectorInstruction()
 	default:
 		if i32Load <= op && op <= i64Store32 {
-			d.memoryArgument()
+			arg = d.memoryArgument()
 		} else if op < I32Eqz || op > i64Extend32S {
 			d.failf("the instruction %#02x is not in WebAssembly 2.0", op)
 		}
@@ -180,9 +202,9 @@ func (d *decoder) blockType() (firstByte uint32) {
 }
 
 // memoryArgument reads an alignment and an offset.
-func (d *decoder) memoryArgument() {
+func (d *decoder) memoryArgument() (offset uint32) {
 	d.u32()
-	d.u32()
+	return d.u32()
 }
 
 func (d *decoder) miscInstruction() Opcode {
@@ -202,7 +224,7 @@ func (d *decoder) miscInstruction() Opcode {
 func (d *decoder) vectorInstruction() Opcode {
 	op := prefixVector<<8 | Opcode(d.byte())
 	switch {
-	case op <= v128Store || op == v128Load32Zero || op == v128Load64Zero:
+	case op <= V128Store || op == v128Load32Zero || op == v128Load64Zero:
 		d.memoryArgument()
 	case op == v128Const || op == i8x16Shuffle:
 		d.bytes(16)

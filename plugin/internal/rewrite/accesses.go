@@ -194,3 +194,7 @@ func hasOps(code []wasmbin.Instruction, ops ...wasmbin.Opcode) bool {
 	}
 	return true
 }
+
+func startsWith(code []wasmbin.Instruction, ops []wasmbin.Opcode) bool {
+	return len(code) >= len(ops) && hasOps(code[:len(ops)], ops...)
+}

@@ -55,7 +55,7 @@ var returnAddressPush = []wasmbin.Opcode{
 
 // isReturnAddressPush reports whether code starts as a call does.
 func isReturnAddressPush(code []wasmbin.Instruction) bool {
-	if len(code) < len(returnAddressPush) || !hasOps(code[:len(returnAddressPush)], returnAddressPush...) {
+	if !startsWith(code, returnAddressPush) {
 		return false
 	}
 	return code[0].Arg == spLocal && code[1].Arg == stackBias && code[3].Arg == spLocal && code[4].Arg == spGlobal &&

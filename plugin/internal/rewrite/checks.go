@@ -30,26 +30,22 @@ type localSet uint64
 type checkWriter struct {
 	wasmbin.Writer
 	accessFinder
-	// firstNew is the first of the new i32 locals; see [checkWriter.local].
+	// firstNew is the first new local, an i64 for an exit's return address. The others are i32.
 	firstNew uint32
 	// narrowCopies counts those of them that stand for an i64 local, and narrowCopyOf has the number of each, from 1.
 	narrowCopies uint32
 	narrowCopyOf [maxWideLocals]uint32
 	// narrowed are the i64 locals whose i32 copies are up to date.
 	narrowed localSet
-	// labels are the open blocks, outermost first.
-	labels []checkLabel
+	// labels has, for each open block from the outermost on, the locals that are narrowed on every way so far to its end.
+	labels []localSet
 	// stackProbed is set while the stack pointer is certain to have been probed.
 	stackProbed bool
+	// exitCallees are the functions that exits call.
+	exitCallees []uint32
 }
 
-// checkLabel has the locals that are narrowed on each way so far to a block's end.
-type checkLabel struct {
-	op       wasmbin.Opcode
-	narrowed localSet
-}
-
-// newLocal names the new locals that every function gets.
+// newLocal names the new i32 locals that every function gets.
 type newLocal uint32
 
 const (
@@ -62,7 +58,9 @@ const (
 	fixedLocals
 )
 
-func (w *checkWriter) local(l newLocal) uint32 { return w.firstNew + uint32(l) }
+func (w *checkWriter) returnAddressLocal() uint32 { return w.firstNew }
+
+func (w *checkWriter) local(l newLocal) uint32 { return w.firstNew + 1 + uint32(l) }
 
 // shareChecks takes what [makeJumpsDirect] has returned.
 func shareChecks(m *wasmbin.Module, isGo []bool) error {
@@ -75,20 +73,33 @@ func shareChecks(m *wasmbin.Module, isGo []bool) error {
 			Writer:       wasmbin.Writer{Bytes: w.Bytes[:0]},
 			accessFinder: accessFinder{code: code, isGo: isGo[i], notes: notes},
 			firstNew:     m.NumLocals(f),
-			labels:       append(w.labels[:0], checkLabel{wasmbin.Block, everyLocal}),
+			labels:       append(w.labels[:0], everyLocal),
 		}
-		w.find()
-		for at := 0; at < len(code); {
-			at += w.next(at)
-		}
-		f.Locals = append(f.Locals, wasmbin.Locals{Count: uint32(fixedLocals) + w.narrowCopies, Type: wasmbin.I32})
+		w.function()
+		f.Locals = append(f.Locals, wasmbin.Locals{Count: 1, Type: wasmbin.I64}, wasmbin.Locals{Count: uint32(fixedLocals) + w.narrowCopies, Type: wasmbin.I32})
 		f.Code = bytes.Clone(w.Bytes)
 	})
+}
+
+func (w *checkWriter) function() {
+	w.find()
+	if w.isGo {
+		w.openExits()
+	}
+	for at := 0; at < len(w.code)-1; {
+		at += w.next(at)
+	}
+	w.closeExits()
+	w.Op(wasmbin.End)
 }
 
 // next writes the code at a position, and returns how many instructions it has stood for.
 func (w *checkWriter) next(at int) int {
 	in, note := w.code[at], &w.notes[at]
+	if e, ok := exitAt(w.code[at:]); ok && w.isGo {
+		w.exit(e)
+		return exitLength
+	}
 	switch {
 	case note.address.kind != noBase:
 		w.address(in, &note.address)
@@ -101,11 +112,6 @@ func (w *checkWriter) next(at int) int {
 		w.Access(in.Op, note.offsets[0])
 	case in.Op == wasmbin.MemoryCopy || in.Op == wasmbin.MemoryFill:
 		w.bulk(at)
-	case w.isGo && in.Op == wasmbin.End && w.labels[len(w.labels)-1].op == wasmbin.If && endsWithCall(w.code[:at]):
-		// Go writes such a call only to panic or to grow the stack, and neither comes back here.
-		// Unless wazero knows that, it forgets all its checks after each test for nil.
-		w.copy(wasmbin.Instruction{Op: wasmbin.Unreachable, Bytes: []byte{byte(wasmbin.Unreachable)}})
-		w.copy(in)
 	default:
 		w.copy(in)
 	}
@@ -163,11 +169,11 @@ func (w *checkWriter) copy(in wasmbin.Instruction) {
 	case wasmbin.LocalSet, wasmbin.LocalTee:
 		w.narrowed &^= 1 << in.Arg
 	case wasmbin.Block:
-		w.labels = append(w.labels, checkLabel{in.Op, everyLocal})
+		w.labels = append(w.labels, everyLocal)
 	case wasmbin.If:
-		w.labels = append(w.labels, checkLabel{in.Op, w.narrowed})
+		w.labels = append(w.labels, w.narrowed)
 	case wasmbin.Loop:
-		w.labels = append(w.labels, checkLabel{in.Op, everyLocal})
+		w.labels = append(w.labels, everyLocal)
 		w.narrowed = 0
 		w.stackProbed = false
 	case wasmbin.Else:
@@ -176,7 +182,7 @@ func (w *checkWriter) copy(in wasmbin.Instruction) {
 		w.stackProbed = false
 	case wasmbin.End:
 		w.reach(0)
-		w.narrowed = w.labels[len(w.labels)-1].narrowed
+		w.narrowed = w.labels[len(w.labels)-1]
 		w.labels = w.labels[:len(w.labels)-1]
 		w.stackProbed = false
 	case wasmbin.BrIf:
@@ -196,5 +202,5 @@ func (w *checkWriter) copy(in wasmbin.Instruction) {
 
 // reach notes that the code can go from here to a label.
 func (w *checkWriter) reach(depth uint32) {
-	w.labels[len(w.labels)-1-int(depth)].narrowed &= w.narrowed
+	w.labels[len(w.labels)-1-int(depth)] &= w.narrowed
 }

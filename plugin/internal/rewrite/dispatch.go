@@ -131,3 +131,16 @@ func isJump(code []wasmbin.Instruction) bool {
 	n := len(code)
 	return n >= 3 && code[n-3].Op == wasmbin.I32Const && code[n-2].Op == wasmbin.LocalSet && code[n-2].Arg == pcLocal && code[n-1].Op == wasmbin.Br
 }
+
+var (
+	conditionalJump = []wasmbin.Opcode{wasmbin.If, wasmbin.I32Const, wasmbin.LocalSet, wasmbin.Br, wasmbin.End}
+	// idleConversion widens a condition and narrows it again, before the if that ends it.
+	idleConversion = []wasmbin.Opcode{wasmbin.I64ExtendU, wasmbin.I64Eqz, wasmbin.I32Eqz, wasmbin.If}
+)
+
+// isConditionalJump reports whether code starts with an if that only jumps. loop is the label of Go's loop within it.
+func isConditionalJump(code []wasmbin.Instruction, loop uint32) bool {
+	return startsWith(code, conditionalJump) && code[2].Arg == pcLocal && code[3].Arg == loop
+}
+
+func isIdleConversion(code []wasmbin.Instruction) bool { return startsWith(code, idleConversion) }

@@ -30,9 +30,9 @@ func makeJumpsDirect(m *wasmbin.Module) (isGo []bool, err error) {
 		if !ok || blocks > maxSegments {
 			return
 		}
-		w = jumpWriter{Writer: wasmbin.Writer{Bytes: w.Bytes[:0]}, dispatch: parseDispatch(code, tableAt, blocks), resume: m.NumLocals(f)}
+		w = jumpWriter{Writer: wasmbin.Writer{Bytes: w.Bytes[:0]}, dispatch: parseDispatch(code, tableAt, blocks), isGo: isGo[i], resume: m.NumLocals(f)}
 		if w.dispatch != nil {
-			w.function(isGo[i])
+			w.function()
 			f.Locals = append(f.Locals, wasmbin.Locals{Count: 1, Type: wasmbin.I32})
 		} else {
 			w.Copy(code[:tableAt-1]...)
@@ -47,6 +47,8 @@ func makeJumpsDirect(m *wasmbin.Module) (isGo []bool, err error) {
 type jumpWriter struct {
 	wasmbin.Writer
 	*dispatch
+	// isGo is set if the function follows Go's rules.
+	isGo bool
 	// singles has the region of each segment.
 	singles []*region
 	// resume is the new local. At a loop's head it is 0 to go on there, or else
@@ -85,9 +87,9 @@ func (w *jumpWriter) skipTable(depth uint32) {
 	w.Op(wasmbin.BrIf, depth)
 }
 
-func (w *jumpWriter) function(isGo bool) {
+func (w *jumpWriter) function() {
 	for i := range w.segments {
-		w.resumed = append(w.resumed, !isGo || w.canResumeAt(i))
+		w.resumed = append(w.resumed, !w.isGo || w.canResumeAt(i))
 	}
 	var whole *region
 	whole, w.singles = findLoops(w.segments)
@@ -181,11 +183,19 @@ func (w *jumpWriter) resumeTable(r *region) {
 
 func (w *jumpWriter) segment(i int) {
 	s, depth, outermost := w.segments[i], uint32(0), uint32(len(w.open)-1)
-	for at, in := range s.code {
+	for at := 0; at < len(s.code); at++ {
+		in := s.code[at]
 		loop, isBranch := depth+w.loopLabel(i), in.Op == wasmbin.Br || in.Op == wasmbin.BrIf
 		switch {
+		case w.isGo && isConditionalJump(s.code[at:], loop+1):
+			w.jump(wasmbin.BrIf, i, w.segmentAt(s.code[at+1].Arg), depth)
+			at += len(conditionalJump) - 1
+			continue
+		case w.isGo && isIdleConversion(s.code[at:]):
+			at += len(idleConversion) - 2
+			continue
 		case isBranch && in.Arg == loop:
-			w.jump(i, w.segmentAt(s.code[at-2].Arg), depth)
+			w.jump(wasmbin.Br, i, w.segmentAt(s.code[at-2].Arg), depth)
 		case isBranch && in.Arg > loop:
 			w.Op(in.Op, depth+outermost+in.Arg-loop)
 		default:
@@ -196,14 +206,14 @@ func (w *jumpWriter) segment(i int) {
 	switch {
 	case !s.fallsThrough:
 	case i+1 < len(w.segments):
-		w.jump(i, i+1, 0)
+		w.jump(wasmbin.Br, i, i+1, 0)
 	default:
 		w.Op(wasmbin.Br, outermost)
 	}
 }
 
-// jump branches to a segment from within depth blocks of another's own.
-func (w *jumpWriter) jump(from, to int, depth uint32) {
+// jump writes a br or a br_if to a segment, from within depth blocks of another's own.
+func (w *jumpWriter) jump(branch wasmbin.Opcode, from, to int, depth uint32) {
 	// The target is the part that has the segment, of the smallest region that has both.
 	target := label{region: w.singles[to]}
 	for target.region.parent.partWith(w.singles[from]) == nil {
@@ -221,5 +231,5 @@ func (w *jumpWriter) jump(from, to int, depth uint32) {
 		w.I32Const(int32(resume))
 		w.Op(wasmbin.LocalSet, w.resume)
 	}
-	w.Op(wasmbin.Br, depth+w.depthOf(target))
+	w.Op(branch, depth+w.depthOf(target))
 }

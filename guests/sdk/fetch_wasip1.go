@@ -81,8 +81,16 @@ func fetchField(id uint64, keys []string) Value {
 	return readValue(&d)
 }
 
+// textParts are the parts of a pod that are mostly strings, and that plugins read of each pod that they schedule.
+const textParts = abi.Meta | abi.Tolerations | abi.Containers
+
 func (p *Pod) fetch(part abi.Part) {
-	d := abi.NewDecoder(askForPart(abi.ObjectPart, p.id, part))
+	message := askForPart(abi.ObjectPart, p.id, part)
+	d := abi.NewDecoder(message)
+	// The many pods that run on nodes start with no data, and get strings of just their size.
+	if p.data != nil && part&textParts != 0 && len(message) <= shortText {
+		d = abi.NewTextDecoder(message, shortString(message))
+	}
 	p.missing &^= part
 	if part == abi.Identity {
 		p.namespace = readSymbol(&d)
@@ -180,14 +188,22 @@ func (n *NodeInfo) fetch(parts abi.Part) {
 
 func (n *NodeInfo) fetchPart(part abi.Part) {
 	d := abi.NewDecoder(askForPart(abi.NodeInfoPart, uint64(n.slot), part))
+	if part&usageParts != 0 && n.usage == nil {
+		n.usage = new(Usage)
+	}
+	if part&listParts != 0 && n.lists == nil {
+		n.lists = new(nodeLists)
+	}
 	n.missing &^= part
 	switch part {
 	case abi.Node:
 		n.node = readNode(d.Uint(), &d)
 	case abi.Pods:
-		n.pods = readPods(&d, n.pods)
+		n.lists.pods = readPods(&d, n.lists.pods)
 	case abi.NominatedPods:
-		n.nominated = readPods(&d, n.nominated)
+		n.lists.nominated = readPods(&d, n.lists.nominated)
+	case abi.UsedPorts:
+		n.lists.usedPorts = readList(&d, readHostPort)
 	case abi.Requested:
 		n.usage.Requested = readResources(&d)
 		n.usage.NonZeroRequested = readResources(&d)
@@ -196,13 +212,11 @@ func (n *NodeInfo) fetchPart(part abi.Part) {
 	case abi.PodCount:
 		n.usage.Pods = int(d.Uint())
 	case abi.Images:
-		n.imageList = make([]Image, d.Len())
-		for i := range n.imageList {
-			n.imageList[i] = Image{NewImageName(d.Text()), d.Int(), int(d.Int())}
+		images := make([]Image, d.Len())
+		for i := range images {
+			images[i] = Image{NewImageName(d.Text()), d.Int(), int(d.Int())}
 		}
-		n.images = newImageTable(n.imageList)
-	case abi.UsedPorts:
-		n.usedPorts = readList(&d, readHostPort)
+		n.images = indexImages(images)
 	}
 }
 

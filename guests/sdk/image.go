@@ -1,8 +1,11 @@
 package sdk
 
 import (
+	"cmp"
 	"hash/maphash"
+	"math"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/schedbench/schedbench/guests/abi"
@@ -47,21 +50,31 @@ func NewImageName(text string) ImageName {
 
 func (n ImageName) String() string { return n.text }
 
-// imageTable is an open-addressed hash table of places, from 1, in a node's
-// images. Its size is a power of two, and it is at most a quarter full.
-type imageTable []uint32
+// imageIndex finds one of a node's images. It fills one line of the CPU's
+// cache, and a look-up touches another only if the node is likely to have the image.
+//
+// A hash's highest byte is its bucket, and 64 buckets make a group.
+type imageIndex struct {
+	// list is sorted by hash.
+	list []Image
+	// occupied has a bit for each bucket with an image in it.
+	occupied [4]uint64
+	// first is the place in the list at which each group starts, or in a huge list an earlier one.
+	first [4]uint16
+}
 
-func newImageTable(images []Image) imageTable {
-	table := make(imageTable, 4<<bits.Len(uint(len(images))))
-	mask := uint64(len(table) - 1)
-	for place, image := range images {
-		i := image.Name.hash & mask
-		for table[i] != 0 {
-			i = (i + 1) & mask
-		}
-		table[i] = uint32(place + 1)
+func (n ImageName) groupAndBit() (group, bit uint64) { return n.hash >> 62, 1 << (n.hash >> 56 & 63) }
+
+// indexImages sorts images in place.
+func indexImages(images []Image) *imageIndex {
+	slices.SortFunc(images, func(a, b Image) int { return cmp.Compare(a.Name.hash, b.Name.hash) })
+	index := &imageIndex{list: images}
+	for place := len(images) - 1; place >= 0; place-- {
+		group, bit := images[place].Name.groupAndBit()
+		index.occupied[group] |= bit
+		index.first[group] = uint16(min(place, math.MaxUint16))
 	}
-	return table
+	return index
 }
 
 // Image returns the image of that name on the node, or nil.
@@ -69,14 +82,18 @@ func (n *NodeInfo) Image(name ImageName) *Image {
 	if n.missing&abi.Images != 0 {
 		n.fetch(abi.Images)
 	}
-	mask := uint64(len(n.images) - 1)
-	for i := name.hash; ; i++ {
-		place := n.images[i&mask]
-		if place == 0 {
-			return nil
-		}
-		if image := &n.imageList[place-1]; image.Name.hash == name.hash && image.Name.text == name.text {
+	index := n.images
+	group, bit := name.groupAndBit()
+	occupied := index.occupied[group]
+	if occupied&bit == 0 {
+		return nil
+	}
+	// Each occupied bucket before the name's has at least one image.
+	earliest := int(index.first[group]) + bits.OnesCount64(occupied&(bit-1))
+	for i := earliest; i < len(index.list) && index.list[i].Name.hash <= name.hash; i++ {
+		if image := &index.list[i]; image.Name.hash == name.hash && image.Name.text == name.text {
 			return image
 		}
 	}
+	return nil
 }

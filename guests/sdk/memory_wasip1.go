@@ -90,3 +90,14 @@ func bytesOf[T uint32 | int64](numbers []T) []byte {
 func identical(a, b string) bool {
 	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
 }
+
+// shortText is the longest string that [shortString] makes.
+const shortText = 192
+
+var newTexts stock[[shortText]byte]
+
+// shortString is string(b), from a stock.
+func shortString(b []byte) string {
+	buffer := newTexts.take()
+	return unsafe.String(&buffer[0], copy(buffer[:], b))
+}

@@ -1,21 +1,31 @@
 package sdk
 
-import "github.com/schedbench/schedbench/guests/abi"
+import (
+	"slices"
+
+	"github.com/schedbench/schedbench/guests/abi"
+)
 
 // NodeInfo is a node and what the scheduler knows about it. It stays in the
 // guest between cycles, and follows the node's changes, so use it only during
 // the call that gave it. What its methods return must not be changed.
 type NodeInfo struct {
-	slot      uint32
-	missing   abi.Part
-	images    imageTable
-	node      *Node
-	pods      []*Pod
-	usage     Usage
-	imageList []Image
-	usedPorts []HostPort
-	nominated []*Pod
+	slot    uint32
+	missing abi.Part
+	// Each of these is allocated when it is first read. So the ones that a plugin
+	// reads lie close together, and going through all nodes touches little memory.
+	node   *Node
+	images *imageIndex
+	usage  *Usage
+	lists  *nodeLists
 }
+
+type nodeLists struct {
+	pods, nominated []*Pod
+	usedPorts       []HostPort
+}
+
+const listParts = abi.Pods | abi.NominatedPods | abi.UsedPorts
 
 // NodeInfoData is what a test makes a [NodeInfo] of.
 type NodeInfoData struct {
@@ -43,8 +53,10 @@ type HostPort struct {
 // NewNodeInfo returns a NodeInfo for a test.
 func NewNodeInfo(data NodeInfoData) *NodeInfo {
 	return &NodeInfo{
-		node: data.Node, pods: data.Pods, nominated: data.NominatedPods, usedPorts: data.UsedPorts, imageList: data.Images, images: newImageTable(data.Images),
-		usage: Usage{len(data.Pods), data.Allocatable, data.Requested, data.NonZeroRequested},
+		node:   data.Node,
+		images: indexImages(slices.Clone(data.Images)),
+		usage:  &Usage{len(data.Pods), data.Allocatable, data.Requested, data.NonZeroRequested},
+		lists:  &nodeLists{data.Pods, data.NominatedPods, data.UsedPorts},
 	}
 }
 
@@ -62,7 +74,7 @@ func (n *NodeInfo) Pods() []*Pod {
 	if n.missing&abi.Pods != 0 {
 		n.fetch(abi.Pods)
 	}
-	return n.pods
+	return n.lists.pods
 }
 
 // NominatedPods returns the pending pods that were nominated to the node when the cycle began.
@@ -71,7 +83,7 @@ func (n *NodeInfo) NominatedPods() []*Pod {
 	if n.missing&abi.NominatedPods != 0 {
 		n.fetch(abi.NominatedPods)
 	}
-	return n.nominated
+	return n.lists.nominated
 }
 
 // Requested returns the sum of the pods' requests.
@@ -103,7 +115,7 @@ func (n *NodeInfo) Images() []Image {
 	if n.missing&abi.Images != 0 {
 		n.fetch(abi.Images)
 	}
-	return n.imageList
+	return n.images.list
 }
 
 // Usage returns the node's amounts together, and the number of its pods without fetching them.
@@ -112,7 +124,7 @@ func (n *NodeInfo) Usage() *Usage {
 	if n.missing&usageParts != 0 {
 		n.fetch(usageParts)
 	}
-	return &n.usage
+	return n.usage
 }
 
 // UsedPorts returns the host ports that the node's pods have taken, in no order.
@@ -120,5 +132,5 @@ func (n *NodeInfo) UsedPorts() []HostPort {
 	if n.missing&abi.UsedPorts != 0 {
 		n.fetch(abi.UsedPorts)
 	}
-	return n.usedPorts
+	return n.lists.usedPorts
 }

@@ -32,7 +32,7 @@ func normalizeNodes(state *CycleState, pod *Pod, nodes []*NodeInfo, encoded []by
 }
 
 func runNormalize(state *CycleState, pod *Pod, list []NodeScore) {
-	status := plugin.(ScoreExtensions).NormalizeScore(state, pod, list)
+	status := normalizer.NormalizeScore(state, pod, list)
 	if status.IsSuccess() {
 		status = inOrder(batch.scores, nameBuffer, list)
 	}

@@ -17,19 +17,22 @@ func readMap(d *abi.Decoder) map[string]string {
 	return m
 }
 
+// fewTolerations are as many as most pods have: the two that the API server adds, and one more.
+const fewTolerations = 3
+
+var newTolerations stock[struct {
+	tolerations [fewTolerations]Toleration
+	seconds     [fewTolerations]int64
+}]
+
 func readTolerations(d *abi.Decoder) []Toleration {
-	// Most pods have the two that the API server adds, and few more, which then take one allocation.
-	const few = 3
 	var tolerations []Toleration
 	var seconds []int64
 	switch n := d.Len(); {
 	case n == 0:
 		return nil
-	case n <= few:
-		both := new(struct {
-			tolerations [few]Toleration
-			seconds     [few]int64
-		})
+	case n <= fewTolerations:
+		both := newTolerations.take()
 		tolerations = both.tolerations[:n:n]
 		seconds = both.seconds[:]
 	default:

@@ -20,13 +20,15 @@ var (
 	reply abi.Encoder
 )
 
-// newCycle allocates the cycle, its pod and the pod's data in one.
+// newCycles has cycles with their pods and the pods' data, each in one allocation.
+var newCycles stock[struct {
+	cycle cycle
+	pod   Pod
+	data  PodData
+}]
+
 func newCycle(podID uint64) *cycle {
-	all := &struct {
-		cycle cycle
-		pod   Pod
-		data  PodData
-	}{}
+	all := newCycles.take()
 	all.pod.id = podID
 	all.pod.missing = everyPart
 	all.pod.data = &all.data
@@ -155,7 +157,7 @@ func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
 			clone.state.Data = state.Data.Clone()
 		}
 	case abi.PreFilter:
-		names, status := plugin.(PreFilterPlugin).PreFilter(state, pod, callNodes(d.Uint()))
+		names, status := preFilter.PreFilter(state, pod, callNodes(d.Uint()))
 		writeStatus(status)
 		reply.Bool(names != nil)
 		reply.Texts(names)
@@ -168,7 +170,7 @@ func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
 	case abi.PostFilter:
 		postFilter(state, pod, nodes, d)
 	case abi.PreScore:
-		writeStatus(plugin.(PreScorePlugin).PreScore(state, pod, callNodes(d.Uint())))
+		writeStatus(preScorer.PreScore(state, pod, callNodes(d.Uint())))
 	case abi.NormalizeScore:
 		normalize(state, pod, readScores(d))
 	case abi.NormalizeNodes:

@@ -11,6 +11,10 @@ var (
 	constructor func([]byte, Handle) (any, error)
 	plugin      any
 	events      []ClusterEvent
+	// These are the plugin again, for the calls that every pod makes. A type assertion is slow when its code is cold.
+	preFilter  PreFilterPlugin
+	preScorer  PreScorePlugin
+	normalizer ScoreExtensions
 )
 
 func register(c func([]byte, Handle) (any, error)) {
@@ -40,6 +44,9 @@ func construct(config []byte, handle Handle) (ops abi.Ops, err error) {
 	if plugin, err = constructor(config, handle); err != nil {
 		return 0, err
 	}
+	preFilter, _ = plugin.(PreFilterPlugin)
+	preScorer, _ = plugin.(PreScorePlugin)
+	normalizer, _ = plugin.(ScoreExtensions)
 	ops = 1<<abi.LiveHeap | 1<<abi.Collector | adaptToBatches() | adaptToSorting() |
 		opsIf[EnqueueExtensions](1<<abi.Hint) |
 		opsIf[SignPlugin](1<<abi.SignPod) |

@@ -19,14 +19,14 @@ import (
 // maxSegments bounds the work for one function. Larger ones are mostly initialisers, which run once.
 const maxSegments = 2000
 
-// makeJumpsDirect also returns, for each function, whether it follows Go's rules.
-func makeJumpsDirect(m *wasmbin.Module) (isGo []bool, err error) {
+// makeJumpsDirect also returns, for each function, whether it follows Go's rules. Without relyOnGo, none is taken to.
+func makeJumpsDirect(m *wasmbin.Module, relyOnGo bool) (isGo []bool, err error) {
 	var w jumpWriter
 	isGo = make([]bool, len(m.Functions))
 	return isGo, eachFunction(m, func(i int, code []wasmbin.Instruction) {
 		f := &m.Functions[i]
 		tableAt, blocks, ok := findTable(code)
-		isGo[i] = ok && followsGoRules(m, code)
+		isGo[i] = relyOnGo && ok && followsGoRules(m, code)
 		if !ok || blocks > maxSegments {
 			return
 		}

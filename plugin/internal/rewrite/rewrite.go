@@ -42,22 +42,38 @@ func Module(binary []byte, options Options) ([]byte, error) {
 		return nil, err
 	}
 	compareByWords(m)
-	isGo, err := makeJumpsDirect(m)
-	if err != nil {
-		return nil, err
-	}
 	if options.Meter {
-		err = meter(m) // Checks are not shared, since the probes would count as work.
+		err = makeMetered(m)
 	} else {
-		err = shareChecks(m, isGo)
-	}
-	if err == nil && options.CountFuel && !options.Meter {
-		err = countFuel(m)
+		err = makeFast(m, options.CountFuel)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return m.Encode(), nil
+}
+
+// makeMetered keeps closer to the guest's own instructions, so that its fuel stays
+// comparable with stored figures. A probe would count as work, too.
+func makeMetered(m *wasmbin.Module) error {
+	if _, err := makeJumpsDirect(m, false); err != nil {
+		return err
+	}
+	return meter(m)
+}
+
+func makeFast(m *wasmbin.Module, withFuel bool) error {
+	isGo, err := makeJumpsDirect(m, true)
+	if err != nil {
+		return err
+	}
+	if err := shareChecks(m, isGo); err != nil {
+		return err
+	}
+	if withFuel {
+		return countFuel(m)
+	}
+	return nil
 }
 
 // limitTables shares the entries that the tables do not start with equally among

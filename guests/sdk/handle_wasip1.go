@@ -134,3 +134,18 @@ type callNodes int
 
 func (n callNodes) Len() int        { return int(n) }
 func (callNodes) List() []*NodeInfo { return askForNodes(abi.CallNodes) }
+
+// latestNodes keeps the latest [callNodes] of one extension point, since making an interface of a number allocates.
+type latestNodes struct {
+	count int
+	nodes Nodes
+}
+
+var preFilterNodes, preScoreNodes latestNodes
+
+func (l *latestNodes) of(count int) Nodes {
+	if l.nodes == nil || l.count != count {
+		*l = latestNodes{count, callNodes(count)}
+	}
+	return l.nodes
+}

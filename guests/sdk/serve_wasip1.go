@@ -157,7 +157,7 @@ func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
 			clone.state.Data = state.Data.Clone()
 		}
 	case abi.PreFilter:
-		names, status := preFilter.PreFilter(state, pod, callNodes(d.Uint()))
+		names, status := preFilter.PreFilter(state, pod, preFilterNodes.of(int(d.Uint())))
 		writeStatus(status)
 		reply.Bool(names != nil)
 		reply.Texts(names)
@@ -170,7 +170,7 @@ func serveChoice(op abi.Op, c *cycle, nodes []*NodeInfo, d *abi.Decoder) {
 	case abi.PostFilter:
 		postFilter(state, pod, nodes, d)
 	case abi.PreScore:
-		writeStatus(preScorer.PreScore(state, pod, callNodes(d.Uint())))
+		writeStatus(preScorer.PreScore(state, pod, preScoreNodes.of(int(d.Uint()))))
 	case abi.NormalizeScore:
 		normalize(state, pod, readScores(d))
 	case abi.NormalizeNodes:

@@ -68,7 +68,9 @@ type Decoder struct {
 func NewDecoder(message []byte) Decoder { return Decoder{message: message} }
 
 // NewTextDecoder is [NewDecoder] for a caller that has the message as a string too. Strings are cut from that.
-func NewTextDecoder(message []byte, text string) Decoder { return Decoder{message: message, text: text} }
+func NewTextDecoder(message []byte, text string) Decoder {
+	return Decoder{message: message, text: text}
+}
 
 // Fail ends decoding with err, unless it has already failed.
 func (d *Decoder) Fail(err error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,8 @@ func FuzzModule(f *testing.F) {
 	f.Add(everyReference().Encode())
 	for seed := range uint64(8) {
 		f.Add(randomGoModule(seed, 1).Encode())
+		p := program{Rand: rand.New(rand.NewPCG(seed, 0))}
+		f.Add(w.Module{Functions: []w.Function{function(0, w.Code(p.statements(2), p.value(), w.I32Wrap))}}.Encode())
 	}
 	for _, r := range runaways() {
 		if binary := (w.Module{Functions: r.functions}).Encode(); len(binary) < 1000 {
@@ -75,7 +78,11 @@ func compareExports(t *testing.T, h *host, original, compiled wazero.CompiledMod
 			if errors.Is(err, errOutOfFuel) || strings.Contains(got, "stack overflow") {
 				return
 			}
-			if want, _ := outcome(t.Context(), before, name, arguments...); got != want {
+			want, wantErr := outcome(t.Context(), before, name, arguments...)
+			if err != nil && wantErr != nil {
+				return // A probe may have trapped before another trap, or before some stores.
+			}
+			if got != want {
 				t.Fatalf("%s%d gave %s, want %s", name, arguments, got, want)
 			}
 		}

@@ -124,6 +124,9 @@ func TestAGoProgramPrintsWhatItDoesNatively(t *testing.T) {
 	if before, after := jumpsThroughTable(t, binary), jumpsThroughTable(t, result); before < 500 || after > 0 {
 		t.Errorf("%d functions jumped through their table, and %d still do", before, after)
 	}
+	if before, after := ifsWithCalls(t, binary), ifsWithCalls(t, result); before < 1000 || after > 0 {
+		t.Errorf("it had %d exits, and %d are left", before, after)
+	}
 	metered := rewritten(t, binary, rewrite.Options{Meter: true, MaxTableEntries: withFuel.MaxTableEntries}) // Its addresses stay as they are.
 	if loadsTwoWords := []byte{0xa7, 0x29, 0, 0, 0x20, 1, 0xa7, 0x29, 0, 0, 0x52}; bytes.Contains(binary, loadsTwoWords) || !bytes.Contains(metered, loadsTwoWords) {
 		t.Error("Go's comparison of strings is no longer the one that the rewrite knows")

@@ -66,12 +66,13 @@ func (h *host) start(t testing.TB, binary []byte) api.Module {
 	return m
 }
 
-// outcome calls a function, and describes its results or trap, and the memory that it leaves.
+// outcome calls a function, and describes its trap, or its results and the memory that it leaves.
+// A trap ends a guest's instance, so no one sees that it came before some stores.
 func outcome(ctx context.Context, m api.Module, name string, arguments ...uint64) (string, error) {
 	results, err := m.ExportedFunction(name).Call(ctx, arguments...)
 	trap, _, _ := strings.Cut(fmt.Sprint(err), "\n")
 	var memory []byte
-	if exported := m.ExportedMemory("memory"); exported != nil {
+	if exported := m.ExportedMemory("memory"); exported != nil && err == nil {
 		memory, _ = exported.Read(0, exported.Size())
 	}
 	return fmt.Sprint(results, trap, crc32.ChecksumIEEE(memory)), err

@@ -20,6 +20,7 @@ var (
 	Block       = []byte{0x02, 0x40}
 	Loop        = []byte{0x03, 0x40}
 	If          = []byte{0x04, 0x40}
+	Else        = []byte{0x05}
 	End         = []byte{0x0b}
 	Return      = []byte{0x0f}
 	Drop        = []byte{0x1a}
@@ -32,8 +33,12 @@ var (
 	I32Sub      = []byte{0x6b}
 	I32Mul      = []byte{0x6c}
 	I32And      = []byte{0x71}
+	I64Eqz      = []byte{0x50}
 	I64Add      = []byte{0x7c}
 	I64Shl      = []byte{0x86}
+	I32Wrap     = []byte{0xa7}
+	I64ExtendU  = []byte{0xad}
+	MemoryCopy  = []byte{0xfc, 0x0a, 0, 0}
 	MemoryFill  = []byte{0xfc, 0x0b, 0}
 	TableGrow   = []byte{0xfc, 0x0f, 0}
 	NullFunc    = []byte{0xd0, 0x70}
@@ -69,6 +74,9 @@ var (
 	RefFunc   = withIndex(0xd2)
 )
 
+// Access is the load or the store with that opcode.
+func Access(opcode byte, offset int) []byte { return append([]byte{opcode, 0}, unsigned(offset)...) }
+
 // I32Const pushes n.
 func I32Const(n int64) []byte { return signed([]byte{0x41}, n) }
 
@@ -102,8 +110,10 @@ type Function struct {
 	Module, Name string
 	// Params and Locals are numbers of i32s. A Result of 0 is none.
 	Params, Locals int
-	Result         byte
-	Body           []byte
+	// WideLocals are i64s, which come after the others.
+	WideLocals int
+	Result     byte
+	Body       []byte
 }
 
 // Module has one page of memory, which is exported; one i64 global, which starts
@@ -115,6 +125,8 @@ type Module struct {
 	Data string
 	// Start is the function that runs at instantiation, or nil.
 	Start *int
+	// StackPointer, unless it is 0, makes the global an i32 that starts as that.
+	StackPointer int64
 }
 
 func sized(b []byte) []byte { return append(unsigned(len(b)), b...) }
@@ -140,7 +152,7 @@ func (m Module) Encode() []byte {
 			continue
 		}
 		functions = append(functions, unsigned(i))
-		bodies = append(bodies, sized(Code(vector(append(unsigned(f.Locals), I32)), f.Body, End)))
+		bodies = append(bodies, sized(Code(vector(append(unsigned(f.Locals), I32), append(unsigned(f.WideLocals), I64)), f.Body, End)))
 		if f.Name != "" {
 			exports = append(exports, entry)
 		}
@@ -149,9 +161,13 @@ func (m Module) Encode() []byte {
 	if m.Start != nil {
 		start = append([]byte{8}, sized(unsigned(*m.Start))...)
 	}
+	global := Code([]byte{I64, 1}, I64Const(0), End)
+	if m.StackPointer != 0 {
+		global = Code([]byte{I32, 1}, I32Const(m.StackPointer), End)
+	}
 	atZero := Code([]byte{0}, I32Const(0), End)
 	return Code([]byte("\x00asm\x01\x00\x00\x00"), section(1, types...), section(2, imports...), section(3, functions...),
-		section(4, Code([]byte{0x70, 0}, unsigned(len(elements)))), section(5, []byte{0, 1}), section(6, Code([]byte{I64, 1}, I64Const(0), End)),
+		section(4, Code([]byte{0x70, 0}, unsigned(len(elements)))), section(5, []byte{0, 1}), section(6, global),
 		section(7, exports...), start, section(9, Code(atZero, vector(elements...))), section(10, bodies...), section(11, Code(atZero, sized([]byte(m.Data)))))
 }
 

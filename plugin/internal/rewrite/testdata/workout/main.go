@@ -51,6 +51,45 @@ func survive(list []int, i int) (result int) {
 	return list[i] / i
 }
 
+// surviveOnce has one defer, which the compiler writes out in place, with a way back of its own for a panic.
+func surviveOnce(missing *[40]int) (result int) {
+	defer func() {
+		if recover() != nil {
+			result += 100
+		}
+	}()
+	result = climb(50)
+	return missing[3]
+}
+
+type record struct {
+	id    int
+	words [6]int
+}
+
+// shuffle copies and clears structs, and slices of every short length, which may overlap.
+func shuffle() (sum int) {
+	var records [9]record
+	for i := range 200 {
+		records[i%9] = record{id: i}
+		records[i%9].words[i%6] = sum
+		records[i%7], records[i%5] = records[i%5], records[i%7]
+		sum = (sum + records[i%4].id + records[i%3].words[i%6]) % 1009
+	}
+	for length := range 600 {
+		bytes := make([]byte, 700)
+		for i := range bytes {
+			bytes[i] = byte(i | 1)
+		}
+		*(*[40]byte)(bytes[length%50:]) = *(*[40]byte)(bytes[25:])
+		clear(bytes[length%17:][:length])
+		for i, b := range bytes {
+			sum = (sum + i*int(b)) % 1_000_003
+		}
+	}
+	return sum
+}
+
 func squares(yield func(int) bool) {
 	for i := 0; yield(i * i); i++ {
 	}
@@ -77,6 +116,7 @@ func compare() (equal, different int) {
 
 func main() {
 	println(compare())
+	println("shuffle", shuffle(), surviveOnce(nil))
 	println("climb", climb(2000))
 	println("tangle", tangle(27), tangle(96))
 	println("survive", survive([]int{1, 2, 8}, 0), survive(nil, 1), survive([]int{1, 2, 8}, 2), survive(nil, 3))

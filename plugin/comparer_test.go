@@ -151,7 +151,7 @@ func (c *comparer) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWith
 func (c *comparer) SignPod(ctx context.Context, pod *v1.Pod) ([]fwk.SignFragment, *fwk.Status) {
 	want, native := c.native.SignPod(ctx, pod)
 	got, wasm := c.wasm.SignPod(ctx, pod)
-	return want, c.compare("SignPod", nil, pod, native, wasm, want, got)
+	return want, c.compare("SignPod", nil, pod, native, wasm, signatureOf(want), signatureOf(got))
 }
 
 func (c *comparer) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {

@@ -2,7 +2,6 @@ package plugin_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -211,7 +210,7 @@ func (p plan) each(w *world, nodes []fwk.NodeInfo, ask func(int, fwk.NodeInfo) s
 func queueAnswers(w *world, pl, like fwk.Plugin, pod *v1.Pod, before, after *v1.Node) (answers []string) {
 	if _, ok := like.(fwk.SignPlugin); ok {
 		fragments, status := pl.(fwk.SignPlugin).SignPod(w.ctx, pod)
-		answers = append(answers, describe(status), string(must(json.Marshal(fragments))))
+		answers = append(answers, describe(status), signatureOf(fragments))
 	}
 	extensions, ok := pl.(fwk.EnqueueExtensions)
 	if !ok {

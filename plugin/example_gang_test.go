@@ -256,7 +256,7 @@ func (c gangComparer) Less(a, b fwk.QueuedEntityInfo) bool {
 func (c gangComparer) SignPod(ctx context.Context, pod *v1.Pod) ([]fwk.SignFragment, *fwk.Status) {
 	want, native := c.native.SignPod(ctx, pod)
 	got, wasm := c.h.wasm.SignPod(ctx, pod)
-	c.h.compare("SignPod", pod.Name, []any{want, describe(native)}, []any{got, describe(wasm)})
+	c.h.compare("SignPod", pod.Name, []any{signatureOf(want), describe(native)}, []any{signatureOf(got), describe(wasm)})
 	return want, native
 }
 

@@ -45,7 +45,9 @@ func (w *world) callAt(p *plugin.Plugin, point string, pod *v1.Pod) (status *fwk
 	case "PreEnqueue":
 		status = p.PreEnqueue(w.ctx, pod)
 	case "SignPod":
-		_, status = p.SignPod(w.ctx, pod)
+		var fragments []fwk.SignFragment
+		fragments, status = p.SignPod(w.ctx, pod)
+		signatureOf(fragments) // Otherwise the next call would be put off.
 	case "AddPod":
 		status = p.PreFilterExtensions().AddPod(w.ctx, state, pod, other, node)
 	case "RemovePod":

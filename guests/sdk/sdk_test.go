@@ -50,3 +50,20 @@ func TestSignStringsWritesJSON(t *testing.T) {
 		t.Errorf("got %q and %v", got, err)
 	}
 }
+
+// Usual lists have empty buckets and empty groups, and in the largest a group starts beyond what the index can say.
+func TestImagesAreFoundInListsOfAnyLength(t *testing.T) {
+	for _, length := range []int{0, 1, 2, 7, 50, 300, 100_000} {
+		images := make([]sdk.Image, length)
+		for i := range images {
+			images[i] = sdk.Image{Name: sdk.NewImageName(fmt.Sprint("list:", length, ".", i)), Size: int64(i)}
+		}
+		node := sdk.NewNodeInfo(sdk.NodeInfoData{Images: images})
+		for i := max(0, length-300); i < length+300; i++ {
+			image := node.Image(sdk.NewImageName(fmt.Sprint("list:", length, ".", i)))
+			if (image != nil) != (i < length) || image != nil && (image.Size != int64(i) || images[i].Size != int64(i)) {
+				t.Fatalf("looking for image %d of %d found %v", i, length, image)
+			}
+		}
+	}
+}

@@ -8,8 +8,7 @@ import (
 )
 
 // SignFragment is something about a pod that the plugin's answers depend on.
-// Fragments of the same key replace each other across plugins, so use one of
-// Kubernetes' own keys only for Kubernetes' own value.
+// Of a plugin's fragments with the same key, only the last counts.
 type SignFragment struct {
 	Key  string
 	JSON []byte

@@ -25,6 +25,7 @@ comparisons:
 
 # The guests without batch forms. NodeResourcesFit's plain is a line-by-line port.
 - {plugin: NodeResourcesFit, workload: tight, arms: [native, wasm, plain, rust]}
+- {plugin: NodeResourcesFit, workload: tight, tier: scheduler, nodes: 5000, cores: 1, arms: [native, wasm, plain]}
 - {plugin: NodeAffinity, workload: affinity}
 - {plugin: TaintToleration, workload: tainted}
 - {plugin: PodTopologySpread, workload: topology}
@@ -43,10 +44,16 @@ comparisons:
   workload: mixed
   tier: [scheduler, cluster]
   pods: {scheduler: 500, cluster: 200}
+- plugin: NodeNumber+NodeUnschedulable+ImageLocality+NodeResourcesFit+NodeAffinity+TaintToleration+PodTopologySpread
+  workload: mixed
+  tier: scheduler
+  nodes: 5000
+  cores: 1
 
 # The other workloads, each in the tier where it tells most.
 - {plugin: NodeUnschedulable, workload: [churn, unschedulable, preemption], tier: scheduler, cores: 1}
-- {plugin: NodeResourcesFit, workload: preemption, tier: scheduler, cores: 1, arms: [native, wasm, rust]}
+- {plugin: NodeResourcesFit, workload: preemption, tier: scheduler, arms: [native, wasm, rust]}
+- {plugin: NodeResourcesFit, workload: preemption, tier: scheduler, nodes: 5000, cores: 1}
 - {plugin: PodTopologySpread, workload: preemption, tier: scheduler, cores: 1}
 - {plugin: NodeNumber, workload: batching, tier: scheduler, cores: 1}
 - {plugin: NodeNumber+NodeUnschedulable+ImageLocality, workload: realistic, tier: cycle}

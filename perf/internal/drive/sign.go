@@ -2,7 +2,6 @@ package drive
 
 import (
 	"encoding/json"
-	"fmt"
 
 	fwk "k8s.io/kube-scheduler/framework"
 
@@ -30,7 +29,7 @@ func (c *Cycle) SignPod() (string, error) {
 	}
 	signature, err := json.Marshal(values)
 	if err != nil {
-		return "", fmt.Errorf("the signature of pod %s is not JSON: %w", c.Pod.Name, err)
+		return "", nil // As in the framework. A guest that has put off signing declines like this.
 	}
 	return string(signature), nil
 }

@@ -2,7 +2,6 @@ package sdkhost
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -18,9 +17,6 @@ import (
 //
 // If the guest declines then, the encoding fails. That leaves the pod unsigned, as it should be,
 // but the framework logs an error. So from then on the guest is always asked at once.
-
-// ErrUnsigned is in the error of encoding a fragment for which the guest has declined or failed.
-var ErrUnsigned = errors.New("the guest has not signed the pod, which is therefore not batched")
 
 // signing is what has become of the guest's signatures.
 type signing struct {
@@ -70,7 +66,7 @@ func (s *signature) MarshalJSON() ([]byte, error) {
 	}
 	if status := s.sign(); !status.IsSuccess() {
 		g.signing.declinedLate.Store(true)
-		return nil, fmt.Errorf("%s: %w: %s", g.module.Name(), ErrUnsigned, status.Message())
+		return nil, fmt.Errorf("guest %q has not signed the pod, which is scheduled without batching: %s", g.module.Name(), status.Message())
 	}
 	return s.encoded, nil
 }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use crate::{Pod, Toleration};
 
-/// Something about a pod that the plugin's answers depend on. Fragments of the same key replace
-/// each other across plugins, so use one of Kubernetes' own keys only for Kubernetes' own value.
+/// Something about a pod that the plugin's answers depend on. Of a plugin's fragments with the
+/// same key, only the last counts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SignFragment {
     /// What the value is of, such as "v1.Pod.Spec.Tolerations".

@@ -186,6 +186,9 @@ func (n *NodeInfo) fetch(parts abi.Part) {
 	}
 }
 
+// listParts are those that [nodeLists] holds.
+const listParts = abi.Pods | abi.NominatedPods | abi.UsedPorts
+
 func (n *NodeInfo) fetchPart(part abi.Part) {
 	d := abi.NewDecoder(askForPart(abi.NodeInfoPart, uint64(n.slot), part))
 	if part&usageParts != 0 && n.usage == nil {

@@ -25,8 +25,6 @@ type nodeLists struct {
 	usedPorts       []HostPort
 }
 
-const listParts = abi.Pods | abi.NominatedPods | abi.UsedPorts
-
 // NodeInfoData is what a test makes a [NodeInfo] of.
 type NodeInfoData struct {
 	Node                                     *Node

@@ -29,7 +29,7 @@ func withOperands(count int) [][]byte {
 // and an access must fit at the end of memory, and not a byte further.
 func TestEffectsAreWazeros(t *testing.T) {
 	runtime := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
-	defer runtime.Close(t.Context())
+	defer func() { _ = runtime.Close(t.Context()) }()
 	run := func(body []byte) (valid bool, err error) {
 		m, err := runtime.Instantiate(t.Context(), w.Module{Functions: []w.Function{{Name: "f", Body: body}}}.Encode())
 		if err != nil {

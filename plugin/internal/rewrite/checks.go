@@ -96,7 +96,8 @@ func (w *checkWriter) function() {
 // next writes the code at a position, and returns how many instructions it has stood for.
 func (w *checkWriter) next(at int) int {
 	in, note := w.code[at], &w.notes[at]
-	if e, ok := exitAt(w.code[at:]); ok && w.isGo {
+	e, isExit := exitAt(w.code[at:])
+	if isExit && w.isGo {
 		w.exit(e)
 		return exitLength
 	}
@@ -177,22 +178,22 @@ func (w *checkWriter) copy(in wasmbin.Instruction) {
 		w.narrowed = 0
 		w.stackProbed = false
 	case wasmbin.Else:
-		w.reach(0)
+		w.leadsTo(0)
 		w.narrowed = 0
 		w.stackProbed = false
 	case wasmbin.End:
-		w.reach(0)
+		w.leadsTo(0)
 		w.narrowed = w.labels[len(w.labels)-1]
 		w.labels = w.labels[:len(w.labels)-1]
 		w.stackProbed = false
 	case wasmbin.BrIf:
-		w.reach(in.Arg)
+		w.leadsTo(in.Arg)
 	case wasmbin.Br:
-		w.reach(in.Arg)
+		w.leadsTo(in.Arg)
 		w.narrowed = everyLocal
 	case wasmbin.BrTable:
 		for _, depth := range in.Labels() {
-			w.reach(depth)
+			w.leadsTo(depth)
 		}
 		w.narrowed = everyLocal
 	case wasmbin.Return, wasmbin.Unreachable:
@@ -200,7 +201,7 @@ func (w *checkWriter) copy(in wasmbin.Instruction) {
 	}
 }
 
-// reach notes that the code can go from here to a label.
-func (w *checkWriter) reach(depth uint32) {
+// leadsTo notes that the code can go from here to a label.
+func (w *checkWriter) leadsTo(depth uint32) {
 	w.labels[len(w.labels)-1-int(depth)] &= w.narrowed
 }

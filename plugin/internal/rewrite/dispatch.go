@@ -142,5 +142,3 @@ var (
 func isConditionalJump(code []wasmbin.Instruction, loop uint32) bool {
 	return startsWith(code, conditionalJump) && code[2].Arg == pcLocal && code[3].Arg == loop
 }
-
-func isIdleConversion(code []wasmbin.Instruction) bool { return startsWith(code, idleConversion) }

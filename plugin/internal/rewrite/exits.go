@@ -40,7 +40,8 @@ func exitAt(code []wasmbin.Instruction) (exit, bool) {
 // openExits opens a block around the whole function for each callee, so that no label within it changes.
 func (w *checkWriter) openExits() {
 	for at := range w.code {
-		if e, ok := exitAt(w.code[at:]); ok && !slices.Contains(w.exitCallees, e.callee) {
+		e, isExit := exitAt(w.code[at:])
+		if isExit && !slices.Contains(w.exitCallees, e.callee) {
 			w.exitCallees = append(w.exitCallees, e.callee)
 			w.Op(wasmbin.Block, wasmbin.EmptyBlockType)
 		}

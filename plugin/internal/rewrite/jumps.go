@@ -183,16 +183,16 @@ func (w *jumpWriter) resumeTable(r *region) {
 
 func (w *jumpWriter) segment(i int) {
 	s, depth, outermost := w.segments[i], uint32(0), uint32(len(w.open)-1)
-	for at := 0; at < len(s.code); at++ {
+	for at := 0; at < len(s.code); {
 		in := s.code[at]
 		loop, isBranch := depth+w.loopLabel(i), in.Op == wasmbin.Br || in.Op == wasmbin.BrIf
 		switch {
 		case w.isGo && isConditionalJump(s.code[at:], loop+1):
 			w.jump(wasmbin.BrIf, i, w.segmentAt(s.code[at+1].Arg), depth)
-			at += len(conditionalJump) - 1
+			at += len(conditionalJump)
 			continue
-		case w.isGo && isIdleConversion(s.code[at:]):
-			at += len(idleConversion) - 2
+		case w.isGo && startsWith(s.code[at:], idleConversion):
+			at += len(idleConversion) - 1 // Its if stays.
 			continue
 		case isBranch && in.Arg == loop:
 			w.jump(wasmbin.Br, i, w.segmentAt(s.code[at-2].Arg), depth)
@@ -202,6 +202,7 @@ func (w *jumpWriter) segment(i int) {
 			w.Copy(in)
 		}
 		depth = depthAfter(depth, in)
+		at++
 	}
 	switch {
 	case !s.fallsThrough:

@@ -36,6 +36,7 @@ func (w *checkWriter) stackPointer(op wasmbin.Opcode) {
 }
 
 // pushReturnAddress stands for the instructions that [isReturnAddressPush] has found, and returns their number.
+// The local already holds the lowered stack pointer, so the store shares the frame's check.
 func (w *checkWriter) pushReturnAddress(code []wasmbin.Instruction) int {
 	w.Op(wasmbin.LocalGet, spLocal)
 	w.Op(wasmbin.GlobalSet, spGlobal)

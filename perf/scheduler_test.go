@@ -114,7 +114,8 @@ func TestSchedulerTierReachesEveryKindOfWork(t *testing.T) {
 	})
 	t.Run("hints, PostFilter and a leak", func(t *testing.T) {
 		folder, sample := run(t, "unschedulable", "leak")
-		if uncalled := sample.Guest.Uncalled; !slices.Equal(uncalled, []string{"Unreserve"}) || pointOf(t, sample, "QueueingHint").Count == 0 {
+		// Under the default configuration no signature is read, so the guest is not asked for one.
+		if uncalled := sample.Guest.Uncalled; !slices.Equal(uncalled, []string{"SignPod", "Unreserve"}) || pointOf(t, sample, "QueueingHint").Count == 0 {
 			t.Errorf("the guest was not called at %v", uncalled)
 		}
 		// The guest keeps 2 KiB, a name and a map's entry.

@@ -39,8 +39,10 @@ func followsGoRules(m *wasmbin.Module, code []wasmbin.Instruction) bool {
 	return true
 }
 
+var stackPointerCopy = []wasmbin.Opcode{wasmbin.GlobalGet, wasmbin.LocalSet}
+
 func copiesStackPointer(code []wasmbin.Instruction) bool {
-	return len(code) >= 2 && hasOps(code[:2], wasmbin.GlobalGet, wasmbin.LocalSet) && code[0].Arg == spGlobal && code[1].Arg == spLocal
+	return startsWith(code, stackPointerCopy) && code[0].Arg == spGlobal && code[1].Arg == spLocal
 }
 
 // isLocal reports whether an instruction reads or writes that local.

@@ -280,11 +280,7 @@ func TestAFunctionThatBreaksGosRulesCanBeEnteredAnywhere(t *testing.T) {
 
 // ifsWithCalls counts the ifs that end as one of Go's calls does.
 func ifsWithCalls(t *testing.T, binary []byte) (count int) {
-	m, err := wasmbin.Decode(binary)
-	check(t, err)
-	for i := range m.Functions {
-		code, err := m.Instructions(nil, i)
-		check(t, err)
+	for _, code := range functionsOf(t, binary) {
 		var open []wasmbin.Opcode
 		for at, in := range code[:len(code)-1] {
 			switch in.Op {

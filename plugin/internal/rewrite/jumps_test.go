@@ -69,13 +69,22 @@ func randomGoModule(seed uint64, functions int) (m w.Module) {
 	return m
 }
 
-// jumpsThroughTable counts the functions whose table of program counters is inside a loop.
-func jumpsThroughTable(t *testing.T, binary []byte) (count int) {
+// functionsOf returns the code of each of a module's own functions.
+func functionsOf(t *testing.T, binary []byte) (functions [][]wasmbin.Instruction) {
+	t.Helper()
 	m, err := wasmbin.Decode(binary)
 	check(t, err)
 	for i := range m.Functions {
 		code, err := m.Instructions(nil, i)
 		check(t, err)
+		functions = append(functions, code)
+	}
+	return functions
+}
+
+// jumpsThroughTable counts the functions whose table of program counters is inside a loop.
+func jumpsThroughTable(t *testing.T, binary []byte) (count int) {
+	for _, code := range functionsOf(t, binary) {
 		first := slices.IndexFunc(code, func(in wasmbin.Instruction) bool { return in.Op == wasmbin.BrTable })
 		if first > 0 && code[first-1].Op == wasmbin.LocalGet && slices.ContainsFunc(code[:first], func(in wasmbin.Instruction) bool { return in.Op == wasmbin.Loop }) {
 			count++
